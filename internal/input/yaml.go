@@ -1,0 +1,75 @@
+package input
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+
+	yaml "go.yaml.in/yaml/v3"
+)
+
+// Limits on one YAML or JSON text.
+const (
+	MaxYAMLBytes = 32 << 20
+	MaxYAMLDepth = 200
+	// MaxYAMLNodes counts keys and values with every alias expanded.
+	MaxYAMLNodes = 2_000_000
+)
+
+// Clean removes what editors add: CRLF line ends, and byte order marks at the start of the text or of
+// a line, where joining files leaves them.
+func Clean(text string) string {
+	text = strings.ReplaceAll(text, "\r\n", "\n")
+	return strings.ReplaceAll(strings.TrimPrefix(text, "\ufeff"), "\n\ufeff", "\n")
+}
+
+// Documents parses cleaned YAML within the limits and returns its document nodes.
+func Documents(text string) ([]*yaml.Node, error) {
+	if len(text) > MaxYAMLBytes {
+		return nil, fmt.Errorf("the text is larger than the limit of %d MiB; split it", MaxYAMLBytes>>20)
+	}
+	var documents []*yaml.Node
+	budget := expansion{nodes: MaxYAMLNodes, bytes: 2 * MaxYAMLBytes}
+	for decoder := yaml.NewDecoder(strings.NewReader(text)); ; {
+		document := new(yaml.Node)
+		switch err := decoder.Decode(document); {
+		case errors.Is(err, io.EOF):
+			return documents, nil
+		case err != nil:
+			return nil, fmt.Errorf("not valid YAML: %s", strings.TrimPrefix(err.Error(), "yaml: "))
+		}
+		if err := budget.spend(document, 0); err != nil {
+			return nil, err
+		}
+		documents = append(documents, document)
+	}
+}
+
+// expansion is what a text may still grow to while its aliases are followed.
+type expansion struct{ nodes, bytes int }
+
+func (e *expansion) spend(node *yaml.Node, depth int) error {
+	e.nodes--
+	e.bytes -= len(node.Value)
+	switch {
+	case depth > MaxYAMLDepth:
+		return fmt.Errorf("line %d is nested deeper than the limit of %d levels; flatten it", node.Line, MaxYAMLDepth)
+	case e.nodes < 0 || e.bytes < 0:
+		return fmt.Errorf("with its aliases expanded the text passes the limit of %d nodes or %d MiB; split it or use fewer aliases",
+			MaxYAMLNodes, 2*MaxYAMLBytes>>20)
+	case node.Kind == yaml.AliasNode:
+		return e.spend(node.Alias, depth+1)
+	}
+	for _, child := range node.Content {
+		if err := e.spend(child, depth+1); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// IsEmpty tells whether a document holds nothing but comments or null.
+func IsEmpty(document *yaml.Node) bool {
+	return len(document.Content) == 0 || document.Content[0].Tag == "!!null"
+}
