@@ -1,0 +1,170 @@
+// Package kube connects to clusters, and applies, compares, awaits and removes sets of objects in them.
+package kube
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"k8s.io/client-go/rest"
+	"k8s.io/client-go/tools/clientcmd"
+	clientapi "k8s.io/client-go/tools/clientcmd/api"
+
+	"github.com/capt-project/terraform-provider-capt/internal/eks"
+	"github.com/capt-project/terraform-provider-capt/internal/input"
+)
+
+// Access is a `cluster` attribute: one way into a cluster.
+type Access struct {
+	KubeconfigPath    string       `tfsdk:"kubeconfig_path"`
+	Kubeconfig        string       `tfsdk:"kubeconfig"`
+	Context           string       `tfsdk:"context"`
+	InCluster         bool         `tfsdk:"in_cluster"`
+	Host              string       `tfsdk:"host"`
+	CACertificate     string       `tfsdk:"ca_certificate"`
+	Token             string       `tfsdk:"token"`
+	ClientCertificate string       `tfsdk:"client_certificate"`
+	ClientKey         string       `tfsdk:"client_key"`
+	Exec              *Exec        `tfsdk:"exec"`
+	EKS               *eks.Cluster `tfsdk:"eks"`
+	Secret            *SecretKey   `tfsdk:"secret"`
+}
+
+// Exec is a credential plugin.
+type Exec struct {
+	Command    string            `tfsdk:"command"`
+	Args       []string          `tfsdk:"args"`
+	Env        map[string]string `tfsdk:"env"`
+	APIVersion string            `tfsdk:"api_version"`
+}
+
+// SecretKey locates a kubeconfig in the provider's cluster.
+type SecretKey struct {
+	Name      string `tfsdk:"name"`
+	Namespace string `tfsdk:"namespace"`
+	Key       string `tfsdk:"key"`
+}
+
+// Config returns the plugin as a kubeconfig spells it.
+func (e *Exec) Config() *clientapi.ExecConfig {
+	if e == nil {
+		return nil
+	}
+	config := &clientapi.ExecConfig{
+		APIVersion:      cmp.Or(e.APIVersion, "client.authentication.k8s.io/v1beta1"),
+		Command:         e.Command,
+		Args:            e.Args,
+		InteractiveMode: clientapi.NeverExecInteractiveMode,
+	}
+	for _, name := range slices.Sorted(maps.Keys(e.Env)) {
+		config.Env = append(config.Env, clientapi.ExecEnvVar{Name: name, Value: e.Env[name]})
+	}
+	return config
+}
+
+// AccessFromEnvironment returns the cluster that KUBE_CONFIG_PATH and KUBE_CTX name, or nil.
+func AccessFromEnvironment() *Access {
+	if path := os.Getenv("KUBE_CONFIG_PATH"); path != "" {
+		return &Access{KubeconfigPath: path, Context: os.Getenv("KUBE_CTX")}
+	}
+	return nil
+}
+
+// HoldsCredentials tells whether the credentials are part of the attribute, so that those in state can be outdated.
+func (a *Access) HoldsCredentials() bool {
+	return a != nil && a.EKS == nil && a.Secret == nil && !a.InCluster
+}
+
+// Validate checks, without I/O, that the attribute at path describes exactly one way in.
+func (a *Access) Validate(path string) error {
+	ways := Chosen(map[string]bool{
+		"kubeconfig_path": a.KubeconfigPath != "", "kubeconfig": a.Kubeconfig != "", "in_cluster": a.InCluster,
+		"host": a.Host != "" && a.EKS == nil, "eks": a.EKS != nil, "secret": a.Secret != nil,
+	})
+	logins := Chosen(map[string]bool{"token": a.Token != "", "client_certificate": a.ClientCertificate != "", "exec": a.Exec != nil})
+	switch {
+	case len(ways) == 0:
+		return input.Invalid(path, "no way into the cluster is given; set one of kubeconfig_path, kubeconfig, in_cluster, host, eks and secret")
+	case len(ways) > 1:
+		return input.Invalid(path, "%s are different ways into a cluster; keep one", strings.Join(ways, " and "))
+	case len(logins) > 1:
+		return input.Invalid(path, "%s are different credentials; keep one", strings.Join(logins, " and "))
+	case len(logins) == 1 && ways[0] != "host":
+		return input.Invalid(path+"."+logins[0], "%s brings its own credentials; remove this, or use host instead", ways[0])
+	case a.CACertificate != "" && a.Host == "":
+		return input.Invalid(path+".ca_certificate", "this belongs to host; set host too, or remove it")
+	case a.Context != "" && a.KubeconfigPath == "" && a.Kubeconfig == "" && a.Secret == nil:
+		return input.Invalid(path+".context", "only a kubeconfig has contexts; remove it")
+	case a.EKS != nil && a.EKS.Name == "":
+		return input.Invalid(path+".eks.name", "this is empty; give the cluster's name")
+	case a.Kubeconfig != "":
+		if _, err := parseKubeconfig(a.Kubeconfig, a.Context); err != nil {
+			return input.Invalid(path+".kubeconfig", "%w", err)
+		}
+	case a.Host != "":
+		_, err := a.spelledOut(path)
+		return err
+	}
+	return nil
+}
+
+// Chosen returns the sorted names of the options that are set.
+func Chosen(options map[string]bool) []string {
+	maps.DeleteFunc(options, func(_ string, set bool) bool { return !set })
+	return slices.Sorted(maps.Keys(options))
+}
+
+func (a *Access) spelledOut(path string) (*rest.Config, error) {
+	config := &rest.Config{Host: a.Host, BearerToken: strings.TrimSpace(a.Token), ExecProvider: a.Exec.Config()}
+	if !strings.Contains(config.Host, "://") {
+		config.Host = "https://" + config.Host
+	}
+	var caErr, pairErr error
+	config.CAData, caErr = input.Certificates(path+".ca_certificate", a.CACertificate)
+	config.CertData, config.KeyData, pairErr = input.KeyPair(path, a.ClientCertificate, a.ClientKey)
+	return config, cmp.Or(input.Endpoint(path+".host", config.Host), caErr, pairErr)
+}
+
+// errNotKubeconfig replaces the parser's message, which can quote the text and its credentials.
+var errNotKubeconfig = errors.New("this is not a kubeconfig; give the YAML that `kubectl config view --raw` prints")
+
+func parseKubeconfig(text, context string) (*rest.Config, error) {
+	file, err := clientcmd.Load([]byte(input.Clean(text)))
+	if err != nil {
+		return nil, errNotKubeconfig
+	}
+	return selectContext(file, context)
+}
+
+func readKubeconfig(path, context string) (*rest.Config, error) {
+	if rest, ok := strings.CutPrefix(path, "~/"); ok {
+		home, err := os.UserHomeDir()
+		if err != nil {
+			return nil, fmt.Errorf("expanding ~: %w", err)
+		}
+		path = filepath.Join(home, rest)
+	}
+	file, err := clientcmd.LoadFromFile(path)
+	if pathErr := new(os.PathError); errors.As(err, &pathErr) {
+		return nil, err
+	} else if err != nil {
+		return nil, errNotKubeconfig
+	}
+	if err := clientcmd.ResolveLocalPaths(file); err != nil {
+		return nil, err
+	}
+	return selectContext(file, context)
+}
+
+func selectContext(file *clientapi.Config, context string) (*rest.Config, error) {
+	context = cmp.Or(context, file.CurrentContext)
+	if file.Contexts[context] == nil {
+		return nil, fmt.Errorf("the kubeconfig has no context %q; set `context` to one of %q", context, slices.Sorted(maps.Keys(file.Contexts)))
+	}
+	return clientcmd.NewNonInteractiveClientConfig(*file, context, &clientcmd.ConfigOverrides{}, nil).ClientConfig()
+}

@@ -1,0 +1,213 @@
+package kube
+
+import (
+	"context"
+	"encoding/base64"
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"os"
+	"time"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/client-go/dynamic"
+	"k8s.io/client-go/rest"
+)
+
+// requestTimeout is the API server's own limit for one request.
+const requestTimeout = time.Minute
+
+// Cluster is a connection to one API server.
+type Cluster struct {
+	endpoint  *rest.Config
+	transport http.RoundTripper
+	client    *rest.RESTClient
+	discovery discoveryCache
+}
+
+func newCluster(ctx context.Context, login func(context.Context) (login, error)) (*Cluster, error) {
+	transport := &renewingTransport{login: login}
+	first, err := transport.session(ctx, nil)
+	if err != nil {
+		return nil, err
+	}
+	cluster := &Cluster{endpoint: first.config, transport: transport}
+	cluster.client, err = rest.UnversionedRESTClientFor(dynamic.ConfigFor(cluster.config(transport)))
+	return cluster, err
+}
+
+// Config returns a client configuration on the shared connection. Its requests end when ctx does.
+func (c *Cluster) Config(ctx context.Context) *rest.Config { return c.config(Bind(ctx, c.transport)) }
+
+func (c *Cluster) config(transport http.RoundTripper) *rest.Config {
+	return &rest.Config{
+		Host: c.endpoint.Host, Transport: transport, Timeout: requestTimeout, UserAgent: FieldManager,
+		QPS:            -1, // The server's priority and fairness does the limiting.
+		WarningHandler: rest.NoWarnings{},
+	}
+}
+
+// Endpoint returns the server's URL and its CA as PEM, which is empty if the system's roots are used.
+func (c *Cluster) Endpoint() (host string, ca []byte, err error) {
+	if ca = c.endpoint.CAData; len(ca) == 0 && c.endpoint.CAFile != "" {
+		ca, err = os.ReadFile(c.endpoint.CAFile)
+	}
+	return c.endpoint.Host, ca, err
+}
+
+// locate points request at the object, or at its collection if ref has no name.
+func locate(request *rest.Request, mapping *meta.RESTMapping, ref Ref) *rest.Request {
+	resource := mapping.Resource
+	if resource.Group == "" {
+		request = request.AbsPath("/api", resource.Version)
+	} else {
+		request = request.AbsPath("/apis", resource.Group, resource.Version)
+	}
+	request = request.NamespaceIfScoped(ref.Namespace, isNamespaced(mapping) && ref.Namespace != "").Resource(resource.Resource)
+	if ref.Name != "" {
+		request = request.Name(ref.Name)
+	}
+	return request
+}
+
+func isNamespaced(mapping *meta.RESTMapping) bool {
+	return mapping.Scope.Name() == meta.RESTScopeNameNamespace
+}
+
+func send(ctx context.Context, request *rest.Request) ([]byte, error) {
+	result := request.Do(ctx)
+	// Error, unlike Raw, has the server's own message.
+	if err := result.Error(); err != nil {
+		return nil, err
+	}
+	return result.Raw()
+}
+
+func sendForObject(ctx context.Context, request *rest.Request) (*Object, error) {
+	body, err := send(ctx, request)
+	if err != nil {
+		return nil, err
+	}
+	object := new(Object)
+	return object, object.UnmarshalJSON(body)
+}
+
+// Get returns the object, or nil if the cluster says that it or its kind does not exist.
+func (c *Cluster) Get(ctx context.Context, ref Ref) (*Object, error) {
+	mapping, err := c.anyMapping(ctx, ref.GroupVersionKind())
+	if meta.IsNoMatchError(err) {
+		return nil, nil
+	} else if err != nil {
+		return nil, err
+	}
+	object, err := sendForObject(ctx, locate(c.client.Get(), mapping, ref))
+	if apierrors.IsNotFound(err) {
+		return nil, nil
+	} else if err != nil {
+		return nil, fmt.Errorf("reading %s: %w", ref, err)
+	}
+	return object, nil
+}
+
+// List returns the objects of a kind in ref's namespace that match the selectors of options.
+func (c *Cluster) List(ctx context.Context, ref Ref, options metav1.ListOptions) ([]Object, error) {
+	mapping, err := c.anyMapping(ctx, ref.GroupVersionKind())
+	if err != nil {
+		return nil, err
+	}
+	body, err := send(ctx, locate(c.client.Get(), mapping, ref).
+		Param("labelSelector", options.LabelSelector).Param("fieldSelector", options.FieldSelector))
+	if err != nil {
+		return nil, fmt.Errorf("listing %s in namespace %s: %w", mapping.Resource.Resource, ref.Namespace, err)
+	}
+	var list unstructured.UnstructuredList
+	if err := list.UnmarshalJSON(body); err != nil {
+		return nil, err
+	}
+	return list.Items, nil
+}
+
+// Create creates object, or posts it to a subresource of the object that ref names.
+func (c *Cluster) Create(ctx context.Context, ref Ref, object *Object, subresource ...string) (*Object, error) {
+	mapping, err := c.Mapping(ctx, ref.GroupVersionKind())
+	if err != nil {
+		return nil, err
+	}
+	body, err := object.MarshalJSON()
+	if err != nil {
+		return nil, err
+	}
+	if len(subresource) == 0 {
+		ref.Name = ""
+	}
+	return sendForObject(ctx, locate(c.client.Post(), mapping, ref).SubResource(subresource...).Param("fieldManager", FieldManager).Body(body))
+}
+
+// Merge sends a JSON merge patch to the object or to one of its subresources.
+func (c *Cluster) Merge(ctx context.Context, ref Ref, patch Fields, subresource ...string) error {
+	mapping, err := c.anyMapping(ctx, ref.GroupVersionKind())
+	if err != nil {
+		return err
+	}
+	body, err := json.Marshal(patch)
+	if err != nil {
+		return err
+	}
+	request := locate(c.client.Patch(types.MergePatchType), mapping, ref).SubResource(subresource...)
+	if _, err := send(ctx, request.Param("fieldManager", FieldManager).Body(body)); err != nil {
+		return fmt.Errorf("updating %s: %w", ref, err)
+	}
+	return nil
+}
+
+// Data returns the decoded data of a Secret or ConfigMap, or nil if it does not exist.
+func (c *Cluster) Data(ctx context.Context, ref Ref) (map[string]string, error) {
+	object, err := c.Get(ctx, ref)
+	if object == nil {
+		return nil, err
+	}
+	return DataOf(object), nil
+}
+
+// DataOf returns the data of a Secret, decoded and with its stringData, or of a ConfigMap.
+func DataOf(object *Object) map[string]string {
+	data := map[string]string{}
+	for _, field := range []string{"data", "stringData"} {
+		entries, _ := object.Object[field].(Fields)
+		for key, value := range entries {
+			text, _ := value.(string)
+			if field == "data" && isSecret(object) {
+				if decoded, err := base64.StdEncoding.DecodeString(text); err == nil {
+					text = string(decoded)
+				}
+			}
+			data[key] = text
+		}
+	}
+	return data
+}
+
+// EnsureNamespace creates the namespace unless it exists. One that is being deleted is waited for first.
+func (c *Cluster) EnsureNamespace(ctx context.Context, name string, timeout time.Duration) error {
+	ref := NamespaceRef(name)
+	return Poll(ctx, timeout, func(ctx context.Context) (string, error) {
+		existing, err := c.Get(ctx, ref)
+		switch {
+		case existing != nil && existing.GetDeletionTimestamp() != nil:
+			return ref.String() + " is still being deleted", nil
+		case existing != nil, err != nil && !apierrors.IsForbidden(err):
+			return "", err
+		}
+		// Helm's --create-namespace sets this label too.
+		namespace := NewObject(ref, nil)
+		namespace.SetLabels(map[string]string{"name": name})
+		if _, err := c.Create(ctx, ref, namespace); err != nil && !apierrors.IsAlreadyExists(err) {
+			return "", fmt.Errorf("creating %s: %w", ref, err)
+		}
+		return "", nil
+	})
+}

@@ -1,0 +1,119 @@
+package kube
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"time"
+
+	"k8s.io/client-go/rest"
+
+	"github.com/capt-project/terraform-provider-capt/internal/eks"
+	"github.com/capt-project/terraform-provider-capt/internal/input"
+	"github.com/capt-project/terraform-provider-capt/internal/memo"
+)
+
+// ErrNoCluster means that neither the resource nor the provider names a cluster.
+var ErrNoCluster = errors.New("no cluster is configured; set `cluster` on the resource or the provider, or set KUBE_CONFIG_PATH")
+
+// Pool shares one connection per cluster between all resources.
+type Pool struct {
+	aws      *eks.AWS
+	fallback *Access
+	clusters memo.Map[string, *Cluster]
+}
+
+// NewPool returns a pool whose default cluster is fallback, which may be nil.
+func NewPool(aws *eks.AWS, fallback *Access) *Pool { return &Pool{aws: aws, fallback: fallback} }
+
+// Connect returns the cluster that access describes, or the provider's if it is nil.
+func (p *Pool) Connect(ctx context.Context, access *Access) (*Cluster, error) {
+	if access = cmp.Or(access, p.fallback); access == nil {
+		return nil, ErrNoCluster
+	}
+	key, err := json.Marshal(access)
+	if err != nil {
+		return nil, err
+	}
+	return p.clusters.Get(ctx, string(key), func() (*Cluster, error) {
+		if err := access.Validate("cluster"); err != nil {
+			return nil, err
+		}
+		return newCluster(ctx, func(ctx context.Context) (login, error) { return p.login(ctx, access) })
+	})
+}
+
+// login is an endpoint with credentials. renewAt is zero if their end is unknown.
+type login struct {
+	config  *rest.Config
+	renewAt time.Time
+}
+
+func (p *Pool) login(ctx context.Context, a *Access) (result login, err error) {
+	switch {
+	case a.EKS != nil:
+		return p.eksLogin(ctx, *a)
+	case a.Secret != nil:
+		result.config, err = p.kubeconfigFromSecret(ctx, a)
+	case a.InCluster:
+		if result.config, err = rest.InClusterConfig(); err != nil {
+			err = fmt.Errorf("cluster.in_cluster works only inside a pod: %w", err)
+		}
+	case a.KubeconfigPath != "":
+		if result.config, err = readKubeconfig(a.KubeconfigPath, a.Context); err != nil {
+			err = input.Invalid("cluster.kubeconfig_path", "%w", err)
+		}
+	case a.Kubeconfig != "":
+		result.config, err = parseKubeconfig(a.Kubeconfig, a.Context)
+	default:
+		result.config, err = a.spelledOut("cluster")
+	}
+	return result, err
+}
+
+func (p *Pool) eksLogin(ctx context.Context, a Access) (login, error) {
+	if a.Host == "" {
+		found, err := p.aws.Describe(ctx, *a.EKS)
+		if err != nil {
+			return login{}, err
+		}
+		a.Host, a.CACertificate = found.Endpoint, found.CA
+	}
+	token, err := p.aws.Token(ctx, *a.EKS)
+	if err != nil {
+		return login{}, err
+	}
+	a.Token = token.Value
+	config, err := a.spelledOut("cluster")
+	return login{config: config, renewAt: time.Now().Add(time.Until(token.ExpiresAt) / 2)}, err
+}
+
+func (p *Pool) kubeconfigFromSecret(ctx context.Context, a *Access) (*rest.Config, error) {
+	if p.fallback == nil || p.fallback.Secret != nil {
+		return nil, input.Invalid("cluster.secret", "the Secret is read from the provider's cluster; give the provider a `cluster` that is not itself a Secret")
+	}
+	management, err := p.Connect(ctx, nil)
+	if err != nil {
+		return nil, err
+	}
+	ref := SecretRef(cmp.Or(a.Secret.Namespace, "default"), a.Secret.Name)
+	data, err := management.Data(ctx, ref)
+	if err != nil {
+		return nil, err
+	}
+	if data == nil {
+		return nil, fmt.Errorf("%w: %s, which holds its kubeconfig, does not exist", errNoWayIn, ref)
+	}
+	key := cmp.Or(a.Secret.Key, "value")
+	text, ok := data[key]
+	if !ok {
+		return nil, input.Invalid("cluster.secret.key", "%s has no key %q; name the key that holds the kubeconfig", ref, key)
+	}
+	config, err := parseKubeconfig(text, a.Context)
+	if err != nil {
+		return nil, input.Invalid("cluster.secret", "key %q of %s: %w", key, ref, err)
+	}
+	return config, nil
+}

@@ -1,0 +1,123 @@
+package kube
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"time"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+
+	"github.com/capt-project/terraform-provider-capt/internal/eks"
+)
+
+var (
+	// ErrClusterGone means that EKS no longer has the cluster in the account and region where it was last seen.
+	ErrClusterGone = errors.New("the cluster no longer exists")
+	errNoWayIn     = errors.New("the cluster cannot be reached")
+)
+
+// noAnswerError marks a request to an API server that got no HTTP response.
+type noAnswerError struct{ cause error }
+
+func (e *noAnswerError) Error() string { return "the cluster does not answer: " + e.cause.Error() }
+
+func (e *noAnswerError) Unwrap() error { return e.cause }
+
+func markNoAnswer(err error) error {
+	var opErr *net.OpError
+	var netErr net.Error
+	// A TLS alert is an answer: the server refuses the client's certificate.
+	if errors.As(err, &opErr) && opErr.Op != "remote error" || errors.As(err, &netErr) && netErr.Timeout() || errors.Is(err, io.EOF) {
+		return &noAnswerError{cause: err}
+	}
+	return err
+}
+
+// IsUnreachable tells whether the cluster gave no answer at all. A refusal or a 5xx is an answer.
+func IsUnreachable(err error) bool {
+	var noAnswer *noAnswerError
+	return errors.As(err, &noAnswer) || errors.Is(err, errNoWayIn)
+}
+
+// IsUnauthorized tells whether the cluster rejected the credentials.
+func IsUnauthorized(err error) bool { return apierrors.IsUnauthorized(err) }
+
+// Final marks an error that ends a Poll whatever its cause.
+func Final(err error) error { return final{err} }
+
+type final struct{ error }
+
+func (f final) Unwrap() error { return f.error }
+
+// isPassing tells whether a wait should outlast err.
+func isPassing(err error) bool {
+	if errors.As(err, new(final)) {
+		return false
+	}
+	var status apierrors.APIStatus
+	return IsUnreachable(err) || errors.As(err, &status) && (status.Status().Code >= 500 || apierrors.IsTooManyRequests(err))
+}
+
+// locateTimeout bounds the look-up of a cluster whose endpoint is given, since work does not depend on it.
+const locateTimeout = 5 * time.Second
+
+// Locate returns where an EKS cluster lives, or nil for other clusters and when EKS does not say.
+func (p *Pool) Locate(ctx context.Context, access *Access) *eks.Home {
+	if access = cmp.Or(access, p.fallback); access == nil || access.EKS == nil {
+		return nil
+	}
+	ctx, cancel := context.WithTimeout(ctx, locateTimeout)
+	defer cancel()
+	found, err := p.aws.Describe(ctx, *access.EKS)
+	if err != nil {
+		return nil
+	}
+	return &found.Home
+}
+
+// Revisit runs work in a cluster that was used before. For an EKS cluster last seen at home it returns
+// ErrClusterGone if the cluster was deleted, and refuses a namesake in another account or region.
+func (p *Pool) Revisit(ctx context.Context, access *Access, home *eks.Home, work func(*Cluster) error) error {
+	access = cmp.Or(access, p.fallback)
+	tracked := access != nil && access.EKS != nil && home != nil && home.Name == access.EKS.Name
+	if tracked && access.Host == "" {
+		found, err := p.aws.Describe(ctx, *access.EKS)
+		if err := cmp.Or(judgePresence(*home, found, err), err); err != nil {
+			return err
+		}
+	}
+	cluster, err := p.Connect(ctx, access)
+	if err == nil {
+		err = work(cluster)
+	}
+	if tracked && IsUnreachable(err) {
+		// The wait for an answer may have used up ctx.
+		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), locateTimeout)
+		defer cancel()
+		found, lookupErr := p.aws.DescribeAfresh(ctx, *access.EKS)
+		if errors.Is(judgePresence(*home, found, lookupErr), ErrClusterGone) {
+			return ErrClusterGone
+		}
+	}
+	return err
+}
+
+func judgePresence(home eks.Home, found eks.Description, lookupErr error) error {
+	asked := found.Home
+	var notFound *eks.NotFoundError
+	switch {
+	case errors.As(lookupErr, &notFound) && notFound.Home == home:
+		return ErrClusterGone
+	case notFound != nil:
+		asked = notFound.Home
+	case lookupErr != nil || asked == home:
+		return nil
+	}
+	return fmt.Errorf("the AWS credentials are for account %s, region %s, but this resource is on %s\n"+
+		"Use credentials for that account and region. To leave the resource behind instead, run `terraform state rm`",
+		asked.Account, asked.Region, home)
+}

@@ -1,0 +1,110 @@
+package kube
+
+import (
+	"context"
+	"io"
+	"net/http"
+	"sync"
+	"time"
+
+	"k8s.io/client-go/rest"
+)
+
+// renewingTransport logs in again when credentials age or are rejected, so that an apply can outlive them.
+type renewingTransport struct {
+	login func(context.Context) (login, error)
+
+	mu      sync.Mutex
+	current *session
+}
+
+type session struct {
+	login
+	transport http.RoundTripper
+}
+
+// session returns a session other than rejected that is not due for renewal.
+func (t *renewingTransport) session(ctx context.Context, rejected *session) (*session, error) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if s := t.current; s != nil && s != rejected && (s.renewAt.IsZero() || time.Now().Before(s.renewAt)) {
+		return s, nil
+	}
+	fresh, err := t.login(ctx)
+	if err != nil {
+		return nil, err
+	}
+	// Compressing costs both ends more than it saves on answers of this size.
+	fresh.config.DisableCompression = true
+	transport, err := rest.TransportFor(fresh.config)
+	if err != nil {
+		return nil, err
+	}
+	t.current = &session{login: fresh, transport: transport}
+	return t.current, nil
+}
+
+func (t *renewingTransport) RoundTrip(request *http.Request) (*http.Response, error) {
+	first, err := t.session(request.Context(), nil)
+	if err != nil {
+		return nil, err
+	}
+	response, err := first.send(request)
+	if err != nil || response.StatusCode != http.StatusUnauthorized || (request.Body != nil && request.GetBody == nil) {
+		return response, err
+	}
+	second, loginErr := t.session(request.Context(), first)
+	if loginErr != nil || second.config.Host != first.config.Host {
+		return response, nil
+	}
+	_ = response.Body.Close()
+	retry := request.Clone(request.Context())
+	if request.Body != nil {
+		if retry.Body, err = request.GetBody(); err != nil {
+			return nil, err
+		}
+	}
+	return second.send(retry)
+}
+
+func (s *session) send(request *http.Request) (*http.Response, error) {
+	response, err := s.transport.RoundTrip(request)
+	return response, markNoAnswer(err)
+}
+
+// boundTransport ends requests with a context, for libraries that pass none of their own.
+type boundTransport struct {
+	ctx  context.Context
+	next http.RoundTripper
+}
+
+// Bind returns a transport whose requests also end when ctx does.
+func Bind(ctx context.Context, next http.RoundTripper) http.RoundTripper {
+	return boundTransport{ctx: ctx, next: next}
+}
+
+func (t boundTransport) RoundTrip(request *http.Request) (*http.Response, error) {
+	if err := t.ctx.Err(); err != nil {
+		return nil, err
+	}
+	ctx, cancel := context.WithCancel(request.Context())
+	stop := context.AfterFunc(t.ctx, cancel)
+	release := func() { stop(); cancel() }
+	response, err := t.next.RoundTrip(request.WithContext(ctx))
+	if err != nil {
+		release()
+		return nil, err
+	}
+	response.Body = releasingBody{ReadCloser: response.Body, release: release}
+	return response, nil
+}
+
+type releasingBody struct {
+	io.ReadCloser
+	release func()
+}
+
+func (b releasingBody) Close() error {
+	defer b.release()
+	return b.ReadCloser.Close()
+}
