@@ -1,0 +1,201 @@
+// Package azure is the DNS driver for Azure's public and private zones.
+package azure
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/http"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/Azure/azure-sdk-for-go/sdk/azcore"
+	"github.com/Azure/azure-sdk-for-go/sdk/azcore/arm"
+	"github.com/Azure/azure-sdk-for-go/sdk/azcore/runtime"
+
+	"github.com/capt-project/terraform-provider-capt/internal/dns"
+	"github.com/capt-project/terraform-provider-capt/internal/input"
+	"github.com/capt-project/terraform-provider-capt/internal/memo"
+)
+
+// Azure's limits.
+const (
+	maxRecords          = 20
+	maxPublicTXTRecords = 400
+	maxTextChars        = 4096
+)
+
+// Driver serves the zones of one subscription or resource group.
+type Driver struct {
+	dns.ZoneList
+	settings Settings
+	clients  memo.Map[struct{}, services]
+}
+
+// New returns a driver that has not yet logged in.
+func New(settings Settings) (*Driver, error) {
+	driver := &Driver{settings: settings}
+	driver.List = driver.listZones
+	return driver, settings.validate()
+}
+
+// service is the public or the private API. Sets pass through it in the public API's types.
+type service interface {
+	zones(ctx context.Context, group string) ([]dns.Zone, error)
+	get(ctx context.Context, at address) (recordSet, error)
+	// put writes if the set still has the ETag, or if it does not exist and the ETag is empty.
+	put(ctx context.Context, at address, set recordSet, etag string) error
+	delete(ctx context.Context, at address, etag string) error
+}
+
+type services struct{ public, private service }
+
+// address locates a set. Its name is relative to the zone.
+type address struct{ group, zone, name, recordType string }
+
+func (d *Driver) services(ctx context.Context) (services, error) {
+	return d.clients.Get(ctx, struct{}{}, d.settings.connect)
+}
+
+func (d *Driver) locate(ctx context.Context, zone dns.Zone, key dns.Key) (service, address, error) {
+	all, err := d.services(ctx)
+	if err != nil {
+		return nil, address{}, err
+	}
+	id, err := arm.ParseResourceID(zone.ID)
+	if err != nil {
+		return nil, address{}, err
+	}
+	if !strings.EqualFold(id.SubscriptionID, d.settings.SubscriptionID) {
+		return nil, address{}, fmt.Errorf("zone %s is in subscription %s, and the provider is set to another", zone.Name, id.SubscriptionID)
+	}
+	at := address{group: id.ResourceGroupName, zone: id.Name, name: strings.TrimSuffix(key.Name, "."+zone.Name), recordType: key.Type}
+	if key.Name == zone.Name {
+		at.name = "@"
+	}
+	if zone.Private {
+		return all.private, at, nil
+	}
+	return all.public, at, nil
+}
+
+func (d *Driver) listZones(ctx context.Context) ([]dns.Zone, error) {
+	all, err := d.services(ctx)
+	if err != nil {
+		return nil, err
+	}
+	public, publicErr := all.public.zones(ctx, d.settings.ResourceGroup)
+	if publicErr != nil && statusOf(publicErr) != http.StatusForbidden {
+		return nil, brief(publicErr)
+	}
+	// Azure has separate roles for the two kinds of zone, and one of them is enough.
+	private, privateErr := all.private.zones(ctx, d.settings.ResourceGroup)
+	if privateErr != nil && (publicErr != nil || statusOf(privateErr) != http.StatusForbidden) {
+		return nil, brief(privateErr)
+	}
+	return append(public, private...), nil
+}
+
+// Get reads one set.
+func (d *Driver) Get(ctx context.Context, zone dns.Zone, key dns.Key) (dns.Set, error) {
+	api, at, err := d.locate(ctx, zone, key)
+	if err != nil {
+		return dns.Set{}, err
+	}
+	stored, err := api.get(ctx, at)
+	if statusOf(err) == http.StatusNotFound {
+		return dns.Set{Key: key}, nil
+	} else if err != nil {
+		return dns.Set{}, brief(err)
+	}
+	return fromAPI(key, stored)
+}
+
+// Apply writes one set at a time, each guarded by its ETag. Azure has no transactions, so if the second half of a
+// change of type fails, the first is undone.
+func (d *Driver) Apply(ctx context.Context, zone dns.Zone, changes []dns.Change) error {
+	for i, change := range changes {
+		err := d.applyOne(ctx, zone, change)
+		if err == nil {
+			continue
+		}
+		for _, made := range changes[:i] {
+			if undoErr := d.undo(context.WithoutCancel(ctx), zone, made); undoErr != nil {
+				return fmt.Errorf("%s; and restoring %s failed: %w", err.Error(), made.Old.Key, undoErr)
+			}
+		}
+		if i > 0 {
+			// Restoring gave the set a new ETag, which would look like another writer.
+			return errors.New(err.Error())
+		}
+		return err
+	}
+	return nil
+}
+
+func (d *Driver) undo(ctx context.Context, zone dns.Zone, made dns.Change) error {
+	live, err := d.Get(ctx, zone, made.Old.Key)
+	if err != nil || !live.Equal(made.New) {
+		return err
+	}
+	live.Metadata = made.Old.Metadata
+	return d.applyOne(ctx, zone, dns.Change{Old: live, New: made.Old})
+}
+
+func (d *Driver) applyOne(ctx context.Context, zone dns.Zone, change dns.Change) error {
+	api, at, err := d.locate(ctx, zone, change.Old.Key)
+	if err != nil {
+		return err
+	}
+	if change.New.Exists() {
+		var set recordSet
+		if set, err = toAPI(change); err != nil {
+			return err
+		}
+		err = api.put(ctx, at, set, change.Old.Version)
+	} else {
+		err = api.delete(ctx, at, change.Old.Version)
+	}
+	if status := statusOf(err); status == http.StatusPreconditionFailed || status == http.StatusConflict {
+		return fmt.Errorf("%w: %w", dns.ErrRejected, brief(err))
+	}
+	return brief(err)
+}
+
+// Check enforces Azure's limits on one set.
+func (d *Driver) Check(zone dns.Zone, set dns.Set) error {
+	limit := maxRecords
+	if set.Type == "TXT" && !zone.Private {
+		limit = maxPublicTXTRecords
+	}
+	switch chars := utf8.RuneCountInString(strings.Join(set.Values, "")); {
+	case set.Alias() != nil:
+		return input.Invalid("alias", "only Route 53 has aliases, and this zone is on Azure; use rdata")
+	case zone.Private && (set.Type == "NS" || set.Type == "CAA"):
+		return input.Invalid("type", "Azure's private zones have no %s records; use a public zone", set.Type)
+	case len(set.Values) > limit:
+		return input.Invalid("rdata", "the set has %d values and Azure holds at most %d; split it over several names", len(set.Values), limit)
+	case set.Type == "TXT" && chars > maxTextChars:
+		return input.Invalid("rdata", "the set has %d characters and Azure holds at most %d; split it over several names", chars, maxTextChars)
+	}
+	return nil
+}
+
+func statusOf(err error) int {
+	if answer := new(azcore.ResponseError); errors.As(err, &answer) {
+		return answer.StatusCode
+	}
+	return 0
+}
+
+// brief puts the cause on the first line, where the SDK has the request.
+func brief(err error) error {
+	if answer := new(azcore.ResponseError); errors.As(err, &answer) {
+		var body struct{ Error struct{ Message string } }
+		payload, _ := runtime.Payload(answer.RawResponse)
+		_ = json.Unmarshal(payload, &body) // Without a message, the code has to do.
+		return fmt.Errorf("azure answered %d %s: %s", answer.StatusCode, answer.ErrorCode, body.Error.Message)
+	}
+	return err
+}

@@ -1,0 +1,76 @@
+package dns
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/capt-project/terraform-provider-capt/internal/input"
+)
+
+// Claim is the values that one resource wrote to one set.
+type Claim struct {
+	Zone   Zone     `json:"zone"`
+	Key    Key      `json:"key"`
+	Values []string `json:"values"`
+}
+
+func (c Claim) String() string {
+	return fmt.Sprintf("%s %s %s in zone %s", c.Key.Name, c.Key.Type, show(c.Key.Type, c.Values), c.Zone.Name)
+}
+
+// write returns the change that makes live what is wanted, and the values of others that it removes.
+func write(live, want Set, owned []string, onConflict string) (change Change, displaced []string, err error) {
+	foreign := minus(live.Values, owned, want.Values)
+	change = Change{Old: live, New: want}
+	switch {
+	case len(foreign) == 0:
+	case onConflict == Fail:
+		return change, nil, input.Invalid("on_conflict", "%s holds %s, which this resource did not write; remove that, or use replace or merge",
+			live.Key, show(live.Type, foreign))
+	case onConflict != Merge:
+		displaced = foreign
+	case want.Exists() && (live.Type == "CNAME" || live.Alias() != nil):
+		return change, nil, input.Invalid("on_conflict", "%s holds %s and can have only one value; use replace", live.Key, show(live.Type, foreign))
+	default:
+		// Resources that share a set would otherwise fight over its one TTL.
+		change.New.Values, change.New.TTL = minus(slices.Concat(foreign, want.Values)), live.TTL
+	}
+	return change, displaced, nil
+}
+
+// withdraw returns the change that takes owned values out of live.
+func withdraw(live Set, owned []string) Change {
+	return Change{Old: live, New: Set{Key: live.Key, TTL: live.TTL, Values: minus(live.Values, owned)}}
+}
+
+func (c Change) isEmpty() bool { return c.Old.Equal(c.New) }
+
+func (c Change) String() string {
+	name := c.Old.Name + " " + c.Old.Type
+	switch {
+	case !c.Old.Exists():
+		return "create " + name + " " + c.New.content()
+	case !c.New.Exists():
+		return "delete " + name + " " + c.Old.content()
+	}
+	return "update " + name + " " + c.Old.content() + " -> " + c.New.content()
+}
+
+func (s Set) content() string {
+	if s.Alias() != nil {
+		return show(s.Type, s.Values)
+	}
+	return fmt.Sprintf("ttl %d %s", s.TTL, show(s.Type, s.Values))
+}
+
+func show(recordType string, values []string) string {
+	shown := minus(values)
+	if recordType == "TXT" {
+		for i, value := range shown {
+			shown[i] = strconv.Quote(value)
+		}
+	}
+	return "[" + strings.Join(shown, ", ") + "]"
+}

@@ -1,0 +1,120 @@
+package dns
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/capt-project/terraform-provider-capt/internal/input"
+	"github.com/capt-project/terraform-provider-capt/internal/memo"
+)
+
+// Statuses of a record set.
+const (
+	Applied = "applied"
+	Pending = "pending"
+	DryRun  = "dry_run"
+)
+
+// DefaultTTL applies where the provider sets none. No back end has a default of its own.
+const DefaultTTL = 300
+
+// Manager serves every record set of one provider.
+type Manager struct {
+	drivers    map[string]Driver
+	defaultTTL uint32
+	names      memo.Locks[string]
+}
+
+// NewManager returns a manager for drivers, by the name of their back end.
+func NewManager(drivers map[string]Driver, defaultTTL uint32) *Manager {
+	return &Manager{drivers: drivers, defaultTTL: cmp.Or(defaultTTL, DefaultTTL)}
+}
+
+// HasBackend tells whether any back end is configured.
+func (m *Manager) HasBackend() bool { return len(m.drivers) > 0 }
+
+// TTL returns the TTL that a requested one stands for.
+func (m *Manager) TTL(requested uint32) uint32 { return cmp.Or(requested, m.defaultTTL) }
+
+// Outcome is the result of Apply.
+type Outcome struct {
+	Zone, Status, Message string
+	// Changes is what was written, or would have been.
+	Changes []string
+	// Claims is what the resource owns now. It is valid after an error too.
+	Claims   []Claim
+	Warnings []string
+}
+
+// Tolerates tells whether err is only a warning for this request.
+func (r Request) Tolerates(ctx context.Context, err error) bool {
+	return !r.Strict && !input.IsInvalid(err) && ctx.Err() == nil
+}
+
+// Apply writes the requested set, and then withdraws what claims hold anywhere else.
+func (m *Manager) Apply(ctx context.Context, request Request, claims []Claim) (Outcome, error) {
+	run := &run{Manager: m, dryRun: request.DryRun, Outcome: Outcome{Status: Applied, Claims: slices.Clone(claims), Changes: []string{}}}
+	err := run.apply(ctx, request)
+	if request.DryRun {
+		run.Status, run.Claims = DryRun, claims
+	}
+	if err == nil || !request.Tolerates(ctx, err) {
+		return run.Outcome, err
+	}
+	run.Message = err.Error()
+	if request.DryRun {
+		run.Warnings = append(run.Warnings, fmt.Sprintf("The dry run of %s could not finish: %v", request.FQDN, err))
+	} else {
+		run.Status = Pending
+		run.Warnings = append(run.Warnings, fmt.Sprintf("DNS record %s is pending: %v\nEvery apply tries again. Set strict = true to make this an error.", request.FQDN, err))
+	}
+	return run.Outcome, nil
+}
+
+// Remove withdraws the claimed values, and no others. It returns warnings for the user.
+func (m *Manager) Remove(ctx context.Context, request Request, claims []Claim) (warnings []string, err error) {
+	run := &run{Manager: m, dryRun: request.DryRun}
+	for _, claim := range claims {
+		if request.DryRun && len(claim.Values) > 0 {
+			run.Warnings = append(run.Warnings, fmt.Sprintf("dry_run is set, so %s is left behind", claim))
+		} else if err := run.release(ctx, claim); err != nil && request.Tolerates(ctx, err) {
+			run.Warnings = append(run.Warnings, fmt.Sprintf("DNS record %s is left behind\n%v\nDelete it by hand.", claim, err))
+		} else if err != nil {
+			return run.Warnings, fmt.Errorf("deleting %s: %w", claim, err)
+		}
+	}
+	return run.Warnings, nil
+}
+
+// Read returns the set that claim is about, as it is now.
+func (m *Manager) Read(ctx context.Context, claim Claim) (Set, error) {
+	driver, err := m.driverOf(claim.Zone)
+	if err != nil {
+		return Set{}, err
+	}
+	return driver.Get(ctx, claim.Zone, claim.Key)
+}
+
+// Import claims every value of an existing set.
+func (m *Manager) Import(ctx context.Context, key Key, zoneHint string) (Claim, error) {
+	zone, err := m.chooseZone(ctx, key.Name, zoneHint)
+	if err != nil {
+		return Claim{}, err
+	}
+	claim := Claim{Zone: zone, Key: key}
+	live, err := m.Read(ctx, claim)
+	if err == nil && !live.Exists() {
+		err = fmt.Errorf("zone %s has no such set", zone)
+	}
+	claim.Values = minus(live.Values)
+	return claim, err
+}
+
+func (m *Manager) driverOf(zone Zone) (Driver, error) {
+	if driver := m.drivers[zone.Backend]; driver != nil {
+		return driver, nil
+	}
+	return nil, fmt.Errorf("zone %s is on %s, which the provider's `dns` no longer has", zone.Name, zone.Backend)
+}

@@ -1,0 +1,140 @@
+package rfc2136
+
+import (
+	"cmp"
+	"context"
+	"encoding/base64"
+	"errors"
+	"fmt"
+	"net"
+	"slices"
+	"strings"
+	"sync/atomic"
+	"time"
+
+	miekg "github.com/miekg/dns"
+
+	"github.com/capt-project/terraform-provider-capt/internal/dns"
+	"github.com/capt-project/terraform-provider-capt/internal/input"
+)
+
+// Settings is the provider's `dns.rfc2136`.
+type Settings struct {
+	Server       string `tfsdk:"server"`
+	KeyName      string `tfsdk:"key_name"`
+	KeyAlgorithm string `tfsdk:"key_algorithm"`
+	KeySecret    string `tfsdk:"key_secret"`
+}
+
+const (
+	exchangeTimeout = 10 * time.Second
+	// restAfterSilence spares each of many sets its own wait for a server that is down.
+	restAfterSilence = 20 * time.Second
+	clockFudge       = 300
+)
+
+var algorithms = []string{miekg.HmacSHA1, miekg.HmacSHA224, miekg.HmacSHA256, miekg.HmacSHA384, miekg.HmacSHA512}
+
+// server exchanges signed messages over TCP, since a set may not fit a datagram.
+type server struct {
+	address, keyName, algorithm string
+	secrets                     map[string]string
+	silentUntil                 atomic.Int64
+}
+
+func newServer(settings Settings) (*server, error) {
+	s := &server{address: settings.Server, algorithm: miekg.CanonicalName(cmp.Or(settings.KeyAlgorithm, miekg.HmacSHA256))}
+	if _, _, err := net.SplitHostPort(s.address); err != nil {
+		s.address = net.JoinHostPort(strings.Trim(s.address, "[]"), "53")
+	}
+	secret := strings.TrimSpace(settings.KeySecret)
+	_, secretErr := base64.StdEncoding.DecodeString(secret)
+	switch {
+	case settings.Server == "" || strings.ContainsAny(settings.Server, "/ "):
+		return nil, input.Invalid("dns.rfc2136.server", "this is not a server's address; write it as host or host:port")
+	case (settings.KeyName == "") != (secret == ""):
+		return nil, input.Invalid("dns.rfc2136", "key_name and key_secret go together; set both")
+	case secretErr != nil:
+		return nil, input.Invalid("dns.rfc2136.key_secret", "this is not base64; give the secret as tsig-keygen prints it")
+	case !slices.Contains(algorithms, s.algorithm):
+		return nil, input.Invalid("dns.rfc2136.key_algorithm", "%q is not supported; use hmac-sha256, or hmac-sha1, -sha224, -sha384 or -sha512", settings.KeyAlgorithm)
+	case secret != "":
+		s.keyName = miekg.CanonicalName(settings.KeyName)
+		s.secrets = map[string]string{s.keyName: secret}
+	}
+	return s, nil
+}
+
+// connect signs message and opens a connection that closes with ctx.
+func (s *server) connect(ctx context.Context, message *miekg.Msg) (conn *miekg.Conn, done func(), err error) {
+	if time.Now().UnixNano() < s.silentUntil.Load() {
+		return nil, nil, fmt.Errorf("DNS server %s did not answer a moment ago", s.address)
+	}
+	if s.keyName != "" {
+		message.SetTsig(s.keyName, s.algorithm, clockFudge, time.Now().Unix())
+	}
+	if conn, err = s.client().DialContext(ctx, s.address); err != nil {
+		return nil, nil, s.failure(ctx, err)
+	}
+	stop := context.AfterFunc(ctx, func() { _ = conn.Close() })
+	return conn, func() { stop(); _ = conn.Close() }, nil
+}
+
+func (s *server) client() *miekg.Client {
+	return &miekg.Client{Net: "tcp", Timeout: exchangeTimeout, TsigSecret: s.secrets}
+}
+
+func (s *server) failure(ctx context.Context, err error) error {
+	if timeout := net.Error(nil); ctx.Err() == nil && errors.As(err, &timeout) && timeout.Timeout() {
+		s.silentUntil.Store(time.Now().Add(restAfterSilence).UnixNano())
+	}
+	return fmt.Errorf("DNS server %s does not answer: %w", s.address, cmp.Or(ctx.Err(), err))
+}
+
+var advice = map[int]string{
+	miekg.RcodeNotAuth:       "check key_name, key_algorithm and key_secret, and that the server is the zone's primary",
+	miekg.RcodeRefused:       "check that the key may update this name; BIND also refuses '_' in a host name, and an MX whose target in the zone has no address",
+	miekg.RcodeServerFailure: "see the server's log; by default BIND holds at most 100 records in a set",
+}
+
+// send returns the reply to message. Any code but success and those expected is an error.
+func (s *server) send(ctx context.Context, message *miekg.Msg, expected ...int) (*miekg.Msg, error) {
+	conn, done, err := s.connect(ctx, message)
+	if err != nil {
+		return nil, err
+	}
+	defer done()
+	reply, _, err := s.client().ExchangeWithConnContext(ctx, message, conn)
+	if reply != nil && reply.Rcode != miekg.RcodeSuccess && !slices.Contains(expected, reply.Rcode) {
+		return nil, fmt.Errorf("DNS server %s answered %s; %s", s.address, miekg.RcodeToString[reply.Rcode], cmp.Or(advice[reply.Rcode], "see its log"))
+	}
+	if err != nil {
+		return nil, s.failure(ctx, err)
+	}
+	return reply, nil
+}
+
+func (s *server) query(ctx context.Context, key dns.Key, expected ...int) (*miekg.Msg, error) {
+	question := new(miekg.Msg).SetQuestion(key.Name+".", miekg.StringToType[key.Type])
+	question.RecursionDesired = false
+	return s.send(ctx, question, append(expected, miekg.RcodeNameError)...)
+}
+
+func (s *server) transfer(ctx context.Context, zone string) (records []miekg.RR, err error) {
+	request := new(miekg.Msg).SetAxfr(zone + ".")
+	conn, done, err := s.connect(ctx, request)
+	if err != nil {
+		return nil, err
+	}
+	defer done()
+	envelopes, err := (&miekg.Transfer{Conn: conn, TsigSecret: s.secrets, ReadTimeout: exchangeTimeout}).In(request, s.address)
+	if err == nil {
+		for envelope := range envelopes {
+			records, err = append(records, envelope.RR...), cmp.Or(err, envelope.Error)
+		}
+	}
+	if err != nil {
+		return nil, fmt.Errorf("a delegation to a zone on the same server can only be read by transferring %s; allow that for the key: %w", zone, err)
+	}
+	return records, nil
+}

@@ -1,0 +1,137 @@
+package route53
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/route53"
+	"github.com/aws/aws-sdk-go-v2/service/route53/types"
+	"github.com/aws/smithy-go"
+
+	"github.com/capt-project/terraform-provider-capt/internal/dns"
+	"github.com/capt-project/terraform-provider-capt/internal/input"
+)
+
+// gatherTime lets the writes that Terraform starts together share a request.
+const gatherTime = 40 * time.Millisecond
+
+// write is one caller's changes, waiting for a batch.
+type write struct {
+	ctx           context.Context
+	actions       []types.Change
+	results       map[dns.Key]*types.ResourceRecordSet
+	values, chars int
+	done          chan error
+}
+
+// queue sends a zone's writes one batch at a time, as Route 53 demands.
+type queue struct {
+	mu      sync.Mutex
+	waiting []*write
+	running bool
+}
+
+// Apply deletes each old set by its exact content and creates the new one, in one atomic batch.
+func (d *Driver) Apply(ctx context.Context, zone dns.Zone, changes []dns.Change) error {
+	hosted, err := d.zone(ctx, zone)
+	if err != nil {
+		return err
+	}
+	w := &write{ctx: ctx, results: map[dns.Key]*types.ResourceRecordSet{}, done: make(chan error, 1)}
+	for _, change := range changes {
+		next := toAPI(change.New, change.Spell(func(value string) string { return spell(change.New.Type, value) }))
+		w.add(types.ChangeActionDelete, toAPI(change.Old, change.Old.Raw))
+		w.add(types.ChangeActionCreate, next)
+		w.results[change.Old.Key] = next
+	}
+	if w.chars > maxBatchChars {
+		return input.Invalid("rdata", "the old and new values have %d characters together, and Route 53 takes at most %d in one change; "+
+			"empty the set first, or split it over several names", w.chars, maxBatchChars)
+	}
+	if hosted.queue.add(w) {
+		go hosted.drain()
+	}
+	select {
+	case err := <-w.done:
+		return err
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+}
+
+func (w *write) add(action types.ChangeAction, set *types.ResourceRecordSet) {
+	if set == nil {
+		return
+	}
+	w.actions = append(w.actions, types.Change{Action: action, ResourceRecordSet: set})
+	w.values += max(1, len(set.ResourceRecords))
+	for _, record := range set.ResourceRecords {
+		w.chars += len(*record.Value)
+	}
+}
+
+// add queues w and tells whether the caller must start draining.
+func (q *queue) add(w *write) (idle bool) {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	idle, q.running, q.waiting = !q.running, true, append(q.waiting, w)
+	return idle
+}
+
+// take returns as many writes as fit one batch. When there are none, the queue is idle.
+func (q *queue) take() (batch []*write) {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	values, chars := 0, 0
+	for _, w := range q.waiting {
+		if values, chars = values+w.values, chars+w.chars; len(batch) > 0 && (values > maxBatchValues || chars > maxBatchChars) {
+			break
+		}
+		batch = append(batch, w)
+	}
+	q.waiting, q.running = q.waiting[len(batch):], len(batch) > 0
+	return batch
+}
+
+func (z *hostedZone) drain() {
+	for {
+		time.Sleep(gatherTime)
+		batch := z.queue.take()
+		if len(batch) == 0 {
+			return
+		}
+		z.send(batch)
+	}
+}
+
+func (z *hostedZone) send(batch []*write) {
+	request := &route53.ChangeResourceRecordSetsInput{HostedZoneId: &z.id, ChangeBatch: &types.ChangeBatch{}}
+	for _, w := range batch {
+		request.ChangeBatch.Changes = append(request.ChangeBatch.Changes, w.actions...)
+	}
+	_, err := z.client.ChangeResourceRecordSets(batch[0].ctx, request)
+	if refusal := smithy.APIError(nil); len(batch) > 1 && (errors.As(err, &refusal) && refusal.ErrorFault() != smithy.FaultServer || batch[0].ctx.Err() != nil) {
+		// One bad write, or one name that IAM does not allow, must not fail the others.
+		for _, w := range batch {
+			z.send([]*write{w})
+		}
+		return
+	}
+	if invalid := new(types.InvalidChangeBatch); errors.As(err, &invalid) {
+		err = fmt.Errorf("%w: %s", dns.ErrRejected, strings.TrimSpace(aws.ToString(invalid.Message)+" "+strings.Join(invalid.Messages, "; ")))
+	}
+	defer z.cache.lock()()
+	for _, w := range batch {
+		for key, set := range w.results {
+			if z.cache.remember(key, set); err != nil {
+				z.cache.doubted[key] = true
+			}
+		}
+		w.done <- err
+	}
+}
