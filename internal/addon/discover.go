@@ -1,0 +1,72 @@
+package addon
+
+import (
+	"cmp"
+	"context"
+	"strings"
+
+	"sigs.k8s.io/yaml"
+
+	"github.com/capt-project/terraform-provider-capt/internal/kube"
+)
+
+// Discover describes the add-on that a live HelmRelease or Kustomization stands for, for an import.
+// It also returns the objects that it found, which are none if there is no such add-on.
+func Discover(ctx context.Context, cluster *kube.Cluster, namespace, name string) (Spec, []kube.Ref, error) {
+	spec := Spec{Namespace: namespace, Name: name}
+	workload, err := cluster.Get(ctx, spec.ref(helmAPI, "HelmRelease"))
+	if workload == nil && err == nil {
+		workload, err = cluster.Get(ctx, spec.ref(kustomizeAPI, "Kustomization"))
+	}
+	if workload == nil {
+		return spec, nil, err
+	}
+	sourceKind := cmp.Or(kube.Text(workload, "spec", "sourceRef", "kind"), "HelmRepository")
+	source, err := cluster.Get(ctx, spec.ref(sourceAPI, sourceKind))
+	if err != nil {
+		return spec, nil, err
+	}
+	var refs []kube.Ref
+	for _, from := range append(kube.Items(workload, "spec", "valuesFrom"), kube.Items(workload, "spec", "postBuild", "substituteFrom")...) {
+		if secret := kube.RefOf(spec.secret(nil)); kube.Text(from, "name") == secret.Name && kube.Text(from, "kind") == secret.Kind {
+			refs = append(refs, secret)
+		}
+	}
+	if source != nil {
+		refs = append(refs, kube.RefOf(source))
+	}
+	spec.Interval, spec.Suspend = kube.Text(workload, "spec", "interval"), isSuspended(workload)
+	spec.TargetNamespace = kube.Text(workload, "spec", "targetNamespace")
+	for _, dependency := range kube.Items(workload, "spec", "dependsOn") {
+		spec.Requires = append(spec.Requires, strings.TrimPrefix(kube.Text(dependency, "namespace")+"/"+kube.Text(dependency, "name"), "/"))
+	}
+	err = spec.describeSource(workload, cmp.Or(source, &kube.Object{}))
+	return spec, append(refs, kube.RefOf(workload)), err
+}
+
+func (s *Spec) describeSource(workload, source *kube.Object) error {
+	url, secretRef := kube.Text(source, "spec", "url"), kube.Text(source, "spec", "secretRef", "name")
+	provider := strings.TrimPrefix(kube.Text(source, "spec", "provider"), "generic")
+	if workload.GetKind() == "Kustomization" {
+		s.Kustomization = &Kustomization{URL: url, Path: kube.Text(workload, "spec", "path"), SecretRef: secretRef, Provider: provider}
+		for _, kind := range []string{"digest", "commit", "name", "semver", "tag", "branch"} {
+			s.Kustomization.Ref = cmp.Or(s.Kustomization.Ref, kube.Text(source, "spec", "ref", kind))
+		}
+		s.ReleaseName, s.StorageNamespace = s.Name, s.TargetNamespace
+		return nil
+	}
+	s.Chart = &Chart{
+		Repository: url, SecretRef: secretRef, Provider: provider, Name: kube.Text(workload, "spec", "chart", "spec", "chart"),
+		Version: strings.TrimPrefix(kube.Text(workload, "spec", "chart", "spec", "version"), "*"),
+	}
+	// These are Flux's defaults, which differ from the resource's.
+	s.ReleaseName = cmp.Or(kube.Text(workload, "spec", "releaseName"), strings.TrimPrefix(s.TargetNamespace+"-"+s.Name, "-"))
+	s.StorageNamespace = cmp.Or(kube.Text(workload, "spec", "storageNamespace"), s.Namespace)
+	s.TargetNamespace = cmp.Or(s.TargetNamespace, s.Namespace)
+	if fields, _ := workload.Object["spec"].(kube.Fields); fields["values"] != nil {
+		text, err := yaml.Marshal(fields["values"])
+		s.Values = []string{strings.ReplaceAll(string(text), "${", "$${")}
+		return err
+	}
+	return nil
+}

@@ -1,0 +1,172 @@
+package addon
+
+import (
+	"cmp"
+	"regexp"
+	"strings"
+
+	"sigs.k8s.io/yaml"
+
+	"github.com/capt-project/terraform-provider-capt/internal/kube"
+)
+
+// The APIs of Flux 2.6 and later. Charts and Git need only 2.3.
+const (
+	sourceAPI    = "source.toolkit.fluxcd.io/v1"
+	helmAPI      = "helm.toolkit.fluxcd.io/v2"
+	kustomizeAPI = "kustomize.toolkit.fluxcd.io/v1"
+)
+
+const (
+	valuesKey = "values.yaml"
+	// retries is how often Flux tries a failed install or upgrade again before it stalls.
+	retries int64 = 3
+)
+
+func (s Spec) ref(apiVersion, kind string) kube.Ref {
+	return kube.Ref{APIVersion: apiVersion, Kind: kind, Namespace: s.Namespace, Name: s.Name}
+}
+
+// Render returns the Flux objects, each after those it refers to.
+func (s Spec) Render(variables Variables) ([]*kube.Object, error) {
+	if s.Chart != nil {
+		return s.renderChart(variables)
+	}
+	return s.renderKustomization(variables), nil
+}
+
+// setIf leaves out what is empty, which Flux's schemas refuse.
+func setIf(fields kube.Fields, key, value string) kube.Fields {
+	if value != "" {
+		fields[key] = value
+	}
+	return fields
+}
+
+func (s Spec) sourceSpec(url, secretRef, provider string) kube.Fields {
+	spec := setIf(kube.Fields{"url": url, "interval": s.Interval}, "provider", provider)
+	if secretRef != "" {
+		spec["secretRef"] = kube.Fields{"name": secretRef}
+	}
+	return spec
+}
+
+func (s Spec) workloadSpec() kube.Fields {
+	spec := setIf(kube.Fields{"interval": s.Interval, "suspend": s.Suspend}, "targetNamespace", s.TargetNamespace)
+	var dependencies []any
+	for _, required := range s.Requires {
+		dependency := kube.Fields{"name": required}
+		if namespace, name, ok := strings.Cut(required, "/"); ok {
+			dependency = kube.Fields{"namespace": namespace, "name": name}
+		}
+		dependencies = append(dependencies, dependency)
+	}
+	if len(dependencies) > 0 {
+		spec["dependsOn"] = dependencies
+	}
+	return spec
+}
+
+func (s Spec) secret(data map[string]string) *kube.Object {
+	secret := kube.NewSecret(kube.SecretRef(s.Namespace, s.Name+"-values"), "Opaque", data)
+	kube.Label(secret, map[string]string{"reconcile.fluxcd.io/watch": "Enabled"})
+	return secret
+}
+
+func (s Spec) renderChart(variables Variables) (objects []*kube.Object, err error) {
+	template, err := parseTemplate(s.Values, s.ValuesObject)
+	if err != nil {
+		return nil, err
+	}
+	inline, sensitive, err := template.fill(variables)
+	if err != nil {
+		return nil, err
+	}
+	release := s.workloadSpec()
+	chart := kube.Fields{"chart": s.Chart.Name, "sourceRef": kube.Fields{"kind": "HelmRepository", "name": s.Name}}
+	release["chart"] = kube.Fields{"spec": setIf(chart, "version", s.Chart.Version)}
+	// Flux's own defaults for these two would miss a live release and install a second.
+	release["releaseName"], release["storageNamespace"] = s.ReleaseName, s.StorageNamespace
+	release["install"] = kube.Fields{"createNamespace": true, "crds": "CreateReplace", "remediation": kube.Fields{"retries": retries}}
+	release["upgrade"] = kube.Fields{"crds": "CreateReplace", "remediation": kube.Fields{"retries": retries}}
+	if len(inline) > 0 {
+		release["values"] = inline
+	}
+	if len(sensitive) > 0 {
+		text, err := yaml.Marshal(sensitive)
+		if err != nil {
+			return nil, err
+		}
+		secret := s.secret(map[string]string{valuesKey: string(text)})
+		objects = append(objects, secret)
+		release["valuesFrom"] = []any{kube.Fields{"kind": "Secret", "name": secret.GetName(), "valuesKey": valuesKey}}
+	}
+	source := s.sourceSpec(s.Chart.Repository, s.Chart.SecretRef, s.Chart.Provider)
+	if strings.HasPrefix(s.Chart.Repository, "oci://") {
+		source["type"] = "oci"
+	}
+	return append(objects,
+		kube.NewObject(s.ref(sourceAPI, "HelmRepository"), kube.Fields{"spec": source}),
+		kube.NewObject(s.ref(helmAPI, "HelmRelease"), kube.Fields{"spec": release})), nil
+}
+
+func (s Spec) renderKustomization(variables Variables) (objects []*kube.Object) {
+	k := s.Kustomization
+	sourceKind := "GitRepository"
+	if strings.HasPrefix(k.URL, "oci://") {
+		sourceKind = "OCIRepository"
+	}
+	source := s.sourceSpec(k.URL, k.SecretRef, k.Provider)
+	source["ref"] = reference(sourceKind, k.Ref)
+	spec := s.workloadSpec()
+	spec["sourceRef"] = kube.Fields{"kind": sourceKind, "name": s.Name}
+	spec["path"], spec["prune"], spec["wait"] = cmp.Or(k.Path, "./"), true, true
+
+	plain, sensitive, postBuild := kube.Fields{}, map[string]string{}, kube.Fields{}
+	for name, variable := range variables {
+		switch {
+		case !variableName.MatchString(name):
+			// One key such as ca.crt would make Flux refuse them all.
+		case variable.Sensitive:
+			sensitive[name] = variable.Value
+		default:
+			plain[name] = variable.Value
+			postBuild["substitute"] = plain
+		}
+	}
+	if len(sensitive) > 0 {
+		objects = append(objects, s.secret(sensitive))
+		postBuild["substituteFrom"] = []any{kube.Fields{"kind": "Secret", "name": objects[0].GetName()}}
+	}
+	if len(postBuild) > 0 {
+		spec["postBuild"] = postBuild
+	}
+	return append(objects,
+		kube.NewObject(s.ref(sourceAPI, sourceKind), kube.Fields{"spec": source}),
+		kube.NewObject(s.ref(kustomizeAPI, "Kustomization"), kube.Fields{"spec": spec}))
+}
+
+var (
+	commitHash   = regexp.MustCompile(`^[0-9a-f]{40}$`)
+	versionTag   = regexp.MustCompile(`^v?\d+\.\d+\.\d+([-+][\w.+-]+)?$`)
+	versionRange = regexp.MustCompile(`^[<>=~^*]|^v?\d+(\.\d+)?\.[x*]$|^v?\d+\.[x*]\.[x*]$`)
+)
+
+// reference tells by its form what kind of ref the user means.
+func reference(sourceKind, ref string) kube.Fields {
+	switch {
+	case versionRange.MatchString(ref):
+		return kube.Fields{"semver": ref}
+	case sourceKind == "OCIRepository" && strings.HasPrefix(ref, "sha256:"):
+		return kube.Fields{"digest": ref}
+	case sourceKind == "OCIRepository":
+		return kube.Fields{"tag": cmp.Or(ref, "latest")}
+	case commitHash.MatchString(ref):
+		return kube.Fields{"commit": ref}
+	case strings.HasPrefix(ref, "refs/"):
+		return kube.Fields{"name": ref}
+	case versionTag.MatchString(ref):
+		return kube.Fields{"tag": ref}
+	}
+	return kube.Fields{"branch": cmp.Or(ref, "main")}
+}

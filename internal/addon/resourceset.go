@@ -1,0 +1,53 @@
+package addon
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/capt-project/terraform-provider-capt/internal/input"
+	"github.com/capt-project/terraform-provider-capt/internal/kube"
+)
+
+const (
+	resourceSetKind = "ClusterResourceSet"
+	maxSecretBytes  = 1 << 20
+)
+
+// wrap packs objects into a Secret and a ClusterResourceSet, in the newest API version that the cluster serves.
+func (s Spec) wrap(ctx context.Context, cluster *kube.Cluster, objects []*kube.Object) ([]*kube.Object, error) {
+	mapping, err := cluster.Mapping(ctx, schema.GroupVersionKind{Group: "addons.cluster.x-k8s.io", Kind: resourceSetKind})
+	if kube.IsUnserved(err) {
+		return nil, input.Invalid("resource_set", "the cluster serves no ClusterResourceSets; point `cluster` at the Cluster API management cluster")
+	} else if err != nil {
+		return nil, err
+	}
+	if s.needsTargetNamespace() {
+		objects = append([]*kube.Object{kube.NewObject(kube.NamespaceRef(s.TargetNamespace), nil)}, objects...)
+	}
+	payload, err := kube.Encode(objects)
+	if err != nil {
+		return nil, err
+	}
+	if len(payload) > maxSecretBytes {
+		return nil, input.Invalid("values", "the objects have %d bytes and a Secret holds %d; shorten the values", len(payload), maxSecretBytes)
+	}
+	namespace := cmp.Or(s.ResourceSet.Namespace, "default")
+	secret := kube.NewSecret(kube.SecretRef(namespace, fmt.Sprintf("%s-flux-addon", s.Name)),
+		"addons.cluster.x-k8s.io/resource-set", map[string]string{"objects.yaml": payload})
+	selector := kube.Fields{}
+	for label, value := range s.ResourceSet.ClusterSelector {
+		selector[label] = value
+	}
+	set := kube.Ref{APIVersion: mapping.GroupVersionKind.GroupVersion().String(), Kind: resourceSetKind, Namespace: namespace, Name: s.Name}
+	return []*kube.Object{secret, kube.NewObject(set, kube.Fields{"spec": kube.Fields{
+		"clusterSelector": kube.Fields{"matchLabels": selector},
+		"strategy":        cmp.Or(s.ResourceSet.Strategy, "Reconcile"),
+		"resources":       []any{kube.Fields{"kind": "Secret", "name": secret.GetName()}},
+	}})}, nil
+}
+
+// needsTargetNamespace is true for a Kustomization, which unlike a HelmRelease cannot create its namespace.
+func (s Spec) needsTargetNamespace() bool { return s.Kustomization != nil && s.TargetNamespace != "" }
