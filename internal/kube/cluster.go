@@ -18,9 +18,6 @@ import (
 	"k8s.io/client-go/rest"
 )
 
-// requestTimeout is the API server's own limit for one request.
-const requestTimeout = time.Minute
-
 // Cluster is a connection to one API server.
 type Cluster struct {
 	endpoint  *rest.Config
@@ -36,16 +33,14 @@ func newCluster(ctx context.Context, login func(context.Context) (login, error))
 		return nil, err
 	}
 	cluster := &Cluster{endpoint: first.config, transport: transport}
-	cluster.client, err = rest.UnversionedRESTClientFor(dynamic.ConfigFor(cluster.config(transport)))
+	cluster.client, err = rest.UnversionedRESTClientFor(dynamic.ConfigFor(cluster.Config(context.WithoutCancel(ctx))))
 	return cluster, err
 }
 
 // Config returns a client configuration on the shared connection. Its requests end when ctx does.
-func (c *Cluster) Config(ctx context.Context) *rest.Config { return c.config(Bind(ctx, c.transport)) }
-
-func (c *Cluster) config(transport http.RoundTripper) *rest.Config {
+func (c *Cluster) Config(ctx context.Context) *rest.Config {
 	return &rest.Config{
-		Host: c.endpoint.Host, Transport: transport, Timeout: requestTimeout, UserAgent: FieldManager,
+		Host: c.endpoint.Host, Transport: boundTransport{ctx: ctx, next: c.transport}, UserAgent: FieldManager,
 		QPS:            -1, // The server's priority and fairness does the limiting.
 		WarningHandler: rest.NoWarnings{},
 	}

@@ -27,6 +27,8 @@ type Set struct {
 	Owner string
 	// TakeOwnership adopts objects that exist and are not Owner's.
 	TakeOwnership bool
+	// Imported counts objects without any mark as the set's: the user has named them, and no apply has marked them yet.
+	Imported bool
 	// SkipUnserved leaves out objects of kinds that the cluster does not serve yet.
 	SkipUnserved bool
 	// Foreground makes a deletion wait for the objects' dependents.
@@ -36,7 +38,9 @@ type Set struct {
 }
 
 // Owns tells whether a live object carries the set's mark.
-func (s Set) Owns(live *Object) bool { return ownerOf(live) == s.Owner }
+func (s Set) Owns(live *Object) bool {
+	return ownerOf(live) == s.Owner || s.Imported && ownerOf(live) == ""
+}
 
 func ownerOf(live *Object) string { return Text(live, "metadata", "annotations", OwnerAnnotation) }
 
@@ -111,7 +115,7 @@ func (s Set) claim(ctx context.Context, object *Object, inventory []Ref) (*Objec
 		return live, err
 	}
 	switch owner := ownerOf(live); {
-	case owner == s.Owner, owner == unclaimed, owner == "" && len(Without([]Ref{ref}, inventory)) == 0:
+	case s.Owns(live), owner == unclaimed, owner == "" && len(Without([]Ref{ref}, inventory)) == 0:
 		return live, nil
 	case owner != "":
 		return nil, fmt.Errorf("%s already belongs to another resource (%s); remove it there, or set take_ownership = true", ref, owner)
@@ -153,8 +157,8 @@ func lacksNamespace(err error) bool {
 	return errors.As(err, &status) && status.Status().Details != nil && status.Status().Details.Kind == "namespaces"
 }
 
-// Check returns how the cluster differs from objects, and which objects of inventory are no longer wanted.
-func (s Set) Check(ctx context.Context, objects []*Object, inventory []Ref) (drifted, surplus []string, err error) {
+// Check returns how the cluster has drifted from objects, and what an earlier apply left unfinished.
+func (s Set) Check(ctx context.Context, objects []*Object, inventory []Ref) (drifted, unfinished []string, err error) {
 	if objects, err = s.prepare(ctx, objects); err != nil {
 		return nil, nil, err
 	}
@@ -163,14 +167,20 @@ func (s Set) Check(ctx context.Context, objects []*Object, inventory []Ref) (dri
 		return nil, nil, err
 	}
 	wanted := RefsOf(objects)
+	if s.SkipUnserved {
+		for _, ref := range Without(wanted, inventory) {
+			unfinished = append(unfinished, ref.String()+" can now be created")
+			drifts = slices.DeleteFunc(drifts, func(d Drift) bool { return d.Ref == ref })
+		}
+	}
 	for _, ref := range Without(inventory, wanted) {
 		if live, err := s.Cluster.Get(ctx, ref); err != nil {
 			return nil, nil, err
 		} else if live != nil && s.Owns(live) {
-			surplus = append(surplus, ref.String()+" is no longer wanted")
+			unfinished = append(unfinished, ref.String()+" is no longer wanted")
 		}
 	}
-	return Describe(drifts), surplus, nil
+	return Describe(drifts), unfinished, nil
 }
 
 // Remove deletes the objects of inventory that still carry the set's mark.

@@ -2,6 +2,7 @@ package kube
 
 import (
 	"context"
+	"errors"
 	"io"
 	"net/http"
 	"sync"
@@ -78,21 +79,22 @@ type boundTransport struct {
 	next http.RoundTripper
 }
 
-// Bind returns a transport whose requests also end when ctx does.
-func Bind(ctx context.Context, next http.RoundTripper) http.RoundTripper {
-	return boundTransport{ctx: ctx, next: next}
-}
+// requestTimeout is the API server's own limit for one request.
+const requestTimeout = time.Minute
 
 func (t boundTransport) RoundTrip(request *http.Request) (*http.Response, error) {
 	if err := t.ctx.Err(); err != nil {
 		return nil, err
 	}
-	ctx, cancel := context.WithCancel(request.Context())
+	ctx, cancel := context.WithTimeout(request.Context(), requestTimeout)
 	stop := context.AfterFunc(t.ctx, cancel)
 	release := func() { stop(); cancel() }
 	response, err := t.next.RoundTrip(request.WithContext(ctx))
 	if err != nil {
 		release()
+		if errors.Is(t.ctx.Err(), context.DeadlineExceeded) {
+			err = &noAnswerError{cause: t.ctx.Err()}
+		}
 		return nil, err
 	}
 	response.Body = releasingBody{ReadCloser: response.Body, release: release}

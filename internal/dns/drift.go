@@ -1,0 +1,44 @@
+package dns
+
+import "context"
+
+// Drift is how a live set differs from a request. A part that does not differ is nil.
+type Drift struct {
+	// Content has the live values. For a set that is shared, it has only the requested ones that are still there.
+	Content *Set
+	TTL     *uint32
+}
+
+// FindDrift reads the set that claim is about and compares it with request.
+func (m *Manager) FindDrift(ctx context.Context, request Request, claim Claim) (drift Drift, err error) {
+	live, err := m.Read(ctx, claim)
+	if err != nil {
+		return drift, err
+	}
+	// State that an earlier refresh filled in may hold values that a request could not. Those differ below.
+	want, _ := request.values(claim.Key.Type)
+	foreign := minus(live.Values, want, claim.Values)
+	shared := request.OnConflict == Merge && len(foreign) > 0
+	if shared {
+		live.Values = minus(live.Values, foreign)
+	}
+	if !SameValues(live.Values, want) {
+		drift.Content = &live
+	}
+	if live.Exists() && live.Alias() == nil && !shared && live.TTL != m.TTL(request.TTL) {
+		drift.TTL = &live.TTL
+	}
+	return drift, nil
+}
+
+// Equivalent tells whether two requests differ at most in spelling.
+func (m *Manager) Equivalent(a, b Request) bool {
+	setA, errA := a.Parse()
+	setB, errB := b.Parse()
+	setA.TTL, setB.TTL = m.TTL(a.TTL), m.TTL(b.TTL)
+	hintA, isNameA := hintedName(a.ZoneHint)
+	hintB, isNameB := hintedName(b.ZoneHint)
+	return errA == nil && errB == nil && setA.Key == setB.Key && setA.Equal(setB) &&
+		(a.ZoneHint == b.ZoneHint || isNameA && isNameB && hintA == hintB) &&
+		a.OnConflict == b.OnConflict && a.Strict == b.Strict && a.DryRun == b.DryRun
+}

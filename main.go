@@ -1,0 +1,31 @@
+// Command terraform-provider-capt is the Terraform provider capt-project/capt.
+package main
+
+import (
+	"context"
+	"flag"
+	"fmt"
+	"io"
+	"log"
+	"os"
+
+	"github.com/go-logr/logr"
+	"k8s.io/klog/v2"
+
+	"github.com/capt-project/terraform-provider-capt/internal/provider"
+)
+
+// version is replaced in release builds.
+var version = "0.2.0"
+
+func main() {
+	debug := flag.Bool("debug", false, "wait for a debugger and print how Terraform attaches")
+	flag.Parse()
+	// Helm and client-go log values and objects, and Terraform copies a provider's stderr to its own log.
+	log.SetOutput(io.Discard)
+	klog.SetLogger(logr.Discard())
+	if err := provider.Serve(context.Background(), version, *debug); err != nil {
+		fmt.Fprintln(os.Stderr, err)
+		os.Exit(1)
+	}
+}
