@@ -1,0 +1,207 @@
+package awsfake
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"net/http"
+	"net/http/httptest"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/capt-project/terraform-provider-capt/internal/input"
+)
+
+func (f *Front) eksRoutes() *http.ServeMux {
+	const addon, entry = "/clusters/{cluster}/addons/{name}", "/clusters/{cluster}/access-entries/{name}"
+	mux := http.NewServeMux()
+	for pattern, handler := range map[string]http.HandlerFunc{
+		"/":                                             func(w http.ResponseWriter, r *http.Request) { f.moto.ServeHTTP(w, r) },
+		"POST /clusters":                                f.createCluster,
+		"GET /clusters/{cluster}":                       func(w http.ResponseWriter, r *http.Request) { f.describe(w, f.forward(r)) },
+		"DELETE /clusters/{cluster}":                    f.deleteCluster,
+		"POST /clusters/{cluster}/updates":              f.updateCluster,
+		"POST /clusters/{cluster}/update-config":        f.updateCluster,
+		"GET /clusters/{cluster}/updates/{id}":          func(w http.ResponseWriter, _ *http.Request) { writeJSON(w, finishedUpdate) },
+		"POST /clusters/{cluster}/fargate-profiles":     f.createFargateProfile,
+		"GET /addons/supported-versions":                addonVersions,
+		"POST /clusters/{cluster}/addons":               f.create("addon", "addonName", document{"status": "ACTIVE"}),
+		"POST /clusters/{cluster}/access-entries":       f.create("accessEntry", "principalArn", document{"type": "STANDARD", "username": "emulated"}),
+		"GET " + addon:                                  f.stored("addon"),
+		"DELETE " + addon:                               f.stored("addon"),
+		"POST " + addon + "/update":                     f.stored("addon"),
+		entry:                                           f.stored("accessEntry"),
+		entry + "/access-policies":                      f.accessPolicies,
+		"DELETE " + entry + "/access-policies/{policy}": f.accessPolicies,
+		"/tags/{arn...}":                                f.tag,
+	} {
+		mux.HandleFunc(pattern, handler)
+	}
+	return mux
+}
+
+var (
+	finishedUpdate = document{"update": document{"id": "1", "status": "Successful"}}
+	groupID        = regexp.MustCompile(`sg-[0-9a-f]+`)
+	regionInScope  = regexp.MustCompile(`/\d{8}/([^/]+)/`)
+)
+
+func notFound(w http.ResponseWriter) {
+	w.Header().Set("x-amzn-ErrorType", "ResourceNotFoundException")
+	http.Error(w, `{"message": "not found"}`, http.StatusNotFound)
+}
+
+func (f *Front) createCluster(w http.ResponseWriter, r *http.Request) {
+	request := readJSON(r)
+	answer := f.forward(r)
+	if answer.Code == http.StatusOK {
+		// Tagging a group that moto does not have hangs hashicorp/aws.
+		group := signedRequest("ec2", regionInScope.FindStringSubmatch(r.Header.Get("Authorization"))[1], http.MethodPost, "/",
+			fmt.Sprintf("Action=CreateSecurityGroup&Version=2016-11-15&GroupDescription=eks&GroupName=eks-%d", time.Now().UnixNano()))
+		group.Header.Set("Content-Type", "application/x-www-form-urlencoded")
+		access, _ := request["accessConfig"].(document)
+		f.documents[fmt.Sprint("/clusters/", request["name"])] = document{
+			"endpoint": f.endpoint, "certificateAuthority": document{"data": f.ca}, "accessConfig": document{"authenticationMode": access["authenticationMode"]},
+			"resourcesVpcConfig": document{"clusterSecurityGroupId": groupID.FindString(f.forward(group).Body.String())},
+		}
+	}
+	f.describe(w, answer)
+}
+
+func (f *Front) describe(w http.ResponseWriter, answer *httptest.ResponseRecorder) {
+	var content struct{ Cluster document }
+	if json.Unmarshal(answer.Body.Bytes(), &content) != nil || content.Cluster == nil {
+		relay(w, answer)
+		return
+	}
+	writeJSON(w, document{"cluster": input.Merge(content.Cluster, f.documents[fmt.Sprint("/clusters/", content.Cluster["name"])])})
+}
+
+func (f *Front) deleteCluster(w http.ResponseWriter, r *http.Request) {
+	if answer := f.forward(r); answer.Code != http.StatusOK {
+		relay(w, answer)
+		return
+	}
+	maps.DeleteFunc(f.documents, func(path string, _ document) bool { return strings.HasPrefix(path+"/", r.URL.Path+"/") })
+	notFound(w)
+}
+
+func (f *Front) updateCluster(w http.ResponseWriter, r *http.Request) {
+	path := "/clusters/" + r.PathValue("cluster")
+	f.documents[path] = input.Merge(f.documents[path], readJSON(r))
+	writeJSON(w, finishedUpdate)
+}
+
+func (f *Front) createFargateProfile(w http.ResponseWriter, r *http.Request) {
+	f.created = append(f.created, fmt.Sprint(r.URL.Path, "/", readJSON(r)["fargateProfileName"]))
+	f.moto.ServeHTTP(w, r)
+}
+
+// addonVersions gives each add-on a default version that follows the cluster's.
+func addonVersions(w http.ResponseWriter, r *http.Request) {
+	version := r.URL.Query().Get("kubernetesVersion")
+	writeJSON(w, document{"addons": []document{{"addonName": r.URL.Query().Get("addonName"), "addonVersions": []document{{
+		"addonVersion": "v" + version + ".0-eksbuild.1", "compatibilities": []document{{"clusterVersion": version, "defaultVersion": true}},
+	}}}}})
+}
+
+func (f *Front) create(kind, nameField string, defaults document) http.HandlerFunc {
+	return func(w http.ResponseWriter, r *http.Request) {
+		content := input.Merge(defaults, readJSON(r))
+		path := fmt.Sprint(r.URL.Path, "/", content[nameField])
+		if f.documents[path] != nil {
+			w.Header().Set("x-amzn-ErrorType", "ResourceInUseException")
+			http.Error(w, `{"message": "exists"}`, http.StatusConflict)
+			return
+		}
+		content["clusterName"], content["createdAt"], content["modifiedAt"] = r.PathValue("cluster"), time.Now().Unix(), time.Now().Unix()
+		content[kind+"Arn"] = "arn:aws:eks:emulated:123456789012:" + path
+		f.documents[path], f.created = content, append(f.created, path)
+		writeJSON(w, document{kind: content})
+	}
+}
+
+// stored reads, updates or deletes an add-on or access entry.
+func (f *Front) stored(kind string) http.HandlerFunc {
+	return func(w http.ResponseWriter, r *http.Request) {
+		path := strings.TrimSuffix(r.URL.Path, "/update")
+		content := f.documents[path]
+		if content == nil {
+			notFound(w)
+			return
+		}
+		if maps.Copy(content, readJSON(r)); r.Method == http.MethodDelete {
+			delete(f.documents, path)
+		}
+		writeJSON(w, input.Merge(finishedUpdate, document{kind: content}))
+	}
+}
+
+func (f *Front) accessPolicies(w http.ResponseWriter, r *http.Request) {
+	entry := f.documents["/clusters/"+r.PathValue("cluster")+"/access-entries/"+r.PathValue("name")]
+	if entry == nil {
+		notFound(w)
+		return
+	}
+	policies, _ := entry["policies"].([]document)
+	policies = slices.DeleteFunc(policies, func(policy document) bool { return policy["policyArn"] == r.PathValue("policy") })
+	if r.Method == http.MethodPost {
+		policies = append(policies, input.Merge(readJSON(r), document{"associatedAt": 1, "modifiedAt": 1}))
+	}
+	entry["policies"] = policies
+	writeJSON(w, document{"associatedAccessPolicies": policies})
+}
+
+func (f *Front) tag(w http.ResponseWriter, r *http.Request) {
+	_, path, _ := strings.Cut(r.PathValue("arn"), ":emulated:123456789012:")
+	content := f.documents[path]
+	if content == nil {
+		f.moto.ServeHTTP(w, r)
+		return
+	}
+	maps.Copy(content, input.Merge(content, readJSON(r)))
+	tags, _ := content["tags"].(document)
+	for _, key := range r.URL.Query()["tagKeys"] {
+		delete(tags, key)
+	}
+	writeJSON(w, document{"tags": tags})
+}
+
+// Created returns the paths of a cluster's add-ons, access entries and Fargate profiles, in the order of their creation.
+func (f *Front) Created(cluster string) (paths []string) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	for _, path := range f.created {
+		if rest, ok := strings.CutPrefix(path, "/clusters/"+cluster+"/"); ok {
+			paths = append(paths, rest)
+		}
+	}
+	return paths
+}
+
+func (f *Front) callEKS(region, method, path, body string, expected int) error {
+	answer := httptest.NewRecorder()
+	if f.ServeHTTP(answer, signedRequest("eks", region, method, path, body)); answer.Code != expected {
+		return errors.New(answer.Body.String())
+	}
+	return nil
+}
+
+// AddCluster creates a bare cluster.
+func (f *Front) AddCluster(region, name string) error {
+	return f.callEKS(region, http.MethodPost, "/clusters",
+		fmt.Sprintf(`{"name": %q, "roleArn": "arn:aws:iam::123456789012:role/eks", "resourcesVpcConfig": {"subnetIds": []}}`, name), http.StatusOK)
+}
+
+// MoveCluster changes a cluster's endpoint.
+func (f *Front) MoveCluster(region, name, endpoint string) error {
+	return f.callEKS(region, http.MethodPost, "/clusters/"+name+"/update-config", fmt.Sprintf(`{"endpoint": %q}`, endpoint), http.StatusOK)
+}
+
+// DeleteCluster deletes a cluster behind Terraform's back.
+func (f *Front) DeleteCluster(region, name string) error {
+	return f.callEKS(region, http.MethodDelete, "/clusters/"+name, "", http.StatusNotFound)
+}

@@ -1,0 +1,173 @@
+// Package azurefake is Azure's login and its public and private DNS APIs, by their documented rules:
+// ETags, paging, limits and throttling.
+package azurefake
+
+import (
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"path"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"unicode/utf8"
+)
+
+// The login that the server accepts, and where its zones are.
+const (
+	Tenant       = "00000000-0000-0000-0000-000000000001"
+	Subscription = "00000000-0000-0000-0000-000000000002"
+	ClientID     = "00000000-0000-0000-0000-000000000003"
+	ClientSecret = "emulator-only"
+	Group        = "dns"
+	accessToken  = "emulated-token"
+	pageSize     = 100
+)
+
+// Server must be served with TLS, which the SDK demands.
+type Server struct {
+	// Throttle is the number of coming requests to answer with 429.
+	Throttle atomic.Int64
+
+	mu    sync.Mutex
+	zones []string
+	// sets holds record sets by their id, in lower case.
+	sets  map[string]recordSet
+	etags int
+}
+
+type recordSet struct {
+	ETag       string                     `json:"etag"`
+	Properties map[string]json.RawMessage `json:"properties"`
+}
+
+// New returns a server without zones.
+func New() *Server { return &Server{sets: map[string]recordSet{}} }
+
+// AddZone creates a zone and returns its id.
+func (s *Server) AddZone(name string, private bool) string {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	kind := "dnszones"
+	if private {
+		kind = "privateDnsZones"
+	}
+	id := fmt.Sprintf("/subscriptions/%s/resourceGroups/%s/providers/Microsoft.Network/%s/%s", Subscription, Group, kind, name)
+	if s.zones = append(s.zones, id); !private {
+		s.sets[strings.ToLower(id)+"/ns/@"] = recordSet{ETag: "0", Properties: map[string]json.RawMessage{
+			"TTL": json.RawMessage("172800"), "NSRecords": json.RawMessage(`[{"nsdname": "ns.invalid."}]`),
+		}}
+	}
+	return id
+}
+
+func refuse(w http.ResponseWriter, status int, code string) {
+	http.Error(w, fmt.Sprintf(`{"error": {"code": %q, "message": "refused by the emulator"}}`, code), status)
+}
+
+func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	w.Header().Set("Content-Type", "application/json")
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	id, authority := strings.ToLower(r.URL.Path), "https://"+r.Host+"/"+Tenant
+	switch {
+	case strings.HasSuffix(id, "/openid-configuration"):
+		fmt.Fprintf(w, `{"issuer": "%[1]s/v2.0", "authorization_endpoint": "%[1]s/authorize", "token_endpoint": "%[1]s/token"}`, authority)
+	case strings.HasSuffix(id, "/token") && r.PostFormValue("client_secret") == ClientSecret:
+		fmt.Fprintf(w, `{"access_token": %q, "token_type": "Bearer", "expires_in": 3600}`, accessToken)
+	case r.Header.Get("Authorization") != "Bearer "+accessToken:
+		refuse(w, http.StatusUnauthorized, "InvalidAuthenticationToken")
+	case s.Throttle.Load() > 0:
+		s.Throttle.Add(-1)
+		w.Header().Set("Retry-After-Ms", "20")
+		refuse(w, http.StatusTooManyRequests, "TooManyRequests")
+	case strings.HasSuffix(id, "dnszones"):
+		s.listZones(w, r, path.Base(id))
+	case !slices.ContainsFunc(s.zones, func(zone string) bool { return strings.EqualFold(zone, path.Dir(path.Dir(id))) }):
+		refuse(w, http.StatusNotFound, "ParentResourceNotFound")
+	default:
+		s.serveSet(w, r, id)
+	}
+}
+
+func (s *Server) listZones(w http.ResponseWriter, r *http.Request, kind string) {
+	var page struct {
+		Value    []map[string]string `json:"value"`
+		NextLink string              `json:"nextLink,omitempty"`
+	}
+	zones := slices.DeleteFunc(slices.Clone(s.zones), func(id string) bool { return !strings.EqualFold(path.Base(path.Dir(id)), kind) })
+	skip, _ := strconv.Atoi(r.URL.Query().Get("skip"))
+	for _, id := range zones[skip:min(skip+pageSize, len(zones))] {
+		page.Value = append(page.Value, map[string]string{"id": id, "name": path.Base(id)})
+	}
+	if skip+pageSize < len(zones) {
+		page.NextLink = fmt.Sprintf("https://%s%s?skip=%d", r.Host, r.URL.Path, skip+pageSize)
+	}
+	_ = json.NewEncoder(w).Encode(page)
+}
+
+func (s *Server) serveSet(w http.ResponseWriter, r *http.Request, id string) {
+	set, exists := s.sets[id]
+	switch match := r.Header.Get("If-Match"); {
+	case r.Method == http.MethodGet && !exists:
+		refuse(w, http.StatusNotFound, "NotFound")
+	case r.Method == http.MethodGet:
+		_ = json.NewEncoder(w).Encode(set)
+	case r.Method == http.MethodDelete && !exists:
+		w.WriteHeader(http.StatusNoContent)
+	case match != "" && match != set.ETag, r.Header.Get("If-None-Match") == "*" && exists:
+		refuse(w, http.StatusPreconditionFailed, "PreconditionFailed")
+	case r.Method == http.MethodDelete && strings.HasSuffix(id, "/ns/@"):
+		refuse(w, http.StatusBadRequest, "BadRequest")
+	case r.Method == http.MethodDelete:
+		delete(s.sets, id)
+	case s.clashes(id):
+		refuse(w, http.StatusConflict, "Conflict")
+	default:
+		set = recordSet{}
+		if json.NewDecoder(r.Body).Decode(&set) != nil || !isValid(id, set) {
+			refuse(w, http.StatusBadRequest, "BadRequest")
+			return
+		}
+		s.etags++
+		set.ETag = strconv.Itoa(s.etags)
+		s.sets[id] = set
+		_ = json.NewEncoder(w).Encode(set)
+	}
+}
+
+// clashes tells whether a CNAME would share its name.
+func (s *Server) clashes(id string) bool {
+	zone, recordType, name := path.Dir(path.Dir(id)), path.Base(path.Dir(id)), path.Base(id)
+	return slices.ContainsFunc([]string{"a", "aaaa", "cname", "txt", "mx", "ns", "srv", "caa"}, func(other string) bool {
+		_, exists := s.sets[path.Join(zone, other, name)]
+		return exists && other != recordType && (other == "cname" || recordType == "cname")
+	})
+}
+
+func isValid(id string, set recordSet) bool {
+	private, recordType := strings.Contains(id, "/privatednszones/"), path.Base(path.Dir(id))
+	var ttl int64
+	var records []struct{ Value json.RawMessage }
+	for name, content := range set.Properties {
+		if strings.EqualFold(name, "ttl") {
+			_ = json.Unmarshal(content, &ttl)
+		} else if strings.EqualFold(name, recordType+"records") {
+			_ = json.Unmarshal(content, &records)
+		}
+	}
+	limit, chars := 20, 0
+	if recordType == "txt" && !private {
+		limit = 400
+	}
+	for _, record := range records {
+		var parts []string
+		_ = json.Unmarshal(record.Value, &parts)
+		if chars += utf8.RuneCountInString(strings.Join(parts, "")); slices.ContainsFunc(parts, func(part string) bool { return len(part) > 255 }) {
+			return false
+		}
+	}
+	return ttl >= 1 && len(records) <= limit && chars <= 4096 && (!private || recordType != "ns" && recordType != "caa") && !strings.HasSuffix(id, "/cname/@")
+}

@@ -1,0 +1,128 @@
+package testenv
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/capt-project/terraform-provider-capt/internal/testenv/awsfake"
+)
+
+// ProviderVersion is the version under which the checkout's build is installed.
+const ProviderVersion = "0.2.0"
+
+// Region is where the emulated clusters are.
+const Region = "ap-northeast-1"
+
+// Project is a folder in which a real terraform or tofu runs the provider's real binary.
+type Project struct {
+	Dir string
+	// CLI is terraform or tofu.
+	CLI Tool
+	// Env is the whole environment of its commands. Nothing of the user's is in it but PATH.
+	Env []string
+}
+
+// NewProject returns an empty project that can install this provider and the others, and nothing from the network.
+func (e *Env) NewProject(cli Tool, others ...Provider) (*Project, error) {
+	base, err := os.MkdirTemp(e.Dir, "project-")
+	if err != nil {
+		return nil, err
+	}
+	p := &Project{Dir: filepath.Join(base, "root"), CLI: cli, Env: []string{
+		"PATH=" + os.Getenv("PATH"), "HOME=" + filepath.Join(base, "home"), "TF_CLI_CONFIG_FILE=" + filepath.Join(base, "terraformrc"),
+		"CHECKPOINT_DISABLE=1", "TF_IN_AUTOMATION=1", "TF_INPUT=0", "TF_CLI_ARGS=-no-color", "SSL_CERT_FILE=" + e.CA.File,
+		"AWS_EC2_METADATA_DISABLED=true", "AWS_ENDPOINT_URL=" + e.AWSURL, "AWS_REGION=" + Region,
+		"AWS_ACCESS_KEY_ID=" + awsfake.AccessKey, "AWS_SECRET_ACCESS_KEY=" + awsfake.SecretKey,
+	}}
+	mirror := filepath.Join(base, "mirror")
+	ours, err := e.Provider()
+	err = errors.Join(err, addToMirror(mirror, "capt-project/capt", ProviderVersion, ours))
+	for _, other := range others {
+		folder, installErr := other.folder()
+		err = errors.Join(err, installErr, addToMirror(mirror, "hashicorp/"+other.Name, other.Version, folder))
+	}
+	return p, errors.Join(err, os.MkdirAll(p.Dir, 0o755), WriteFiles(base, map[string]string{
+		"terraformrc": fmt.Sprintf("provider_installation {\n  filesystem_mirror {\n    path = %q\n  }\n}\n", mirror), "home/.keep": "",
+	}))
+}
+
+func addToMirror(mirror, source, version, folder string) (err error) {
+	for _, registry := range []string{"registry.terraform.io", "registry.opentofu.org"} {
+		parent := filepath.Join(mirror, registry, source, version)
+		err = errors.Join(err, os.MkdirAll(parent, 0o755), os.Symlink(folder, filepath.Join(parent, platform)))
+	}
+	return err
+}
+
+// CopyCheckout copies the modules and examples into the project, and makes one of those folders its working folder.
+func (p *Project) CopyCheckout(root, workIn string) (err error) {
+	for _, folder := range []string{"modules", "examples"} {
+		err = errors.Join(err, os.CopyFS(filepath.Join(p.Dir, folder), withoutWorkingFiles{os.DirFS(filepath.Join(root, folder))}))
+	}
+	p.Dir = filepath.Join(p.Dir, workIn)
+	return errors.Join(err, os.MkdirAll(p.Dir, 0o755))
+}
+
+// withoutWorkingFiles hides what running Terraform in the checkout leaves there.
+type withoutWorkingFiles struct{ fs.FS }
+
+func (w withoutWorkingFiles) ReadDir(name string) ([]fs.DirEntry, error) {
+	entries, err := fs.ReadDir(w.FS, name)
+	return slices.DeleteFunc(entries, func(entry fs.DirEntry) bool {
+		return strings.HasPrefix(entry.Name(), ".terraform") || strings.Contains(entry.Name(), ".tfstate")
+	}), err
+}
+
+// Result is how a command ended.
+type Result struct {
+	Code int
+	// Output is stdout and stderr together.
+	Output string
+}
+
+// Command is a command under way.
+type Command struct {
+	*exec.Cmd
+	// Wait waits for its end.
+	Wait func() Result
+}
+
+// Start starts a command. When ctx ends, the command and its providers are killed.
+func (p *Project) Start(ctx context.Context, args ...string) (*Command, error) {
+	path, err := p.CLI.Path()
+	if err != nil {
+		return nil, err
+	}
+	var output bytes.Buffer
+	command := exec.CommandContext(ctx, path, args...)
+	command.Dir, command.Env, command.Stdout, command.Stderr = p.Dir, p.Env, &output, &output
+	command.Cancel = func() error { killGroup(command); return nil }
+	isolate(command)
+	return &Command{Cmd: command, Wait: sync.OnceValue(func() Result {
+		_ = command.Wait() // The exit code says it all.
+		return Result{Code: command.ProcessState.ExitCode(), Output: output.String()}
+	})}, command.Start()
+}
+
+// Run runs a command that must succeed, and returns its output.
+func (p *Project) Run(ctx context.Context, args ...string) (string, error) {
+	command, err := p.Start(ctx, args...)
+	if err != nil {
+		return "", err
+	}
+	result := command.Wait()
+	if result.Code != 0 {
+		err = fmt.Errorf("%s %s ended with code %d:\n%s", p.CLI.Binary, strings.Join(args, " "), result.Code, result.Output)
+	}
+	return result.Output, cmp.Or(ctx.Err(), err)
+}
