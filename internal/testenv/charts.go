@@ -13,6 +13,7 @@ import (
 	"maps"
 	"net/http"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
@@ -161,4 +162,14 @@ func (s *ChartServer) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		w.Header().Set("Content-Length", fmt.Sprint(len(content)))
 		_, _ = w.Write(content)
 	}
+}
+
+// AppChart returns the chart of six objects that tests and benchmarks install.
+func (e *Env) AppChart() Chart { return must(ReadChart(filepath.Join(e.Root, "internal", "testenv", "testdata", "app"))) }
+
+// KarpenterChart returns the chart that stands in for Karpenter's.
+func (e *Env) KarpenterChart() Chart {
+	pools, _ := NodePools.YAML()
+	classes, _ := NodeClasses.YAML()
+	return must(ReadChart(filepath.Join(e.Root, "internal", "testenv", "testdata", "karpenter"))).With("crds/pools.yaml", pools, "crds/classes.yaml", classes)
 }

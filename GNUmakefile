@@ -1,0 +1,47 @@
+VERSION := 0.2.0
+BINARY := terraform-provider-capt
+PLATFORM = $(shell go env GOOS)_$(shell go env GOARCH)
+PLUGINS ?= $(HOME)/.terraform.d/plugins
+# Prints a tool's path, and installs the tool first if need be.
+TOOL := go run ./internal/testenv/cmd/tool
+
+# One set of build flags, so that the build cache serves every target.
+export CGO_ENABLED := 0
+export CHECKPOINT_DISABLE := 1
+export AWS_EC2_METADATA_DISABLED := true
+
+.PHONY: build install demo test bench lint docs docs-check release-check
+
+build:
+	go build -ldflags='-s -w' -o $(BINARY) .
+
+# Terraform and OpenTofu each look under the name of their own registry.
+install: build
+	for registry in registry.terraform.io registry.opentofu.org; do \
+		folder="$(PLUGINS)/$$registry/capt-project/capt/$(VERSION)/$(PLATFORM)"; \
+		mkdir -p "$$folder" && cp $(BINARY) "$$folder/$(BINARY)_v$(VERSION)" || exit 1; \
+	done
+
+demo:
+	@go run ./internal/testenv/cmd/demo
+
+test:
+	TF_ACC=1 go test -p 1 -parallel 4 -count 1 -timeout 75m $(TESTARGS) ./...
+
+bench:
+	@go run ./internal/testenv/cmd/bench $(BENCHARGS)
+
+lint:
+	tool=$$($(TOOL) golangci-lint) && "$$tool" run
+	go vet ./...
+	tool=$$($(TOOL) terraform) && "$$tool" fmt -check -diff -recursive
+	tool=$$($(TOOL) tflint) && TFLINT_DISABLE_VERSION_CHECK=1 "$$tool" --recursive --config "$(CURDIR)/.tflint.hcl"
+
+docs:
+	go run ./internal/testenv/cmd/docs
+
+docs-check:
+	go run ./internal/testenv/cmd/docs -check
+
+release-check:
+	go run ./internal/testenv/cmd/releasecheck

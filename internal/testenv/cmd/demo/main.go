@@ -1,0 +1,157 @@
+// Command demo applies and destroys examples/complete against servers on loopback.
+package main
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"os/signal"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"syscall"
+	"time"
+
+	"github.com/capt-project/terraform-provider-capt/internal/testenv"
+)
+
+func main() {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	err := run(ctx)
+	if ctx.Err() != nil {
+		err = errors.New("interrupted; everything is stopped")
+	}
+	stop()
+	if err != nil {
+		fmt.Fprintln(os.Stderr, "demo:", err)
+		os.Exit(1)
+	}
+}
+
+type demo struct {
+	ctx     context.Context
+	env     *testenv.Env
+	cluster *testenv.Cluster
+	project *testenv.Project
+	zoneID  string
+}
+
+func run(ctx context.Context) error {
+	env, err := testenv.New()
+	if err != nil {
+		return err
+	}
+	defer env.Close()
+	// A server that is still starting does not watch ctx.
+	context.AfterFunc(ctx, env.Close)
+	fmt.Println("Real: terraform, hashicorp/aws, this provider and its modules, kube-apiserver, etcd, Flux's manifests, an OCI registry, EKS token signatures.")
+	fmt.Println("Standing in: AWS (moto behind a front of ours), kubelets, and Flux's and Karpenter's controllers. No pod runs. Everything is on loopback.")
+	d := &demo{ctx: ctx, env: env}
+	started := time.Now()
+	for _, step := range []struct {
+		title string
+		run   func() (string, error)
+	}{
+		{"Building the provider and starting the servers", d.start},
+		{"Preparing examples/complete", d.prepare},
+		{"Applying: VPC, control plane, Karpenter, Flux, an add-on, a kubeconfig, a DNS record", d.apply},
+		{"Planning again", d.planAgain},
+		{"Using the generated kubeconfig", d.useKubeconfig},
+		{"Deleting Karpenter's namespace behind Terraform's back", d.sabotage},
+		{"Destroying", d.destroy},
+	} {
+		fmt.Printf("[%3.0fs] %s\n", time.Since(started).Seconds(), step.title)
+		outcome, err := step.run()
+		if err != nil {
+			return err
+		}
+		fmt.Println("       " + strings.ReplaceAll(outcome, "\n", "\n       "))
+	}
+	fmt.Printf("[%3.0fs] Done. Stopping the servers.\n", time.Since(started).Seconds())
+	return nil
+}
+
+func (d *demo) start() (_ string, err error) {
+	if d.project, err = d.env.NewProject(testenv.Terraform, testenv.AWSProvider); err != nil {
+		return "", err
+	}
+	if d.cluster, err = d.env.Cluster(); err != nil {
+		return "", err
+	}
+	d.zoneID = d.env.AWS.Route53.AddZone(testenv.Zone, false)
+	return fmt.Sprintf("Kubernetes is at %s and AWS at %s.", d.cluster.URL, d.env.AWSURL), d.env.StartMoto()
+}
+
+func (d *demo) prepare() (outcome string, err error) {
+	chart, outcome := d.env.KarpenterChart(), "A small chart stands in for Karpenter's. Set KARPENTER_CHART to the folder of the real one, at 1.14.1, to use that."
+	if folder := os.Getenv("KARPENTER_CHART"); folder != "" {
+		if chart, err = testenv.ReadChart(folder); err != nil {
+			return "", fmt.Errorf("KARPENTER_CHART: %w", err)
+		}
+		outcome = "Karpenter's chart is the one in " + folder + "."
+	}
+	flux, fluxErr := d.cluster.FluxManifests()
+	variables, err := json.Marshal(map[string]any{
+		"dns_zone": testenv.Zone, "flux_manifests": flux, "karpenter_chart": map[string]string{"repository": d.env.Charts.OCI},
+	})
+	if err := errors.Join(fluxErr, err, d.env.Charts.Publish(chart), d.project.CopyCheckout(d.env.Root, "examples/complete")); err != nil {
+		return "", err
+	}
+	if err := testenv.WriteFiles(d.project.Dir, map[string]string{"terraform.tfvars.json": string(variables)}); err != nil {
+		return "", err
+	}
+	_, err = d.project.Run(d.ctx, "init")
+	return outcome, err
+}
+
+var summary = regexp.MustCompile(`(?m)^(Apply|Destroy) complete!.*|^No changes\..*`)
+
+func (d *demo) terraform(args ...string) (string, error) {
+	// Most of the time goes to waits that hashicorp/aws has built in, and those overlap.
+	output, err := d.project.Run(d.ctx, append(args, "-parallelism=30")...)
+	var lines []string
+	for _, block := range regexp.MustCompile(`(?s)\nWarning: (.*?)\n.*?\n\n(?:  .*?\n\n)?(.*?)\n\n`).FindAllStringSubmatch(output, -1) {
+		lines = append(lines, "Warning: "+block[1], "  "+strings.Join(strings.Fields(block[2]), " "))
+	}
+	return strings.Join(append(lines, summary.FindString(output)), "\n"), err
+}
+
+func (d *demo) apply() (string, error) {
+	outcome, err := d.terraform("apply", "-auto-approve")
+	return fmt.Sprintf("%s\nRoute 53 has demo.%s TXT %s", outcome, testenv.Zone, d.record()), err
+}
+
+func (d *demo) record() []string { return d.env.AWS.Route53.Lookup(d.zoneID, "demo."+testenv.Zone, "TXT") }
+
+func (d *demo) planAgain() (string, error) { return d.terraform("plan", "-detailed-exitcode") }
+
+func (d *demo) useKubeconfig() (string, error) {
+	kubeconfig, err := d.project.Run(d.ctx, "output", "-raw", "kubeconfig")
+	if err := errors.Join(err, testenv.WriteFiles(d.env.Dir, map[string]string{"generated": kubeconfig})); err != nil {
+		return "", err
+	}
+	flag := "--kubeconfig=" + filepath.Join(d.env.Dir, "generated")
+	user, userErr := d.cluster.Run(testenv.Kubectl, "", flag, "auth", "whoami", "-o=jsonpath={.status.userInfo.username}")
+	objects, err := d.cluster.Run(testenv.Kubectl, "", flag, "get", "deployments,nodepools,helmreleases", "--all-namespaces", "-o=name")
+	return "The API server checked the token's signature and knows us as " + user + ". It has:\n" + objects, errors.Join(userErr, err)
+}
+
+func (d *demo) sabotage() (string, error) {
+	_, err := d.cluster.Run(testenv.Kubectl, "", "delete", "namespace", "karpenter")
+	return "The release's record is gone with it. Its objects outside that namespace are still there.", err
+}
+
+func (d *demo) destroy() (string, error) {
+	outcome, err := d.terraform("destroy", "-auto-approve")
+	if err != nil {
+		return "", err
+	}
+	left, err := d.cluster.Run(testenv.Kubectl, "", "get", "clusterroles,clusterrolebindings,roles,rolebindings,nodepools,ec2nodeclasses",
+		"--all-namespaces", "-o=name")
+	if leaked := regexp.MustCompile(`.*karpenter.*`).FindAllString(left, -1); len(leaked)+len(d.record()) > 0 {
+		return "", fmt.Errorf("the destroy left %s %s behind", leaked, d.record())
+	}
+	return outcome + "\nOf Karpenter only the CRDs are left, and the DNS record is gone.", err
+}

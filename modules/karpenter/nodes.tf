@@ -1,0 +1,59 @@
+locals {
+  discovery_tag = { "karpenter.sh/discovery" = var.cluster_name }
+  installed     = var.install != "none"
+}
+
+# Where another controller installs Karpenter, its CRDs may come after this apply. The next one then creates these.
+
+resource "capt_manifests" "node_class" {
+  for_each = toset(local.installed ? keys(var.node_classes) : [])
+
+  cluster        = local.cluster
+  defer_unserved = var.install != "helm"
+  take_ownership = var.adopt_existing
+  wait           = false
+  timeout        = var.drain_timeout
+
+  yaml = yamlencode({
+    apiVersion = "karpenter.k8s.aws/v1"
+    kind       = "EC2NodeClass"
+    metadata   = { name = each.key }
+    spec = merge(
+      can(var.node_classes[each.key].instanceProfile) ? {} : { role = aws_iam_role.node.name },
+      {
+        amiSelectorTerms           = [{ alias = "bottlerocket@latest" }]
+        subnetSelectorTerms        = [{ tags = local.discovery_tag }]
+        securityGroupSelectorTerms = [{ tags = local.discovery_tag }]
+        tags                       = local.discovery_tag
+      },
+      var.node_classes[each.key],
+    )
+  })
+
+  depends_on = [capt_helm_release_safe.karpenter, capt_flux_addon.karpenter, capt_manifests.helm_chart_proxy]
+}
+
+resource "capt_manifests" "node_pool" {
+  for_each = toset(local.installed ? keys(var.node_pools) : [])
+
+  cluster        = local.cluster
+  defer_unserved = var.install != "helm"
+  take_ownership = var.adopt_existing
+  wait           = false
+  timeout        = var.drain_timeout
+  # A NodePool owns its NodeClaims, which go only when their instances have.
+  foreground_deletion = true
+
+  yaml = yamlencode({
+    apiVersion = "karpenter.sh/v1"
+    kind       = "NodePool"
+    metadata   = { name = each.key }
+    spec = merge(var.node_pools[each.key], {
+      template = merge(var.node_pools[each.key].template, {
+        spec = merge({ nodeClassRef = { group = "karpenter.k8s.aws", kind = "EC2NodeClass", name = "default" } }, var.node_pools[each.key].template.spec)
+      })
+    })
+  })
+
+  depends_on = [capt_manifests.node_class]
+}

@@ -1,0 +1,49 @@
+variable "name" {
+  description = "Name of the VPC."
+  type        = string
+
+  validation {
+    condition     = can(regex("^[^{}]{1,200}$", var.name))
+    error_message = "name must be 1 to 200 characters and hold no leftover placeholder."
+  }
+}
+
+variable "cluster_name" {
+  description = "Name of the EKS cluster."
+  type        = string
+
+  validation {
+    condition     = can(regex("^[0-9A-Za-z][0-9A-Za-z_-]{0,99}$", var.cluster_name))
+    error_message = "cluster_name must be 1 to 100 letters, digits, hyphens and underscores, and start with a letter or digit."
+  }
+}
+
+variable "cidr" {
+  description = "Address range of the VPC. Each private subnet gets a sixteenth of it, and each public one a 256th."
+  type        = string
+  default     = "10.0.0.0/16"
+  nullable    = false
+
+  validation {
+    condition     = can(cidrnetmask(var.cidr)) && can(regex("/(1[6-9]|20)$", var.cidr))
+    error_message = "cidr must be an IPv4 range from /16 to /20, such as 10.0.0.0/16."
+  }
+}
+
+variable "availability_zones" {
+  description = "Two or three zones. Default: the region's first three."
+  type        = list(string)
+  default     = null
+
+  validation {
+    condition     = var.availability_zones == null ? true : contains([2, 3], length(distinct(var.availability_zones)))
+    error_message = "availability_zones must name two or three different zones."
+  }
+}
+
+variable "tags" {
+  description = "Tags for every AWS resource."
+  type        = map(string)
+  default     = { Terraform = "true" }
+  nullable    = false
+}
