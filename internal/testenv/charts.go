@@ -165,7 +165,9 @@ func (s *ChartServer) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 }
 
 // AppChart returns the chart of six objects that tests and benchmarks install.
-func (e *Env) AppChart() Chart { return must(ReadChart(filepath.Join(e.Root, "internal", "testenv", "testdata", "app"))) }
+func (e *Env) AppChart() Chart {
+	return must(ReadChart(filepath.Join(e.Root, "internal", "testenv", "testdata", "app")))
+}
 
 // KarpenterChart returns the chart that stands in for Karpenter's.
 func (e *Env) KarpenterChart() Chart {

@@ -123,7 +123,9 @@ func (d *demo) apply() (string, error) {
 	return fmt.Sprintf("%s\nRoute 53 has demo.%s TXT %s", outcome, testenv.Zone, d.record()), err
 }
 
-func (d *demo) record() []string { return d.env.AWS.Route53.Lookup(d.zoneID, "demo."+testenv.Zone, "TXT") }
+func (d *demo) record() []string {
+	return d.env.AWS.Route53.Lookup(d.zoneID, "demo."+testenv.Zone, "TXT")
+}
 
 func (d *demo) planAgain() (string, error) { return d.terraform("plan", "-detailed-exitcode") }
 

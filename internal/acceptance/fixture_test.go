@@ -1,0 +1,321 @@
+package acceptance
+
+import (
+	"fmt"
+	"net/http"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/capt-project/terraform-provider-capt/internal/testenv"
+)
+
+var env *testenv.Env
+
+func TestMain(m *testing.M) {
+	var err error
+	if env, err = testenv.New(); err != nil {
+		fmt.Fprintln(os.Stderr, err)
+		os.Exit(1)
+	}
+	// Without TF_ACC, terraform-plugin-testing would skip.
+	_ = os.Setenv("TF_ACC", "1")
+	code := m.Run()
+	env.Close()
+	os.Exit(code)
+}
+
+// fixture is a Terraform project with a namespace of its own. NS in any text given to it stands for that namespace.
+type fixture struct {
+	*testing.T
+	project *testenv.Project
+	cluster *testenv.Cluster
+	ns      string
+	// provider is the body of the provider block.
+	provider    string
+	others      []testenv.Provider
+	initialised bool
+}
+
+var namespaces atomic.Int64
+
+func newFixture(t *testing.T) *fixture { return newFixtureWith(t, testenv.Terraform) }
+
+func newFixtureWith(t *testing.T, cli testenv.Tool, others ...testenv.Provider) *fixture {
+	t.Parallel()
+	f := &fixture{T: t, ns: fmt.Sprintf("test%d", namespaces.Add(1)), others: others}
+	var err error
+	f.project, err = env.NewProject(cli, others...)
+	f.check(err)
+	cluster, err := env.Cluster()
+	f.check(err)
+	f.use(cluster)
+	return f
+}
+
+// another returns a second project with the same namespace and provider.
+func (f *fixture) another() *fixture {
+	other := *f
+	var err error
+	other.project, err = env.NewProject(f.project.CLI, f.others...)
+	f.check(err)
+	other.initialised = false
+	return &other
+}
+
+func (f *fixture) use(cluster *testenv.Cluster) {
+	f.cluster, f.provider = cluster, fmt.Sprintf("cluster = { kubeconfig_path = %q }", cluster.Kubeconfig)
+	f.kubectl("create namespace NS")
+}
+
+// useOwnCluster is for tests that need CRDs or cluster-scoped names to themselves.
+func (f *fixture) useOwnCluster() {
+	cluster, err := env.NewCluster()
+	f.check(err)
+	f.Cleanup(cluster.Stop)
+	f.use(cluster)
+}
+
+func (f *fixture) useProxy() *testenv.Proxy {
+	proxy, err := f.cluster.NewProxy()
+	f.check(err)
+	f.provider = fmt.Sprintf("cluster = { kubeconfig_path = %q }", proxy.Kubeconfig)
+	return proxy
+}
+
+// addEKSCluster makes the fixture's cluster the EKS cluster NS.
+func (f *fixture) addEKSCluster() {
+	f.check(env.StartMoto())
+	f.check(env.AWS.AddCluster(testenv.Region, f.ns))
+	f.check(env.AWS.MoveCluster(testenv.Region, f.ns, f.cluster.URL))
+}
+
+func failAll(code int) testenv.Fault { return func(*http.Request) int { return code } }
+
+func (f *fixture) check(err error) {
+	f.Helper()
+	if err != nil {
+		f.Fatal(err)
+	}
+}
+
+var placeholder = regexp.MustCompile(`\bNS\b`)
+
+func (f *fixture) expand(text string) string { return placeholder.ReplaceAllString(text, f.ns) }
+
+func (f *fixture) write(name, content string) {
+	f.Helper()
+	f.check(testenv.WriteFiles(f.project.Dir, map[string]string{name: f.expand(content)}))
+}
+
+func (f *fixture) read(name string) string {
+	f.Helper()
+	content, err := os.ReadFile(filepath.Join(f.project.Dir, name))
+	f.check(err)
+	return string(content)
+}
+
+func (f *fixture) writeChart(folder string, chart testenv.Chart) {
+	for name, content := range chart {
+		f.write(filepath.Join(folder, name), content)
+	}
+}
+
+func (f *fixture) setenv(entries ...string) { f.project.Env = append(f.project.Env, entries...) }
+
+// config writes the whole configuration.
+func (f *fixture) config(format string, args ...any) {
+	f.Helper()
+	required := `capt = { source = "capt-project/capt" }`
+	for _, other := range f.others {
+		required += fmt.Sprintf("\n%s = { source = \"hashicorp/%[1]s\" }", other.Name)
+	}
+	f.write("main.tf", fmt.Sprintf("terraform {\nrequired_providers {\n%s\n}\n}\nprovider \"capt\" {\n%s\n}\n", required, f.provider)+fmt.Sprintf(format, args...))
+	if !f.initialised {
+		f.initialised = true
+		f.succeeds("init")
+	}
+}
+
+func (f *fixture) start(command string) *testenv.Command {
+	f.Helper()
+	args := strings.Fields(f.expand(command))
+	if args[0] == "apply" || args[0] == "destroy" {
+		args = append([]string{args[0], "-auto-approve"}, args[1:]...)
+	}
+	started, err := f.project.Start(f.Context(), args...)
+	f.check(err)
+	return started
+}
+
+// exits runs a command and checks its exit code and output. A text that starts with ! must be absent.
+func (f *fixture) exits(code int, command string, texts ...string) string {
+	f.Helper()
+	return f.ended(f.start(command), code, texts...)
+}
+
+func (f *fixture) ended(command *testenv.Command, code int, texts ...string) string {
+	f.Helper()
+	result := command.Wait()
+	if result.Code != code {
+		f.Fatalf("%s ended with %d, want %d:\n%s", command.Args[1:], result.Code, code, result.Output)
+	}
+	f.has(result.Output, texts...)
+	return result.Output
+}
+
+// has ignores how Terraform wraps and aligns. A text that starts with ! must be absent.
+func (f *fixture) has(output string, texts ...string) {
+	f.Helper()
+	flat := strings.Join(strings.Fields(output), " ")
+	for _, text := range texts {
+		text, absent := strings.CutPrefix(f.expand(text), "!")
+		if strings.Contains(flat, text) == absent {
+			f.Fatalf("presence of %q is %t in:\n%s", text, absent, output)
+		}
+	}
+}
+
+func (f *fixture) succeeds(command string, texts ...string) string {
+	f.Helper()
+	return f.exits(0, command, texts...)
+}
+
+func (f *fixture) fails(command string, texts ...string) {
+	f.Helper()
+	f.exits(1, command, texts...)
+}
+
+// plans checks that the plan is not empty.
+func (f *fixture) plans(texts ...string) string {
+	f.Helper()
+	return f.exits(2, "plan -detailed-exitcode", texts...)
+}
+
+// quiet checks that the plan is empty and has no warning.
+func (f *fixture) quiet() {
+	f.Helper()
+	f.exits(0, "plan -detailed-exitcode", "!Warning")
+}
+
+// settles applies, and checks that nothing is left to do.
+func (f *fixture) settles(texts ...string) {
+	f.Helper()
+	f.succeeds("apply", texts...)
+	f.quiet()
+}
+
+func (f *fixture) output(name string) string {
+	f.Helper()
+	return f.succeeds("output -raw " + name)
+}
+
+func (f *fixture) equal(got, want string) {
+	f.Helper()
+	if want = f.expand(want); got != want {
+		f.Fatalf("got %q, want %q", got, want)
+	}
+}
+
+func (f *fixture) try(tool testenv.Tool, stdin, command string, more ...string) (string, error) {
+	return f.cluster.Run(tool, f.expand(stdin), append(strings.Fields(f.expand("--namespace=NS "+command)), more...)...)
+}
+
+func (f *fixture) run(tool testenv.Tool, stdin, command string, more ...string) string {
+	f.Helper()
+	output, err := f.try(tool, stdin, command, more...)
+	f.check(err)
+	return output
+}
+
+func (f *fixture) kubectl(command string, more ...string) string {
+	f.Helper()
+	return f.run(testenv.Kubectl, "", command, more...)
+}
+
+func (f *fixture) helm(command string, more ...string) string {
+	f.Helper()
+	return f.run(testenv.Helm, "", command, more...)
+}
+
+func (f *fixture) kubeApply(yaml string) {
+	f.Helper()
+	f.run(testenv.Kubectl, yaml, "apply --server-side -f -")
+}
+
+func (f *fixture) patch(object, patch string) {
+	f.Helper()
+	f.kubectl("patch --type=merge "+object+" -p", f.expand(patch))
+}
+
+func (f *fixture) get(object, path string) string {
+	f.Helper()
+	return f.kubectl("get "+object, "-o=jsonpath={"+path+"}")
+}
+
+// exists checks which objects exist. One that starts with ! must not.
+func (f *fixture) exists(objects ...string) {
+	f.Helper()
+	for _, object := range objects {
+		object, absent := strings.CutPrefix(object, "!")
+		if (f.kubectl("get --ignore-not-found -o=name "+object) == "") != absent {
+			f.Fatalf("existence of %s is %t", f.expand(object), absent)
+		}
+	}
+}
+
+func (f *fixture) eventually(what string, holds func() bool) {
+	f.Helper()
+	for deadline := time.Now().Add(2 * time.Minute); !holds(); time.Sleep(200 * time.Millisecond) {
+		if time.Now().After(deadline) {
+			f.Fatalf("gave up waiting for %s", what)
+		}
+	}
+}
+
+// waitFor waits until the object exists and has something at path.
+func (f *fixture) waitFor(object, path string) {
+	f.Helper()
+	f.eventually(object+" "+path, func() bool {
+		value, err := f.try(testenv.Kubectl, "", "get "+object, "-o=jsonpath={"+path+"}")
+		return err == nil && value != ""
+	})
+}
+
+func (f *fixture) installCRDs(crds ...testenv.CRD) {
+	f.Helper()
+	for _, crd := range crds {
+		text, isReal := crd.YAML()
+		f.Logf("%s.%s: real schema: %t", crd.Plural, crd.Group, isReal)
+		f.check(f.cluster.InstallCRDs(text))
+	}
+}
+
+// widgetCRD is a CRD in a group of the fixture's own.
+const widgetCRD = `apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata: {name: widgets.NS.example.test}
+spec:
+  group: NS.example.test
+  scope: Namespaced
+  names: {plural: widgets, kind: Widget}
+  versions:
+    - name: v1
+      served: true
+      storage: true
+      schema: {openAPIV3Schema: {type: object, description: first, x-kubernetes-preserve-unknown-fields: true}}
+`
+
+const widget = "apiVersion: NS.example.test/v1\nkind: Widget\nmetadata: {name: one, namespace: NS}\nspec: {size: 1}\n"
+
+// everyCLI runs a test on current Terraform, on 1.5 and on OpenTofu.
+func everyCLI(t *testing.T, test func(*testing.T, testenv.Tool)) {
+	t.Parallel()
+	for name, cli := range map[string]testenv.Tool{"terraform": testenv.Terraform, "terraform1.5": testenv.Terraform15, "tofu": testenv.OpenTofu} {
+		t.Run(name, func(t *testing.T) { test(t, cli) })
+	}
+}
