@@ -72,12 +72,13 @@ func (f *fixture) use(cluster *testenv.Cluster) {
 	f.kubectl("create namespace NS")
 }
 
-// useOwnCluster is for tests that need CRDs or cluster-scoped names to themselves.
+// useOwnCluster is for tests that need CRDs or cluster-scoped names to themselves. An EKS cluster named NS gets it.
 func (f *fixture) useOwnCluster() {
 	cluster, err := env.NewCluster()
 	f.check(err)
 	f.Cleanup(cluster.Stop)
 	f.use(cluster)
+	env.AWS.SetEndpoint(f.ns, cluster.URL, env.CA.PEM)
 }
 
 func (f *fixture) useProxy() *testenv.Proxy {
@@ -91,7 +92,6 @@ func (f *fixture) useProxy() *testenv.Proxy {
 func (f *fixture) addEKSCluster() {
 	f.check(env.StartMoto())
 	f.check(env.AWS.AddCluster(testenv.Region, f.ns))
-	f.check(env.AWS.MoveCluster(testenv.Region, f.ns, f.cluster.URL))
 }
 
 func failAll(code int) testenv.Fault { return func(*http.Request) int { return code } }

@@ -1,13 +1,9 @@
 package provider
 
 import (
-	"errors"
 	"strings"
 
 	"github.com/hashicorp/terraform-plugin-framework/diag"
-	"github.com/hashicorp/terraform-plugin-framework/path"
-
-	"github.com/capt-project/terraform-provider-capt/internal/input"
 )
 
 // split makes a message's first line the summary, which is all that a Workspace shows.
@@ -25,19 +21,13 @@ func split(subject, message string) (summary, detail string) {
 	return summary, detail
 }
 
-// report adds err, if there is one, and tells whether there was.
+// report adds err, if there is one, and tells whether there was. It gives Terraform no attribute path: the message
+// names the attribute, and with a path Terraform would quote its source lines, secrets and all.
 func report(diags *diag.Diagnostics, subject string, err error) (failed bool) {
-	if err == nil {
-		return false
+	if err != nil {
+		diags.AddError(split(subject, err.Error()))
 	}
-	summary, detail := split(subject, err.Error())
-	if invalid := new(input.Error); errors.As(err, &invalid) {
-		root := invalid.Attribute[:strings.IndexAny(invalid.Attribute+".", ".[")]
-		diags.AddAttributeError(path.Root(root), summary, detail)
-	} else {
-		diags.AddError(summary, detail)
-	}
-	return true
+	return err != nil
 }
 
 func warn(diags *diag.Diagnostics, subject string, messages ...string) {

@@ -53,10 +53,8 @@ func (r dnsResource) ModifyPlan(_ context.Context, req resource.ModifyPlanReques
 		return
 	}
 	// Terraform lets a plan keep the prior spelling of an attribute, but not a prior null.
-	sameShape := !slices.ContainsFunc([]string{"rdata", "alias"}, func(name string) bool { return state == nil || plan[name].IsNull() != state[name].IsNull() })
-	sameHealth := fieldsOf(plan["alias"])["evaluate_target_health"].IsNull() == fieldsOf(state["alias"])["evaluate_target_health"].IsNull()
-	if sameShape && sameHealth && textOf(state["status"]) != dns.Pending && req.Config.Raw.IsFullyKnown() &&
-		plan["zone_hint"].IsNull() == state["zone_hint"].IsNull() && r.dns.Equivalent(request, dnsRequest(state)) {
+	sameShape := state != nil && !slices.ContainsFunc([]string{"rdata", "alias", "zone_hint"}, func(name string) bool { return plan[name].IsNull() != state[name].IsNull() })
+	if sameShape && textOf(state["status"]) != dns.Pending && req.Config.Raw.IsFullyKnown() && r.dns.Equivalent(request, dnsRequest(state)) {
 		resp.Plan.Raw = req.State.Raw
 		return
 	}

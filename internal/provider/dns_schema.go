@@ -31,7 +31,7 @@ func (dnsResource) Schema(_ context.Context, _ resource.SchemaRequest, resp *res
 		"alias": optionalObject("On Route 53, an alias in place of `rdata`.", attributes{
 			"name":                   requiredString("DNS name of the target."),
 			"zone_id":                requiredString("Hosted zone of the target."),
-			"evaluate_target_health": optionalBool("Answer only while the target is healthy."),
+			"evaluate_target_health": boolOr(false, "Answer only while the target is healthy."),
 		}),
 		"ttl":       countOr(0, "Seconds. 0 stands for the provider's `dns.default_ttl`."),
 		"zone_hint": optionalString("A zone's name or id. Default: the longest match over all back ends."),

@@ -66,7 +66,7 @@ func New() (*Env, error) {
 	e.Cluster = sync.OnceValues(func() (*Cluster, error) {
 		cluster, err := e.NewCluster()
 		if err == nil {
-			e.AWS.SetEndpoint(cluster.URL, e.CA.PEM)
+			e.AWS.SetEndpoint("", cluster.URL, e.CA.PEM)
 		}
 		return cluster, err
 	})

@@ -1,6 +1,7 @@
 package awsfake
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -64,7 +65,8 @@ func (f *Front) createCluster(w http.ResponseWriter, r *http.Request) {
 		group.Header.Set("Content-Type", "application/x-www-form-urlencoded")
 		access, _ := request["accessConfig"].(document)
 		f.documents[fmt.Sprint("/clusters/", request["name"])] = document{
-			"endpoint": f.endpoint, "certificateAuthority": document{"data": f.ca}, "accessConfig": document{"authenticationMode": access["authenticationMode"]},
+			"endpoint": cmp.Or(f.endpoints[fmt.Sprint(request["name"])], f.endpoints[""]), "certificateAuthority": document{"data": f.ca},
+"accessConfig": document{"authenticationMode": access["authenticationMode"]},
 			"resourcesVpcConfig": document{"clusterSecurityGroupId": groupID.FindString(f.forward(group).Body.String())},
 		}
 	}

@@ -33,7 +33,8 @@ type Front struct {
 
 	mu           sync.Mutex
 	moto         http.Handler
-	endpoint, ca string
+	endpoints map[string]string
+	ca string
 	secrets      map[string]string
 	tokenLives   map[string]time.Duration
 	// documents holds, by their path, add-ons, access entries and what is laid over moto's clusters.
@@ -46,7 +47,10 @@ type document = map[string]any
 
 // New returns a front without moto.
 func New() *Front {
-	f := &Front{Route53: newRoute53(), secrets: map[string]string{AccessKey: SecretKey}, tokenLives: map[string]time.Duration{}, documents: map[string]document{}}
+	f := &Front{
+Route53: newRoute53(), endpoints: map[string]string{}, secrets: map[string]string{AccessKey: SecretKey}, 
+tokenLives: map[string]time.Duration{}, documents: map[string]document{},
+}
 	f.moto = http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
 		http.Error(w, "moto was not started", http.StatusNotImplemented)
 	})
@@ -61,11 +65,11 @@ func (f *Front) SetMoto(address string) {
 	f.moto = httputil.NewSingleHostReverseProxy(&url.URL{Scheme: "http", Host: address})
 }
 
-// SetEndpoint gives the API server that clusters created from now on are to report.
-func (f *Front) SetEndpoint(url, caPEM string) {
+// SetEndpoint gives the API server that a cluster will report once it is created. The name "" sets the default.
+func (f *Front) SetEndpoint(cluster, url, caPEM string) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	f.endpoint, f.ca = url, base64.StdEncoding.EncodeToString([]byte(caPEM))
+	f.endpoints[cluster], f.ca = url, base64.StdEncoding.EncodeToString([]byte(caPEM))
 }
 
 var (

@@ -106,16 +106,20 @@ func (d *demo) prepare() (outcome string, err error) {
 	return outcome, err
 }
 
-var summary = regexp.MustCompile(`(?m)^(Apply|Destroy) complete!.*|^No changes\..*`)
+var (
+	summary = regexp.MustCompile(`(?m)^(Apply|Destroy) complete!.*|^No changes\..*`)
+	// sweep is the warning about leftovers, and its last paragraph, which names them.
+	sweep = regexp.MustCompile(`(?s)(Warning: [^\n]*left behind)\n\n(.*?)\n\n`)
+)
 
 func (d *demo) terraform(args ...string) (string, error) {
 	// Most of the time goes to waits that hashicorp/aws has built in, and those overlap.
 	output, err := d.project.Run(d.ctx, append(args, "-parallelism=30")...)
-	var lines []string
-	for _, block := range regexp.MustCompile(`(?s)\nWarning: (.*?)\n.*?\n\n(?:  .*?\n\n)?(.*?)\n\n`).FindAllStringSubmatch(output, -1) {
-		lines = append(lines, "Warning: "+block[1], "  "+strings.Join(strings.Fields(block[2]), " "))
+	outcome := summary.FindString(output)
+	if warning := sweep.FindStringSubmatch(output); warning != nil {
+		outcome = warning[1] + "\n" + warning[2] + "\n" + outcome
 	}
-	return strings.Join(append(lines, summary.FindString(output)), "\n"), err
+	return outcome, err
 }
 
 func (d *demo) apply() (string, error) {
@@ -149,6 +153,9 @@ func (d *demo) destroy() (string, error) {
 	outcome, err := d.terraform("destroy", "-auto-approve")
 	if err != nil {
 		return "", err
+	}
+	if !strings.Contains(outcome, "ClusterRole karpenter") {
+		return "", fmt.Errorf("the destroy did not name what it swept:\n%s", outcome)
 	}
 	left, err := d.cluster.Run(testenv.Kubectl, "", "get", "clusterroles,clusterrolebindings,roles,rolebindings,nodepools,ec2nodeclasses",
 		"--all-namespaces", "-o=name")
