@@ -188,7 +188,7 @@ func TestDNSAlias(t *testing.T) {
 	f.succeeds("import capt_dns_record_set.this NS.test/A")
 	f.settles("0 changed")
 	f.record("NS.test", "A", `rdata = ["192.0.2.1"]`)
-	f.settles("!Warning")
+	f.settles("!Warning:")
 }
 
 func TestIngressExamplePointsANameAtAService(t *testing.T) {

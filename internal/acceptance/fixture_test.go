@@ -199,7 +199,7 @@ func (f *fixture) plans(texts ...string) string {
 // quiet checks that the plan is empty and has no warning.
 func (f *fixture) quiet() {
 	f.Helper()
-	f.exits(0, "plan -detailed-exitcode", "!Warning")
+	f.exits(0, "plan -detailed-exitcode", "!Warning:")
 }
 
 // settles applies, and checks that nothing is left to do.

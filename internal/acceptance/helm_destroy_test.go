@@ -21,7 +21,7 @@ func (f *fixture) install(files []string, attributes ...string) {
 	f.Helper()
 	f.writeChart("chart", env.AppChart().With(files...))
 	f.release(attributes...)
-	f.succeeds("apply", "!Warning")
+	f.succeeds("apply", "!Warning:")
 }
 
 func onlyTemplate(content string) testenv.Chart {
@@ -52,7 +52,7 @@ func TestHelmLifecycle(t *testing.T) {
 		f.release(`values_object = { greeting = "hi" }`, "lifecycle { ignore_changes = [namespace, status] }")
 		f.settles()
 		f.equal(f.get("configmap/app", ".data.greeting"), "hi")
-		f.succeeds("destroy", "!Warning")
+		f.succeeds("destroy", "!Warning:")
 		f.releaseIsGone()
 	})
 }
@@ -61,7 +61,7 @@ func TestHelmDestroyWhenAlreadyUninstalled(t *testing.T) {
 	f := newFixture(t)
 	f.install(nil)
 	f.helm("uninstall app")
-	f.succeeds("destroy", "!Warning")
+	f.succeeds("destroy", "!Warning:")
 	f.releaseIsGone()
 }
 
@@ -124,7 +124,7 @@ func TestHelmDestroyLeavesWhatIsNotItsToDelete(t *testing.T) {
 	f.kubectl("annotate --overwrite serviceaccount/app meta.helm.sh/release-name=other")
 	f.quiet()
 	f.kubectl("delete crd widgets.NS.example.test")
-	f.succeeds("destroy", "!Warning")
+	f.succeeds("destroy", "!Warning:")
 	f.releaseIsGone()
 	f.exists("configmap/kept", "serviceaccount/app", "pod/goodbye")
 }

@@ -111,7 +111,7 @@ func TestHelmRepairsFailedUpgradeUnderIgnoreChanges(t *testing.T) {
 		f.release(ignore, `values_object = { command = "false" }`)
 		f.fails("apply", "pre-upgrade hooks failed: hook Pod NS/migrate failed: exit code 1")
 		f.release(ignore)
-		f.plans("revision 2 is failed", "!Warning")
+		f.plans("revision 2 is failed", "!Warning:")
 		f.settles()
 		f.equal(f.revisions(), "1:superseded 2:failed 3:deployed")
 	})

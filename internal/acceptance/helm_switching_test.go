@@ -144,7 +144,7 @@ func TestHelmMovesFromThePeer(t *testing.T) {
 			f.publish(server, "2.0.0")
 			f.config("moved {\nfrom = helm_release.app\nto = capt_helm_release_safe.app\n}\n"+
 				"resource \"capt_helm_release_safe\" \"app\" {\n%s%s\nset = [{ name = \"greeting\", value = \"hi\" }]\n}", common, own)
-			f.settles("0 added, 1 changed, 0 destroyed", "!Warning")
+			f.settles("0 added, 1 changed, 0 destroyed", "!Warning:")
 			f.equal(f.revisions(), "1:deployed")
 			f.succeeds("destroy")
 			f.releaseIsGone()
@@ -169,4 +169,45 @@ func TestHelmImport(t *testing.T) {
 		f.equal(f.revisions(), "1:deployed")
 		f.exists("secret -l capt.terraform/release")
 	})
+}
+
+func TestHelmUpgradeInstallKeepsTheVersionThatRuns(t *testing.T) {
+	f := newFixture(t)
+	server := env.NewChartServer()
+	f.publish(server, "1.0.0", "2.0.0")
+	f.helm("install app app --version=1.0.0 --repo=" + server.URL)
+	for _, step := range [][3]string{
+		{`set_list = [{ name = "items", value = ["a", "b"] }]`, "1.0.0", "1:superseded 2:deployed"},
+		{`version = "v1.0.0"` + "\n" + `set_list = [{ name = "items", value = ["a", "b"] }]`, "1.0.0", "1:superseded 2:deployed"},
+		{`version = ""` + "\nvalues = []", "2.0.0", "1:superseded 2:superseded 3:deployed"},
+	} {
+		f.remote("chart = \"app\"\nrepository = %q\nupgrade_install = true\n%s", server.URL, step[0])
+		f.settles()
+		f.equal(f.output("version")+" "+f.revisions(), step[1]+" "+step[2])
+	}
+}
+
+func TestHelmManyReleasesAtOnce(t *testing.T) {
+	f := newFixture(t)
+	f.kubectl("delete namespace NS")
+	f.writeChart("chart", env.AppChart().With("crds/widget.yaml", widgetCRD))
+	f.config(`resource "capt_helm_release_safe" "app" {
+		count            = 10
+		name             = "app${count.index}"
+		namespace        = "NS"
+		create_namespace = true
+		chart            = "./chart"
+	}`)
+	f.settles("10 added")
+	f.succeeds("destroy", "10 destroyed")
+	f.exists("!deployments")
+}
+
+func TestHelmPostRendererFailures(t *testing.T) {
+	f := newFixture(t)
+	f.writeChart("chart", env.AppChart())
+	for program, message := range map[string]string{"no-such-program": "postrender.binary_path: unable to find binary", "false": "error while running post render"} {
+		f.release(fmt.Sprintf("postrender = { binary_path = %q }", program))
+		f.fails("apply", message)
+	}
 }

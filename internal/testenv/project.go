@@ -67,13 +67,15 @@ func addToMirror(mirror, source, version, folder string) (err error) {
 // CopyCheckout copies the modules and examples into the project, and makes one of those folders its working folder.
 func (p *Project) CopyCheckout(root, workIn string) (err error) {
 	for _, folder := range []string{"modules", "examples"} {
-		err = errors.Join(err, os.CopyFS(filepath.Join(p.Dir, folder), withoutWorkingFiles{os.DirFS(filepath.Join(root, folder))}))
+		err = errors.Join(err, os.CopyFS(filepath.Join(p.Dir, folder), SourceFiles(filepath.Join(root, folder))))
 	}
 	p.Dir = filepath.Join(p.Dir, workIn)
 	return errors.Join(err, os.MkdirAll(p.Dir, 0o755))
 }
 
-// withoutWorkingFiles hides what running Terraform in the checkout leaves there.
+// SourceFiles returns a folder without what running Terraform in it leaves there.
+func SourceFiles(folder string) fs.FS { return withoutWorkingFiles{os.DirFS(folder)} }
+
 type withoutWorkingFiles struct{ fs.FS }
 
 func (w withoutWorkingFiles) ReadDir(name string) ([]fs.DirEntry, error) {
@@ -125,4 +127,25 @@ func (p *Project) Run(ctx context.Context, args ...string) (string, error) {
 		err = fmt.Errorf("%s %s ended with code %d:\n%s", p.CLI.Binary, strings.Join(args, " "), result.Code, result.Output)
 	}
 	return result.Output, cmp.Or(ctx.Err(), err)
+}
+
+// TaggedRepository returns a Git repository that holds the checkout's files, under the tag of ProviderVersion.
+func (e *Env) TaggedRepository() (string, error) {
+	folder, err := os.MkdirTemp(e.Dir, "repository-")
+	if err != nil {
+		return "", err
+	}
+	git := []string{"--git-dir=" + filepath.Join(folder, ".git"), "-c", "user.name=test", "-c", "user.email=test@example.test", "-c", "commit.gpgsign=false"}
+	for _, args := range [][]string{
+		{"init", "--quiet", folder},
+		slices.Concat(git, []string{"-C", e.Root, "--work-tree=.", "add", "--all"}),
+		slices.Concat(git, []string{"commit", "--quiet", "--message=Release"}),
+		slices.Concat(git, []string{"tag", "v" + ProviderVersion}),
+		{"-C", folder, "reset", "--quiet", "--hard"},
+	} {
+		if err := run(exec.Command("git", args...)); err != nil {
+			return "", err
+		}
+	}
+	return folder, nil
 }

@@ -47,7 +47,7 @@ resource "aws_iam_role_policy_attachment" "cluster_encryption" {
   policy_arn = aws_iam_policy.cluster_encryption.arn
 }
 
-# terraform-aws-modules/eks 20.31 and later attach a policy for Auto Mode. A new cluster has no use for it.
+# terraform-aws-modules/eks 20.31.4 and later attach a policy for Auto Mode. A new cluster has no use for it.
 resource "aws_iam_policy" "custom" {
   count = var.adopt_existing ? 1 : 0
 

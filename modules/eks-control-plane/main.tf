@@ -85,7 +85,7 @@ resource "aws_iam_openid_connect_provider" "oidc_provider" {
   client_id_list = ["sts.amazonaws.com"]
   tags           = merge(local.tags, { Name = "${var.cluster_name}-eks-irsa" })
 
-  # hashicorp/aws before 5.81 demands a thumbprint, which IAM does not use for EKS.
+  # hashicorp/aws 5.67 demands a thumbprint, which IAM does not use for EKS.
   thumbprint_list = [join("", [for _ in range(40) : "0"])]
 
   lifecycle {

@@ -66,7 +66,9 @@ func (f *Front) createCluster(w http.ResponseWriter, r *http.Request) {
 		access, _ := request["accessConfig"].(document)
 		f.documents[fmt.Sprint("/clusters/", request["name"])] = document{
 			"endpoint": cmp.Or(f.endpoints[fmt.Sprint(request["name"])], f.endpoints[""]), "certificateAuthority": document{"data": f.ca},
-"accessConfig": document{"authenticationMode": access["authenticationMode"]},
+			"accessConfig": document{"authenticationMode": access["authenticationMode"]},
+			// moto gives every cluster the same issuer.
+			"identity":           document{"oidc": document{"issuer": fmt.Sprint("https://oidc.eks.invalid/id/", request["name"])}},
 			"resourcesVpcConfig": document{"clusterSecurityGroupId": groupID.FindString(f.forward(group).Body.String())},
 		}
 	}

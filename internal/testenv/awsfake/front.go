@@ -31,12 +31,12 @@ type Front struct {
 	Route53 *Route53
 	eks     *http.ServeMux
 
-	mu           sync.Mutex
-	moto         http.Handler
-	endpoints map[string]string
-	ca string
-	secrets      map[string]string
-	tokenLives   map[string]time.Duration
+	mu         sync.Mutex
+	moto       http.Handler
+	endpoints  map[string]string
+	ca         string
+	secrets    map[string]string
+	tokenLives map[string]time.Duration
 	// documents holds, by their path, add-ons, access entries and what is laid over moto's clusters.
 	documents map[string]document
 	created   []string
@@ -48,9 +48,9 @@ type document = map[string]any
 // New returns a front without moto.
 func New() *Front {
 	f := &Front{
-Route53: newRoute53(), endpoints: map[string]string{}, secrets: map[string]string{AccessKey: SecretKey}, 
-tokenLives: map[string]time.Duration{}, documents: map[string]document{},
-}
+		Route53: newRoute53(), endpoints: map[string]string{}, secrets: map[string]string{AccessKey: SecretKey},
+		tokenLives: map[string]time.Duration{}, documents: map[string]document{},
+	}
 	f.moto = http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
 		http.Error(w, "moto was not started", http.StatusNotImplemented)
 	})

@@ -1,0 +1,42 @@
+version: "2"
+
+run:
+  timeout: 20m
+
+formatters:
+  enable: [gofmt]
+
+linters:
+  enable: [bodyclose, depguard, errorlint, funlen, misspell, unconvert]
+  settings:
+    funlen:
+      lines: 65
+      statements: -1
+    errcheck:
+      exclude-functions: [fmt.Fprintf]
+    depguard:
+      rules:
+        terraform-only-in-provider:
+          files: ["**/internal/**", "!**/internal/provider/**", "!**/internal/acceptance/**"]
+          deny:
+            - { pkg: github.com/hashicorp/terraform-plugin, desc: only internal/provider speaks to Terraform }
+            - { pkg: github.com/capt-project/terraform-provider-capt/internal/provider, desc: imports run from provider to the features }
+        helm-only-in-release:
+          files: ["$all", "!**/internal/release/**"]
+          deny:
+            - { pkg: helm.sh/helm, desc: only internal/release imports Helm }
+        no-features-in-foundations:
+          list-mode: lax
+          files: ["**/internal/kube/**", "**/internal/eks/**", "**/internal/input/**", "**/internal/memo/**"]
+          allow:
+            - github.com/capt-project/terraform-provider-capt/internal/eks
+            - github.com/capt-project/terraform-provider-capt/internal/input
+            - github.com/capt-project/terraform-provider-capt/internal/memo
+          deny:
+            - { pkg: github.com/capt-project/terraform-provider-capt/internal, desc: imports run from the features to kube and eks }
+        no-test-servers-in-the-product:
+          files: ["!$test", "!**/internal/testenv/**"]
+          deny:
+            - { pkg: github.com/capt-project/terraform-provider-capt/internal/testenv, desc: testenv is for tests }
+  exclusions:
+    presets: [std-error-handling]

@@ -1,0 +1,6 @@
+module "vpc" {
+  source = "../../../modules/vpc"
+
+  name         = "demo-vpc"
+  cluster_name = "demo"
+}

@@ -1,0 +1,1 @@
+terraform import capt_dns_record_set.app app.example.com/A

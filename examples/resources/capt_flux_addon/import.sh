@@ -1,0 +1,1 @@
+terraform import capt_flux_addon.podinfo flux-system/podinfo

@@ -1,0 +1,1 @@
+terraform import capt_helm_release_safe.podinfo podinfo/podinfo

@@ -1,0 +1,74 @@
+package acceptance
+
+import (
+	"encoding/json"
+	"fmt"
+	"os"
+	"path/filepath"
+	"testing"
+
+	"github.com/capt-project/terraform-provider-capt/internal/kube"
+	"github.com/capt-project/terraform-provider-capt/internal/testenv"
+)
+
+var upstreamManifests = map[string]string{
+	"ec2_node_class": `{apiVersion: karpenter.k8s.aws/v1, kind: EC2NodeClass, metadata: {name: default}, spec: {role: NS-node,
+		amiSelectorTerms: [{alias: bottlerocket@latest}], tags: {karpenter.sh/discovery: NS},
+		subnetSelectorTerms: [{tags: {karpenter.sh/discovery: NS}}], securityGroupSelectorTerms: [{tags: {karpenter.sh/discovery: NS}}]}}`,
+	"node_pool": `{apiVersion: karpenter.sh/v1, kind: NodePool, metadata: {name: default}, spec: {limits: {cpu: 1000},
+		disruption: {consolidationPolicy: WhenEmptyOrUnderutilized, consolidateAfter: 30s},
+		template: {spec: {nodeClassRef: {group: karpenter.k8s.aws, kind: EC2NodeClass, name: default}, requirements: [
+		{key: karpenter.k8s.aws/instance-category, operator: In, values: [c, m, r, g]}, {key: karpenter.k8s.aws/instance-hypervisor, operator: In, values: [nitro]},
+		{key: karpenter.k8s.aws/instance-generation, operator: Gt, values: ["2"]}, {key: kubernetes.io/arch, operator: In, values: [arm64]}]}}}}`,
+}
+
+// addKubectlManifests does what alekc/kubectl would, which is not at hand. Terraform installs every provider that
+// state names, so the entries name hashicorp/helm; a move hands them over without asking it.
+func (f *fixture) addKubectlManifests() {
+	var state kube.Fields
+	f.check(json.Unmarshal([]byte(f.read("terraform.tfstate")), &state))
+	for name, body := range upstreamManifests {
+		f.run(testenv.Kubectl, body, "apply -f -")
+		state["resources"] = append(state["resources"].([]any), kube.Fields{
+			"mode": "managed", "type": "kubectl_manifest", "name": name, "provider": `provider["registry.terraform.io/hashicorp/helm"]`,
+			"instances": []kube.Fields{{"schema_version": 1, "attributes": kube.Fields{"yaml_body": body, "namespace": nil}}},
+		})
+	}
+	encoded, err := json.Marshal(state)
+	f.check(err)
+	f.write("terraform.tfstate", string(encoded))
+}
+
+func TestUpstreamStateMovesOver(t *testing.T) {
+	t.Parallel()
+	for name, cli := range map[string]testenv.Tool{"moved": testenv.Terraform, "state rm": testenv.Terraform15} {
+		t.Run(name, func(t *testing.T) {
+			f, registry := newEKSFixture(t, cli, testenv.AWSProvider5, testenv.HelmProvider2)
+			f.check(os.CopyFS(f.project.Dir, os.DirFS("testdata/upstream")))
+			f.write("terraform.tfvars", fmt.Sprintf("cluster_name = \"NS\"\nkarpenter_chart = { repository = %q }", registry))
+			f.write("helm.tf", fmt.Sprintf("provider \"helm\" {\nkubernetes { config_path = %q }\n}", f.cluster.Kubeconfig))
+			f.succeeds("init")
+			f.succeeds("apply")
+			network := f.succeeds("output -json network")
+			f.addKubectlManifests()
+			uids := f.karpenterUIDs()
+			if name == "state rm" {
+				f.succeeds("state rm helm_release.karpenter kubectl_manifest.ec2_node_class kubectl_manifest.node_pool")
+			}
+
+			old, state := f.read("terraform.tfvars"), f.read("terraform.tfstate")
+			f.project.Dir = filepath.Join(f.project.Dir, "../examples/migration")
+			if name == "state rm" {
+				f.check(os.Remove(filepath.Join(f.project.Dir, "moved_types.tf")))
+			}
+			f.write("terraform.tfstate", state)
+			f.write("terraform.tfvars", fmt.Sprintf("%s\nregion = %q\nkubernetes_version = \"1.31\"", old, testenv.Region))
+			f.write("network.auto.tfvars.json", network)
+			f.write("vpc.tf", "module \"vpc\" {\nsource = \"../../modules/vpc\"\nname = \"NS\"\ncluster_name = \"NS\"\n}")
+			f.succeeds("init")
+			f.settles("0 to destroy", "!must be replaced")
+			f.equal(f.karpenterUIDs(), uids)
+			f.equal(f.get("nodepool/default ec2nodeclass/default", ".items[*].metadata.generation"), "1 1")
+		})
+	}
+}

@@ -1,0 +1,100 @@
+package acceptance
+
+import (
+	"bytes"
+	"compress/gzip"
+	"encoding/base64"
+	"fmt"
+	"io"
+	"testing"
+
+	"github.com/capt-project/terraform-provider-capt/internal/testenv"
+)
+
+func packedError(text string) string {
+	var packed bytes.Buffer
+	writer := gzip.NewWriter(&packed)
+	_, _ = io.WriteString(writer, text)
+	_ = writer.Close()
+	return fmt.Sprintf(`Terraform encountered an error. Summary: quota. To see the full error run: echo "%s" | base64 -d | gunzip`,
+		base64.StdEncoding.EncodeToString(packed.Bytes()))
+}
+
+func TestWorkspaceStatus(t *testing.T) {
+	f := newFixtureWith(t, testenv.Terraform15)
+	f.installCRDs(testenv.Workspaces, testenv.NamespacedWorkspace)
+	status := func(attributes, value string) {
+		f.config("data \"capt_workspace_status\" \"w\" {\nname = \"NS\"\ntimeout = 1\n%s\n}\nlocals { w = data.capt_workspace_status.w }\n"+
+			"output \"it\" { value = jsonencode(%s) }", attributes, value)
+	}
+	setSynced := func(synced, message string) {
+		f.patch("workspaces.tf.upbound.io/NS --subresource=status", fmt.Sprintf(`{"status": {
+			"atProvider": {"checksum": "abc", "outputs": {"subnets": ["a", "b"], "size": 0.1, "nested": {"on": true}}}, "conditions": [
+			{"type": "Ready", "status": "True", "reason": "Available", "lastTransitionTime": "2020-01-01T00:00:00Z"},
+			{"type": "Synced", "status": %q, "reason": "Reconcile", "message": %q, "lastTransitionTime": "2020-01-01T00:00:00Z"}]}}`, synced, message))
+	}
+	status("", "1")
+	f.fails("plan", "Workspace NS (tf.upbound.io/v1beta1) does not exist")
+	status("optional = true\nwait = true", "local.w.found")
+	f.succeeds("apply", `it = "false"`)
+
+	f.kubeApply(`{apiVersion: tf.upbound.io/v1beta1, kind: Workspace, metadata: {name: NS},
+		spec: {forProvider: {source: Inline, module: ""}, writeConnectionSecretToRef: {name: connection, namespace: NS}}}`)
+	f.kubectl("create secret generic connection --from-literal=token=correct-horse")
+	setSynced("False", packedError("Error: the quota is used up\n\nmore detail"))
+	status("wait = true", "1")
+	f.fails("plan", "has Ready=true and Synced=false: Error: the quota is used up")
+
+	setSynced("True", "")
+	status("wait = true", `[local.w.state, local.w.at_provider, local.w.at_provider.outputs.size == 0.1, nonsensitive(length(local.w.connection_details.token))]`)
+	f.settles("!correct-horse")
+	f.equal(f.output("it"), `["Available",{"checksum":"abc","outputs":{"nested":{"on":true},"size":0.1,"subnets":["a","b"]}},true,13]`)
+
+	f.kubeApply(`{apiVersion: tf.m.upbound.io/v1beta1, kind: Workspace, metadata: {name: NS}, spec: {forProvider: {source: Inline, module: ""}}}`)
+	status(`namespace = "NS"`, "[local.w.found, local.w.ready]")
+	f.succeeds("apply", "[true,false]")
+}
+
+func TestWorkspaceMigrationIsAccepted(t *testing.T) {
+	f := newFixtureWith(t, testenv.Terraform15)
+	f.installCRDs(testenv.Workspaces, testenv.ProviderConfigs)
+	f.config(`data "capt_workspace_migration" "this" { yaml = file(%q) }
+	output "yaml" { value = data.capt_workspace_migration.this.migrated_yaml }
+	output "notes" { value = data.capt_workspace_migration.this.notes }`, env.Root+"/internal/workspace/testdata/old.yaml")
+	f.succeeds("apply", "it has no remote backend")
+	f.has(f.run(testenv.Kubectl, f.output("yaml"), "create --validate=strict --dry-run=server -o=name -f -"),
+		"workspace.tf.upbound.io/network", "providerconfig.tf.upbound.io/legacy")
+}
+
+func TestWorkspaceModule(t *testing.T) {
+	f := newFixtureWith(t, testenv.Terraform15)
+	f.installCRDs(testenv.Workspaces, testenv.ProviderConfigs)
+	f.check(f.project.CopyCheckout(env.Root, "root"))
+	f.kubectl("create serviceaccount runner")
+	f.kubectl("create configmap settings --from-literal=vars=#empty")
+	f.kubectl("create secret generic other --from-literal=key=content")
+	f.config(`module "workspace" {
+		source            = "../modules/workspace"
+		name              = "NS"
+		service_account   = { namespace = "NS", name = "runner" }
+		module            = { inline = "variable \"greeting\" {}\noutput \"echo\" { value = var.greeting }" }
+		vars              = { greeting = "hello" }
+		env               = { TF_LOG = "off" }
+		var_files         = [{ kind = "ConfigMap", namespace = "NS", name = "settings", key = "vars" }]
+		credentials       = { "file.txt" = { namespace = "NS", name = "other", key = "key" } }
+		connection_secret = { namespace = "NS", name = "connection" }
+	}`)
+	f.settles()
+
+	// The rendered objects, with no more than the rendered rights, carry a whole life.
+	pod := f.newPod(f.kubectl("create token runner"))
+	workspace := pod.workspace(f.ns, f.kubectl("get workspaces.tf.upbound.io/NS -o=jsonpath={.spec}"))
+	workspace.reconciles(true)
+	f.equal(f.secretKey("connection", "echo"), "hello")
+	workspace.delete()
+	if _, err := f.try(testenv.Kubectl, "", "get secret/other --as=system:serviceaccount:NS:runner"); err == nil {
+		t.Fatal("the service account may get any Secret")
+	}
+	f.succeeds("destroy")
+	f.exists("!workspaces.tf.upbound.io/NS", "!roles")
+}

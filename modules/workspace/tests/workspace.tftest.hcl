@@ -1,0 +1,33 @@
+variables {
+  name            = "network"
+  module          = { remote = "git::https://git.example/network.git" }
+  service_account = { namespace = "crossplane-system", name = "provider-terraform" }
+}
+
+run "keeps_text_as_text" {
+  command = plan
+
+  variables {
+    vars = { note = "a: b\n---\nkind: Secret" }
+  }
+
+  assert {
+    condition     = yamldecode(capt_manifests.workspace.yaml).spec.forProvider.vars[0].value == var.vars.note
+    error_message = "A variable changed on its way into the Workspace."
+  }
+
+  assert {
+    condition     = yamldecode(capt_manifests.workspace.yaml).spec.forProvider.source == "Remote"
+    error_message = "The source is wrong."
+  }
+}
+
+run "needs_one_module" {
+  command = plan
+
+  variables {
+    module = {}
+  }
+
+  expect_failures = [var.module]
+}
