@@ -170,6 +170,8 @@ func TestHelmDeletionPolicies(t *testing.T) {
 	f.install(nil, `deletion_policy = "protect"`)
 	f.fails("plan -destroy", `deletion_policy is "protect"`)
 	f.fails("apply -replace=capt_helm_release_safe.app", `deletion_policy is "protect"`)
+	f.release()
+	f.plans(`"protect" -> "delete"`)
 	f.release(`deletion_policy = "abandon"`)
 	f.settles()
 	f.succeeds("destroy")

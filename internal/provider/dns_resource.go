@@ -41,6 +41,11 @@ func (dnsResource) ValidateConfig(_ context.Context, req resource.ValidateConfig
 	report(&resp.Diagnostics, "", err)
 }
 
+// isSettled leaves an alias, which has a default of its own, to ModifyPlan.
+func (dnsResource) isSettled(_ context.Context, state fields, _ *memory) bool {
+	return textOf(state["status"]) != dns.Pending && state["alias"].IsNull()
+}
+
 // ModifyPlan never replaces: a replacement would delete with the old dry_run, and leave the name unanswered meanwhile.
 func (r dnsResource) ModifyPlan(_ context.Context, req resource.ModifyPlanRequest, resp *resource.ModifyPlanResponse) {
 	state, plan := fieldsOf(req.State.Raw), maps.Clone(fieldsOf(req.Plan.Raw))

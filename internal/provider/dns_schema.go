@@ -15,8 +15,10 @@ import (
 	"github.com/capt-project/terraform-provider-capt/internal/dns"
 )
 
+const dnsType = "capt_dns_record_set"
+
 func (dnsResource) Metadata(_ context.Context, _ resource.MetadataRequest, resp *resource.MetadataResponse) {
-	resp.TypeName = "capt_dns_record_set"
+	resp.TypeName = dnsType
 }
 
 func (dnsResource) Schema(_ context.Context, _ resource.SchemaRequest, resp *resource.SchemaResponse) {

@@ -59,7 +59,7 @@ func (r helmResource) ModifyPlan(ctx context.Context, req resource.ModifyPlanReq
 		return
 	}
 	work := p.hasWork() || p.changed("lint")
-	if !work && r.localChartIsUnchanged(p) {
+	if !work && r.localChartIsUnchanged(ctx, p.plan, p.state) {
 		p.finish(false, nil)
 		return
 	}
@@ -89,14 +89,19 @@ func (r helmResource) ModifyPlan(ctx context.Context, req resource.ModifyPlanReq
 	p.finish(true, settled)
 }
 
+func (r helmResource) isSettled(ctx context.Context, state fields, remembered *memory) bool {
+	return isInSync(state, remembered) && r.localChartIsUnchanged(ctx, state, state)
+}
+
 // localChartIsUnchanged is true for a chart that is not local, which an empty plan never downloads.
-func (r helmResource) localChartIsUnchanged(p *planner) bool {
-	applied := textOf(p.state["chart_digest"])
+func (r helmResource) localChartIsUnchanged(ctx context.Context, plan, state fields) bool {
+	applied := textOf(state["chart_digest"])
 	if applied == "" {
 		return true
 	}
-	source := release.Source{Chart: textOf(p.plan["chart"]), Repository: textOf(p.plan["repository"]), DependencyUpdate: flagOf(p.plan["dependency_update"])}
-	chart, err := r.charts.Load(p.ctx, source)
+	chart, err := r.charts.Load(ctx, release.Source{
+		Chart: strings.TrimSpace(textOf(plan["chart"])), Repository: strings.TrimSpace(textOf(plan["repository"])), DependencyUpdate: flagOf(plan["dependency_update"]),
+	})
 	return err == nil && chart.Digest == applied
 }
 

@@ -97,10 +97,15 @@ func (p *planner) known(names ...string) bool {
 	return !slices.ContainsFunc(names, func(name string) bool { return !p.config[name].IsFullyKnown() })
 }
 
+// isInSync tells whether the resource was applied, and the last refresh found nothing to repair.
+func isInSync(state fields, remembered *memory) bool {
+	var faults []tftypes.Value
+	return remembered.Applied && !remembered.Rejected && state["out_of_sync"].As(&faults) == nil && len(faults) == 0
+}
+
 // hasWork tells whether the configuration or the last refresh calls for work in the cluster.
 func (p *planner) hasWork() bool {
-	var faults []tftypes.Value
-	if p.isCreate() || !p.memory.Applied || p.memory.Rejected || p.state["out_of_sync"].As(&faults) != nil || len(faults) > 0 {
+	if p.isCreate() || !isInSync(p.state, p.memory) {
 		return true
 	}
 	for name := range p.plan {

@@ -15,6 +15,8 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/resource/schema"
 	"github.com/hashicorp/terraform-plugin-framework/schema/validator"
 	"github.com/hashicorp/terraform-plugin-framework/types"
+	"github.com/hashicorp/terraform-plugin-go/tfprotov6"
+	"github.com/hashicorp/terraform-plugin-go/tfprotov6/tf6server"
 
 	"github.com/capt-project/terraform-provider-capt/internal/dns"
 	"github.com/capt-project/terraform-provider-capt/internal/dns/azure"
@@ -26,9 +28,17 @@ import (
 )
 
 // Serve runs the provider until Terraform stops it.
-func Serve(ctx context.Context, version string, debug bool) error {
-	return providerserver.Serve(ctx, func() provider.Provider { return &captProvider{version: version, services: &services{}} },
-		providerserver.ServeOpts{Address: "registry.terraform.io/capt-project/capt", Debug: debug})
+func Serve(version string, debug bool) error {
+	shared := &services{}
+	server := &shortcuts{
+		ProviderServer: providerserver.NewProtocol6(&captProvider{version: version, services: shared})(),
+		settlers:       map[string]settler{helmType: helmResource{shared}, dnsType: dnsResource{shared}},
+	}
+	var options []tf6server.ServeOpt
+	if debug {
+		options = append(options, tf6server.WithManagedDebug())
+	}
+	return tf6server.Serve("registry.terraform.io/capt-project/capt", func() tfprotov6.ProviderServer { return server }, options...)
 }
 
 // services is what all resources share. Configure fills it in, and does no I/O.
