@@ -103,6 +103,15 @@ func (r dnsResource) Update(ctx context.Context, req resource.UpdateRequest, res
 	r.apply(decoder{ctx, &resp.Diagnostics}, req.Plan, &resp.State, resp.Private)
 }
 
+func (r dnsResource) isAsInState(ctx context.Context, state fields, remembered *memory) bool {
+	request := dnsRequest(state)
+	if r.dnsUnknown || request.DryRun || textOf(state["status"]) != dns.Applied || len(remembered.Claims) == 0 {
+		return false
+	}
+	drift, err := r.dns.FindDrift(ctx, request, remembered.Claims[0])
+	return err == nil && drift == dns.Drift{}
+}
+
 func (r dnsResource) Read(ctx context.Context, req resource.ReadRequest, resp *resource.ReadResponse) {
 	d := decoder{ctx, &resp.Diagnostics}
 	raw := fieldsOf(req.State.Raw)

@@ -19,7 +19,12 @@ type settler interface {
 	isSettled(ctx context.Context, state fields, remembered *memory) bool
 }
 
-// shortcuts answers two calls of an empty plan without the framework, whose cost grows with the square of a
+// verifier is a settler that can also tell cheaply that a refresh would change and report nothing.
+type verifier interface {
+	isAsInState(ctx context.Context, state fields, remembered *memory) bool
+}
+
+// shortcuts answers the calls of an empty plan without the framework, whose cost grows with the square of a
 // schema's attributes and is most of such a plan. Whatever is not plainly a no-op goes to the framework.
 type shortcuts struct {
 	tfprotov6.ProviderServer
@@ -64,6 +69,16 @@ func (s *shortcuts) UpgradeResourceState(ctx context.Context, req *tfprotov6.Upg
 	return s.ProviderServer.UpgradeResourceState(ctx, req)
 }
 
+func (s *shortcuts) ReadResource(ctx context.Context, req *tfprotov6.ReadResourceRequest) (*tfprotov6.ReadResourceResponse, error) {
+	shape, ok := s.shapeOf(ctx, req.TypeName)
+	if checker, canVerify := s.settlers[req.TypeName].(verifier); ok && canVerify {
+		if state, remembered := shape.decode(req.CurrentState), memoryIn(req.Private); state != nil && remembered != nil && checker.isAsInState(ctx, state, remembered) {
+			return &tfprotov6.ReadResourceResponse{NewState: req.CurrentState, Private: req.Private}, nil
+		}
+	}
+	return s.ProviderServer.ReadResource(ctx, req)
+}
+
 func (s *shortcuts) PlanResourceChange(ctx context.Context, req *tfprotov6.PlanResourceChangeRequest) (*tfprotov6.PlanResourceChangeResponse, error) {
 	if shape, ok := s.shapeOf(ctx, req.TypeName); ok && s.isNoOp(ctx, shape, req) {
 		return &tfprotov6.PlanResourceChangeResponse{PlannedState: req.PriorState, PlannedPrivate: req.PriorPrivate}, nil
@@ -72,18 +87,11 @@ func (s *shortcuts) PlanResourceChange(ctx context.Context, req *tfprotov6.PlanR
 }
 
 func (s *shortcuts) isNoOp(ctx context.Context, shape shape, req *tfprotov6.PlanResourceChangeRequest) bool {
-	if req.PriorState == nil || req.Config == nil || !reflect.DeepEqual(req.PriorState, req.ProposedNewState) {
+	if !reflect.DeepEqual(req.PriorState, req.ProposedNewState) {
 		return false
 	}
-	prior, priorErr := req.PriorState.Unmarshal(shape.valueType)
-	configured, configErr := req.Config.Unmarshal(shape.valueType)
-	var private map[string][]byte
-	var remembered memory
-	if priorErr != nil || configErr != nil || json.Unmarshal(req.PriorPrivate, &private) != nil || json.Unmarshal(private[memoryKey], &remembered) != nil {
-		return false
-	}
-	state, config := fieldsOf(prior), fieldsOf(configured)
-	if state == nil || config == nil {
+	state, config, remembered := shape.decode(req.PriorState), shape.decode(req.Config), memoryIn(req.PriorPrivate)
+	if state == nil || config == nil || remembered == nil {
 		return false
 	}
 	// Terraform proposes the prior value for an attribute that was removed from the configuration.
@@ -92,5 +100,23 @@ func (s *shortcuts) isNoOp(ctx context.Context, shape shape, req *tfprotov6.Plan
 			return false
 		}
 	}
-	return s.settlers[req.TypeName].isSettled(ctx, state, &remembered)
+	return s.settlers[req.TypeName].isSettled(ctx, state, remembered)
+}
+
+// decode returns nil for anything but an object.
+func (s shape) decode(encoded *tfprotov6.DynamicValue) fields {
+	if encoded == nil {
+		return nil
+	}
+	value, _ := encoded.Unmarshal(s.valueType)
+	return fieldsOf(value)
+}
+
+// memoryIn reads private state as the framework stores it, and returns nil if it cannot.
+func memoryIn(private []byte) (remembered *memory) {
+	var keys map[string][]byte
+	if json.Unmarshal(private, &keys) != nil || json.Unmarshal(keys[memoryKey], &remembered) != nil {
+		return nil
+	}
+	return remembered
 }

@@ -31,6 +31,8 @@ const (
 	// restAfterSilence spares each of many sets its own wait for a server that is down.
 	restAfterSilence = 20 * time.Second
 	clockFudge       = 300
+	// idleConnections is Terraform's default parallelism.
+	idleConnections = 10
 )
 
 var algorithms = []string{miekg.HmacSHA1, miekg.HmacSHA224, miekg.HmacSHA256, miekg.HmacSHA384, miekg.HmacSHA512}
@@ -40,10 +42,12 @@ type server struct {
 	address, keyName, algorithm string
 	secrets                     map[string]string
 	silentUntil                 atomic.Int64
+	// idle holds connections for the next queries.
+	idle chan net.Conn
 }
 
 func newServer(settings Settings) (*server, error) {
-	s := &server{address: settings.Server, algorithm: miekg.CanonicalName(cmp.Or(settings.KeyAlgorithm, miekg.HmacSHA256))}
+	s := &server{idle: make(chan net.Conn, idleConnections), address: settings.Server, algorithm: miekg.CanonicalName(cmp.Or(settings.KeyAlgorithm, miekg.HmacSHA256))}
 	if _, _, err := net.SplitHostPort(s.address); err != nil {
 		s.address = net.JoinHostPort(strings.Trim(s.address, "[]"), "53")
 	}
@@ -65,23 +69,60 @@ func newServer(settings Settings) (*server, error) {
 	return s, nil
 }
 
-// connect signs message and opens a connection that closes with ctx.
-func (s *server) connect(ctx context.Context, message *miekg.Msg) (conn *miekg.Conn, done func(), err error) {
+func (s *server) dial(ctx context.Context) (net.Conn, error) {
 	if time.Now().UnixNano() < s.silentUntil.Load() {
-		return nil, nil, fmt.Errorf("DNS server %s did not answer a moment ago", s.address)
+		return nil, fmt.Errorf("DNS server %s did not answer a moment ago", s.address)
 	}
-	if s.keyName != "" {
-		message.SetTsig(s.keyName, s.algorithm, clockFudge, time.Now().Unix())
+	conn, err := (&net.Dialer{Timeout: exchangeTimeout}).DialContext(ctx, "tcp", s.address)
+	if err != nil {
+		return nil, s.failure(ctx, err)
 	}
-	if conn, err = s.client().DialContext(ctx, s.address); err != nil {
-		return nil, nil, s.failure(ctx, err)
-	}
-	stop := context.AfterFunc(ctx, func() { _ = conn.Close() })
-	return conn, func() { stop(); _ = conn.Close() }, nil
+	return conn, nil
 }
 
-func (s *server) client() *miekg.Client {
-	return &miekg.Client{Net: "tcp", Timeout: exchangeTimeout, TsigSecret: s.secrets}
+func (s *server) signed(message *miekg.Msg) *miekg.Msg {
+	if s.keyName == "" {
+		return message
+	}
+	return message.Copy().SetTsig(s.keyName, s.algorithm, clockFudge, time.Now().Unix())
+}
+
+// exchangeOn keeps conn for a later query if the exchange went well, and closes it otherwise.
+func (s *server) exchangeOn(ctx context.Context, conn net.Conn, message *miekg.Msg) (*miekg.Msg, error) {
+	stop := context.AfterFunc(ctx, func() { _ = conn.Close() })
+	client := miekg.Client{Timeout: exchangeTimeout, TsigSecret: s.secrets}
+	reply, _, err := client.ExchangeWithConnContext(ctx, s.signed(message), &miekg.Conn{Conn: conn})
+	if stop() && err == nil {
+		select {
+		case s.idle <- conn:
+			return reply, nil
+		default:
+		}
+	}
+	_ = conn.Close()
+	return reply, err
+}
+
+// exchange tries an idle connection only for a query, which is safe to repeat if the server has closed that.
+func (s *server) exchange(ctx context.Context, message *miekg.Msg) (*miekg.Msg, error) {
+	if message.Opcode == miekg.OpcodeQuery {
+		select {
+		case conn := <-s.idle:
+			if reply, err := s.exchangeOn(ctx, conn, message); err == nil {
+				return reply, nil
+			}
+		default:
+		}
+	}
+	conn, err := s.dial(ctx)
+	if err != nil {
+		return nil, err
+	}
+	reply, err := s.exchangeOn(ctx, conn, message)
+	if err != nil {
+		err = s.failure(ctx, err)
+	}
+	return reply, err
 }
 
 func (s *server) failure(ctx context.Context, err error) error {
@@ -99,19 +140,11 @@ var advice = map[int]string{
 
 // send returns the reply to message. Any code but success and those expected is an error.
 func (s *server) send(ctx context.Context, message *miekg.Msg, expected ...int) (*miekg.Msg, error) {
-	conn, done, err := s.connect(ctx, message)
-	if err != nil {
-		return nil, err
-	}
-	defer done()
-	reply, _, err := s.client().ExchangeWithConnContext(ctx, message, conn)
+	reply, err := s.exchange(ctx, message)
 	if reply != nil && reply.Rcode != miekg.RcodeSuccess && !slices.Contains(expected, reply.Rcode) {
 		return nil, fmt.Errorf("DNS server %s answered %s; %s", s.address, miekg.RcodeToString[reply.Rcode], cmp.Or(advice[reply.Rcode], "see its log"))
 	}
-	if err != nil {
-		return nil, s.failure(ctx, err)
-	}
-	return reply, nil
+	return reply, err
 }
 
 func (s *server) query(ctx context.Context, key dns.Key, expected ...int) (*miekg.Msg, error) {
@@ -121,13 +154,14 @@ func (s *server) query(ctx context.Context, key dns.Key, expected ...int) (*miek
 }
 
 func (s *server) transfer(ctx context.Context, zone string) (records []miekg.RR, err error) {
-	request := new(miekg.Msg).SetAxfr(zone + ".")
-	conn, done, err := s.connect(ctx, request)
+	conn, err := s.dial(ctx)
 	if err != nil {
 		return nil, err
 	}
-	defer done()
-	envelopes, err := (&miekg.Transfer{Conn: conn, TsigSecret: s.secrets, ReadTimeout: exchangeTimeout}).In(request, s.address)
+	defer conn.Close()
+	defer context.AfterFunc(ctx, func() { _ = conn.Close() })()
+	transfer := miekg.Transfer{Conn: &miekg.Conn{Conn: conn}, TsigSecret: s.secrets, ReadTimeout: exchangeTimeout}
+	envelopes, err := transfer.In(s.signed(new(miekg.Msg).SetAxfr(zone+".")), s.address)
 	if err == nil {
 		for envelope := range envelopes {
 			records, err = append(records, envelope.RR...), cmp.Or(err, envelope.Error)
