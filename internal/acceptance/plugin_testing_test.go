@@ -12,6 +12,35 @@ import (
 	"github.com/capt-project/terraform-provider-capt/internal/testenv"
 )
 
+const everyResource = `provider "capt" {
+	%s
+	dns = { route53 = {} }
+}
+resource "capt_helm_release_safe" "this" {
+	name       = "app"
+	namespace  = "NS"
+	repository = %q
+	chart      = "app"
+	set        = [{ name = "greeting", value = %[3]q }]
+}
+resource "capt_flux_addon" "this" {
+	name      = "addon"
+	namespace = "NS"
+	values    = ["greeting: %[3]s\n"]
+	%[4]s
+}
+resource "capt_dns_record_set" "this" {
+	fqdn  = "app.contracts.test"
+	type  = "TXT"
+	rdata = [%[3]q]
+}
+resource "capt_kubeconfig" "this" {
+	cluster_name = "app"
+	endpoint     = "https://%[3]s.example"
+	auth         = { token = "a" }
+	secret       = { namespace = "NS" }
+}`
+
 // TestResourceContracts has HashiCorp's own harness check create, update, empty plans, import and destroy.
 // It takes its environment from this process, so it does not run in parallel.
 func TestResourceContracts(t *testing.T) {
@@ -30,34 +59,7 @@ func TestResourceContracts(t *testing.T) {
 	}
 	zone := env.AWS.Route53.AddZone("contracts.test", false)
 	config := func(greeting string) string {
-		return f.expand(fmt.Sprintf(`provider "capt" {
-			%s
-			dns = { route53 = {} }
-		}
-		resource "capt_helm_release_safe" "this" {
-			name       = "app"
-			namespace  = "NS"
-			repository = %q
-			chart      = "app"
-			set        = [{ name = "greeting", value = %[3]q }]
-		}
-		resource "capt_flux_addon" "this" {
-			name      = "addon"
-			namespace = "NS"
-			values    = ["greeting: %[3]s\n"]
-			%[4]s
-		}
-		resource "capt_dns_record_set" "this" {
-			fqdn  = "app.contracts.test"
-			type  = "TXT"
-			rdata = [%[3]q]
-		}
-		resource "capt_kubeconfig" "this" {
-			cluster_name = "app"
-			endpoint     = "https://%[3]s.example"
-			auth         = { token = "a" }
-			secret       = { namespace = "NS" }
-		}`, f.provider, env.Charts.URL, greeting, podinfo))
+		return f.expand(fmt.Sprintf(everyResource, f.provider, env.Charts.URL, greeting, podinfo))
 	}
 	imported := func(name string, ignore ...string) resource.TestStep {
 		return resource.TestStep{ResourceName: name + ".this", ImportState: true, ImportStateVerify: true, ImportStateVerifyIgnore: ignore}
