@@ -230,3 +230,19 @@ func TestIngressEndpointKinds(t *testing.T) {
 	endpoint("Gateway")
 	f.succeeds("apply", `[true,[\"192.0.2.1\"],[]]`)
 }
+
+func TestDNSRespelledWithValuesKnownOnlyAtApply(t *testing.T) {
+	f := newFixture(t)
+	f.useDNS(f.rfc2136(f.bind().Address))
+	for generation, fqdn := range []string{"NS.example.test", "NS.Example.Test."} {
+		f.write("values.tf", fmt.Sprintf("resource \"terraform_data\" \"address\" {\ninput = \"192.0.2.1\"\ntriggers_replace = %d\n}", generation))
+		f.record(fqdn, "A", "rdata = [terraform_data.address.output]")
+		f.settles()
+	}
+	// The same text is another value once the type changes.
+	f.record("NS.example.test", "CNAME", `rdata = ["target.example"]`)
+	f.settles()
+	f.record("NS.example.test", "TXT", `rdata = ["Target.Example."]`)
+	f.settles()
+	f.resolves("NS.example.test", "TXT", `300 "Target.Example."`)
+}

@@ -156,3 +156,15 @@ func TestHelmRefusesOversizedDownloads(t *testing.T) {
 	f.remote(`chart = "%s/huge.tgz"`, server.URL)
 	f.fails("plan", "huge.tgz is larger than the limit of 32 MiB")
 }
+
+func TestHelmUnpinnedChartWithValuesKnownOnlyAtApply(t *testing.T) {
+	f := newFixture(t)
+	server := env.NewChartServer()
+	for generation, version := range []string{"1.0.0", "1.1.0"} {
+		f.publish(server, version)
+		f.write("values.tf", fmt.Sprintf("resource \"terraform_data\" \"values\" {\ninput = \"greeting: hi\"\ntriggers_replace = %d\n}", generation))
+		f.remote("chart = \"app\"\nrepository = %q\nvalues = [terraform_data.values.output]", server.URL)
+		f.settles()
+	}
+	f.equal(f.output("version"), "1.0.0")
+}

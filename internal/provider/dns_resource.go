@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"maps"
 	"regexp"
-	"slices"
 	"strings"
 
 	"github.com/hashicorp/terraform-plugin-framework/path"
@@ -57,9 +56,7 @@ func (r dnsResource) ModifyPlan(_ context.Context, req resource.ModifyPlanReques
 		report(&resp.Diagnostics, dnsSubject(request), dns.ErrNoBackend)
 		return
 	}
-	// Terraform lets a plan keep the prior spelling of an attribute, but not a prior null.
-	sameShape := state != nil && !slices.ContainsFunc([]string{"rdata", "alias", "zone_hint"}, func(name string) bool { return plan[name].IsNull() != state[name].IsNull() })
-	if sameShape && textOf(state["status"]) != dns.Pending && req.Config.Raw.IsFullyKnown() && r.dns.Equivalent(request, dnsRequest(state)) {
+	if state != nil && r.keepSpelling(plan, state) && textOf(state["status"]) != dns.Pending {
 		resp.Plan.Raw = req.State.Raw
 		return
 	}
@@ -70,6 +67,23 @@ func (r dnsResource) ModifyPlan(_ context.Context, req resource.ModifyPlanReques
 		plan["id"] = tftypes.NewValue(tftypes.String, key.String())
 	}
 	resp.Plan.Raw = tftypes.NewValue(req.Plan.Raw.Type(), plan)
+}
+
+// keepSpelling plans the prior spelling of each attribute that means the same, and tells whether all do.
+// It goes one by one, so that the answer for one does not change when another becomes known.
+func (r dnsResource) keepSpelling(plan, state fields) (same bool) {
+	same = true
+	for _, name := range []string{"type", "fqdn", "rdata", "alias", "ttl", "zone_hint", "on_conflict", "strict", "dry_run"} {
+		respelled := maps.Clone(state)
+		respelled[name] = plan[name]
+		// Terraform accepts a prior value in place of the configured one, but not a prior null.
+		keepable := plan[name].IsFullyKnown() && plan[name].IsNull() == state[name].IsNull() && (name != "rdata" || plan["type"].Equal(state["type"]))
+		if keepable && r.dns.Equivalent(dnsRequest(respelled), dnsRequest(state)) {
+			plan[name] = state[name]
+		}
+		same = same && plan[name].Equal(state[name])
+	}
+	return same
 }
 
 func (r dnsResource) apply(d decoder, plan tfsdk.Plan, state *tfsdk.State, private privateState) {

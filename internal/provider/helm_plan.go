@@ -132,7 +132,8 @@ func (r helmResource) checkChart(p *planner, subject string, config *helmModel) 
 	case config.Lint.ValueBool() && valuesKnown:
 		report(p.diags, subject, chart.Lint(values))
 	}
-	if err != nil || keeps {
+	// Values that turn out unchanged at apply would keep the version that runs.
+	if err != nil || keeps || !p.isCreate() && !valuesKnown {
 		return version
 	}
 	return chart.Version

@@ -38,6 +38,7 @@ func Run(t *testing.T, backend Backend) {
 		"types": suite.everyType, "names": suite.oddNames, "text": suite.anyText, "change of type": suite.changeOfType,
 		"CNAME beside others": suite.cnameBesideOthers, "stale write": suite.staleWrite, "concurrent merges": suite.concurrentMerges,
 		"conflicts": suite.conflicts, "dry run": suite.dryRun, "limits": suite.limits, "apex NS": suite.apexNS,
+		"cancellation": suite.cancellation,
 	} {
 		t.Run(name, func(t *testing.T) { test(suite{t, backend}) })
 	}
@@ -260,4 +261,15 @@ func (s suite) apexNS() {
 		s.Fatalf("the destroy warned %q", warnings)
 	}
 	s.holds(request, request.RData...)
+}
+
+func (s suite) cancellation() {
+	ctx, cancel := context.WithCancel(s.Context())
+	cancel()
+	request := s.request("cancelled", "A", "192.0.2.1")
+	request.Strict = false
+	if _, err := s.manager().Apply(ctx, request, nil); err == nil {
+		s.Fatal("best effort swallowed a cancellation")
+	}
+	s.holds(request)
 }
