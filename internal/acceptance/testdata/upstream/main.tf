@@ -1,8 +1,15 @@
 # Writes state with the addresses and the lasting names of the upstream templates. What can change in place,
 # such as policies and tags, is filler.
 
-variable "cluster_name" { type = string }
-variable "karpenter_chart" { type = object({ repository = string }) }
+variable "cluster_name" {
+  description = "Name of the cluster."
+  type        = string
+}
+
+variable "karpenter_chart" {
+  description = "Where Karpenter's chart is."
+  type        = object({ repository = string })
+}
 
 module "vpc" {
   source = "./vpc"

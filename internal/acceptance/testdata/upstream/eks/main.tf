@@ -1,6 +1,17 @@
-variable "name" { type = string }
-variable "key" { type = string }
-variable "subnets" { type = list(string) }
+variable "name" {
+  description = "Name of the cluster."
+  type        = string
+}
+
+variable "key" {
+  description = "ARN of the key."
+  type        = string
+}
+
+variable "subnets" {
+  description = "Private subnets."
+  type        = list(string)
+}
 
 data "aws_caller_identity" "current" {}
 

@@ -1,4 +1,7 @@
-variable "name" { type = string }
+variable "name" {
+  description = "Name of the cluster."
+  type        = string
+}
 
 locals {
   rules = { health_event = "HealthEvent", spot_interrupt = "SpotInterrupt", instance_rebalance = "InstanceRebalance", instance_state_change = "InstanceStateChange" }

@@ -1,4 +1,7 @@
-variable "name" { type = string }
+variable "name" {
+  description = "Name of the cluster."
+  type        = string
+}
 
 resource "aws_vpc" "this" {
   count                = 1

@@ -1,7 +1,22 @@
-variable "name" { type = string }
-variable "cluster" { type = string }
-variable "namespace" { type = string }
-variable "subnets" { type = list(string) }
+variable "name" {
+  description = "Name of the profile."
+  type        = string
+}
+
+variable "cluster" {
+  description = "Name of the cluster."
+  type        = string
+}
+
+variable "namespace" {
+  description = "Namespace to select."
+  type        = string
+}
+
+variable "subnets" {
+  description = "Private subnets."
+  type        = list(string)
+}
 
 resource "aws_iam_role" "this" {
   count              = 1
