@@ -33,6 +33,8 @@ const (
 	clockFudge       = 300
 	// idleConnections is Terraform's default parallelism.
 	idleConnections = 10
+	// idleTime is short because a server takes few TCP clients (BIND: 150), and many Workspaces may share it.
+	idleTime = 200 * time.Millisecond
 )
 
 var algorithms = []string{miekg.HmacSHA1, miekg.HmacSHA224, miekg.HmacSHA256, miekg.HmacSHA384, miekg.HmacSHA512}
@@ -43,7 +45,8 @@ type server struct {
 	secrets                     map[string]string
 	silentUntil                 atomic.Int64
 	// idle holds connections for the next queries.
-	idle chan net.Conn
+	idle   chan net.Conn
+	hangUp *time.Timer
 }
 
 func newServer(settings Settings) (*server, error) {
@@ -66,7 +69,19 @@ func newServer(settings Settings) (*server, error) {
 		s.keyName = miekg.CanonicalName(settings.KeyName)
 		s.secrets = map[string]string{s.keyName: secret}
 	}
+	s.hangUp = time.AfterFunc(idleTime, s.closeIdle)
 	return s, nil
+}
+
+func (s *server) closeIdle() {
+	for {
+		select {
+		case conn := <-s.idle:
+			_ = conn.Close()
+		default:
+			return
+		}
+	}
 }
 
 func (s *server) dial(ctx context.Context) (net.Conn, error) {
@@ -95,6 +110,7 @@ func (s *server) exchangeOn(ctx context.Context, conn net.Conn, message *miekg.M
 	if stop() && err == nil {
 		select {
 		case s.idle <- conn:
+			s.hangUp.Reset(idleTime)
 			return reply, nil
 		default:
 		}
