@@ -171,7 +171,7 @@ func (f *fixture) ended(command *testenv.Command, code int, texts ...string) str
 // has ignores how Terraform wraps and aligns. A text that starts with ! must be absent.
 func (f *fixture) has(output string, texts ...string) {
 	f.Helper()
-	flat := strings.Join(strings.Fields(output), " ")
+	flat := testenv.Unwrap(output)
 	for _, text := range texts {
 		text, absent := strings.CutPrefix(f.expand(text), "!")
 		if strings.Contains(flat, text) == absent {

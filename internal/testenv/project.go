@@ -92,6 +92,9 @@ type Result struct {
 	Output string
 }
 
+// Unwrap puts Terraform's output on one line, since it breaks lines and aligns values as it sees fit.
+func Unwrap(output string) string { return strings.Join(strings.Fields(output), " ") }
+
 // Command is a command under way.
 type Command struct {
 	*exec.Cmd

@@ -154,7 +154,7 @@ func (d *demo) destroy() (string, error) {
 	if err != nil {
 		return "", err
 	}
-	if !strings.Contains(outcome, "ClusterRole karpenter") {
+	if !strings.Contains(testenv.Unwrap(outcome), "ClusterRole karpenter") {
 		return "", fmt.Errorf("the destroy did not name what it swept:\n%s", outcome)
 	}
 	left, err := d.cluster.Run(testenv.Kubectl, "", "get", "clusterroles,clusterrolebindings,roles,rolebindings,nodepools,ec2nodeclasses",
