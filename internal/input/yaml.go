@@ -24,45 +24,56 @@ func Clean(text string) string {
 	return strings.ReplaceAll(strings.TrimPrefix(text, "\ufeff"), "\n\ufeff", "\n")
 }
 
+var errNotYAML = errors.New("not valid YAML")
+
 // Documents parses cleaned YAML within the limits and returns its document nodes.
-func Documents(text string) ([]*yaml.Node, error) {
+func Documents(text string) ([]*yaml.Node, error) { return new(Budget).parse(text) }
+
+// Budget counts what texts grow to while their aliases are followed. Its zero value has nothing spent.
+type Budget struct{ nodes, bytes int }
+
+// Check adds a text that another parser is about to read, and leaves its syntax for that parser to judge.
+func (b *Budget) Check(text string) error {
+	if _, err := b.parse(Clean(text)); !errors.Is(err, errNotYAML) {
+		return err
+	}
+	return nil
+}
+
+func (b *Budget) parse(text string) ([]*yaml.Node, error) {
 	if len(text) > MaxYAMLBytes {
 		return nil, fmt.Errorf("the text is larger than the limit of %d MiB; split it", MaxYAMLBytes>>20)
 	}
 	var documents []*yaml.Node
-	budget := expansion{nodes: MaxYAMLNodes, bytes: 2 * MaxYAMLBytes}
 	for decoder := yaml.NewDecoder(strings.NewReader(text)); ; {
 		document := new(yaml.Node)
 		switch err := decoder.Decode(document); {
 		case errors.Is(err, io.EOF):
 			return documents, nil
 		case err != nil:
-			return nil, fmt.Errorf("not valid YAML: %s", strings.TrimPrefix(err.Error(), "yaml: "))
+			return nil, fmt.Errorf("%w: %s", errNotYAML, strings.TrimPrefix(err.Error(), "yaml: "))
 		}
-		if err := budget.spend(document, 0); err != nil {
+		if err := b.spend(document, 0); err != nil {
 			return nil, err
 		}
 		documents = append(documents, document)
 	}
 }
 
-// expansion is what a text may still grow to while its aliases are followed.
-type expansion struct{ nodes, bytes int }
-
-func (e *expansion) spend(node *yaml.Node, depth int) error {
-	e.nodes--
-	e.bytes -= len(node.Value)
+func (b *Budget) spend(node *yaml.Node, depth int) error {
+	b.nodes++
+	b.bytes += len(node.Value)
 	switch {
 	case depth > MaxYAMLDepth:
 		return fmt.Errorf("line %d is nested deeper than the limit of %d levels; flatten it", node.Line, MaxYAMLDepth)
-	case e.nodes < 0 || e.bytes < 0:
+	case b.nodes > MaxYAMLNodes || b.bytes > 2*MaxYAMLBytes:
 		return fmt.Errorf("with its aliases expanded the text passes the limit of %d nodes or %d MiB; split it or use fewer aliases",
 			MaxYAMLNodes, 2*MaxYAMLBytes>>20)
 	case node.Kind == yaml.AliasNode:
-		return e.spend(node.Alias, depth+1)
+		return b.spend(node.Alias, depth+1)
 	}
 	for _, child := range node.Content {
-		if err := e.spend(child, depth+1); err != nil {
+		if err := b.spend(child, depth+1); err != nil {
 			return err
 		}
 	}

@@ -175,6 +175,15 @@ func addMetadata(object *Object, field string, entries map[string]string) {
 	metadata[field] = existing
 }
 
+// DecodeInput is Decode for a file as a person saved it, within the limits of package input.
+func DecodeInput(text string) ([]*Object, error) {
+	text = input.Clean(text)
+	if _, err := input.Documents(text); err != nil {
+		return nil, err
+	}
+	return Decode(text)
+}
+
 // Decode reads YAML documents into objects. It skips empty documents and unpacks lists.
 func Decode(text string) ([]*Object, error) {
 	var objects []*Object

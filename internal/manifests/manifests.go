@@ -13,11 +13,7 @@ import (
 
 // Parse returns the objects in text, each of which must have a name of its own.
 func Parse(text string) ([]*kube.Object, error) {
-	text = input.Clean(text)
-	if _, err := input.Documents(text); err != nil {
-		return nil, input.Invalid("yaml", "%w", err)
-	}
-	objects, err := kube.Decode(text)
+	objects, err := kube.DecodeInput(text)
 	if err != nil {
 		return nil, input.Invalid("yaml", "%w", err)
 	}

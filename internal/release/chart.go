@@ -23,7 +23,7 @@ import (
 	"github.com/capt-project/terraform-provider-capt/internal/memo"
 )
 
-// Limits on downloads. Helm itself limits an unpacked chart to 100 MiB, and each of its files to 5 MiB.
+// Limits on packed charts and on indexes.
 const (
 	maxArchiveBytes = 32 << 20
 	maxIndexBytes   = 256 << 20
@@ -126,12 +126,16 @@ func loadLocal(_ context.Context, source Source) (*chart.Chart, error) {
 			return nil, err
 		}
 	}
-	content, err := loader.Load(path)
+	load := loadArchiveFile
+	if info.IsDir() {
+		load = loadFolder
+	}
+	content, err := load(path)
 	if err == nil && info.IsDir() && source.DependencyUpdate && action.CheckDependencies(content, content.Metadata.Dependencies) != nil {
 		if err := updateDependencies(path, source); err != nil {
 			return nil, fmt.Errorf("updating the dependencies of %s: %w", path, err)
 		}
-		content, err = loader.Load(path)
+		content, err = load(path)
 	}
 	if err != nil {
 		return nil, input.Invalid("chart", "%s is not a usable chart: %w", path, err)
@@ -182,7 +186,7 @@ func (c *Charts) loadRemote(ctx context.Context, source Source) (*chart.Chart, e
 			return nil, err
 		}
 	}
-	content, err := loader.LoadArchive(bytes.NewReader(fetched.Archive))
+	content, err := loadArchive(fetched.Archive)
 	if err != nil {
 		return nil, input.Invalid("chart", "%s is not a usable chart: %w", fetched.FileName, err)
 	}

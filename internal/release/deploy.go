@@ -105,7 +105,7 @@ func (op *operation) applyCRDs(loaded *Chart, values input.Values) error {
 	}
 	var crds []*kube.Object
 	for _, file := range enabled.CRDObjects() {
-		objects, err := kube.Decode(input.Clean(string(file.File.Data)))
+		objects, err := kube.DecodeInput(string(file.File.Data))
 		if err != nil {
 			return input.Invalid("chart", "%s: %w", file.Filename, err)
 		}

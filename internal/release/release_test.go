@@ -12,7 +12,6 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/capt-project/terraform-provider-capt/internal/input"
-	"github.com/capt-project/terraform-provider-capt/internal/testenv"
 )
 
 func TestClassify(t *testing.T) {
@@ -101,15 +100,5 @@ func TestCloak(t *testing.T) {
 	if got := strings.ReplaceAll(string(encoded), input.Hidden, "*"); err != nil ||
 		got != `{"dbPassword":"*","dotted.key":"*","dsn":"*","list":[{"a":"one"},{"a":"*"}],"shown":"plain"}` {
 		t.Fatal(got, err)
-	}
-}
-
-func TestOversizedChartIsRefused(t *testing.T) {
-	folder := t.TempDir()
-	if err := testenv.WriteFiles(folder, map[string]string{"Chart.yaml": "apiVersion: v2\nname: big\nversion: 1.0.0", "big": strings.Repeat("x", 6<<20)}); err != nil {
-		t.Fatal(err)
-	}
-	if _, err := NewCharts(nil).Load(t.Context(), Source{Chart: folder}); err == nil || !strings.Contains(err.Error(), "larger than the maximum file size") {
-		t.Fatal(err)
 	}
 }

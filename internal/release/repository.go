@@ -129,7 +129,7 @@ func readWithin(body io.Reader, announced, limit int64, name string) ([]byte, er
 	if announced <= limit {
 		content.Grow(int(max(announced, 0)) + bytes.MinRead)
 		if _, err := content.ReadFrom(io.LimitReader(body, limit+1)); err != nil {
-			return nil, fmt.Errorf("downloading %s: %w", name, err)
+			return nil, fmt.Errorf("reading %s: %w", name, err)
 		}
 	}
 	if max(announced, int64(content.Len())) > limit {

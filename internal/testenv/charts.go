@@ -58,7 +58,8 @@ type chartMetadata struct {
 	URLs       []string `json:"urls,omitempty"`
 }
 
-func (c Chart) pack(name string) []byte {
+// Pack returns the chart as an archive of the folder name.
+func (c Chart) Pack(name string) []byte {
 	var packed bytes.Buffer
 	compressed := gzip.NewWriter(&packed)
 	archive := tar.NewWriter(compressed)
@@ -123,7 +124,7 @@ func (s *ChartServer) Publish(chart Chart) error {
 	if err := yaml.Unmarshal([]byte(chart["Chart.yaml"]), &metadata); err != nil {
 		return err
 	}
-	archive := chart.pack(metadata.Name)
+	archive := chart.Pack(metadata.Name)
 	metadata.URLs = []string{fmt.Sprintf("%s-%s.tgz", metadata.Name, metadata.Version)}
 	s.Put(metadata.URLs[0], archive)
 	s.mu.Lock()
