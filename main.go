@@ -7,12 +7,12 @@ import (
 	"io"
 	"log"
 	"os"
-	"runtime/debug"
 
 	"github.com/go-logr/logr"
 	"k8s.io/klog/v2"
 
 	"github.com/capt-project/terraform-provider-capt/internal/provider"
+	_ "github.com/capt-project/terraform-provider-capt/internal/startup" // Acts in its init.
 )
 
 // version is replaced in release builds.
@@ -24,23 +24,8 @@ func main() {
 	// Helm and client-go log values and objects, and Terraform copies a provider's stderr to its own log.
 	log.SetOutput(io.Discard)
 	klog.SetLogger(logr.Discard())
-	tune()
 	if err := provider.Serve(version, *attach); err != nil {
 		fmt.Fprintln(os.Stderr, err)
 		os.Exit(1)
-	}
-}
-
-// gcPercent trades some memory for time: a run is short, and its live heap is small.
-const gcPercent = 300
-
-// tune drops costs that would dominate an empty plan.
-func tune() {
-	// Unasked, the SDK writes several trace lines for each attribute, which Terraform parses and throws away.
-	if os.Getenv("TF_LOG")+os.Getenv("TF_LOG_PROVIDER")+os.Getenv("TF_LOG_SDK") == "" {
-		_ = os.Setenv("TF_LOG_SDK", "off")
-	}
-	if os.Getenv("GOGC") == "" {
-		debug.SetGCPercent(gcPercent)
 	}
 }

@@ -246,3 +246,21 @@ func TestDNSRespelledWithValuesKnownOnlyAtApply(t *testing.T) {
 	f.settles()
 	f.resolves("NS.example.test", "TXT", `300 "Target.Example."`)
 }
+
+// TestDNSLookalikeIsCheckedToo has a bad set follow a good one, with values that only the plan knows.
+func TestDNSLookalikeIsCheckedToo(t *testing.T) {
+	f := newFixture(t)
+	f.useDNS("route53 = {}")
+	const good = "count = 1\nfqdn = \"NS.example.test\"\ntype = \"A\"\nrdata = [\"192.0.2.1\"]\nttl = 60\non_conflict = \"fail\"\n"
+	for _, c := range []struct{ good, bad, want string }{
+		{`"192.0.2.1"`, `"not an address ${count.index}"`, "rdata: "},
+		{"60", "count.index - 1", "ttl value must be between"},
+		{`"fail"`, `"other${count.index}"`, "on_conflict value must be one of"},
+		{`"NS.example.test"`, "[null][count.index]", "Missing Configuration for Required Attribute"},
+	} {
+		f.config("resource \"capt_dns_record_set\" \"good\" {\n%s}\nresource \"capt_dns_record_set\" \"bad\" {\n%sdepends_on = [capt_dns_record_set.good]\n}",
+			good, strings.Replace(good, c.good, c.bad, 1))
+		f.succeeds("validate")
+		f.fails("plan", c.want)
+	}
+}

@@ -4,8 +4,10 @@ import (
 	"context"
 	"encoding/json"
 	"reflect"
+	"sync"
 
 	"github.com/hashicorp/terraform-plugin-framework/resource"
+	"github.com/hashicorp/terraform-plugin-framework/resource/schema"
 	"github.com/hashicorp/terraform-plugin-go/tfprotov6"
 	"github.com/hashicorp/terraform-plugin-go/tftypes"
 
@@ -14,7 +16,7 @@ import (
 
 // settler is a resource that can tell cheaply that an unchanged configuration needs nothing done.
 type settler interface {
-	resource.Resource
+	resource.ResourceWithValidateConfig
 	// isSettled may say no when in doubt. It must never say yes where ModifyPlan would change or report anything.
 	isSettled(ctx context.Context, state fields, remembered *memory) bool
 }
@@ -34,10 +36,12 @@ type shortcuts struct {
 
 // shape is what the shortcuts need of a schema.
 type shape struct {
-	version   int64
+	schema    schema.Schema
 	valueType tftypes.Type
 	// defaults holds those of top-level attributes. A settler answers for any that are nested.
 	defaults fields
+	// passed holds the outlines of configurations that the framework found valid.
+	passed *sync.Map
 }
 
 func (s *shortcuts) shapeOf(ctx context.Context, typeName string) (shape, bool) {
@@ -47,7 +51,7 @@ func (s *shortcuts) shapeOf(ctx context.Context, typeName string) (shape, bool) 
 	found, err := s.shapes.Get(ctx, typeName, func() (found shape, err error) {
 		var resp resource.SchemaResponse
 		s.settlers[typeName].Schema(ctx, resource.SchemaRequest{}, &resp)
-		found = shape{version: resp.Schema.Version, valueType: resp.Schema.Type().TerraformType(ctx), defaults: fields{}}
+		found = shape{schema: resp.Schema, valueType: resp.Schema.Type().TerraformType(ctx), defaults: fields{}, passed: new(sync.Map)}
 		for name, attribute := range resp.Schema.Attributes {
 			if value := defaultOf(ctx, attribute); value != nil && err == nil {
 				found.defaults[name], err = value.ToTerraformValue(ctx)
@@ -60,7 +64,7 @@ func (s *shortcuts) shapeOf(ctx context.Context, typeName string) (shape, bool) 
 
 // UpgradeResourceState only changes the encoding of state that is current.
 func (s *shortcuts) UpgradeResourceState(ctx context.Context, req *tfprotov6.UpgradeResourceStateRequest) (*tfprotov6.UpgradeResourceStateResponse, error) {
-	if shape, ok := s.shapeOf(ctx, req.TypeName); ok && req.Version == shape.version && req.RawState != nil {
+	if shape, ok := s.shapeOf(ctx, req.TypeName); ok && req.Version == shape.schema.Version && req.RawState != nil {
 		if state, err := req.RawState.Unmarshal(shape.valueType); err == nil {
 			encoded, err := tfprotov6.NewDynamicValue(shape.valueType, state)
 			return &tfprotov6.UpgradeResourceStateResponse{UpgradedState: &encoded}, err
@@ -103,9 +107,9 @@ func (s *shortcuts) isNoOp(ctx context.Context, shape shape, req *tfprotov6.Plan
 	return s.settlers[req.TypeName].isSettled(ctx, state, remembered)
 }
 
-// decode returns nil for anything but an object.
+// decode returns nil for anything but an object, and for a resource that has no shape.
 func (s shape) decode(encoded *tfprotov6.DynamicValue) fields {
-	if encoded == nil {
+	if encoded == nil || s.valueType == nil {
 		return nil
 	}
 	value, _ := encoded.Unmarshal(s.valueType)

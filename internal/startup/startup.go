@@ -1,0 +1,26 @@
+// Package startup drops costs that would dominate an empty plan, for which Terraform starts the provider three times.
+// It imports only the standard library, so that Go initialises it before Helm's and client-go's slow packages.
+package startup
+
+import (
+	"crypto/ecdsa"
+	"crypto/elliptic"
+	"crypto/rand"
+	"os"
+	"runtime/debug"
+)
+
+// gcPercent trades some memory for time: a run is short, and its live heap is small.
+const gcPercent = 300
+
+func init() {
+	if os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(gcPercent)
+	}
+	// Unasked, the SDK writes several trace lines for each attribute, which Terraform parses and throws away.
+	if os.Getenv("TF_LOG")+os.Getenv("TF_LOG_PROVIDER")+os.Getenv("TF_LOG_SDK") == "" {
+		_ = os.Setenv("TF_LOG_SDK", "off")
+	}
+	// The handshake with Terraform needs a P-521 key. Go builds a table for the first one, which another core can do now.
+	go func() { _, _ = ecdsa.GenerateKey(elliptic.P521(), rand.Reader) }()
+}
