@@ -1,5 +1,5 @@
 // Command bench runs the same work through terraform with this provider and with its peers, in turns,
-// and prints a Markdown table.
+// and prints a Markdown table. It needs Linux.
 package main
 
 import (
@@ -16,34 +16,52 @@ import (
 )
 
 type bench struct {
-	ctx    context.Context
-	env    *testenv.Env
+	ctx context.Context
+	env *testenv.Env
+	// rounds is how often a step is run. Steps that take the peer minutes are run once.
 	rounds int
 	// alone leaves the peers out.
 	alone bool
 }
 
+type scenario struct {
+	name string
+	size int
+	run  func(b bench, size int) ([]row, error)
+}
+
+var scenarios = []scenario{
+	{"folder", 50, bench.fromFolder},
+	{"drift", 50, bench.withPeersDriftDetection},
+	{"repository", 50, bench.fromRepository},
+	{"repository10", 10, bench.fromRepository},
+	{"bind", 200, bench.onBIND},
+	{"route53", 200, bench.onRoute53},
+}
+
 func main() {
 	quick := flag.Bool("quick", false, "a tenth of the size, once")
-	tenfold := flag.Bool("tenfold", false, "ten times the size, once, without the peers")
+	tenfold := flag.Bool("tenfold", false, "compare ten times the size with the usual size, without the peers")
 	alone := flag.Bool("alone", false, "without the peers")
+	rounds := flag.Int("rounds", 3, "take the median of this many runs")
 	only := flag.String("only", "", "run the scenarios that match: folder, drift, repository, repository10, bind, route53")
 	flag.Parse()
-	b := &bench{rounds: 3, alone: *alone || *tenfold}
-	releases, sets := 50, 200
+	chosen, heading, measure := ".*", "ours / peer", bench.atUsualSize
 	if *quick {
-		releases, sets, b.rounds = 5, 20, 1
+		measure = bench.atATenth
 	} else if *tenfold {
-		releases, sets, b.rounds = 500, 2000, 1
+		// The other two differ from these only for the peer.
+		chosen, heading, measure = "folder|repository|bind|route53", "tenfold / usual", bench.growth
 	}
-	if err := b.run(*only, releases, sets); err != nil {
+	b := bench{rounds: max(*rounds, 1), alone: *alone || *tenfold}
+	if err := b.run(cmp.Or(*only, chosen), heading, measure); err != nil {
 		fmt.Fprintln(os.Stderr, "bench:", err)
 		os.Exit(1)
 	}
 }
 
-func (b *bench) run(only string, releases, sets int) error {
-	chosen, err := regexp.Compile("^(" + cmp.Or(only, ".*") + ")$")
+func (b bench) run(only, heading string, measure func(bench, scenario) ([]row, error)) error {
+	chosen, err := regexp.Compile("^(" + only + ")$")
 	if err != nil {
 		return err
 	}
@@ -54,23 +72,39 @@ func (b *bench) run(only string, releases, sets int) error {
 		return err
 	}
 	defer b.env.Close()
-	fmt.Println("| work | seconds, ours / peer | peak MiB | requests | repository requests |\n|---|---|---|---|---|")
-	for _, scenario := range []struct {
-		name string
-		run  func() error
-	}{
-		{"folder", func() error { return b.fromFolder(releases) }},
-		{"drift", func() error { return b.withPeersDriftDetection(releases) }},
-		{"repository", func() error { return b.fromRepository(releases) }},
-		{"repository10", func() error { return b.fromRepository(releases / 5) }},
-		{"bind", func() error { return b.onBIND(sets) }},
-		{"route53", func() error { return b.onRoute53(sets) }},
-	} {
-		if chosen.MatchString(scenario.name) {
-			if err := scenario.run(); err != nil {
-				return err
-			}
+	printHeading(heading)
+	for _, s := range scenarios {
+		if !chosen.MatchString(s.name) {
+			continue
+		}
+		rows, err := measure(b, s)
+		if err != nil {
+			return err
+		}
+		for _, r := range rows {
+			fmt.Println(r)
 		}
 	}
 	return nil
+}
+
+func (b bench) atUsualSize(s scenario) ([]row, error) { return s.run(b, s.size) }
+
+func (b bench) atATenth(s scenario) ([]row, error) {
+	b.rounds = 1
+	return s.run(b, s.size/10)
+}
+
+// growth puts our figures at the usual size in the peer's place.
+func (b bench) growth(s scenario) ([]row, error) {
+	usual, err := s.run(b, s.size)
+	if err != nil {
+		return nil, err
+	}
+	b.rounds = 1
+	rows, err := s.run(b, 10*s.size)
+	for i := range rows {
+		rows[i].sides[1] = usual[i].sides[0]
+	}
+	return rows, err
 }

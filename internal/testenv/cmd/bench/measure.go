@@ -3,11 +3,7 @@ package main
 import (
 	"cmp"
 	"fmt"
-	"os"
-	"path/filepath"
-	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 	"sync/atomic"
 	"time"
@@ -26,59 +22,36 @@ type contest struct {
 	provider   testenv.Provider
 	files      map[string]string
 	steps      []string
-	rounds     int
 	// requests and downloads count what reaches the API and the chart repository. Either may be nil.
 	requests, downloads *atomic.Int64
 }
 
-type sample struct{ seconds, memory, requests, downloads float64 }
+type sample struct{ seconds, providerCPU, terraformCPU, memory, requests, downloads float64 }
 
-func (b *bench) hold(c contest) error {
+// hold runs the contest's steps, each for one side and then for the other, and returns a row for each kind of step.
+func (b bench) hold(c contest) (rows []row, err error) {
 	projects, err := b.prepare(c)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	samples := map[string]*[2][]sample{}
-	for range c.rounds {
-		for _, step := range c.steps {
-			samples[step] = cmp.Or(samples[step], new([2][]sample))
-			for side, project := range projects {
-				measured, err := b.measure(c, project, commands[step])
-				if err != nil {
-					return err
-				}
-				samples[step][side] = append(samples[step][side], measured)
+	for _, step := range c.steps {
+		title := step + ", " + c.title
+		at := slices.IndexFunc(rows, func(r row) bool { return r.title == title })
+		if at < 0 {
+			at, rows = len(rows), append(rows, row{title: title})
+		}
+		for side, project := range projects {
+			measured, err := b.measure(c, project, commands[step])
+			if err != nil {
+				return nil, err
 			}
+			rows[at].sides[side] = append(rows[at].sides[side], measured)
 		}
 	}
-	for _, step := range slices.Compact(slices.Clone(c.steps)) {
-		fmt.Printf("| %s, %s | %s | %s | %s | %s |\n", step, c.title,
-			cell(*samples[step], "%.2f", true, func(s sample) float64 { return s.seconds }),
-			cell(*samples[step], "%.0f", true, func(s sample) float64 { return s.memory }),
-			cell(*samples[step], "%.0f", c.requests != nil, func(s sample) float64 { return s.requests }),
-			cell(*samples[step], "%.0f", c.downloads != nil, func(s sample) float64 { return s.downloads }))
-	}
-	return nil
+	return rows, nil
 }
 
-// cell gives the medians and their ratio.
-func cell(sides [2][]sample, format string, counted bool, of func(sample) float64) string {
-	var medians []float64
-	for _, samples := range sides {
-		if slices.SortFunc(samples, func(a, b sample) int { return cmp.Compare(of(a), of(b)) }); len(samples) > 0 {
-			medians = append(medians, of(samples[len(samples)/2]))
-		}
-	}
-	switch {
-	case !counted:
-		return ""
-	case len(medians) == 1:
-		return fmt.Sprintf(format, medians[0])
-	}
-	return fmt.Sprintf(format+" / "+format+" = %.3f×", medians[0], medians[1], medians[0]/medians[1])
-}
-
-func (b *bench) prepare(c contest) (projects []*testenv.Project, err error) {
+func (b bench) prepare(c contest) (projects []*testenv.Project, err error) {
 	configs := []string{"terraform {\nrequired_providers {\ncapt = { source = \"capt-project/capt\" }\n}\n}\n" + c.ours, c.peer}
 	if b.alone {
 		configs = configs[:1]
@@ -99,13 +72,10 @@ func (b *bench) prepare(c contest) (projects []*testenv.Project, err error) {
 	return projects, nil
 }
 
-func (b *bench) measure(c contest, project *testenv.Project, args []string) (measured sample, err error) {
-	requests, downloads := cmp.Or(c.requests, new(atomic.Int64)), cmp.Or(c.downloads, new(atomic.Int64))
+func (b bench) measure(c contest, project *testenv.Project, args []string) (measured sample, err error) {
 	// The cluster's controllers are still busy with the step before.
 	time.Sleep(time.Second)
-	requests.Store(0)
-	downloads.Store(0)
-	started := time.Now()
+	requests, downloads, started := countFromNow(c.requests), countFromNow(c.downloads), time.Now()
 	command, err := project.Start(b.ctx, args...)
 	if err != nil {
 		return measured, err
@@ -116,30 +86,23 @@ func (b *bench) measure(c contest, project *testenv.Project, args []string) (mea
 		select {
 		case <-time.After(25 * time.Millisecond):
 			measured.memory = max(measured.memory, peakOfChildren(command.Process.Pid))
+			measured.terraformCPU = max(measured.terraformCPU, ownCPU(command.Process.Pid))
 		case result := <-ended:
 			if result.Code != 0 || strings.Contains(result.Output, "is pending") {
 				return measured, fmt.Errorf("%s ended with code %d:\n%s", args[0], result.Code, result.Output)
 			}
-			measured.seconds, measured.requests, measured.downloads = time.Since(started).Seconds(), float64(requests.Load()), float64(downloads.Load())
+			measured.seconds, measured.requests, measured.downloads = time.Since(started).Seconds(), requests(), downloads()
+			// These times include those of Terraform's children.
+			measured.providerCPU = (command.ProcessState.UserTime() + command.ProcessState.SystemTime()).Seconds() - measured.terraformCPU
 			return measured, nil
 		}
 	}
 }
 
-var highWaterMark = regexp.MustCompile(`(?s)^Name:\s+terraform-prov.*VmHWM:\s+(\d+) kB`)
-
-// peakOfChildren returns the highest peak RSS, in MiB, among the providers that a process runs. It needs Linux.
-func peakOfChildren(pid int) (peak float64) {
-	lists, _ := filepath.Glob(fmt.Sprintf("/proc/%d/task/*/children", pid))
-	for _, list := range lists {
-		children, _ := os.ReadFile(list)
-		for child := range strings.FieldsSeq(string(children)) {
-			status, _ := os.ReadFile("/proc/" + child + "/status")
-			if match := highWaterMark.FindSubmatch(status); match != nil {
-				kilobytes, _ := strconv.ParseFloat(string(match[1]), 64)
-				peak = max(peak, kilobytes/1024)
-			}
-		}
+func countFromNow(counter *atomic.Int64) func() float64 {
+	if counter == nil {
+		return func() float64 { return notCounted }
 	}
-	return peak
+	before := counter.Load()
+	return func() float64 { return float64(counter.Load() - before) }
 }

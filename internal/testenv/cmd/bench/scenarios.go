@@ -9,26 +9,26 @@ import (
 )
 
 // chart has the label without which hashicorp/helm's drift detection fails.
-func (b *bench) chart() testenv.Chart {
+func (b bench) chart() testenv.Chart {
 	chart := b.env.AppChart()
 	return chart.With("templates/all.yaml", strings.ReplaceAll(chart["templates/all.yaml"], "\nmetadata:\n", "\nmetadata:\n  labels: { app.kubernetes.io/managed-by: Helm }\n"))
 }
 
 // releases holds a contest of Helm releases in a new cluster.
-func (b *bench) releases(c contest, count int, source, peerSettings string) error {
+func (b bench) releases(c contest, count int, source, peerSettings string) ([]row, error) {
 	cluster, err := b.env.NewCluster()
 	if err != nil {
-		return err
+		return nil, err
 	}
 	defer cluster.Stop()
 	cluster.StandIn.Hold(testenv.Everywhere)
 	proxy, err := cluster.NewProxy()
 	if err != nil {
-		return err
+		return nil, err
 	}
 	for _, namespace := range []string{"ours", "peer"} {
 		if _, err := cluster.Run(testenv.Kubectl, "", "create", "namespace", namespace); err != nil {
-			return err
+			return nil, err
 		}
 	}
 	const resource = "resource %q \"this\" {\ncount = %d\nname = \"r${count.index}\"\nnamespace = %q\nwait = false\nversion = \"1.0.0\"\n%s\n}\n"
@@ -41,28 +41,37 @@ func (b *bench) releases(c contest, count int, source, peerSettings string) erro
 	return b.hold(c)
 }
 
-func (b *bench) fromFolder(count int) error {
-	c := contest{title: fmt.Sprintf("%d releases from a folder", count), steps: []string{"create", "empty plan", "destroy"}, rounds: b.rounds}
+func (b bench) fromFolder(count int) ([]row, error) {
+	c := contest{title: fmt.Sprintf("%d releases from a folder", count), steps: b.repeatedCycle()}
 	return b.releases(c, count, `chart = "./chart"`, "")
 }
 
+// repeatedCycle plans three times a round, since a plan is short and its time varies most.
+func (b bench) repeatedCycle() []string {
+	return slices.Repeat([]string{"create", "empty plan", "empty plan", "empty plan", "destroy"}, b.rounds)
+}
+
 // repeatedPlan creates once, since the peer takes minutes for that.
-func (b *bench) repeatedPlan() []string {
+func (b bench) repeatedPlan() []string {
 	return append([]string{"create"}, slices.Repeat([]string{"empty plan"}, b.rounds)...)
 }
 
-func (b *bench) withPeersDriftDetection(count int) error {
-	c := contest{title: fmt.Sprintf("%d releases from a folder, peer with drift detection", count), steps: b.repeatedPlan(), rounds: 1}
+func (b bench) withPeersDriftDetection(count int) ([]row, error) {
+	c := contest{title: fmt.Sprintf("%d releases from a folder, peer with drift detection", count), steps: b.repeatedPlan()}
 	return b.releases(c, count, `chart = "./chart"`, "experiments = { manifest = true }")
 }
 
-func (b *bench) fromRepository(count int) error {
+func (b bench) fromRepository(count int) ([]row, error) {
 	server := b.env.NewChartServer()
 	if err := server.Publish(b.chart()); err != nil {
-		return err
+		return nil, err
 	}
 	server.PadIndex(largeIndex())
-	c := contest{title: fmt.Sprintf("%d releases from a repository", count), steps: []string{"create", "empty plan"}, rounds: 1, downloads: &server.Requests}
+	c := contest{title: fmt.Sprintf("%d releases from a repository", count), steps: b.repeatedPlan(), downloads: &server.Requests}
+	if !b.alone {
+		// The peer's plans take minutes too.
+		c.steps = c.steps[:2]
+	}
 	return b.releases(c, count, fmt.Sprintf("chart = \"app\"\nrepository = %q", server.URL), "")
 }
 
@@ -109,27 +118,27 @@ func ourRecords(backend string, count int, zone string) string {
 		"fqdn = \"ours${count.index}.%s\"\ntype = \"A\"\nrdata = [\"192.0.2.1\"]\n}\n", backend, count, zone)
 }
 
-func (b *bench) onBIND(count int) error {
+func (b bench) onBIND(count int) ([]row, error) {
 	bind, err := b.env.BIND()
 	if err != nil {
-		return err
+		return nil, err
 	}
 	key := fmt.Sprintf("key_name = %q\nkey_secret = %q\nkey_algorithm = \"hmac-sha256\"", bind.KeyName, bind.KeySecret)
 	host, port, _ := strings.Cut(bind.Address, ":")
 	return b.hold(contest{
-		title: fmt.Sprintf("%d record sets on BIND", count), steps: []string{"create", "empty plan", "destroy"}, rounds: b.rounds, provider: testenv.DNSProvider,
+		title: fmt.Sprintf("%d record sets on BIND", count), steps: b.repeatedCycle(), provider: testenv.DNSProvider,
 		ours: ourRecords(fmt.Sprintf("rfc2136 = {\nserver = %q\n%s\n}", bind.Address, key), count, testenv.Zone),
 		peer: fmt.Sprintf("provider \"dns\" {\nupdate {\nserver = %q\nport = %s\n%s\n}\n}\nresource \"dns_a_record_set\" \"this\" {\ncount = %d\n"+
 			"zone = \"%s.\"\nname = \"peer${count.index}\"\naddresses = [\"192.0.2.1\"]\n}\n", host, port, key, count, testenv.Zone),
 	})
 }
 
-func (b *bench) onRoute53(count int) error {
-	fake := b.env.AWS.Route53
-	fake.AddZone("ours.test", false)
+func (b bench) onRoute53(count int) ([]row, error) {
+	fake, zone := b.env.AWS.Route53, fmt.Sprintf("ours%d.test", count)
+	fake.AddZone(zone, false)
 	return b.hold(contest{
-		title: fmt.Sprintf("%d record sets on Route 53", count), steps: b.repeatedPlan(), rounds: 1, provider: testenv.AWSProvider, requests: &fake.Requests,
-		ours: ourRecords("route53 = {}", count, "ours.test"),
+		title: fmt.Sprintf("%d record sets on Route 53", count), steps: b.repeatedPlan(), provider: testenv.AWSProvider, requests: &fake.Requests,
+		ours: ourRecords("route53 = {}", count, zone),
 		peer: fmt.Sprintf("provider \"aws\" {\nskip_credentials_validation = true\nskip_requesting_account_id = true\n}\n"+
 			"resource \"aws_route53_record\" \"this\" {\ncount = %d\nzone_id = %q\nname = \"peer${count.index}\"\ntype = \"A\"\nttl = 300\nrecords = [\"192.0.2.1\"]\n}\n",
 			count, fake.AddZone("peer.test", false)),
