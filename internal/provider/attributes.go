@@ -14,6 +14,8 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/resource/schema/stringdefault"
 	"github.com/hashicorp/terraform-plugin-framework/schema/validator"
 	"github.com/hashicorp/terraform-plugin-framework/types"
+
+	"github.com/capt-project/terraform-provider-capt/internal/input"
 )
 
 type attributes = map[string]schema.Attribute
@@ -113,6 +115,6 @@ func (v isDuration) ValidateString(ctx context.Context, req validator.StringRequ
 		return
 	}
 	if duration, err := time.ParseDuration(req.ConfigValue.ValueString()); err != nil || duration < 0 {
-		resp.Diagnostics.AddAttributeError(req.Path, fmt.Sprintf("%s: %s is not %s", req.Path, req.ConfigValue, v.Description(ctx)), "")
+		report(&resp.Diagnostics, "", input.Invalid(req.Path.String(), "%s is not %s", req.ConfigValue, v.Description(ctx)))
 	}
 }
