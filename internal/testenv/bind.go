@@ -25,13 +25,14 @@ const (
 	LockedZone = "locked.test"
 )
 
-func (e *Env) startBIND() (*BIND, error) {
+// NewBIND starts a server that is nobody else's.
+func (e *Env) NewBIND() (*BIND, error) {
 	path, env, err := named()
 	if err != nil {
 		return nil, err
 	}
 	b := &BIND{Address: FreeAddress(), KeyName: "terraform.", KeySecret: base64.StdEncoding.EncodeToString([]byte(rand.Text()))}
-	dir := filepath.Join(e.Dir, "bind")
+	dir := filepath.Join(e.Dir, "bind-"+portOf(b.Address))
 	config := fmt.Sprintf(`options {
   directory %q; pid-file none; session-keyfile none;
   listen-on port %s { 127.0.0.1; }; listen-on-v6 { none; };

@@ -70,7 +70,7 @@ func New() (*Env, error) {
 		}
 		return cluster, err
 	})
-	e.BIND, e.StartMoto, e.Provider = sync.OnceValues(e.startBIND), sync.OnceValue(e.startMoto), sync.OnceValues(e.buildProvider)
+	e.BIND, e.StartMoto, e.Provider = sync.OnceValues(e.NewBIND), sync.OnceValue(e.startMoto), sync.OnceValues(e.buildProvider)
 	return e, nil
 }
 

@@ -7,6 +7,7 @@ import (
 	"os"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
@@ -45,8 +46,12 @@ func must[T any](value T, err error) T {
 	return value
 }
 
-func newBIND() dns.Driver {
-	bind := must(env.BIND())
+var zones atomic.Int64
+
+// newZoneName keeps tests apart, and a repeated test from its own earlier records.
+func newZoneName() string { return fmt.Sprintf("zone%d.test", zones.Add(1)) }
+
+func driverFor(bind *testenv.BIND) dns.Driver {
 	return must(rfc2136.New(rfc2136.Settings{Server: bind.Address, KeyName: bind.KeyName, KeySecret: bind.KeySecret}))
 }
 
@@ -70,16 +75,17 @@ func managerOf(driver dns.Driver) *dns.Manager {
 }
 
 func TestConformance(t *testing.T) {
-	env.AWS.Route53.AddZone("public.test", false)
-	env.AWS.Route53.AddZone("private.test", true)
-	env.Azure.AddZone("public.test", false)
-	env.Azure.AddZone("private.test", true)
+	public, private, bind := newZoneName(), newZoneName(), must(env.NewBIND())
+	env.AWS.Route53.AddZone(public, false)
+	env.AWS.Route53.AddZone(private, true)
+	env.Azure.AddZone(public, false)
+	env.Azure.AddZone(private, true)
 	for name, backend := range map[string]dnstest.Backend{
-		"bind":            {Zone: testenv.Zone, NewDriver: newBIND, MaxValues: 100},
-		"route53":         {Zone: "public.test", NewDriver: newRoute53, MaxValues: 400},
-		"route53 private": {Zone: "private.test", NewDriver: newRoute53, MaxValues: 400},
-		"azure":           {Zone: "public.test", NewDriver: newAzure, MaxValues: 20},
-		"azure private":   {Zone: "private.test", NewDriver: newAzure, MaxValues: 20, Lacks: []string{"NS", "CAA"}},
+		"bind":            {Zone: testenv.Zone, NewDriver: func() dns.Driver { return driverFor(bind) }, MaxValues: 100},
+		"route53":         {Zone: public, NewDriver: newRoute53, MaxValues: 400},
+		"route53 private": {Zone: private, NewDriver: newRoute53, MaxValues: 400},
+		"azure":           {Zone: public, NewDriver: newAzure, MaxValues: 20},
+		"azure private":   {Zone: private, NewDriver: newAzure, MaxValues: 20, Lacks: []string{"NS", "CAA"}},
 	} {
 		env.AWS.Route53.Throttle.Store(4)
 		env.Azure.Throttle.Store(4)
@@ -99,22 +105,24 @@ func wantError(t *testing.T, driver dns.Driver, request dns.Request, text string
 }
 
 func TestBINDWritesThatWouldNeverBeServed(t *testing.T) {
-	if err := must(env.BIND()).Add(testenv.Zone, "away.example.test. 60 NS ns.example."); err != nil {
+	bind := must(env.NewBIND())
+	if err := bind.Add(testenv.Zone, "away.example.test. 60 NS ns.example."); err != nil {
 		t.Fatal(err)
 	}
-	wantError(t, newBIND(), address("host.away.example.test"), "is delegated to other servers")
+	wantError(t, driverFor(bind), address("host.away.example.test"), "is delegated to other servers")
 	request := address("host." + testenv.ChildZone)
 	request.ZoneHint = testenv.Zone
-	wantError(t, newBIND(), request, "would never be served")
-	wantError(t, newBIND(), address("host."+testenv.LockedZone), "REFUSED")
-	wrongKey := must(rfc2136.New(rfc2136.Settings{Server: must(env.BIND()).Address, KeyName: "terraform.", KeySecret: "d3Jvbmc="}))
+	wantError(t, driverFor(bind), request, "would never be served")
+	wantError(t, driverFor(bind), address("host."+testenv.LockedZone), "REFUSED")
+	wrongKey := must(rfc2136.New(rfc2136.Settings{Server: bind.Address, KeyName: "terraform.", KeySecret: "d3Jvbmc="}))
 	wantError(t, wrongKey, address("host.example.test"), "NOTAUTH; check key_name")
 }
 
 func TestBINDDelegatesToAZoneOfItsOwn(t *testing.T) {
 	request := dns.Request{FQDN: testenv.ChildZone, Type: "NS", RData: []string{"ns.example."}, ZoneHint: testenv.Zone, Strict: true}
-	first := must(managerOf(newBIND()).Apply(t.Context(), request, nil))
-	if second := must(managerOf(newBIND()).Apply(t.Context(), request, first.Claims)); len(first.Changes) != 1 || len(second.Changes) != 0 {
+	bind := must(env.NewBIND())
+	first := must(managerOf(driverFor(bind)).Apply(t.Context(), request, nil))
+	if second := must(managerOf(driverFor(bind)).Apply(t.Context(), request, first.Claims)); len(first.Changes) != 1 || len(second.Changes) != 0 {
 		t.Fatalf("the applies made %q and %q", first.Changes, second.Changes)
 	}
 }
@@ -135,22 +143,22 @@ func TestIgnoredUpdateIsAFailure(t *testing.T) {
 }
 
 func TestRoute53SharesRequests(t *testing.T) {
-	fake := env.AWS.Route53
-	id := fake.AddZone("large.test", false)
+	fake, zone := env.AWS.Route53, newZoneName()
+	id := fake.AddZone(zone, false)
 	var sets []awsfake.RecordSet
 	for i := range 10000 {
-		sets = append(sets, awsfake.RecordSet{Name: fmt.Sprintf("r%05d.large.test.", i), Type: "A", TTL: new(int64(300)), Records: []awsfake.Record{{Value: "192.0.2.1"}}})
+		sets = append(sets, awsfake.RecordSet{Name: fmt.Sprintf("r%05d.%s.", i, zone), Type: "A", TTL: new(int64(300)), Records: []awsfake.Record{{Value: "192.0.2.1"}}})
 	}
 	fake.Put(id, sets...)
 	fake.Throttle.Store(0)
 	fake.Listed.Store(0)
-	claim := must(managerOf(newRoute53()).Import(t.Context(), dns.Key{Name: "r05000.large.test", Type: "A"}, ""))
+	claim := must(managerOf(newRoute53()).Import(t.Context(), dns.Key{Name: "r05000." + zone, Type: "A"}, ""))
 	if listed := fake.Listed.Load(); listed != 1 {
 		t.Fatalf("reading one set listed %d", listed)
 	}
 	manager := managerOf(newRoute53())
 	for i := 9999; i >= 0; i-- {
-		claim.Key.Name = fmt.Sprintf("r%05d.large.test", i)
+		claim.Key.Name = fmt.Sprintf("r%05d.%s", i, zone)
 		if !must(manager.Read(t.Context(), claim)).Exists() {
 			t.Fatalf("%s is missing", claim.Key)
 		}
@@ -161,12 +169,13 @@ func TestRoute53SharesRequests(t *testing.T) {
 }
 
 func TestRoute53BadWriteSparesItsBatch(t *testing.T) {
-	id := env.AWS.Route53.AddZone("batch.test", false)
-	env.AWS.Route53.Put(id, awsfake.RecordSet{Name: "r0.batch.test.", Type: "CNAME"}, awsfake.RecordSet{Name: "r1.batch.test.", Type: "A", SetIdentifier: "blue"})
+	zone := newZoneName()
+	id := env.AWS.Route53.AddZone(zone, false)
+	env.AWS.Route53.Put(id, awsfake.RecordSet{Name: "r0." + zone + ".", Type: "CNAME"}, awsfake.RecordSet{Name: "r1." + zone + ".", Type: "A", SetIdentifier: "blue"})
 	manager, faults := managerOf(newRoute53()), make([]error, 8)
 	var writers sync.WaitGroup
 	for i := range faults {
-		writers.Go(func() { _, faults[i] = manager.Apply(t.Context(), address(fmt.Sprintf("r%d.batch.test", i)), nil) })
+		writers.Go(func() { _, faults[i] = manager.Apply(t.Context(), address(fmt.Sprintf("r%d.%s", i, zone)), nil) })
 	}
 	writers.Wait()
 	if got := fmt.Sprint(faults); !strings.Contains(got, "conflicts with other records") || !strings.Contains(got, "routing policy") || strings.Count(got, "<nil>") != 6 {
