@@ -1,7 +1,10 @@
 package acceptance
 
 import (
+	"fmt"
+	"net/http"
 	"strings"
+	"sync/atomic"
 	"testing"
 )
 
@@ -44,6 +47,36 @@ func TestHelmCorrectsTheCLIAndLocalEdits(t *testing.T) {
 	uid := f.get("deployment/app", ".metadata.uid")
 	f.settles()
 	f.equal(f.get("deployment/app", ".metadata.uid"), uid)
+}
+
+func TestHelmRefreshesACrowdedNamespace(t *testing.T) {
+	f := newFixture(t)
+	var searches atomic.Int64
+	f.useProxy().Fail(func(r *http.Request) int {
+		if query := r.URL.Query(); query.Has("labelSelector") && !query.Has("fieldSelector") {
+			searches.Add(1)
+		}
+		return 0
+	})
+	const count, configMap = 16, "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: {{ .Release.Name }}}\n"
+	everyReleasePlans := func(fault string) {
+		f.Helper()
+		f.equal(fmt.Sprint(strings.Count(f.plans(), fault)), fmt.Sprint(count))
+	}
+	f.writeChart("chart", onlyTemplate(configMap))
+	f.config("resource \"capt_helm_release_safe\" \"app\" {\ncount = %d\nname = \"r${count.index}\"\nnamespace = \"NS\"\nchart = \"./chart\"\n}", count)
+	f.succeeds("apply")
+	searches.Store(0)
+	f.quiet()
+	f.equal(fmt.Sprint(searches.Load()), "11")
+
+	f.writeChart("chart", onlyTemplate(configMap+"data: {not a key: x}\n"))
+	f.fails("apply")
+	f.writeChart("chart", onlyTemplate(configMap))
+	everyReleasePlans(`- "revision 2 is failed"`)
+	f.settles()
+	f.kubectl("delete secret -l owner=helm")
+	everyReleasePlans(`- "the release record is gone"`)
 }
 
 const untidy = `apiVersion: v1

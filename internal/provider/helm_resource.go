@@ -75,7 +75,7 @@ func (r helmResource) Read(ctx context.Context, req resource.ReadRequest, resp *
 	policy := orZero(object[kube.DriftPolicy](d, state.Drift))
 	var live release.State
 	if !s.refresh(resp, cmp.Or(state.limit("read"), refreshTime(seconds(state.Timeout))), func(ctx context.Context, cluster *kube.Cluster) (err error) {
-		if live, err = release.Observe(ctx, cluster, state.id(), policy); err == nil && !s.memory.Applied {
+		if live, err = r.releases.Observe(ctx, cluster, state.id(), policy); err == nil && !s.memory.Applied {
 			err = recognise(live, object[release.Metadata](d, state.Metadata))
 			s.memory.Seen = s.memory.Seen || err == nil
 		}

@@ -46,6 +46,7 @@ type services struct {
 	aws      *eks.AWS
 	clusters *kube.Pool
 	charts   *release.Charts
+	releases release.Observer
 	dns      *dns.Manager
 	// Parts of the configuration that depend on resources not yet created.
 	awsUnknown, clusterUnknown, dnsUnknown bool

@@ -49,11 +49,21 @@ func (r records) history() ([]*helm.Release, error) { return r.query(r.secrets) 
 
 // latest returns the last revision, or nil. It spares itself the superseded ones, of which there may be hundreds.
 func (r records) latest() (*helm.Release, error) {
-	history, err := r.query(withoutSuperseded{r.secrets})
+	history, err := r.query(narrowed{SecretInterface: r.secrets, label: notSuperseded})
 	if err == nil && len(history) == 0 {
 		history, err = r.history()
 	}
 	return last(history), err
+}
+
+// revision returns one revision, or nil. The API server answers a list by name without a search.
+func (r records) revision(number int) (*helm.Release, error) {
+	found, err := r.query(narrowed{SecretInterface: r.secrets, field: "metadata.name=" + r.key(number)})
+	return last(found), err
+}
+
+func (r records) key(revision int) string {
+	return fmt.Sprintf("sh.helm.release.v1.%s.v%d", r.id.Name, revision)
 }
 
 func last(history []*helm.Release) *helm.Release {
@@ -77,15 +87,21 @@ func (r records) query(secrets typedcorev1.SecretInterface) ([]*helm.Release, er
 	return history, nil
 }
 
-type withoutSuperseded struct{ typedcorev1.SecretInterface }
+const notSuperseded = "status!=" + string(helm.StatusSuperseded)
 
-func (s withoutSuperseded) List(ctx context.Context, options metav1.ListOptions) (*corev1.SecretList, error) {
-	options.LabelSelector += ",status!=" + helm.StatusSuperseded.String()
-	return s.SecretInterface.List(ctx, options)
+// narrowed adds selectors to the lists of Helm's driver.
+type narrowed struct {
+	typedcorev1.SecretInterface
+	label, field string
+}
+
+func (n narrowed) List(ctx context.Context, options metav1.ListOptions) (*corev1.SecretList, error) {
+	options.LabelSelector, options.FieldSelector = strings.TrimSuffix(options.LabelSelector+","+n.label, ","), n.field
+	return n.SecretInterface.List(ctx, options)
 }
 
 func (r records) update(record *helm.Release) error {
-	return driver.NewSecrets(r.secrets).Update(fmt.Sprintf("sh.helm.release.v1.%s.v%d", record.Name, record.Version), record)
+	return driver.NewSecrets(r.secrets).Update(r.key(record.Version), record)
 }
 
 // purge deletes every revision, unreadable ones too. One that is already gone is no failure.

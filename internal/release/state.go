@@ -1,7 +1,6 @@
 package release
 
 import (
-	"context"
 	"encoding/json"
 	"fmt"
 
@@ -73,29 +72,6 @@ func appliedState(record *helm.Release, objects []*kube.Object, values Values) (
 	}
 	encoded, err := json.Marshal(cloaked)
 	state.Metadata.Values = string(encoded)
-	return state, err
-}
-
-// Observe reads the release's record and each of its objects once. It needs no chart.
-func Observe(ctx context.Context, cluster *kube.Cluster, id ID, policy kube.DriftPolicy) (State, error) {
-	records, err := openRecords(ctx, cluster, id)
-	if err != nil {
-		return State{}, err
-	}
-	record, err := records.latest()
-	if record == nil {
-		return State{Status: StatusMissing}, err
-	}
-	objects, err := objectsOf(ctx, cluster, record)
-	if err != nil {
-		return State{}, err
-	}
-	state := stateOf(record, objects)
-	if state.Status != StatusDeployed {
-		return state, nil
-	}
-	drifts, err := cluster.FindDrift(ctx, objects, id.writer(), policy)
-	state.Drift = kube.Describe(drifts)
 	return state, err
 }
 
