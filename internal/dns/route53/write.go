@@ -5,8 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"strings"
-	"sync"
-	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/route53"
@@ -17,9 +15,6 @@ import (
 	"github.com/capt-project/terraform-provider-capt/internal/input"
 )
 
-// gatherTime lets the writes that Terraform starts together share a request.
-const gatherTime = 40 * time.Millisecond
-
 // write is one caller's changes, waiting for a batch.
 type write struct {
 	ctx           context.Context
@@ -27,13 +22,6 @@ type write struct {
 	results       map[dns.Key]*types.ResourceRecordSet
 	values, chars int
 	done          chan error
-}
-
-// queue sends a zone's writes one batch at a time, as Route 53 demands.
-type queue struct {
-	mu      sync.Mutex
-	waiting []*write
-	running bool
 }
 
 // Apply deletes each old set by its exact content and creates the new one, in one atomic batch.
@@ -75,36 +63,8 @@ func (w *write) add(action types.ChangeAction, set *types.ResourceRecordSet) {
 	}
 }
 
-// add queues w and tells whether the caller must start draining.
-func (q *queue) add(w *write) (idle bool) {
-	q.mu.Lock()
-	defer q.mu.Unlock()
-	idle, q.running, q.waiting = !q.running, true, append(q.waiting, w)
-	return idle
-}
-
-// take returns as many writes as fit one batch. When there are none, the queue is idle.
-func (q *queue) take() (batch []*write) {
-	q.mu.Lock()
-	defer q.mu.Unlock()
-	values, chars := 0, 0
-	for _, w := range q.waiting {
-		if values, chars = values+w.values, chars+w.chars; len(batch) > 0 && (values > maxBatchValues || chars > maxBatchChars) {
-			break
-		}
-		batch = append(batch, w)
-	}
-	q.waiting, q.running = q.waiting[len(batch):], len(batch) > 0
-	return batch
-}
-
 func (z *hostedZone) drain() {
-	for {
-		time.Sleep(gatherTime)
-		batch := z.queue.take()
-		if len(batch) == 0 {
-			return
-		}
+	for batch := z.queue.next(); len(batch) > 0; batch = z.queue.next() {
 		z.send(batch)
 	}
 }
