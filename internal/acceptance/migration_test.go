@@ -50,6 +50,7 @@ func TestUpstreamStateMovesOver(t *testing.T) {
 			f.succeeds("init")
 			f.succeeds("apply")
 			network := f.succeeds("output -json network")
+			oldRoot, backup := f.project.Dir, f.read("terraform.tfstate")
 			f.addKubectlManifests()
 			uids := f.karpenterUIDs()
 			if name == "state rm" {
@@ -69,6 +70,13 @@ func TestUpstreamStateMovesOver(t *testing.T) {
 			f.settles("0 to destroy", "!must be replaced")
 			f.equal(f.karpenterUIDs(), uids)
 			f.equal(f.get("nodepool/default ec2nodeclass/default", ".items[*].metadata.generation"), "1 1")
+
+			// The guide's way back.
+			f.project.Dir = oldRoot
+			f.write("backup.tfstate", backup)
+			f.succeeds("state push -force backup.tfstate")
+			f.succeeds("apply", "Plan: 0 to add", "change, 0 to destroy")
+			f.equal(f.karpenterUIDs(), uids)
 		})
 	}
 }
