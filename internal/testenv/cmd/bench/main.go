@@ -40,7 +40,7 @@ var scenarios = []scenario{
 }
 
 func main() {
-	quick := flag.Bool("quick", false, "a tenth of the size, once")
+	quick := flag.Bool("quick", false, "a tenth of the size, one round")
 	tenfold := flag.Bool("tenfold", false, "compare ten times the size with the usual size, without the peers")
 	alone := flag.Bool("alone", false, "without the peers")
 	rounds := flag.Int("rounds", 3, "take the median of this many runs")
