@@ -18,13 +18,26 @@ linters:
       rules:
         terraform-only-in-provider:
           files: ["**/internal/**", "!**/internal/provider/**", "!**/internal/acceptance/**"]
+          list-mode: lax
+          allow: [github.com/hashicorp/terraform-plugin-log]
           deny:
             - { pkg: github.com/hashicorp/terraform-plugin, desc: only internal/provider speaks to Terraform }
             - { pkg: github.com/capt-project/terraform-provider-capt/internal/provider, desc: imports run from provider to the features }
-        helm-only-in-release:
-          files: ["$all", "!**/internal/release/**"]
+        helm-only-behind-its-adapters:
+          files: ["$all", "!**/internal/release/engine/**", "!**/internal/chart/**"]
           deny:
-            - { pkg: helm.sh/helm, desc: only internal/release imports Helm }
+            - { pkg: helm.sh/helm, desc: only internal/chart and internal/release/engine import Helm }
+        no-features-in-objects:
+          list-mode: lax
+          files: ["**/internal/objects/**", "**/internal/claims/**", "**/internal/chart/**"]
+          allow:
+            - github.com/capt-project/terraform-provider-capt/internal/input
+            - github.com/capt-project/terraform-provider-capt/internal/kube
+            - github.com/capt-project/terraform-provider-capt/internal/memo
+            - github.com/capt-project/terraform-provider-capt/internal/objects
+            - github.com/capt-project/terraform-provider-capt/internal/testenv
+          deny:
+            - { pkg: github.com/capt-project/terraform-provider-capt/internal, desc: imports run from the features to objects and on to kube }
         no-features-in-foundations:
           list-mode: lax
           files: ["**/internal/kube/**", "**/internal/eks/**", "**/internal/input/**", "**/internal/memo/**"]
@@ -35,7 +48,7 @@ linters:
           deny:
             - { pkg: github.com/capt-project/terraform-provider-capt/internal, desc: imports run from the features to kube and eks }
         no-test-servers-in-the-product:
-          files: ["!$test", "!**/internal/testenv/**"]
+          files: ["!$test", "!**/internal/testenv/**", "!**/internal/tools/**"]
           deny:
             - { pkg: github.com/capt-project/terraform-provider-capt/internal/testenv, desc: testenv is for tests }
   exclusions:

@@ -3,7 +3,7 @@ BINARY := terraform-provider-capt
 PLATFORM = $(shell go env GOOS)_$(shell go env GOARCH)
 PLUGINS ?= $(HOME)/.terraform.d/plugins
 # Prints a tool's path, and installs the tool first if need be.
-TOOL := go run ./internal/testenv/cmd/tool
+TOOL := go run ./internal/tools/tool
 
 # One set of build flags, so that the build cache serves every target.
 export CGO_ENABLED := 0
@@ -23,13 +23,13 @@ install: build
 	done
 
 demo:
-	@go run ./internal/testenv/cmd/demo
+	@go run ./internal/tools/demo
 
 test:
 	TF_ACC=1 go test -p 1 -parallel 4 -count 1 -timeout 75m $(TESTARGS) ./...
 
 bench:
-	@go run ./internal/testenv/cmd/bench $(BENCHARGS)
+	@go run ./internal/tools/bench $(BENCHARGS)
 
 lint:
 	tool=$$($(TOOL) golangci-lint) && "$$tool" run
@@ -38,10 +38,10 @@ lint:
 	tool=$$($(TOOL) tflint) && TFLINT_DISABLE_VERSION_CHECK=1 "$$tool" --recursive --config "$(CURDIR)/.tflint.hcl"
 
 docs:
-	go run ./internal/testenv/cmd/docs
+	go run ./internal/tools/docs
 
 docs-check:
-	go run ./internal/testenv/cmd/docs -check
+	go run ./internal/tools/docs -check
 
 release-check:
-	go run ./internal/testenv/cmd/releasecheck
+	go run ./internal/tools/releasecheck

@@ -74,7 +74,7 @@ func TestManifestsOwnership(t *testing.T) {
 	second.fails("apply", "already belongs to another resource")
 	second.manifests([]string{configMapNamed("theirs")}, "take_ownership = true")
 	second.settles()
-	f.quiet()
+	f.plans("ConfigMap NS/theirs already belongs to another resource")
 	f.succeeds("destroy")
 	f.exists("!configmap/new", "configmap/theirs")
 }

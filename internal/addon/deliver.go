@@ -4,63 +4,83 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/capt-project/terraform-provider-capt/internal/kube"
+	"github.com/capt-project/terraform-provider-capt/internal/objects"
 )
 
 // Delivery is an add-on in one cluster.
 type Delivery struct {
 	Spec
-	Set      kube.Set
+	// Intent has all but the objects.
+	Intent   objects.Intent
+	Cluster  *kube.Cluster
 	Clusters *kube.Pool
 }
 
 // Objects returns what belongs in the cluster, with the variables as they are now.
 func (d Delivery) Objects(ctx context.Context) ([]*kube.Object, Variables, error) {
-	variables, err := d.ResolveVariables(ctx, d.Clusters, d.Set.Cluster)
+	variables, err := d.ResolveVariables(ctx, d.Clusters, d.Cluster)
 	if err != nil {
 		return nil, nil, err
 	}
-	objects, err := d.Render(variables)
+	rendered, err := d.Render(variables)
 	if err == nil && d.ResourceSet != nil {
-		objects, err = d.wrap(ctx, d.Set.Cluster, objects)
+		rendered, err = d.wrap(ctx, d.Cluster, rendered)
 	}
-	return objects, variables, err
+	return rendered, variables, err
 }
 
-// Apply writes the objects and asks Flux to act on them. It returns the new inventory, after an error too.
-func (d Delivery) Apply(ctx context.Context, inventory []kube.Ref, wait bool) ([]kube.Ref, Status, error) {
+// Apply writes the objects and asks Flux to act on them. The result is valid after an error too.
+func (d Delivery) Apply(ctx context.Context, wait bool) (objects.Result, Status, error) {
+	result := objects.Result{Inventory: d.Intent.Inventory}
 	if err := d.Validate(); err != nil {
-		return inventory, Status{}, err
+		return result, Status{}, err
 	}
-	objects, variables, err := d.Objects(ctx)
-	if err == nil {
-		err = d.prepare(ctx, objects)
+	intent := inOrder(d.Intent)
+	var variables Variables
+	var err error
+	if intent.Want, variables, err = d.Objects(ctx); err != nil {
+		return result, Status{}, err
 	}
-	if err != nil {
-		return inventory, Status{}, err
+	wanted := kube.RefsOf(intent.Want)
+	if err := d.prepare(ctx, intent.Want); err != nil {
+		return result, Status{}, err
 	}
-	wanted := kube.RefsOf(objects)
-	// A release that changes kind is uninstalled first, or its uninstall would take objects of its successor.
-	if err := Remove(ctx, d.Set, slices.DeleteFunc(kube.Without(inventory, wanted), func(ref kube.Ref) bool { return !isWorkload(ref) })); err != nil {
-		return inventory, Status{}, err
+	if err := d.removeOtherWorkloads(ctx, wanted); err != nil {
+		return result, Status{}, err
 	}
-	if inventory, err = d.Set.Apply(ctx, objects, inventory); err != nil {
-		return inventory, Status{}, variables.Secrets().HideIn(err)
+	if result, err = objects.Apply(ctx, d.Cluster, intent); err != nil {
+		return result, Status{}, variables.Secrets().HideIn(err)
 	}
 	status, err := d.follow(ctx, wanted, wait)
 	status.Message = variables.Secrets().Hide(status.Message)
-	return inventory, status, variables.Secrets().HideIn(err)
+	if err == nil {
+		err = objects.Finish(ctx, d.Cluster, intent.Holder, result)
+	}
+	return result, status, variables.Secrets().HideIn(err)
 }
 
-func (d Delivery) prepare(ctx context.Context, objects []*kube.Object) error {
+// removeOtherWorkloads uninstalls what an unfinished create of another kind has left. Done later, that uninstall
+// would take objects of its successor.
+func (d Delivery) removeOtherWorkloads(ctx context.Context, wanted []kube.Ref) error {
+	intent := inOrder(d.Intent)
+	others := slices.DeleteFunc(kube.Without(intent.Inventory.Refs, wanted), func(ref kube.Ref) bool { return !isWorkload(ref) })
+	if len(others) == 0 {
+		return nil
+	}
+	intent.Stay, intent.Inventory.Refs = kube.Union(wanted, kube.Without(intent.Inventory.Refs, others)), others
+	_, err := objects.Apply(ctx, d.Cluster, intent)
+	return err
+}
+
+func (d Delivery) prepare(ctx context.Context, wanted []*kube.Object) error {
 	if d.ResourceSet != nil {
 		return nil
 	}
-	for _, object := range objects {
-		if _, err := d.Set.Cluster.Mapping(ctx, object.GroupVersionKind()); kube.IsUnserved(err) {
+	for _, object := range wanted {
+		if _, err := d.Cluster.Mapping(ctx, object.GroupVersionKind()); kube.IsUnserved(err) {
 			return fmt.Errorf("Flux is not installed in the cluster, or is older than 2.6: it serves no %s %s\n"+ //nolint:staticcheck // Flux is a name.
 				"Install it with this project's modules/flux, or with `flux install`", object.GetAPIVersion(), object.GetKind())
 		} else if err != nil {
@@ -68,7 +88,7 @@ func (d Delivery) prepare(ctx context.Context, objects []*kube.Object) error {
 		}
 	}
 	if d.needsTargetNamespace() {
-		if err := d.Set.Cluster.EnsureNamespace(ctx, d.TargetNamespace, d.Set.Timeout); err != nil {
+		if err := d.Cluster.EnsureNamespace(ctx, d.TargetNamespace, d.Intent.Timeout); err != nil {
 			return err
 		}
 	}
@@ -77,18 +97,18 @@ func (d Delivery) prepare(ctx context.Context, objects []*kube.Object) error {
 
 func (d Delivery) follow(ctx context.Context, refs []kube.Ref, wait bool) (status Status, err error) {
 	if d.ResourceSet != nil || d.Suspend {
-		return Observe(ctx, d.Set.Cluster, refs)
+		return Observe(ctx, d.Cluster, refs)
 	}
 	// A changed Secret makes no new generation, and a stalled release has used up its retries.
 	now := time.Now().Format(time.RFC3339Nano)
 	request := kube.Fields{"metadata": kube.Fields{"annotations": kube.Fields{requestedAt: now, resetAt: now}}}
 	for _, ref := range refs[len(refs)-2:] {
-		if err := d.Set.Cluster.Merge(ctx, ref, request); err != nil {
+		if err := d.Cluster.Merge(ctx, ref, request); err != nil {
 			return status, err
 		}
 	}
-	err = kube.Poll(ctx, d.Set.Timeout, func(ctx context.Context) (string, error) {
-		switch status, err = Observe(ctx, d.Set.Cluster, refs); {
+	err = kube.Poll(ctx, d.Intent.Timeout, func(ctx context.Context) (string, error) {
+		switch status, err = Observe(ctx, d.Cluster, refs); {
 		case err != nil || status.Ready || !wait:
 			return "", err
 		case status.Stalled:
@@ -103,31 +123,32 @@ func isWorkload(ref kube.Ref) bool {
 	return ref.APIVersion == helmAPI || ref.APIVersion == kustomizeAPI
 }
 
-// Remove deletes the objects one at a time, so that Flux has the source and the values while it uninstalls.
-func Remove(ctx context.Context, set kube.Set, inventory []kube.Ref) error {
-	rank := func(ref kube.Ref) int {
-		return slices.Index([]bool{isWorkload(ref), strings.Contains(ref.APIVersion, "/"), true}, true)
-	}
-	for _, ref := range slices.SortedStableFunc(slices.Values(inventory), func(a, b kube.Ref) int { return rank(a) - rank(b) }) {
-		if isWorkload(ref) {
-			if err := resume(ctx, set, ref); err != nil {
-				return err
-			}
+// Remove deletes the add-on's objects.
+func Remove(ctx context.Context, cluster *kube.Cluster, intent objects.Intent) (objects.Result, error) {
+	return objects.Apply(ctx, cluster, inOrder(intent))
+}
+
+// inOrder has Flux keep the source and the values while it uninstalls.
+func inOrder(intent objects.Intent) objects.Intent {
+	intent.Removal.Prepare = resume
+	intent.Removal.Stage = func(ref kube.Ref) int {
+		switch {
+		case isWorkload(ref):
+			return 0
+		case ref.Kind != "Secret":
+			return 1
 		}
-		if _, err := set.Remove(ctx, []kube.Ref{ref}); err != nil {
-			return err
-		}
+		return 2
 	}
-	return nil
+	return intent
 }
 
 // resume is needed before a deletion, since Flux uninstalls nothing that is suspended.
-func resume(ctx context.Context, set kube.Set, ref kube.Ref) error {
-	live, err := set.Cluster.Get(ctx, ref)
-	if live == nil || !set.Owns(live) || !isSuspended(live) {
-		return err
+func resume(live *kube.Object) kube.Fields {
+	if !isWorkload(kube.RefOf(live)) || !isSuspended(live) {
+		return nil
 	}
-	return set.Cluster.Merge(ctx, ref, kube.Fields{"spec": kube.Fields{"suspend": false}})
+	return kube.Fields{"spec": kube.Fields{"suspend": false}}
 }
 
 func isSuspended(live *kube.Object) bool {

@@ -8,23 +8,32 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/capt-project/terraform-provider-capt/internal/kube"
+	"github.com/capt-project/terraform-provider-capt/internal/objects"
 )
 
+// Found is an add-on as the cluster has it.
+type Found struct {
+	Spec Spec
+	// Refs is empty if there is no such add-on.
+	Refs []kube.Ref
+	// HolderID is the id in its mark, if it has one.
+	HolderID string
+}
+
 // Discover describes the add-on that a live HelmRelease or Kustomization stands for, for an import.
-// It also returns the objects that it found, which are none if there is no such add-on.
-func Discover(ctx context.Context, cluster *kube.Cluster, namespace, name string) (Spec, []kube.Ref, error) {
+func Discover(ctx context.Context, cluster *kube.Cluster, namespace, name string) (Found, error) {
 	spec := Spec{Namespace: namespace, Name: name}
 	workload, err := cluster.Get(ctx, spec.ref(helmAPI, "HelmRelease"))
 	if workload == nil && err == nil {
 		workload, err = cluster.Get(ctx, spec.ref(kustomizeAPI, "Kustomization"))
 	}
 	if workload == nil {
-		return spec, nil, err
+		return Found{}, err
 	}
 	sourceKind := cmp.Or(kube.Text(workload, "spec", "sourceRef", "kind"), "HelmRepository")
 	source, err := cluster.Get(ctx, spec.ref(sourceAPI, sourceKind))
 	if err != nil {
-		return spec, nil, err
+		return Found{}, err
 	}
 	var refs []kube.Ref
 	for _, from := range append(kube.Items(workload, "spec", "valuesFrom"), kube.Items(workload, "spec", "postBuild", "substituteFrom")...) {
@@ -41,7 +50,7 @@ func Discover(ctx context.Context, cluster *kube.Cluster, namespace, name string
 		spec.Requires = append(spec.Requires, strings.TrimPrefix(kube.Text(dependency, "namespace")+"/"+kube.Text(dependency, "name"), "/"))
 	}
 	err = spec.describeSource(workload, cmp.Or(source, &kube.Object{}))
-	return spec, append(refs, kube.RefOf(workload)), err
+	return Found{Spec: spec, Refs: append(refs, kube.RefOf(workload)), HolderID: objects.HolderOf(workload)}, err
 }
 
 func (s *Spec) describeSource(workload, source *kube.Object) error {

@@ -27,6 +27,28 @@ func (s Spec) ref(apiVersion, kind string) kube.Ref {
 	return kube.Ref{APIVersion: apiVersion, Kind: kind, Namespace: s.Namespace, Name: s.Name}
 }
 
+// Refs names the add-on's objects without rendering them. Whether there is a Secret for the values shows only then.
+func (s Spec) Refs() (certain, possible []kube.Ref) {
+	if s.ResourceSet != nil {
+		payload, set := s.resourceSetRefs()
+		return []kube.Ref{payload, set}, nil
+	}
+	if len(s.SensitiveVariables)+len(s.VariablesFrom) > 0 {
+		possible = []kube.Ref{kube.RefOf(s.secret(nil))}
+	}
+	if s.Kustomization != nil {
+		return []kube.Ref{s.ref(sourceAPI, s.Kustomization.sourceKind()), s.ref(kustomizeAPI, "Kustomization")}, possible
+	}
+	return []kube.Ref{s.ref(sourceAPI, "HelmRepository"), s.ref(helmAPI, "HelmRelease")}, possible
+}
+
+func (k *Kustomization) sourceKind() string {
+	if strings.HasPrefix(k.URL, "oci://") {
+		return "OCIRepository"
+	}
+	return "GitRepository"
+}
+
 // Render returns the Flux objects, each after those it refers to.
 func (s Spec) Render(variables Variables) ([]*kube.Object, error) {
 	if s.Chart != nil {
@@ -112,10 +134,7 @@ func (s Spec) renderChart(variables Variables) (objects []*kube.Object, err erro
 
 func (s Spec) renderKustomization(variables Variables) (objects []*kube.Object) {
 	k := s.Kustomization
-	sourceKind := "GitRepository"
-	if strings.HasPrefix(k.URL, "oci://") {
-		sourceKind = "OCIRepository"
-	}
+	sourceKind := k.sourceKind()
 	source := s.sourceSpec(k.URL, k.SecretRef, k.Provider)
 	source["ref"] = reference(sourceKind, k.Ref)
 	spec := s.workloadSpec()

@@ -3,7 +3,6 @@ package addon
 import (
 	"cmp"
 	"context"
-	"fmt"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
@@ -12,13 +11,14 @@ import (
 )
 
 const (
-	resourceSetKind = "ClusterResourceSet"
-	maxSecretBytes  = 1 << 20
+	resourceSetGroup = "addons.cluster.x-k8s.io"
+	resourceSetKind  = "ClusterResourceSet"
+	maxSecretBytes   = 1 << 20
 )
 
 // wrap packs objects into a Secret and a ClusterResourceSet, in the newest API version that the cluster serves.
 func (s Spec) wrap(ctx context.Context, cluster *kube.Cluster, objects []*kube.Object) ([]*kube.Object, error) {
-	mapping, err := cluster.Mapping(ctx, schema.GroupVersionKind{Group: "addons.cluster.x-k8s.io", Kind: resourceSetKind})
+	mapping, err := cluster.Mapping(ctx, schema.GroupVersionKind{Group: resourceSetGroup, Kind: resourceSetKind})
 	if kube.IsUnserved(err) {
 		return nil, input.Invalid("resource_set", "the cluster serves no ClusterResourceSets; point `cluster` at the Cluster API management cluster")
 	} else if err != nil {
@@ -34,19 +34,23 @@ func (s Spec) wrap(ctx context.Context, cluster *kube.Cluster, objects []*kube.O
 	if len(payload) > maxSecretBytes {
 		return nil, input.Invalid("values", "the objects have %d bytes and a Secret holds %d; shorten the values", len(payload), maxSecretBytes)
 	}
-	namespace := cmp.Or(s.ResourceSet.Namespace, "default")
-	secret := kube.NewSecret(kube.SecretRef(namespace, fmt.Sprintf("%s-flux-addon", s.Name)),
-		"addons.cluster.x-k8s.io/resource-set", map[string]string{"objects.yaml": payload})
+	payloadRef, set := s.resourceSetRefs()
+	set.APIVersion = mapping.GroupVersionKind.GroupVersion().String()
+	secret := kube.NewSecret(payloadRef, "addons.cluster.x-k8s.io/resource-set", map[string]string{"objects.yaml": payload})
 	selector := kube.Fields{}
 	for label, value := range s.ResourceSet.ClusterSelector {
 		selector[label] = value
 	}
-	set := kube.Ref{APIVersion: mapping.GroupVersionKind.GroupVersion().String(), Kind: resourceSetKind, Namespace: namespace, Name: s.Name}
 	return []*kube.Object{secret, kube.NewObject(set, kube.Fields{"spec": kube.Fields{
 		"clusterSelector": kube.Fields{"matchLabels": selector},
 		"strategy":        cmp.Or(s.ResourceSet.Strategy, "Reconcile"),
 		"resources":       []any{kube.Fields{"kind": "Secret", "name": secret.GetName()}},
 	}})}, nil
+}
+
+func (s Spec) resourceSetRefs() (payload, set kube.Ref) {
+	namespace := cmp.Or(s.ResourceSet.Namespace, "default")
+	return kube.SecretRef(namespace, s.Name+"-flux-addon"), kube.Ref{APIVersion: resourceSetGroup + "/v1beta2", Kind: resourceSetKind, Namespace: namespace, Name: s.Name}
 }
 
 // needsTargetNamespace is true for a Kustomization, which unlike a HelmRelease cannot create its namespace.

@@ -145,11 +145,11 @@ func (s Spec) withOwnVariables(variables Variables) Variables {
 	return variables
 }
 
-// ResolveVariables reads variables_from, by default from home, and lays the add-on's own variables over them.
-func (s Spec) ResolveVariables(ctx context.Context, clusters *kube.Pool, home *kube.Cluster) (Variables, error) {
+// ResolveVariables reads variables_from, by default from the add-on's own cluster, and lays the add-on's own variables over them.
+func (s Spec) ResolveVariables(ctx context.Context, clusters *kube.Pool, own *kube.Cluster) (Variables, error) {
 	variables := Variables{}
 	for i, source := range s.VariablesFrom {
-		cluster := home
+		cluster := own
 		if source.Cluster != nil {
 			var err error
 			if cluster, err = clusters.Connect(ctx, source.Cluster); err != nil {
@@ -159,7 +159,7 @@ func (s Spec) ResolveVariables(ctx context.Context, clusters *kube.Pool, home *k
 		ref := kube.Ref{APIVersion: "v1", Kind: source.Kind, Namespace: cmp.Or(source.Namespace, s.Namespace), Name: source.Name}
 		data, err := cluster.Data(ctx, ref)
 		switch {
-		case err != nil && cluster != home:
+		case err != nil && cluster != own:
 			return nil, unreadable(i, err)
 		case err != nil:
 			return nil, err

@@ -14,6 +14,8 @@ type Claim struct {
 	Zone   Zone     `json:"zone"`
 	Key    Key      `json:"key"`
 	Values []string `json:"values"`
+	// Imported means that Values is all that the set had, and no apply has said yet which of them are ours.
+	Imported bool `json:"imported,omitempty"`
 }
 
 func (c Claim) String() string {

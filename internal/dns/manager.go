@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"sync"
 
 	"github.com/capt-project/terraform-provider-capt/internal/input"
 	"github.com/capt-project/terraform-provider-capt/internal/memo"
@@ -25,6 +26,15 @@ type Manager struct {
 	drivers    map[string]Driver
 	defaultTTL uint32
 	names      memo.Locks[string]
+	// wanted has a placedValue for each value that an apply of this run has asked for. DNS has no marks, so only this
+	// keeps the destroy that follows a create from taking the successor's values.
+	wanted sync.Map
+}
+
+type placedValue struct {
+	zone  Zone
+	key   Key
+	value string
 }
 
 // NewManager returns a manager for drivers, by the name of their back end.
@@ -55,8 +65,8 @@ func (r Request) Tolerates(ctx context.Context, err error) bool {
 
 // Apply writes the requested set, and then withdraws what claims hold anywhere else.
 func (m *Manager) Apply(ctx context.Context, request Request, claims []Claim) (Outcome, error) {
-	run := &run{Manager: m, dryRun: request.DryRun, Outcome: Outcome{Status: Applied, Claims: slices.Clone(claims), Changes: []string{}}}
-	err := run.apply(ctx, request)
+	run := &run{Manager: m, Request: request, Outcome: Outcome{Status: Applied, Claims: slices.Clone(claims), Changes: []string{}}}
+	err := run.apply(ctx)
 	if request.DryRun {
 		run.Status, run.Claims = DryRun, claims
 	}
@@ -75,7 +85,7 @@ func (m *Manager) Apply(ctx context.Context, request Request, claims []Claim) (O
 
 // Remove withdraws the claimed values, and no others. It returns warnings for the user.
 func (m *Manager) Remove(ctx context.Context, request Request, claims []Claim) (warnings []string, err error) {
-	run := &run{Manager: m, dryRun: request.DryRun}
+	run := &run{Manager: m, Request: request}
 	for _, claim := range claims {
 		if request.DryRun && len(claim.Values) > 0 {
 			run.Warnings = append(run.Warnings, fmt.Sprintf("dry_run is set, so %s is left behind", claim))
@@ -103,7 +113,7 @@ func (m *Manager) Import(ctx context.Context, key Key, zoneHint string) (Claim, 
 	if err != nil {
 		return Claim{}, err
 	}
-	claim := Claim{Zone: zone, Key: key}
+	claim := Claim{Zone: zone, Key: key, Imported: true}
 	live, err := m.Read(ctx, claim)
 	if err == nil && !live.Exists() {
 		err = fmt.Errorf("zone %s has no such set", zone)

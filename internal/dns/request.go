@@ -23,6 +23,26 @@ type Request struct {
 	TTL                  uint32
 	ZoneHint, OnConflict string
 	Strict, DryRun       bool
+	// Abandon leaves a set that is no longer named, and Protect refuses to empty one.
+	Abandon, Protect bool
+	// Moving tells whether a value passes from one resource of the state to another in this apply. It may be nil.
+	Moving func(key Key, value string) bool
+}
+
+func (r Request) isMoving(key Key, value string) bool { return r.Moving != nil && r.Moving(key, value) }
+
+// CheckProtection refuses a request that would delete a protected set. It does no I/O.
+func (r Request) CheckProtection(want Set, claims []Claim) error {
+	for _, claim := range claims {
+		if r.Protect && !r.DryRun && len(claim.Values) > 0 && (claim.Key != want.Key || !want.Exists()) {
+			return protected(claim)
+		}
+	}
+	return nil
+}
+
+func protected(claim Claim) error {
+	return input.Invalid("deletion_policy", `it is "protect", and this change would delete %s; undo the change, or change deletion_policy`, claim)
 }
 
 // ParseKey returns the canonical name and type.

@@ -7,7 +7,10 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"slices"
+	"strings"
 	"time"
+
+	"github.com/hashicorp/terraform-plugin-log/tflog"
 
 	"github.com/capt-project/terraform-provider-capt/internal/input"
 )
@@ -16,10 +19,11 @@ import (
 type run struct {
 	*Manager
 	Outcome
-	dryRun bool
+	Request Request
 }
 
-func (r *run) apply(ctx context.Context, request Request) error {
+func (r *run) apply(ctx context.Context) error {
+	request := r.Request
 	want, err := request.Parse()
 	if err != nil {
 		return err
@@ -35,7 +39,10 @@ func (r *run) apply(ctx context.Context, request Request) error {
 	if err := cmp.Or(checkApex(zone, want, request.OnConflict), r.drivers[zone.Backend].Check(zone, want)); err != nil {
 		return err
 	}
-	if err := r.put(ctx, zone, want, request.OnConflict); err != nil {
+	if err := r.applyPolicy(zone, want); err != nil {
+		return err
+	}
+	if err := r.put(ctx, zone, want); err != nil {
 		return err
 	}
 	// The new name answers before the old one stops.
@@ -48,23 +55,46 @@ func (r *run) apply(ctx context.Context, request Request) error {
 	return nil
 }
 
-// put writes want, and in the same transaction withdraws the claims to other types of its name.
-// Afterwards the first claim is the one to want.
-func (r *run) put(ctx context.Context, zone Zone, want Set, onConflict string) error {
-	var owned []string
-	var swapped, elsewhere, others []Claim
+// applyPolicy deals with the claims to sets other than the wanted one.
+func (r *run) applyPolicy(zone Zone, want Set) error {
+	isElsewhere := func(claim Claim) bool { return claim.Zone != zone || claim.Key != want.Key }
+	if r.Request.Abandon {
+		r.Claims = slices.DeleteFunc(r.Claims, isElsewhere)
+	}
+	for _, claim := range r.Claims {
+		if r.Request.Protect && !r.Request.DryRun && len(claim.Values) > 0 && isElsewhere(claim) {
+			return protected(claim)
+		}
+	}
+	return r.Request.CheckProtection(want, r.Claims)
+}
+
+// sortClaims separates the claim to the wanted set, those to other types of its name, and the rest.
+func (r *run) sortClaims(zone Zone, key Key) (own Claim, swapped, elsewhere []Claim) {
+	own = Claim{Zone: zone, Key: key}
 	for _, claim := range r.Claims {
 		switch {
-		case claim.Zone == zone && claim.Key == want.Key:
-			owned = claim.Values
-			continue
-		case claim.Zone == zone && claim.Key.Name == want.Name && !isApexNS(zone, claim.Key):
+		case claim.Zone == zone && claim.Key == key:
+			own = claim
+		case claim.Zone == zone && claim.Key.Name == key.Name && !isApexNS(zone, claim.Key):
 			swapped = append(swapped, claim)
 		default:
 			elsewhere = append(elsewhere, claim)
 		}
-		others = append(others, claim)
 	}
+	return own, swapped, elsewhere
+}
+
+// put writes want, and in the same transaction withdraws the claims to other types of its name.
+// Afterwards the first claim is the one to want.
+func (r *run) put(ctx context.Context, zone Zone, want Set) error {
+	own, swapped, elsewhere := r.sortClaims(zone, want.Key)
+	merges := r.Request.OnConflict == Merge
+	if own.Imported && merges {
+		// What is not listed is somebody else's.
+		own.Values = minus(own.Values, minus(own.Values, want.Values))
+	}
+	inherited := slices.DeleteFunc(slices.Clone(want.Values), func(value string) bool { return !r.Request.isMoving(want.Key, value) })
 	var keys []Key
 	for _, claim := range swapped {
 		keys = append(keys, claim.Key)
@@ -72,38 +102,73 @@ func (r *run) put(ctx context.Context, zone Zone, want Set, onConflict string) e
 	var displaced, added []string
 	err := r.transact(ctx, zone, append(keys, want.Key), func(live []Set) (changes []Change, err error) {
 		for i, claim := range swapped {
-			changes = append(changes, withdraw(live[i], claim.Values))
+			changes = append(changes, withdraw(live[i], r.withdrawable(claim)))
 		}
 		var change Change
-		change, displaced, err = write(live[len(swapped)], want, owned, onConflict)
+		change, displaced, err = write(live[len(swapped)], want, r.withdrawable(own), r.Request.OnConflict)
 		added = minus(want.Values, change.Old.Values)
+		r.noteWanted(zone, want)
 		return append(changes, change), err
 	})
+	// A write whose answer was lost may have been made all the same.
+	if errors.Is(err, ErrRejected) || input.IsInvalid(err) {
+		added = nil
+	}
+	own = Claim{Zone: zone, Key: want.Key, Values: minus(slices.Concat(own.Values, inherited, added))}
 	if err != nil {
-		// A write whose answer was lost may have been made all the same.
-		if errors.Is(err, ErrRejected) || input.IsInvalid(err) {
-			added = nil
-		}
-		if values := minus(slices.Concat(owned, added)); len(values) > 0 {
-			r.Claims = append([]Claim{{Zone: zone, Key: want.Key, Values: values}}, others...)
+		if len(own.Values) > 0 {
+			r.Claims = slices.Concat([]Claim{own}, swapped, elsewhere)
 		}
 		return err
 	}
-	r.Claims = append([]Claim{{Zone: zone, Key: want.Key, Values: want.Values}}, elsewhere...)
-	if len(displaced) > 0 && !r.dryRun {
+	// In a shared set, a value that was there before stays somebody else's though it is listed.
+	notOurs := minus(want.Values, own.Values)
+	if own.Values = want.Values; merges {
+		own.Values = minus(want.Values, notOurs)
+	}
+	r.Claims = append([]Claim{own}, elsewhere...)
+	if len(displaced) > 0 && !r.Request.DryRun {
 		r.Message = fmt.Sprintf("Replaced values of %s that this resource had not written: %s", want.Key, show(want.Type, displaced))
 		r.Warnings = append(r.Warnings, r.Message)
 	}
 	return nil
 }
 
-func (r *run) release(ctx context.Context, claim Claim) error {
-	if len(claim.Values) == 0 {
-		return nil
+func (r *run) noteWanted(zone Zone, want Set) {
+	for _, value := range want.Values {
+		if !r.Request.DryRun {
+			r.wanted.LoadOrStore(placedValue{zone, want.Key, value}, r)
+		}
 	}
-	return r.transact(ctx, claim.Zone, []Key{claim.Key}, func(live []Set) ([]Change, error) {
-		return []Change{withdraw(live[0], claim.Values)}, nil
+}
+
+// withdrawable returns the claimed values that no other resource is known to want.
+func (r *run) withdrawable(claim Claim) []string {
+	return slices.DeleteFunc(slices.Clone(claim.Values), func(value string) bool {
+		wanter, wanted := r.wanted.Load(placedValue{claim.Zone, claim.Key, value})
+		return wanted && wanter != r || r.Request.isMoving(claim.Key, value)
 	})
+}
+
+func (r *run) release(ctx context.Context, claim Claim) error {
+	if len(r.withdrawable(claim)) > 0 {
+		err := r.transact(ctx, claim.Zone, []Key{claim.Key}, func(live []Set) ([]Change, error) {
+			return []Change{withdraw(live[0], r.withdrawable(claim))}, nil
+		})
+		if err != nil {
+			return err
+		}
+	}
+	if claim.Values = minus(claim.Values, r.withdrawable(claim)); len(claim.Values) > 0 {
+		const reason = "is left for another resource of this configuration, which names it too"
+		logDecision(ctx, claim.Key, "leave", reason)
+		r.Warnings = append(r.Warnings, fmt.Sprintf("DNS record %s %s", claim, reason))
+	}
+	return nil
+}
+
+func logDecision(ctx context.Context, key Key, action, reason string) {
+	tflog.Info(ctx, "decided", map[string]any{"object": "DNS record " + key.String(), "action": action, "reason": reason})
 }
 
 // maxAttempts bounds the races that one write may lose.
@@ -164,8 +229,10 @@ func (r *run) commit(ctx context.Context, driver Driver, zone Zone, changes []Ch
 	}
 	for _, change := range needed {
 		r.Changes = append(r.Changes, change.String())
+		action, _, _ := strings.Cut(change.String(), " ")
+		logDecision(ctx, change.Old.Key, action, "does not have the values and TTL that are wanted")
 	}
-	if len(needed) == 0 || r.dryRun {
+	if len(needed) == 0 || r.Request.DryRun {
 		return nil
 	}
 	return driver.Apply(ctx, zone, needed)

@@ -20,29 +20,29 @@ type Cluster struct {
 	RoleARN string `tfsdk:"role_arn"`
 }
 
-// Home is where a cluster lives.
-type Home struct {
+// Location is where a cluster lives.
+type Location struct {
 	Account string `json:"account"`
 	Region  string `json:"region"`
 	Name    string `json:"name"`
 }
 
-func (h Home) String() string {
-	return fmt.Sprintf("EKS cluster %s in account %s, region %s", h.Name, h.Account, h.Region)
+func (l Location) String() string {
+	return fmt.Sprintf("EKS cluster %s in account %s, region %s", l.Name, l.Account, l.Region)
 }
 
 // Description is what EKS says about a cluster.
 type Description struct {
-	Home     Home
+	Location Location
 	Endpoint string
 	// CA is base64 of PEM.
 	CA string
 }
 
-// NotFoundError is EKS's own word that no such cluster exists at Home.
-type NotFoundError struct{ Home Home }
+// NotFoundError is EKS's own word that no such cluster exists at Location.
+type NotFoundError struct{ Location Location }
 
-func (e *NotFoundError) Error() string { return "there is no " + e.Home.String() }
+func (e *NotFoundError) Error() string { return "there is no " + e.Location.String() }
 
 // Describe looks a cluster up once per run.
 func (a *AWS) Describe(ctx context.Context, cluster Cluster) (Description, error) {
@@ -55,15 +55,15 @@ func (a *AWS) DescribeAfresh(ctx context.Context, cluster Cluster) (Description,
 	if err != nil {
 		return Description{}, err
 	}
-	home := Home{Region: cfg.Region, Name: cluster.Name}
+	location := Location{Region: cfg.Region, Name: cluster.Name}
 	out, err := eks.NewFromConfig(cfg).DescribeCluster(ctx, &eks.DescribeClusterInput{Name: &cluster.Name})
 	if notFound := new(types.ResourceNotFoundException); errors.As(err, &notFound) {
 		identity, err := sts.NewFromConfig(cfg).GetCallerIdentity(ctx, &sts.GetCallerIdentityInput{})
 		if err != nil {
 			return Description{}, fmt.Errorf("EKS knows no cluster %s, and the account that was asked is unknown: %w", cluster.Name, err)
 		}
-		home.Account = aws.ToString(identity.Account)
-		return Description{}, &NotFoundError{Home: home}
+		location.Account = aws.ToString(identity.Account)
+		return Description{}, &NotFoundError{Location: location}
 	}
 	if err != nil {
 		return Description{}, fmt.Errorf("looking up EKS cluster %s in %s: %w", cluster.Name, cfg.Region, err)
@@ -80,8 +80,8 @@ func (a *AWS) DescribeAfresh(ctx context.Context, cluster Cluster) (Description,
 	if err != nil {
 		return Description{}, fmt.Errorf("the ARN of EKS cluster %s: %w", cluster.Name, err)
 	}
-	home.Account = parsed.AccountID
-	return Description{Home: home, Endpoint: *found.Endpoint, CA: aws.ToString(found.CertificateAuthority.Data)}, nil
+	location.Account = parsed.AccountID
+	return Description{Location: location, Endpoint: *found.Endpoint, CA: aws.ToString(found.CertificateAuthority.Data)}, nil
 }
 
 // Region returns the region in which the cluster is looked for.

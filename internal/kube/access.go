@@ -1,4 +1,4 @@
-// Package kube connects to clusters, and applies, compares, awaits and removes sets of objects in them.
+// Package kube connects to clusters, finds out what they serve, and sends requests. It knows nothing of ownership.
 package kube
 
 import (

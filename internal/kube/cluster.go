@@ -3,7 +3,6 @@ package kube
 import (
 	"context"
 	"encoding/base64"
-	"encoding/json"
 	"fmt"
 	"net/http"
 	"os"
@@ -13,7 +12,6 @@ import (
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/rest"
 )
@@ -45,6 +43,9 @@ func (c *Cluster) Config(ctx context.Context) *rest.Config {
 		WarningHandler: rest.NoWarnings{},
 	}
 }
+
+// Host returns the server's URL.
+func (c *Cluster) Host() string { return c.endpoint.Host }
 
 // Endpoint returns the server's URL and its CA as PEM, which is empty if the system's roots are used.
 func (c *Cluster) Endpoint() (host string, ca []byte, err error) {
@@ -126,39 +127,6 @@ func (c *Cluster) List(ctx context.Context, ref Ref, options metav1.ListOptions)
 	return list.Items, nil
 }
 
-// Create creates object, or posts it to a subresource of the object that ref names.
-func (c *Cluster) Create(ctx context.Context, ref Ref, object *Object, subresource ...string) (*Object, error) {
-	mapping, err := c.Mapping(ctx, ref.GroupVersionKind())
-	if err != nil {
-		return nil, err
-	}
-	body, err := object.MarshalJSON()
-	if err != nil {
-		return nil, err
-	}
-	if len(subresource) == 0 {
-		ref.Name = ""
-	}
-	return sendForObject(ctx, locate(c.client.Post(), mapping, ref).SubResource(subresource...).Param("fieldManager", FieldManager).Body(body))
-}
-
-// Merge sends a JSON merge patch to the object or to one of its subresources.
-func (c *Cluster) Merge(ctx context.Context, ref Ref, patch Fields, subresource ...string) error {
-	mapping, err := c.anyMapping(ctx, ref.GroupVersionKind())
-	if err != nil {
-		return err
-	}
-	body, err := json.Marshal(patch)
-	if err != nil {
-		return err
-	}
-	request := locate(c.client.Patch(types.MergePatchType), mapping, ref).SubResource(subresource...)
-	if _, err := send(ctx, request.Param("fieldManager", FieldManager).Body(body)); err != nil {
-		return fmt.Errorf("updating %s: %w", ref, err)
-	}
-	return nil
-}
-
 // Data returns the decoded data of a Secret or ConfigMap, or nil if it does not exist.
 func (c *Cluster) Data(ctx context.Context, ref Ref) (map[string]string, error) {
 	object, err := c.Get(ctx, ref)
@@ -175,7 +143,7 @@ func DataOf(object *Object) map[string]string {
 		entries, _ := object.Object[field].(Fields)
 		for key, value := range entries {
 			text, _ := value.(string)
-			if field == "data" && isSecret(object) {
+			if field == "data" && IsSecret(object) {
 				if decoded, err := base64.StdEncoding.DecodeString(text); err == nil {
 					text = string(decoded)
 				}

@@ -150,6 +150,15 @@ func (c *Cluster) anyMapping(ctx context.Context, kind schema.GroupVersionKind) 
 // IsUnserved tells whether err says that the cluster has no such kind.
 func IsUnserved(err error) bool { return meta.IsNoMatchError(err) }
 
+// Serves tells whether the cluster serves the object's kind in its very version.
+func (c *Cluster) Serves(ctx context.Context, ref Ref) (bool, error) {
+	_, err := c.Mapping(ctx, ref.GroupVersionKind())
+	if IsUnserved(err) {
+		return false, nil
+	}
+	return err == nil, err
+}
+
 // Version returns the server's version.
 func (c *Cluster) Version(ctx context.Context) (*version.Info, error) {
 	return c.discovery.version.Get(ctx, struct{}{}, func() (*version.Info, error) {

@@ -29,10 +29,10 @@ type (
 
 // Ref names an object.
 type Ref struct {
-	APIVersion string `tfsdk:"api_version"`
-	Kind       string `tfsdk:"kind"`
-	Namespace  string `tfsdk:"namespace"`
-	Name       string `tfsdk:"name"`
+	APIVersion string `tfsdk:"api_version" json:"apiVersion"`
+	Kind       string `tfsdk:"kind" json:"kind"`
+	Namespace  string `tfsdk:"namespace" json:"namespace,omitempty"`
+	Name       string `tfsdk:"name" json:"name"`
 }
 
 // RefOf returns the name of object.
@@ -80,8 +80,8 @@ func (r Ref) IsCRD() bool {
 	return r.Kind == "CustomResourceDefinition" && strings.HasPrefix(r.APIVersion, "apiextensions.k8s.io/")
 }
 
-// isFoundation tells whether other objects need this one to exist.
-func (r Ref) isFoundation() bool { return r.IsCRD() || r == NamespaceRef(r.Name) }
+// IsNamespace tells whether the object is a Namespace.
+func (r Ref) IsNamespace() bool { return r.Kind == "Namespace" && r.APIVersion == "v1" }
 
 // Without returns the refs, each once, that name no object of others.
 func Without(refs, others []Ref) []Ref {
@@ -122,10 +122,11 @@ func NewObject(ref Ref, fields Fields) *Object {
 
 // NewSecret returns a Secret of the given type.
 func NewSecret(ref Ref, secretType string, data map[string]string) *Object {
-	return NewObject(ref, Fields{"type": secretType, "data": encodeData(data)})
+	return NewObject(ref, Fields{"type": secretType, "data": EncodeData(data)})
 }
 
-func encodeData(data map[string]string) Fields {
+// EncodeData returns data as a Secret stores it.
+func EncodeData(data map[string]string) Fields {
 	encoded := Fields{}
 	for key, value := range data {
 		encoded[key] = base64.StdEncoding.EncodeToString([]byte(value))
@@ -133,7 +134,8 @@ func encodeData(data map[string]string) Fields {
 	return encoded
 }
 
-func isSecret(object *Object) bool {
+// IsSecret tells whether the object is a Secret.
+func IsSecret(object *Object) bool {
 	return object.GetKind() == "Secret" && object.GetAPIVersion() == "v1"
 }
 
@@ -141,7 +143,7 @@ func isSecret(object *Object) bool {
 func SecretsIn(objects []*Object) input.Secrets {
 	var secrets input.Secrets
 	for _, object := range objects {
-		if isSecret(object) {
+		if IsSecret(object) {
 			secrets = slices.AppendSeq(secrets, maps.Values(DataOf(object)))
 		}
 	}
@@ -152,6 +154,11 @@ func SecretsIn(objects []*Object) input.Secrets {
 func Text(object *Object, path ...string) string {
 	text, _, _ := unstructured.NestedString(object.Object, path...)
 	return text
+}
+
+// Annotation returns one annotation of object, or "".
+func Annotation(object *Object, key string) string {
+	return Text(object, "metadata", "annotations", key)
 }
 
 // Annotate adds annotations to object.

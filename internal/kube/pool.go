@@ -45,6 +45,30 @@ func (p *Pool) Connect(ctx context.Context, access *Access) (*Cluster, error) {
 	})
 }
 
+// Address tells clusters apart without I/O, and stays the same when credentials are rotated.
+// Two ways into one cluster may have different addresses.
+func (p *Pool) Address(access *Access) string {
+	switch a := cmp.Or(access, p.fallback); {
+	case a == nil:
+		return "none"
+	case a.EKS != nil:
+		return fmt.Sprintf("eks %q %q %q", a.EKS.Name, a.EKS.Region, a.EKS.RoleARN)
+	case a.Secret != nil:
+		return fmt.Sprintf("secret %q %q", *a.Secret, a.Context)
+	case a.Kubeconfig != "":
+		if config, err := parseKubeconfig(a.Kubeconfig, a.Context); err == nil {
+			return fmt.Sprintf("server %q %q", config.Host, config.ServerName)
+		}
+		return "invalid"
+	case a.Host != "":
+		return fmt.Sprintf("server %q %q", a.Host, "")
+	case a.InCluster:
+		return "in_cluster"
+	default:
+		return fmt.Sprintf("file %q %q", a.KubeconfigPath, a.Context)
+	}
+}
+
 // login is an endpoint with credentials. renewAt is zero if their end is unknown.
 type login struct {
 	config  *rest.Config

@@ -66,7 +66,7 @@ func isPassing(err error) bool {
 const locateTimeout = 5 * time.Second
 
 // Locate returns where an EKS cluster lives, or nil for other clusters and when EKS does not say.
-func (p *Pool) Locate(ctx context.Context, access *Access) *eks.Home {
+func (p *Pool) Locate(ctx context.Context, access *Access) *eks.Location {
 	if access = cmp.Or(access, p.fallback); access == nil || access.EKS == nil {
 		return nil
 	}
@@ -76,17 +76,16 @@ func (p *Pool) Locate(ctx context.Context, access *Access) *eks.Home {
 	if err != nil {
 		return nil
 	}
-	return &found.Home
+	return &found.Location
 }
 
-// Revisit runs work in a cluster that was used before. For an EKS cluster last seen at home it returns
-// ErrClusterGone if the cluster was deleted, and refuses a namesake in another account or region.
-func (p *Pool) Revisit(ctx context.Context, access *Access, home *eks.Home, work func(*Cluster) error) error {
+// Revisit runs work in a cluster that was used before. For an EKS cluster that was last seen at seenAt it returns
+// ErrClusterGone if the cluster was deleted, and refuses any other cluster in its place.
+func (p *Pool) Revisit(ctx context.Context, access *Access, seenAt *eks.Location, work func(*Cluster) error) error {
 	access = cmp.Or(access, p.fallback)
-	tracked := access != nil && access.EKS != nil && home != nil && home.Name == access.EKS.Name
-	if tracked && access.Host == "" {
-		found, err := p.aws.Describe(ctx, *access.EKS)
-		if err := cmp.Or(judgePresence(*home, found, err), err); err != nil {
+	tracked := access != nil && access.EKS != nil && seenAt != nil
+	if tracked {
+		if err := p.checkLocation(ctx, access, *seenAt); err != nil {
 			return err
 		}
 	}
@@ -99,25 +98,41 @@ func (p *Pool) Revisit(ctx context.Context, access *Access, home *eks.Home, work
 		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), locateTimeout)
 		defer cancel()
 		found, lookupErr := p.aws.DescribeAfresh(ctx, *access.EKS)
-		if errors.Is(judgePresence(*home, found, lookupErr), ErrClusterGone) {
+		if errors.Is(judgePresence(*seenAt, found, lookupErr), ErrClusterGone) {
 			return ErrClusterGone
 		}
 	}
 	return err
 }
 
-func judgePresence(home eks.Home, found eks.Description, lookupErr error) error {
-	asked := found.Home
+func (p *Pool) checkLocation(ctx context.Context, access *Access, seenAt eks.Location) error {
+	renamed := seenAt.Name != access.EKS.Name
+	if !renamed && access.Host != "" {
+		return nil
+	}
+	former := *access.EKS
+	former.Name = seenAt.Name
+	found, lookupErr := p.aws.Describe(ctx, former)
+	if err := cmp.Or(judgePresence(seenAt, found, lookupErr), lookupErr); err != nil || !renamed {
+		return err
+	}
+	return fmt.Errorf("the provider's cluster.eks.name is now %s, but this resource is on %s\n"+
+		"Name that cluster again, in the provider or in a provider alias. To leave the resource behind instead, run `terraform state rm`",
+		access.EKS.Name, seenAt)
+}
+
+func judgePresence(seenAt eks.Location, found eks.Description, lookupErr error) error {
+	asked := found.Location
 	var notFound *eks.NotFoundError
 	switch {
-	case errors.As(lookupErr, &notFound) && notFound.Home == home:
+	case errors.As(lookupErr, &notFound) && notFound.Location == seenAt:
 		return ErrClusterGone
 	case notFound != nil:
-		asked = notFound.Home
-	case lookupErr != nil || asked == home:
+		asked = notFound.Location
+	case lookupErr != nil || asked == seenAt:
 		return nil
 	}
 	return fmt.Errorf("the AWS credentials are for account %s, region %s, but this resource is on %s\n"+
 		"Use credentials for that account and region. To leave the resource behind instead, run `terraform state rm`",
-		asked.Account, asked.Region, home)
+		asked.Account, asked.Region, seenAt)
 }

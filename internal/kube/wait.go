@@ -67,22 +67,6 @@ func (c *Cluster) WaitFor(ctx context.Context, refs []Ref, timeout time.Duration
 	return err
 }
 
-// IsCurrent tells whether an object has reached what its spec asks for, by the conventions of kstatus.
-func (c *Cluster) IsCurrent(ctx context.Context, ref Ref) (bool, error) {
-	object, err := c.Get(ctx, ref)
-	if object == nil {
-		return false, err
-	}
-	result, err := status.Compute(object)
-	if err != nil {
-		return false, fmt.Errorf("reading the status of %s: %w", ref, err)
-	}
-	if result.Status == status.FailedStatus {
-		return false, fmt.Errorf("%s failed: %s", ref, result.Message)
-	}
-	return result.Status == status.CurrentStatus, nil
-}
-
 // Condition is an entry of status.conditions.
 type Condition struct {
 	Type, Status, Reason, Message string

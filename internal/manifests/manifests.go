@@ -32,8 +32,8 @@ func Parse(text string) ([]*kube.Object, error) {
 	return objects, nil
 }
 
-// NewID returns the id of a new resource. It follows from the objects, so that an apply that was killed before it
-// saved state is continued by the next. Secrets count by name only, since the id is shown.
+// NewID returns the id of a new resource. It follows from the objects, and is in the marks of state format 0.
+// Secrets count by name only, since the id is shown.
 func NewID(objects []*kube.Object) (string, error) {
 	hash := sha256.New()
 	for _, object := range objects {

@@ -1,4 +1,4 @@
-// Package provider holds the schemas, and translates between Terraform and the feature packages.
+// Package provider configures the provider and registers its resources, which are in the packages below it.
 package provider
 
 import (
@@ -6,6 +6,7 @@ import (
 	"math"
 
 	"github.com/hashicorp/terraform-plugin-framework-validators/int64validator"
+	"github.com/hashicorp/terraform-plugin-framework-validators/stringvalidator"
 	"github.com/hashicorp/terraform-plugin-framework/datasource"
 	"github.com/hashicorp/terraform-plugin-framework/ephemeral"
 	"github.com/hashicorp/terraform-plugin-framework/provider"
@@ -18,46 +19,55 @@ import (
 	"github.com/hashicorp/terraform-plugin-go/tfprotov6"
 	"github.com/hashicorp/terraform-plugin-go/tfprotov6/tf6server"
 
+	"github.com/capt-project/terraform-provider-capt/internal/chart"
+	"github.com/capt-project/terraform-provider-capt/internal/claims"
 	"github.com/capt-project/terraform-provider-capt/internal/dns"
 	"github.com/capt-project/terraform-provider-capt/internal/dns/azure"
 	"github.com/capt-project/terraform-provider-capt/internal/dns/rfc2136"
 	"github.com/capt-project/terraform-provider-capt/internal/dns/route53"
 	"github.com/capt-project/terraform-provider-capt/internal/eks"
 	"github.com/capt-project/terraform-provider-capt/internal/kube"
+	"github.com/capt-project/terraform-provider-capt/internal/provider/addon"
+	"github.com/capt-project/terraform-provider-capt/internal/provider/aws"
+	dnsprovider "github.com/capt-project/terraform-provider-capt/internal/provider/dns"
+	"github.com/capt-project/terraform-provider-capt/internal/provider/fastpath"
+	"github.com/capt-project/terraform-provider-capt/internal/provider/helm"
+	"github.com/capt-project/terraform-provider-capt/internal/provider/kubeconfig"
+	"github.com/capt-project/terraform-provider-capt/internal/provider/manifests"
+	"github.com/capt-project/terraform-provider-capt/internal/provider/shared"
+	"github.com/capt-project/terraform-provider-capt/internal/provider/workspace"
 	"github.com/capt-project/terraform-provider-capt/internal/release"
 )
 
 // Serve runs the provider until Terraform stops it.
 func Serve(version string, debug bool) error {
-	shared := &services{}
-	server := &shortcuts{
-		ProviderServer: providerserver.NewProtocol6(&captProvider{version: version, services: shared})(),
-		settlers:       map[string]settler{helmType: helmResource{shared}, dnsType: dnsResource{shared}},
-	}
 	var options []tf6server.ServeOpt
 	if debug {
 		options = append(options, tf6server.WithManagedDebug())
 	}
+	framework, services := newFramework(version)
+	server := withFastPaths(framework, services)
 	return tf6server.Serve("registry.terraform.io/capt-project/capt", func() tfprotov6.ProviderServer { return server }, options...)
 }
 
-// services is what all resources share. Configure fills it in, and does no I/O.
-type services struct {
-	aws      *eks.AWS
-	clusters *kube.Pool
-	charts   *release.Charts
-	releases release.Observer
-	dns      *dns.Manager
-	// Parts of the configuration that depend on resources not yet created.
-	awsUnknown, clusterUnknown, dnsUnknown bool
+func newFramework(version string) (tfprotov6.ProviderServer, *shared.Services) {
+	services := &shared.Services{}
+	return providerserver.NewProtocol6(&captProvider{version: version, Services: services})(), services
+}
+
+func withFastPaths(framework tfprotov6.ProviderServer, services *shared.Services) tfprotov6.ProviderServer {
+	return fastpath.New(framework, map[string]fastpath.Resource{
+		helm.TypeName: helm.Resource{Services: services}, dnsprovider.TypeName: dnsprovider.Resource{Services: services},
+	})
 }
 
 type captProvider struct {
 	version string
-	*services
+	*shared.Services
 }
 
 type providerModel struct {
+	Owner   types.String `tfsdk:"owner"`
 	Cluster types.Object `tfsdk:"cluster"`
 	AWS     types.Object `tfsdk:"aws"`
 	DNS     types.Object `tfsdk:"dns"`
@@ -76,39 +86,41 @@ func (p *captProvider) Metadata(_ context.Context, _ provider.MetadataRequest, r
 
 func (p *captProvider) Schema(_ context.Context, _ provider.SchemaRequest, resp *provider.SchemaResponse) {
 	resp.Schema.Description = "Helm releases, manifests, Flux add-ons, kubeconfigs and DNS records for clusters that are run unattended."
-	resp.Schema.Attributes = forSchema[providerschema.Attribute](attributes{
-		"cluster": clusterAttribute("The default cluster of every resource. Falls back to `KUBE_CONFIG_PATH` and `KUBE_CTX`, and to nothing else."),
-		"aws": optionalObject("Access to AWS. What is left out comes from the AWS SDK's own chain.", attributes{
-			"region":                   optionalString("Default region."),
-			"profile":                  optionalString("Profile in the shared configuration."),
-			"role_arn":                 optionalString("Role to assume."),
-			"shared_credentials_files": optionalStrings("Credentials files to read."),
+	resp.Schema.Attributes = shared.ForSchema[providerschema.Attribute](shared.Attributes{
+		"cluster": shared.ClusterAttribute("The default cluster of every resource. Falls back to `KUBE_CONFIG_PATH` and `KUBE_CTX`, and to nothing else."),
+		"owner": shared.OptionalString("Names this state in the marks on its objects. Default: the workspace's name with a digest of the working folder. "+
+			"Set it where one folder serves several states, or one state runs in changing folders. No two states may share it.", stringvalidator.LengthAtLeast(1)),
+		"aws": shared.OptionalObject("Access to AWS. What is left out comes from the AWS SDK's own chain.", shared.Attributes{
+			"region":                   shared.OptionalString("Default region."),
+			"profile":                  shared.OptionalString("Profile in the shared configuration."),
+			"role_arn":                 shared.OptionalString("Role to assume."),
+			"shared_credentials_files": shared.OptionalStrings("Credentials files to read."),
 		}),
-		"dns": optionalObject("DNS back ends. Any number can be set.", dnsAttributes()),
+		"dns": shared.OptionalObject("DNS back ends. Any number can be set.", dnsAttributes()),
 	})
 }
 
-func dnsAttributes() attributes {
-	return attributes{
+func dnsAttributes() shared.Attributes {
+	return shared.Attributes{
 		"default_ttl": schema.Int64Attribute{
 			Optional: true, Description: "TTL of record sets that set none. Default: 300.",
 			Validators: []validator.Int64{int64validator.Between(0, math.MaxInt32)},
 		},
-		"route53": optionalObject("Route 53's public and private zones, reached with `aws`. Write `route53 = {}`.", attributes{}),
-		"rfc2136": optionalObject("A server that accepts dynamic updates, such as BIND.", attributes{
-			"server":        requiredString("The primary server, as `host` or `host:port`."),
-			"key_name":      optionalString("Name of the TSIG key."),
-			"key_algorithm": optionalString("Algorithm of the key. Default: `hmac-sha256`."),
-			"key_secret":    sensitiveString("The key, in base64."),
+		"route53": shared.OptionalObject("Route 53's public and private zones, reached with `aws`. Write `route53 = {}`.", shared.Attributes{}),
+		"rfc2136": shared.OptionalObject("A server that accepts dynamic updates, such as BIND.", shared.Attributes{
+			"server":        shared.RequiredString("The primary server, as `host` or `host:port`."),
+			"key_name":      shared.OptionalString("Name of the TSIG key."),
+			"key_algorithm": shared.OptionalString("Algorithm of the key. Default: `hmac-sha256`."),
+			"key_secret":    shared.SensitiveString("The key, in base64."),
 		}),
-		"azure": optionalObject("Azure's public and private zones. Without `client_secret` the Azure SDK's own chain logs in.", attributes{
-			"subscription_id":           requiredString("Subscription that holds the zones."),
-			"resource_group":            optionalString("Resource group to look in. Default: the whole subscription."),
-			"tenant_id":                 optionalString("Tenant to log in to."),
-			"client_id":                 optionalString("Service principal that `client_secret` belongs to."),
-			"client_secret":             sensitiveString("The service principal's secret."),
-			"resource_manager_endpoint": optionalString("Resource Manager URL of a cloud other than the public one."),
-			"authority_host":            optionalString("Login URL of a cloud other than the public one."),
+		"azure": shared.OptionalObject("Azure's public and private zones. Without `client_secret` the Azure SDK's own chain logs in.", shared.Attributes{
+			"subscription_id":           shared.RequiredString("Subscription that holds the zones."),
+			"resource_group":            shared.OptionalString("Resource group to look in. Default: the whole subscription."),
+			"tenant_id":                 shared.OptionalString("Tenant to log in to."),
+			"client_id":                 shared.OptionalString("Service principal that `client_secret` belongs to."),
+			"client_secret":             shared.SensitiveString("The service principal's secret."),
+			"resource_manager_endpoint": shared.OptionalString("Resource Manager URL of a cloud other than the public one."),
+			"authority_host":            shared.OptionalString("Login URL of a cloud other than the public one."),
 		}),
 	}
 }
@@ -118,28 +130,30 @@ func (p *captProvider) Configure(ctx context.Context, req provider.ConfigureRequ
 	if resp.Diagnostics.Append(req.Config.Get(ctx, &config)...); resp.Diagnostics.HasError() {
 		return
 	}
-	d := decoder{ctx, &resp.Diagnostics}
-	p.aws, p.awsUnknown = eks.New(orZero(object[eks.Settings](d, config.AWS))), !isKnown(ctx, config.AWS)
-	fallback := object[kube.Access](d, config.Cluster)
+	d := shared.NewDecoder(ctx, &resp.Diagnostics)
+	p.Run, p.Origin = claims.NewRun(shared.NotesFolder()), shared.OriginOf(config.Owner.ValueString())
+	p.AWS, p.AWSUnknown = eks.New(shared.OrZero(shared.Object[eks.Settings](d, config.AWS))), !shared.IsKnown(ctx, config.AWS)
+	fallback := shared.Object[kube.Access](d, config.Cluster)
 	if config.Cluster.IsNull() {
 		fallback = kube.AccessFromEnvironment()
 	}
-	p.clusters = kube.NewPool(p.aws, fallback)
-	p.clusterUnknown = !isKnown(ctx, config.Cluster) || p.awsUnknown && orZero(fallback).EKS != nil
-	p.charts = release.NewCharts(p.aws.RegistryLogin)
+	p.Clusters = kube.NewPool(p.AWS, fallback)
+	p.ClusterUnknown = !shared.IsKnown(ctx, config.Cluster) || p.AWSUnknown && shared.OrZero(fallback).EKS != nil
+	p.Releases = &release.Manager{Charts: chart.NewLoader(p.AWS.RegistryLogin)}
 
-	settings := orZero(object[dnsSettings](d, config.DNS))
-	p.dnsUnknown = !isKnown(ctx, config.DNS) || p.awsUnknown && settings.Route53 != nil
+	settings := shared.OrZero(shared.Object[dnsSettings](d, config.DNS))
+	p.DNSUnknown = !shared.IsKnown(ctx, config.DNS) || p.AWSUnknown && settings.Route53 != nil
 	drivers, err := p.dnsDrivers(settings)
-	if p.dns = dns.NewManager(drivers, settings.DefaultTTL); !p.dnsUnknown {
-		report(&resp.Diagnostics, "", err)
+	p.DNS = dns.NewManager(drivers, settings.DefaultTTL)
+	if !p.DNSUnknown {
+		shared.Report(&resp.Diagnostics, "", err)
 	}
 }
 
 func (p *captProvider) dnsDrivers(settings dnsSettings) (drivers map[string]dns.Driver, err error) {
 	drivers = map[string]dns.Driver{}
 	if settings.Route53 != nil {
-		drivers["route53"] = route53.New(p.aws.GlobalConfig)
+		drivers["route53"] = route53.New(p.AWS.GlobalConfig)
 	}
 	if settings.RFC2136 != nil {
 		if drivers["rfc2136"], err = rfc2136.New(*settings.RFC2136); err != nil {
@@ -154,17 +168,19 @@ func (p *captProvider) dnsDrivers(settings dnsSettings) (drivers map[string]dns.
 
 func (p *captProvider) Resources(context.Context) []func() resource.Resource {
 	return constructors[resource.Resource](
-		helmResource{p.services}, manifestsResource{p.services}, addonResource{p.services}, kubeconfigResource{p.services},
-		dnsResource{p.services}, linkedRoleResource{p.services}, guardResource{},
+		helm.Resource{Services: p.Services}, manifests.Resource{Services: p.Services}, addon.Resource{Services: p.Services},
+		kubeconfig.Resource{Services: p.Services}, dnsprovider.Resource{Services: p.Services}, aws.LinkedRole{Services: p.Services}, aws.Guard{},
 	)
 }
 
 func (p *captProvider) DataSources(context.Context) []func() datasource.DataSource {
-	return constructors[datasource.DataSource](ingressSource{p.services}, workspaceSource{p.services}, migrationSource{})
+	return constructors[datasource.DataSource](
+		dnsprovider.IngressSource{Services: p.Services}, workspace.StatusSource{Services: p.Services}, workspace.MigrationSource{},
+	)
 }
 
 func (p *captProvider) EphemeralResources(context.Context) []func() ephemeral.EphemeralResource {
-	return constructors[ephemeral.EphemeralResource](kubeconfigEphemeral{p.services})
+	return constructors[ephemeral.EphemeralResource](kubeconfig.Ephemeral{Services: p.Services})
 }
 
 // constructors serves values that hold nothing but the shared services.

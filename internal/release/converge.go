@@ -2,216 +2,216 @@ package release
 
 import (
 	"context"
+	"errors"
 	"fmt"
-	"strings"
 	"time"
 
-	"helm.sh/helm/v3/pkg/chartutil"
-	helm "helm.sh/helm/v3/pkg/release"
+	"github.com/hashicorp/terraform-plugin-log/tflog"
 
-	"github.com/capt-project/terraform-provider-capt/internal/input"
+	"github.com/capt-project/terraform-provider-capt/internal/chart"
 	"github.com/capt-project/terraform-provider-capt/internal/kube"
+	"github.com/capt-project/terraform-provider-capt/internal/objects"
+	"github.com/capt-project/terraform-provider-capt/internal/release/engine"
 )
 
-// operation is one attempt to bring a release to its spec.
+// operation is one attempt to bring a release to its spec, or to remove it.
 type operation struct {
-	Spec
-	ctx     context.Context
-	cluster *kube.Cluster
-	charts  *Charts
-	client  *client
-	records records
-	history []*helm.Release
-	started time.Time
+	*guard
+	charts  *chart.Loader
+	store   *engine.Store
+	session *engine.Session
+	// touched is true while the cluster may hold something of this operation's.
+	touched bool
+}
+
+func newOperation(ctx context.Context, cluster *kube.Cluster, charts *chart.Loader, spec Spec) (*operation, error) {
+	name := spec.Holder.Release
+	spec.Wait = spec.Wait || spec.Atomic
+	op := &operation{guard: &guard{Spec: spec, ctx: ctx, cluster: cluster}, charts: charts}
+	op.session = engine.NewSession(ctx, cluster, name, spec.Options, op.guard, spec.Values.Secrets())
+	var err error
+	op.store, err = engine.OpenStore(ctx, cluster, name.Namespace, name.Name)
+	return op, err
+}
+
+func (op *operation) log(next action, reason string) {
+	objects.LogDecision(op.ctx, Ref(op.Holder.Release).String(), string(next), reason)
+}
+
+// Outcome is the result of Converge. After an error only Objects, Touched and Warnings are valid.
+type Outcome struct {
+	State
+	// Touched tells whether a destroy would have anything to undo.
+	Touched  bool
+	Warnings []string
 }
 
 // Converge brings the release to spec from whatever situation it is in. It serves both create and update,
 // and makes no revision when the release is already as wanted.
-func Converge(ctx context.Context, cluster *kube.Cluster, charts *Charts, spec Spec) (State, error) {
-	records, err := openRecords(ctx, cluster, spec.ID)
+func (m *Manager) Converge(ctx context.Context, cluster *kube.Cluster, spec Spec) (Outcome, error) {
+	unlock, err := m.takeTurn(ctx, cluster, spec.Holder.Release)
 	if err != nil {
-		return State{}, err
+		return Outcome{}, err
 	}
-	op := &operation{
-		Spec: spec, ctx: ctx, cluster: cluster, charts: charts, records: records,
-		client: newClient(ctx, cluster, spec.ID, spec.Timeout), started: time.Now(),
+	defer unlock()
+	op, err := newOperation(ctx, cluster, m.Charts, spec)
+	if err != nil {
+		return Outcome{}, err
 	}
 	state, err := op.converge()
-	if err != nil {
-		return State{}, append(spec.Values.secrets(), op.client.secrets...).HideIn(err)
+	if err != nil && op.admitted != nil {
+		// The names are of use even where they could not be placed.
+		written, _ := op.objectsOf(op.admitted)
+		state.Objects = kube.RefsOf(written)
 	}
-	return state, nil
+	return Outcome{State: state, Touched: op.touched, Warnings: op.warnings}, op.session.Secrets().HideIn(err)
 }
 
 func (op *operation) converge() (State, error) {
-	situation, err := op.settle()
+	next, err := op.decideWhenIdle()
 	if err != nil {
 		return State{}, err
 	}
-	record := last(op.history)
-	if record != nil && op.KeepVersion && op.Source.HasVersions() && !op.Source.isExact() &&
-		(op.Source.Version == "" || op.Source.allows(record.Chart.Metadata.Version)) {
-		op.Source.Version = record.Chart.Metadata.Version
+	op.mark = next.mark
+	op.log(next.action, next.reason)
+	revision := op.history.Last()
+	if revision != nil && op.KeepVersion && op.Source.HasVersions() && !op.Source.IsExact() &&
+		(op.Source.Version == "" || op.Source.Allows(revision.ChartVersion)) {
+		op.Source.Version = revision.ChartVersion
 	}
-	switch situation {
-	case foreign:
-		return State{}, fmt.Errorf("a release of this name exists and was not installed by this provider; import it or set upgrade_install = true\n"+
-			"To import it: terraform import <this resource's address> %s", op.ID)
-	case deployed:
-		record, err = op.maintain(record)
+	switch next.action {
+	case refuse:
+		return State{}, objects.Held("%s", next.reason)
+	case compare:
+		revision, err = op.maintain(revision)
 	default:
-		record, err = op.deploy(situation == absent)
+		revision, err = op.deploy(next.action)
 	}
 	if err != nil {
 		return State{}, err
 	}
-	return op.finish(record)
+	return op.finish(revision)
 }
 
-// settle waits for work that is under way and ends work that was abandoned.
-func (op *operation) settle() (situation condition, err error) {
+// decideWhenIdle waits for work that is under way, and ends work that was given up.
+func (op *operation) decideWhenIdle() (next decision, err error) {
 	// Twice the limit lets a record that was fresh at the start go stale.
-	err = kube.Poll(op.ctx, 2*op.staleAfter(), func(context.Context) (string, error) {
-		if op.history, err = op.records.history(); err != nil {
-			if situation == "" {
-				return "", kube.Final(err)
-			}
+	err = kube.Poll(op.ctx, 2*objects.StaleAfter(op.Timeout), func(context.Context) (string, error) {
+		if op.history, err = op.store.History(); err != nil && next.action == "" {
+			return "", kube.Final(err)
+		} else if err != nil {
 			return "", err
 		}
-		record := last(op.history)
-		if situation = classify(op.history, op.Spec, time.Now()); situation == busy {
-			return fmt.Sprintf("revision %d is %s: another Helm operation is under way", record.Version, record.Info.Status), nil
+		switch next = decide(op.history, op.Spec, time.Now()); next.action {
+		case wait:
+			return next.reason + ": another Helm operation is under way", nil
+		case abort:
+			op.log(next.action, next.reason)
+			if err := end(op.store, op.history.Last()); err != nil {
+				return "", err
+			}
+			next = decide(op.history, op.Spec, time.Now())
 		}
-		if situation != stuck {
-			return "", nil
-		}
-		ended := helm.StatusFailed
-		if record.Info.Status == helm.StatusUninstalling {
-			ended = helm.StatusUninstalled
-		}
-		record.SetStatus(ended, fmt.Sprintf("Abandoned while %s", record.Info.Status))
-		situation = classify(op.history, op.Spec, time.Now())
-		return "", op.records.update(record)
+		return "", nil
 	})
-	return situation, err
+	return next, err
+}
+
+// end records that the operation on a revision has stopped.
+func end(store *engine.Store, revision *engine.Revision) error {
+	ended := engine.Failed
+	if revision.Status == engine.Uninstalling {
+		ended = engine.Uninstalled
+	}
+	return store.SetStatus(revision, ended, fmt.Sprintf("Abandoned while %s", revision.Status))
 }
 
 // maintain keeps a deployed revision if it is what is wanted, and otherwise upgrades.
-func (op *operation) maintain(record *helm.Release) (*helm.Release, error) {
-	inputs, err := op.inputs()
+func (op *operation) maintain(revision *engine.Revision) (*engine.Revision, error) {
+	inputs, err := op.digestInputs()
 	if err != nil {
 		return nil, err
 	}
-	current, err := op.isCurrent(record, inputs)
+	difference, err := op.difference(revision, inputs)
 	if err != nil {
 		return nil, err
 	}
-	if !current {
-		return op.deploy(false)
+	if difference != "" {
+		op.log(upgrade, difference)
+		return op.deploy(upgrade)
 	}
-	if record.Labels[sealLabel] == "" {
-		setSeal(record, inputs)
-		if err := op.records.update(record); err != nil {
-			return nil, err
-		}
+	op.log("keep", fmt.Sprintf("revision %d is as wanted", revision.Number))
+	if err := op.remark(revision, inputs); err != nil {
+		return nil, err
 	}
-	repaired, err := op.repair(record)
+	repaired, err := op.repair(revision)
 	if kube.IsUnserved(err) {
-		// A CRD was deleted. The chart may have it.
-		return op.deploy(false)
+		op.log(upgrade, "a CRD was deleted, and the chart may have it")
+		return op.deploy(upgrade)
 	}
-	if err != nil || !repaired || !op.Wait && !op.Atomic {
-		return record, err
+	if err != nil || !repaired || !op.Wait {
+		return revision, err
 	}
-	list, err := op.client.Build(strings.NewReader(record.Manifest), false)
-	if err != nil {
-		return nil, err
-	}
-	return record, op.client.waitReady(list, op.Timeout, op.WaitForJobs)
+	return revision, op.session.WaitReady(revision)
 }
 
-// inputs is a digest of all that shapes a revision, but for the values, which the record holds itself.
-// A pinned chart is not downloaded for it.
-func (op *operation) inputs() (string, error) {
-	identity := []string{op.Source.Repository, op.Source.Chart, strings.TrimPrefix(op.Source.Version, "v")}
-	if !op.Source.HasVersions() || !op.Source.isExact() {
-		loaded, err := op.charts.Load(op.ctx, op.Source)
-		if err != nil {
-			return "", err
-		}
-		if identity[2] = strings.TrimPrefix(loaded.Version, "v"); op.Source.IsLocal() {
-			identity = []string{loaded.Digest}
+// remark puts our mark on a revision that stays.
+func (op *operation) remark(revision *engine.Revision, inputs string) error {
+	adopting := revision.Labels[fingerprintLabel] == ""
+	if !adopting && wasMarked(revision) && markOn(revision) == op.mark {
+		return nil
+	}
+	if adopting {
+		// Updating them could set back CRDs that were upgraded by hand.
+		if err := op.applyCRDs(false); err != nil {
+			return err
 		}
 	}
-	return digest(identity, op.PostRender, op.Description, op.SubchartNotes, op.SkipCRDs, op.UpgradeCRDs), nil
-}
-
-func (op *operation) isCurrent(record *helm.Release, inputs string) (bool, error) {
-	values, err := op.Values.merge(record.Config)
-	if err != nil {
-		return false, err
+	alreadyOurs := op.Holder.Is(holderOf(op.history).id) && !adopting
+	labels := op.mark.labels(revision.Number)
+	labels[fingerprintLabel] = fingerprint(inputs, revision)
+	op.touched = true
+	err := op.store.Relabel(revision, labels)
+	if err != nil && alreadyOurs && op.ctx.Err() == nil {
+		// The old mark stays valid, so a webhook that is down must not fail the apply over this.
+		tflog.Warn(op.ctx, "the mark of the release could not be renewed")
+		return nil
 	}
-	if op.ReuseValues {
-		values = chartutil.CoalesceTables(values, asStored(record.Config))
-	}
-	if !sameValues(values, record.Config) {
-		return false, nil
-	}
-	if sealed := record.Labels[sealLabel]; sealed != "" {
-		return sealed == seal(inputs, record), nil
-	}
-	return op.hasSameChart(record, values)
-}
-
-// hasSameChart compares a release that is being adopted by what its record holds of the chart, which is no subchart.
-func (op *operation) hasSameChart(record *helm.Release, values input.Values) (bool, error) {
-	loaded, err := op.charts.Load(op.ctx, op.Source)
-	if err != nil {
-		return false, err
-	}
-	wanted, err := loaded.open()
-	if err != nil {
-		return false, err
-	}
-	if err := chartutil.ProcessDependenciesWithMerge(wanted, values); err != nil {
-		return false, err
-	}
-	have := record.Chart
-	return wanted.Name() == have.Name() && wanted.Metadata.Version == have.Metadata.Version && wanted.AppVersion() == have.AppVersion() &&
-		digest(byName(wanted.Templates), byName(wanted.Files)) == digest(byName(have.Templates), byName(have.Files)) &&
-		(!op.Source.IsLocal() || op.ReuseValues || sameValues(wanted.Values, have.Values)), nil
+	return err
 }
 
 // repair writes drifted objects back, without a new revision.
-func (op *operation) repair(record *helm.Release) (repaired bool, err error) {
+func (op *operation) repair(revision *engine.Revision) (repaired bool, err error) {
 	if !op.Drift.Corrects() {
 		return false, nil
 	}
-	objects, err := objectsOf(op.ctx, op.cluster, record)
+	written, err := op.objectsOf(revision)
 	if err != nil {
 		return false, err
 	}
-	drifts, err := op.cluster.FindDrift(op.ctx, objects, op.writer(), op.Drift)
-	if err != nil {
-		return false, err
-	}
-	return len(drifts) > 0, op.cluster.Repair(op.ctx, drifts, op.writer())
+	intent := keeping(op.Holder, written, op.Drift)
+	intent.Timeout = op.Timeout
+	changes, err := op.apply(intent)
+	return len(changes.With(objects.Create, objects.Update)) > 0, err
 }
 
-// finish deletes what earlier revisions, failed ones too, left behind.
-func (op *operation) finish(record *helm.Release) (State, error) {
-	objects, err := objectsOf(op.ctx, op.cluster, record)
-	if err != nil {
+// finish removes what earlier revisions, failed ones too, left behind.
+func (op *operation) finish(revision *engine.Revision) (State, error) {
+	written, writtenErr := op.objectsOf(revision)
+	earlier, earlierErr := op.mayExist()
+	if err := errors.Join(writtenErr, earlierErr); err != nil {
 		return State{}, err
 	}
-	earlier, err := footprint(op.ctx, op.cluster, op.history)
-	if err != nil {
+	if err := op.checkProtection(revision); err != nil {
 		return State{}, err
 	}
-	if err := op.client.prune(kube.Without(kube.Union(op.Inventory, earlier), kube.RefsOf(objects))); err != nil {
+	if err := op.Prune(earlier, kube.RefsOf(written)); err != nil {
 		return State{}, err
 	}
-	state, err := appliedState(record, objects, op.Values)
+	if err := op.supersedeOthers(revision); err != nil {
+		return State{}, err
+	}
+	state, err := appliedState(op.Holder.Release, revision, written, op.Values)
 	if err != nil || !op.Source.IsLocal() {
 		return state, err
 	}
@@ -221,4 +221,24 @@ func (op *operation) finish(record *helm.Release) (State, error) {
 	}
 	state.ChartDigest = loaded.Digest
 	return state, nil
+}
+
+// supersedeOthers mends a history in which a failed write has left more than one revision deployed.
+func (op *operation) supersedeOthers(current *engine.Revision) error {
+	deployed := 0
+	for _, revision := range op.history {
+		if revision.Status == engine.Deployed {
+			deployed++
+		}
+	}
+	if deployed < 2 {
+		return nil
+	}
+	history, err := op.store.History()
+	for _, revision := range history {
+		if err == nil && revision.Status == engine.Deployed && revision.Number < current.Number {
+			err = op.store.SetStatus(revision, engine.Superseded, revision.Description)
+		}
+	}
+	return err
 }

@@ -3,92 +3,111 @@ package release
 import (
 	"context"
 	"fmt"
-	"strconv"
 	"sync/atomic"
 
-	helm "helm.sh/helm/v3/pkg/release"
-	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/client-go/metadata"
-
 	"github.com/capt-project/terraform-provider-capt/internal/kube"
-	"github.com/capt-project/terraform-provider-capt/internal/memo"
+	"github.com/capt-project/terraform-provider-capt/internal/objects"
+	"github.com/capt-project/terraform-provider-capt/internal/release/engine"
 )
 
 // searchesBeforeListing is how many releases of a namespace are searched for before all of them are listed once.
+// A search by label makes the API server go through every Secret of the namespace, so a search for each of its
+// releases would grow with the square of their number.
 const searchesBeforeListing = 10
 
-// Observer refreshes releases during one run. A search by label makes the API server go through every Secret of the
-// namespace, so a search for each of its releases would grow with the square of their number.
-// The zero value is ready to use.
-type Observer struct {
-	namespaces memo.Map[namespaceKey, *atomic.Int64]
-	listings   memo.Map[namespaceKey, map[string]int]
-}
+type searchCount = atomic.Int64
 
 type namespaceKey struct {
 	cluster *kube.Cluster
 	name    string
 }
 
+// Expected is what state says of a release.
+type Expected struct {
+	Holder objects.Holder
+	Drift  objects.DriftPolicy
+	// Revision is the one that the last apply left.
+	Revision RevisionID
+	// Imported means that there was no apply yet.
+	Imported bool
+}
+
+// Observation is the result of a refresh.
+type Observation struct {
+	State
+	// HolderID is the id in the release's mark, or "" if it has none or a legacy one.
+	HolderID string
+	// TakenOver means that the release is not the holder's. State is then empty.
+	TakenOver bool
+	// Faults is what an apply has to put right, and Drifted what it is to let be.
+	Faults, Drifted []string
+}
+
 // Observe reads the release's record and each of its objects once. It needs no chart.
-func (o *Observer) Observe(ctx context.Context, cluster *kube.Cluster, id ID, policy kube.DriftPolicy) (State, error) {
-	record, err := o.latest(ctx, cluster, id)
-	if record == nil {
-		return State{Status: StatusMissing}, err
+func (m *Manager) Observe(ctx context.Context, cluster *kube.Cluster, expected Expected) (seen Observation, err error) {
+	history, err := m.recent(ctx, cluster, expected)
+	latest, theirs := history.Last(), holderOf(history)
+	switch {
+	case err != nil:
+		return seen, err
+	case latest == nil:
+		return Observation{State: State{Status: StatusMissing}, Faults: []string{"the release record is gone"}}, nil
+	case !expected.Imported && !expected.Holder.Is(theirs.id):
+		return Observation{TakenOver: true, Faults: []string{takenOver(theirs)}}, nil
+	case theirs.id != LegacyID:
+		seen.HolderID = theirs.id
 	}
-	objects, err := objectsOf(ctx, cluster, record)
+	written, err := objectsOf(ctx, cluster, expected.Holder.Release, latest)
 	if err != nil {
-		return State{}, err
+		return seen, err
 	}
-	state := stateOf(record, objects)
-	if state.Status != StatusDeployed {
-		return state, nil
+	seen.State = stateOf(expected.Holder.Release, latest, written)
+	if latest.Status != engine.Deployed {
+		seen.Faults = []string{fmt.Sprintf("revision %d is %s", latest.Number, latest.Status)}
+		return seen, nil
 	}
-	drifts, err := cluster.FindDrift(ctx, objects, id.writer(), policy)
-	state.Drift = kube.Describe(drifts)
-	return state, err
+	if !expected.Imported && seen.Revision != expected.Revision {
+		seen.Faults = []string{fmt.Sprintf("revision %d (chart version %s) is not the one that was last applied", latest.Number, latest.ChartVersion)}
+	}
+	if expected.Drift.Mode == objects.DriftOff {
+		return seen, nil
+	}
+	checked, err := objects.Check(ctx, cluster, keeping(expected.Holder, written, expected.Drift))
+	seen.Faults, seen.Drifted = append(seen.Faults, checked.Changes.Faults()...), checked.Changes.Drifted()
+	return seen, err
 }
 
-// latest returns the release's last revision, or nil.
-func (o *Observer) latest(ctx context.Context, cluster *kube.Cluster, id ID) (*helm.Release, error) {
-	records, err := openRecords(ctx, cluster, id)
+// recent returns as much of the history as it takes to tell the last revision and its holder.
+func (m *Manager) recent(ctx context.Context, cluster *kube.Cluster, expected Expected) (engine.History, error) {
+	name := expected.Holder.Release
+	store, err := engine.OpenStore(ctx, cluster, name.Namespace, name.Name)
 	if err != nil {
 		return nil, err
 	}
-	key := namespaceKey{cluster, id.Namespace}
-	searches, err := o.namespaces.Get(ctx, key, func() (*atomic.Int64, error) { return new(atomic.Int64), nil })
-	if err != nil {
-		return nil, err
+	history, err := m.lastRevision(ctx, store, namespaceKey{cluster, name.Namespace}, name.Name)
+	if latest := history.Last(); err != nil || latest != nil && (wasMarked(latest) || idOf(latest) == expected.Revision) {
+		return history, err
 	}
-	if searches.Add(1) > searchesBeforeListing {
-		revisions, err := o.listings.Get(ctx, key, func() (map[string]int, error) { return lastRevisions(ctx, key) })
-		if err != nil {
-			return nil, err
-		}
-		// Whatever else is found may have changed since the listing, and gets a search.
-		if record, err := records.revision(revisions[id.Name]); err != nil || record != nil && record.Info.Status == helm.StatusDeployed {
-			return record, err
-		}
-	}
-	return records.latest()
+	return store.History()
 }
 
-// lastRevisions lists the number of each release's last revision, without the records' content.
-func lastRevisions(ctx context.Context, namespace namespaceKey) (map[string]int, error) {
-	client, err := metadata.NewForConfig(namespace.cluster.Config(ctx))
+func (m *Manager) lastRevision(ctx context.Context, store *engine.Store, namespace namespaceKey, name string) (engine.History, error) {
+	searches, err := m.searches.Get(ctx, namespace, func() (*searchCount, error) { return new(searchCount), nil })
 	if err != nil {
 		return nil, err
 	}
-	list, err := client.Resource(corev1.SchemeGroupVersion.WithResource("secrets")).Namespace(namespace.name).
-		List(ctx, metav1.ListOptions{LabelSelector: "owner=helm," + notSuperseded})
+	if searches.Add(1) <= searchesBeforeListing {
+		return store.NotSuperseded()
+	}
+	numbers, err := m.listings.Get(ctx, namespace, func() (map[string]int, error) {
+		return engine.LastRevisions(ctx, namespace.cluster, namespace.name)
+	})
 	if err != nil {
-		return nil, fmt.Errorf("reading its record: %w", err)
+		return nil, err
 	}
-	revisions := map[string]int{}
-	for _, secret := range list.Items {
-		revision, _ := strconv.Atoi(secret.Labels["version"])
-		revisions[secret.Labels["name"]] = max(revisions[secret.Labels["name"]], revision)
+	// Whatever else is found may have changed since the listing, and gets a search.
+	if found, err := store.Only(numbers[name]); err != nil || len(found) > 0 && found.Last().Status == engine.Deployed {
+		return found, err
 	}
-	return revisions, nil
+	return store.NotSuperseded()
 }

@@ -5,67 +5,97 @@ import (
 	"errors"
 	"fmt"
 
-	"helm.sh/helm/v3/pkg/action"
-	helm "helm.sh/helm/v3/pkg/release"
-	"helm.sh/helm/v3/pkg/storage/driver"
-
 	"github.com/capt-project/terraform-provider-capt/internal/kube"
+	"github.com/capt-project/terraform-provider-capt/internal/objects"
+	"github.com/capt-project/terraform-provider-capt/internal/release/engine"
 )
 
-// Remove uninstalls the release and waits until its objects are gone. It succeeds from any situation in which the
-// cluster answers, and needs no chart. It returns warnings for the user.
-func Remove(ctx context.Context, cluster *kube.Cluster, spec Spec) (warnings []string, err error) {
-	records, err := openRecords(ctx, cluster, spec.ID)
+// SkipDeleteHooks is the environment variable that gets a destroy past a delete hook.
+const SkipDeleteHooks = "CAPT_SKIP_DELETE_HOOKS"
+
+// Remove uninstalls the release, if it is the holder's, and waits until its objects are gone. It succeeds from any
+// situation in which the cluster answers, and needs no chart. It returns warnings for the user.
+func (m *Manager) Remove(ctx context.Context, cluster *kube.Cluster, spec Spec) (warnings []string, err error) {
+	unlock, err := m.takeTurn(ctx, cluster, spec.Holder.Release)
 	if err != nil {
 		return nil, err
 	}
-	history, err := records.history()
+	defer unlock()
+	op, err := newOperation(ctx, cluster, m.Charts, spec)
 	if err != nil {
 		return nil, err
 	}
-	recorded, err := footprint(ctx, cluster, history)
-	if err != nil {
+	if op.history, err = op.store.History(); err != nil {
 		return nil, err
 	}
-	client := newClient(ctx, cluster, spec.ID, spec.Timeout)
-	if record := last(history); record != nil && record.Info.Status != helm.StatusUninstalled {
-		if warnings, err = uninstall(client, spec); err != nil {
-			return nil, append(spec.Values.secrets(), client.secrets...).HideIn(err)
-		}
+	next := decideRemoval(op.history, spec)
+	op.log(next.action, next.reason)
+	if next.warn {
+		op.warnings = append(op.warnings, next.reason)
 	}
-	leftovers := kube.Without(kube.Union(spec.Inventory, recorded), client.handled)
-	swept, err := cluster.Remove(ctx, leftovers, kube.Removal{Owns: spec.mayDelete, Timeout: spec.Timeout})
-	if len(swept) > 0 {
-		warnings = append(warnings, "Removed objects that the release had left behind\n"+kube.Names(swept))
+	switch next.action {
+	case uninstall:
+		err = op.uninstall()
+	case unmark:
+		err = op.unmark(next.mark)
 	}
-	if err != nil {
-		return warnings, err
-	}
-	// The record goes last, so that it tells the truth while a finalizer blocks.
-	return warnings, records.purge(ctx)
+	return op.warnings, op.session.Secrets().HideIn(err)
 }
 
-// uninstall has Helm run the delete hooks around the deletion of the last revision's objects.
-func uninstall(client *client, spec Spec) (warnings []string, err error) {
-	config, err := client.configuration(client.ctx)
-	if err != nil {
-		return nil, err
+func (op *operation) unmark(ours mark) error {
+	for _, revision := range op.history {
+		if markOn(revision).id != ours.id {
+			continue
+		}
+		labels := mark{}.labels(revision.Number)
+		if ours.from != LegacyID {
+			labels[fingerprintLabel] = ""
+		}
+		if err := op.store.Relabel(revision, labels); err != nil {
+			return err
+		}
 	}
-	step := action.NewUninstall(config)
-	// Purging is what fails with "release: not found" when the record vanishes meanwhile. Remove does it instead.
-	step.KeepHistory = true
-	step.DisableHooks, step.Timeout = spec.DisableHooks, spec.Timeout
-	_, err = step.Run(spec.Name)
-	if client.removeErr != nil || err == nil || errors.Is(err, driver.ErrReleaseNotFound) {
-		return nil, client.removeErr
+	return nil
+}
+
+func (op *operation) uninstall() error {
+	recorded, err := op.mayExist()
+	if err != nil {
+		return err
+	}
+	if latest := op.history.Last(); latest != nil && latest.Status != engine.Uninstalled {
+		if err := op.uninstallWithHooks(latest); err != nil {
+			return err
+		}
+	}
+	changes, err := op.removeAll(kube.Without(recorded, op.uninstalled))
+	if swept := changes.With(objects.Delete); len(swept) > 0 && err == nil {
+		op.warnings = append(op.warnings, "Removed objects that the release had left behind\n"+kube.Names(swept.Refs()))
+	}
+	if err != nil {
+		return err
+	}
+	// The record goes last, so that it tells the truth while a finalizer blocks.
+	return op.store.Purge()
+}
+
+func (op *operation) uninstallWithHooks(latest *engine.Revision) error {
+	err := op.session.Uninstall()
+	if !errors.Is(err, engine.ErrAroundRemoval) {
+		return err
 	}
 	// What is left is a failed hook, or a failed read that the sweep would meet as well.
-	namespace, lookupErr := client.cluster.Get(client.ctx, kube.NamespaceRef(spec.Namespace))
-	if lookupErr == nil && (namespace == nil || namespace.GetDeletionTimestamp() != nil) {
-		return []string{fmt.Sprintf("Skipped the chart's delete hooks\nThey cannot run while namespace %s is being deleted.", spec.Namespace)}, nil
+	name := op.Holder.Release
+	namespace, lookupErr := op.cluster.Get(op.ctx, kube.NamespaceRef(name.Namespace))
+	switch {
+	case lookupErr == nil && (namespace == nil || namespace.GetDeletionTimestamp() != nil):
+		op.warnings = append(op.warnings, fmt.Sprintf("Skipped the chart's delete hooks\nThey cannot run while namespace %s is being deleted.", name.Namespace))
+		return nil
+	case kube.IsUnreachable(lookupErr):
+		return lookupErr
+	case op.uninstalled == nil && !latest.Status.IsUnderWay():
+		// Nothing was deleted. Left as "uninstalling", the release would be installed again by the next apply.
+		err = errors.Join(err, op.store.SetStatus(latest, latest.Status, latest.Description))
 	}
-	if kube.IsUnreachable(lookupErr) {
-		return nil, lookupErr
-	}
-	return nil, fmt.Errorf("%w\nIf a delete hook cannot succeed, apply disable_webhooks = true and destroy again", err)
+	return fmt.Errorf("%w; to skip a delete hook that cannot succeed, set %s=true in the environment and destroy again", err, SkipDeleteHooks)
 }

@@ -1,70 +1,64 @@
-// Package release installs, observes and removes Helm releases. It is the only product package that imports Helm.
+// Package release installs, observes and removes Helm releases. It reaches Helm only through package engine.
 package release
 
 import (
-	"crypto/sha256"
-	"encoding/hex"
-	"encoding/json"
-	"fmt"
-	"time"
+	"context"
 
-	"helm.sh/helm/v3/pkg/chartutil"
-
+	"github.com/capt-project/terraform-provider-capt/internal/chart"
 	"github.com/capt-project/terraform-provider-capt/internal/input"
 	"github.com/capt-project/terraform-provider-capt/internal/kube"
+	"github.com/capt-project/terraform-provider-capt/internal/memo"
+	"github.com/capt-project/terraform-provider-capt/internal/objects"
+	"github.com/capt-project/terraform-provider-capt/internal/release/engine"
 )
-
-// ID names a release.
-type ID struct{ Namespace, Name string }
-
-func (id ID) String() string { return id.Namespace + "/" + id.Name }
 
 // Spec is a release as its user wants it.
 type Spec struct {
-	ID
-	Options
-	Source Source
-	Values Values
-	Drift  kube.DriftPolicy
-	// Adopt takes over a release of this name that this provider did not install.
-	Adopt bool
+	engine.Options
+	// Holder.Release names the release.
+	Holder objects.Holder
+	Peers  objects.Peers
+	Source chart.Source
+	Values chart.Values
+	Drift  objects.DriftPolicy
+	Policy objects.Policy
+	// Inventory is what earlier applies put in the cluster.
+	Inventory objects.Inventory
+
+	Atomic, CreateNamespace, SkipCRDs, UpgradeCRDs bool
+	// Adopt takes over a release of this name that is somebody else's, and Replace a failed one that has no mark.
+	Adopt, Replace bool
+	// TakeObjects says which objects of others the release takes over.
+	TakeObjects objects.Take
 	// KeepVersion prefers the installed version to a newer one that Source allows too.
 	KeepVersion bool
-	// Inventory is what earlier applies put in the cluster.
-	Inventory []kube.Ref
+	// WasPostRendered means that the resource that is being moved from had a post-renderer.
+	WasPostRendered bool
 }
 
-// Options are Helm's flags.
-type Options struct {
-	Atomic, CleanupOnFail, CreateNamespace, DisableHooks, Force bool
-	RecreatePods, Replace, ReuseValues, SkipCRDs, UpgradeCRDs   bool
-	SubchartNotes, TakeOwnership, Wait, WaitForJobs             bool
-
-	Description string
-	MaxHistory  int
-	PostRender  *PostRender
-	Timeout     time.Duration
-}
-
-// PostRender is a program that rewrites the rendered manifest.
-type PostRender struct {
-	BinaryPath string   `tfsdk:"binary_path"`
-	Args       []string `tfsdk:"args"`
+// Ref names a release as if it were an object, for telling which resources want it.
+func Ref(name objects.ReleaseName) kube.Ref {
+	return kube.Ref{APIVersion: "helm.sh/v3", Kind: "Helm release", Namespace: name.Namespace, Name: name.Name}
 }
 
 // ValidateName checks a release's name.
 func ValidateName(name string) error {
-	if chartutil.ValidateReleaseName(name) != nil {
+	if !engine.IsValidName(name) {
 		return input.Invalid("name", "%q is not a release name; use at most 53 lower-case letters, digits, '-' and '.', with a letter or digit at each end", name)
 	}
 	return nil
 }
 
-// digest returns a short hash of JSON-encodable parts.
-func digest(parts ...any) string {
-	hash := sha256.New()
-	if err := json.NewEncoder(hash).Encode(parts); err != nil {
-		panic(fmt.Sprintf("digest of a value without a JSON form: %v", err))
-	}
-	return hex.EncodeToString(hash.Sum(nil)[:20])
+// Manager serves every release of one run.
+type Manager struct {
+	Charts *chart.Loader
+
+	searches memo.Map[namespaceKey, *searchCount]
+	listings memo.Map[namespaceKey, map[string]int]
+	// turns keeps the destroy and the create of a renamed resource from working on the release at once.
+	turns memo.Locks[string]
+}
+
+func (m *Manager) takeTurn(ctx context.Context, cluster *kube.Cluster, name objects.ReleaseName) (unlock func(), err error) {
+	return m.turns.Lock(ctx, cluster.Host()+" "+name.String())
 }

@@ -2,11 +2,11 @@ package release
 
 import (
 	"encoding/json"
-	"fmt"
 
-	helm "helm.sh/helm/v3/pkg/release"
-
+	"github.com/capt-project/terraform-provider-capt/internal/chart"
 	"github.com/capt-project/terraform-provider-capt/internal/kube"
+	"github.com/capt-project/terraform-provider-capt/internal/objects"
+	"github.com/capt-project/terraform-provider-capt/internal/release/engine"
 )
 
 // Statuses of a release, beyond which Helm has more.
@@ -30,60 +30,47 @@ type Metadata struct {
 	Values        string `tfsdk:"values"`
 }
 
-// Stamp tells one revision from any other, also from one with the same number after a reinstall.
-type Stamp struct {
+// RevisionID tells one revision from any other, also from one with the same number after a reinstall.
+type RevisionID struct {
 	Revision int   `json:"revision"`
 	Deployed int64 `json:"deployed"`
 }
 
+func idOf(revision *engine.Revision) RevisionID {
+	return RevisionID{Revision: revision.Number, Deployed: revision.LastDeployed.UnixNano()}
+}
+
 // State is a release as the cluster has it.
 type State struct {
-	Status string
-	Stamp  Stamp
+	Status   string
+	Revision RevisionID
 	// Metadata has Values and Notes only after an apply, which alone knows what to hide in them.
 	Metadata Metadata
 	Objects  []kube.Ref
 	// ChartDigest is set by an apply of a local chart.
 	ChartDigest string
-	// Drift is set by Observe.
-	Drift []string
 }
 
-func stateOf(record *helm.Release, objects []*kube.Object) State {
+func stateOf(name objects.ReleaseName, revision *engine.Revision, written []*kube.Object) State {
 	return State{
-		Status:  record.Info.Status.String(),
-		Stamp:   Stamp{Revision: record.Version, Deployed: record.Info.LastDeployed.UnixNano()},
-		Objects: kube.Union(kube.RefsOf(objects)),
+		Status: string(revision.Status), Revision: idOf(revision), Objects: kube.Union(kube.RefsOf(written)),
 		Metadata: Metadata{
-			Name: record.Name, Namespace: record.Namespace, Revision: int64(record.Version),
-			Chart: record.Chart.Name(), Version: record.Chart.Metadata.Version, AppVersion: record.Chart.AppVersion(),
-			FirstDeployed: record.Info.FirstDeployed.Unix(), LastDeployed: record.Info.LastDeployed.Unix(), Values: "{}",
+			Name: name.Name, Namespace: name.Namespace, Revision: int64(revision.Number),
+			Chart: revision.ChartName, Version: revision.ChartVersion, AppVersion: revision.AppVersion,
+			FirstDeployed: revision.FirstDeployed.Unix(), LastDeployed: revision.LastDeployed.Unix(), Values: "{}",
 		},
 	}
 }
 
-func appliedState(record *helm.Release, objects []*kube.Object, values Values) (State, error) {
-	state := stateOf(record, objects)
-	inSecrets := kube.SecretsIn(objects)
-	cloaked, secrets := values.cloak(record.Config, inSecrets)
-	state.Metadata.Notes = append(secrets, inSecrets...).Hide(record.Info.Notes)
+func appliedState(name objects.ReleaseName, revision *engine.Revision, written []*kube.Object, values chart.Values) (State, error) {
+	state := stateOf(name, revision, written)
+	inSecrets := kube.SecretsIn(written)
+	cloaked, secrets := values.Cloak(revision.Values, inSecrets)
+	state.Metadata.Notes = append(secrets, inSecrets...).Hide(revision.Notes)
 	if len(values.WriteOnly) > 0 {
 		return state, nil
 	}
 	encoded, err := json.Marshal(cloaked)
 	state.Metadata.Values = string(encoded)
 	return state, err
-}
-
-// Faults says why the record is not the one that the last apply left.
-func (s State) Faults(applied Stamp) []string {
-	switch {
-	case s.Status == StatusMissing:
-		return []string{"the release record is gone"}
-	case s.Status != StatusDeployed:
-		return []string{fmt.Sprintf("revision %d is %s", s.Stamp.Revision, s.Status)}
-	case s.Stamp != applied:
-		return []string{fmt.Sprintf("revision %d (chart version %s) is not the one that was last applied", s.Stamp.Revision, s.Metadata.Version)}
-	}
-	return nil
 }

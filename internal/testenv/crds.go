@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/capt-project/terraform-provider-capt/internal/kube"
+	"github.com/capt-project/terraform-provider-capt/internal/objects"
 )
 
 // CRD is another project's CustomResourceDefinition.
@@ -52,12 +53,13 @@ spec: {group: %[1]s, scope: %[4]s, names: {plural: %[2]s, kind: %[3]s}, versions
 
 // InstallCRDs applies CRDs and waits until they are served.
 func (c *Cluster) InstallCRDs(text string) error {
-	objects, err := kube.Decode(text)
+	documents, err := kube.Decode(text)
 	if err != nil {
 		return err
 	}
-	crds := slices.DeleteFunc(objects, func(object *kube.Object) bool { return !kube.RefOf(object).IsCRD() })
-	return c.StandIn.cluster.ApplyCRDs(context.Background(), crds, true, startTimeout)
+	crds := slices.DeleteFunc(documents, func(object *kube.Object) bool { return !kube.RefOf(object).IsCRD() })
+	_, err = objects.ChartCRDs{Objects: crds, Update: true, Timeout: startTimeout}.Apply(context.Background(), c.StandIn.cluster)
+	return err
 }
 
 // FluxManifests returns what `flux install --export` prints.

@@ -1,0 +1,169 @@
+// Package claims tells the resources of one state apart. They share an origin, so the marks in a cluster cannot show
+// that two of them name one thing, or that a thing moves from one to another. Their plans can.
+package claims
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"sync"
+
+	"github.com/capt-project/terraform-provider-capt/internal/kube"
+)
+
+// Unknown is the place of a thing whose cluster is not known yet. It may turn out to be any.
+const Unknown = ""
+
+// Want is one thing that a resource names.
+type Want struct {
+	// Name identifies the thing within its place, and Title does so for the user.
+	Name, Title string
+	// Shared things may have any number of claimants. Others may have several only if all give the same Content.
+	Shared  bool
+	Content string
+}
+
+// NameOf identifies an object whose scope is known, whatever its API version.
+func NameOf(ref kube.Ref) string {
+	identity := ref.Identity()
+	return fmt.Sprintf("%s/%s/%s/%s", identity.APIVersion, identity.Kind, identity.Namespace, identity.Name)
+}
+
+// NamesOf is NameOf for each.
+func NamesOf(refs []kube.Ref) []string {
+	names := make([]string, len(refs))
+	for i, ref := range refs {
+		names[i] = NameOf(ref)
+	}
+	return names
+}
+
+// WantsOf returns what documents name. Without the cluster it is not known which kinds have namespaces, so each
+// counts under both of the names that it may have.
+func WantsOf(documents []kube.Ref) (wants []Want) {
+	for _, ref := range documents {
+		namespaced, clusterWide := ref, ref
+		namespaced.Namespace, clusterWide.Namespace = cmp.Or(ref.Namespace, "default"), ""
+		wants = append(wants, Want{Name: NameOf(namespaced), Title: ref.String(), Shared: ref.IsNamespace()}, Want{Name: NameOf(clusterWide), Shared: true})
+	}
+	return wants
+}
+
+type claim struct {
+	Want
+	place, claimant string
+}
+
+type drop struct{ place, giver string }
+
+// Run is what one process of the provider has planned and applied. Terraform starts one for a plan and another for
+// its apply, so what the apply must know of the plan goes through notes.
+type Run struct {
+	mu     sync.Mutex
+	notes  *notes
+	claims map[string][]claim
+	drops  map[string][]drop
+	// offers has, by giver, the names that it drops and another resource wants.
+	offers     map[string][]string
+	applying   map[string]map[string]bool
+	handedOver []Unfinished
+	refreshed  map[string]bool
+}
+
+// NewRun returns a run that keeps its notes in folder. It does no I/O.
+func NewRun(folder string) *Run {
+	return &Run{
+		notes: newNotes(folder), claims: map[string][]claim{}, drops: map[string][]drop{}, offers: map[string][]string{},
+		applying: map[string]map[string]bool{}, refreshed: map[string]bool{},
+	}
+}
+
+func mayBeSame(a, b string) bool { return a == b || a == Unknown || b == Unknown }
+
+// Claim records what a resource's plan wants in a place. If another resource has claimed any of it, it records nothing.
+func (r *Run) Claim(claimant, place string, wants []Want) error {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	for _, want := range wants {
+		for _, other := range r.claims[want.Name] {
+			compatible := want.Shared || other.Shared || want.Content != "" && want.Content == other.Content
+			if !compatible && other.claimant != claimant && other.place == place && place != Unknown {
+				return fmt.Errorf("%s is also named by another resource of this configuration; name it in only one", want.Title)
+			}
+		}
+	}
+	var givers []string
+	for _, want := range wants {
+		r.claims[want.Name] = append(r.claims[want.Name], claim{want, place, claimant})
+		for _, dropped := range r.drops[want.Name] {
+			if mayBeSame(dropped.place, place) {
+				r.offers[dropped.giver] = append(r.offers[dropped.giver], want.Name)
+				givers = append(givers, dropped.giver)
+			}
+		}
+	}
+	for _, giver := range slices.Compact(slices.Sorted(slices.Values(givers))) {
+		r.notes.write(giver, r.offers[giver])
+	}
+	return nil
+}
+
+// PlanDrop records that a plan has giver let go of things, or may have.
+func (r *Run) PlanDrop(giver, place string, names []string) {
+	r.Drop(giver, place, names)
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.notes.write(giver, r.offers[giver])
+}
+
+// Drop is PlanDrop for a destroy, which the apply does not plan again.
+func (r *Run) Drop(giver, place string, names []string) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	for _, name := range names {
+		r.drops[name] = append(r.drops[name], drop{place, giver})
+		if slices.ContainsFunc(r.claims[name], func(c claim) bool { return mayBeSame(c.place, place) }) {
+			r.offers[giver] = append(r.offers[giver], name)
+		}
+	}
+}
+
+// Offers tells whether giver lets go of a thing that another resource wants, by this process or by the plan before it.
+func (r *Run) Offers(giver, name string) bool {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	planned, _ := r.notes.read(giver)
+	return (slices.Contains(planned, name) || slices.Contains(r.offers[giver], name)) && !r.applying[giver][name]
+}
+
+// HasNote tells whether an earlier process left a note under a name, as each PlanDrop does under its giver's.
+func (r *Run) HasNote(name string) bool {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	_, found := r.notes.read(name)
+	return found
+}
+
+// LeaveNote leaves an empty note for the next process.
+func (r *Run) LeaveNote(name string) { r.PlanDrop(name, Unknown, nil) }
+
+// DiscardNote removes a note that has served. This process still knows it.
+func (r *Run) DiscardNote(name string) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.notes.remove(name)
+}
+
+// NoteRefresh records that a holder was refreshed, which shows that this process serves a plan.
+func (r *Run) NoteRefresh(holder string) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.refreshed[holder] = true
+}
+
+// WasRefreshed tells whether NoteRefresh was called.
+func (r *Run) WasRefreshed(holder string) bool {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.refreshed[holder]
+}

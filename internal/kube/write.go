@@ -1,0 +1,137 @@
+package kube
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+)
+
+// FieldManager is the provider's name in managedFields.
+const FieldManager = "terraform-provider-capt"
+
+// WriteOptions says how Write sends an object.
+type WriteOptions struct {
+	Manager string
+	// Lenient falls back to a patch or a create, which accept the unknown fields and repeated list keys that
+	// server-side apply refuses.
+	Lenient bool
+	DryRun  bool
+}
+
+// neverStored is a resourceVersion that no object has: it is that of an empty etcd.
+const neverStored = "1"
+
+// OnlyIfUnchanged makes a Write of object fail with a conflict unless the cluster still has live, or for nil, nothing.
+func OnlyIfUnchanged(object, live *Object) {
+	if live == nil {
+		// The server ignores the version when it creates.
+		object.SetResourceVersion(neverStored)
+		return
+	}
+	object.SetUID(live.GetUID())
+	object.SetResourceVersion(live.GetResourceVersion())
+}
+
+// Write makes the live object hold every field of object, whoever set that field last.
+func (c *Cluster) Write(ctx context.Context, object *Object, options WriteOptions) (*Object, error) {
+	written, err := c.patch(ctx, object, types.ApplyPatchType, options)
+	if err == nil || !options.Lenient || IsUnreachable(err) || apierrors.IsConflict(err) {
+		return written, err
+	}
+	if object.GetResourceVersion() == neverStored {
+		fresh := object.DeepCopy()
+		fresh.SetResourceVersion("")
+		return c.Create(ctx, RefOf(fresh), fresh)
+	}
+	written, err = c.patch(ctx, object, types.StrategicMergePatchType, options)
+	if apierrors.IsUnsupportedMediaType(err) {
+		return c.patch(ctx, object, types.MergePatchType, options)
+	}
+	return written, err
+}
+
+func (c *Cluster) patch(ctx context.Context, object *Object, patchType types.PatchType, options WriteOptions) (*Object, error) {
+	mapping, err := c.Mapping(ctx, object.GroupVersionKind())
+	if err != nil {
+		return nil, err
+	}
+	body, err := object.MarshalJSON()
+	if err != nil {
+		return nil, err
+	}
+	request := locate(c.client.Patch(patchType), mapping, RefOf(object)).Param("fieldManager", options.Manager).Body(body)
+	if patchType == types.ApplyPatchType {
+		request = request.Param("force", "true")
+	}
+	if options.DryRun {
+		request = request.Param("dryRun", "All")
+	}
+	return sendForObject(ctx, request)
+}
+
+// Amend merges patch into an object, and fails with a conflict unless the cluster still has it as live shows it.
+func (c *Cluster) Amend(ctx context.Context, live *Object, patch Fields) (*Object, error) {
+	object := NewObject(RefOf(live), patch)
+	OnlyIfUnchanged(object, live)
+	return c.patch(ctx, object, types.MergePatchType, WriteOptions{Manager: FieldManager})
+}
+
+// Create creates object, or posts it to a subresource of the object that ref names.
+func (c *Cluster) Create(ctx context.Context, ref Ref, object *Object, subresource ...string) (*Object, error) {
+	mapping, err := c.Mapping(ctx, ref.GroupVersionKind())
+	if err != nil {
+		return nil, err
+	}
+	body, err := object.MarshalJSON()
+	if err != nil {
+		return nil, err
+	}
+	if len(subresource) == 0 {
+		ref.Name = ""
+	}
+	return sendForObject(ctx, locate(c.client.Post(), mapping, ref).SubResource(subresource...).Param("fieldManager", FieldManager).Body(body))
+}
+
+// Merge sends a JSON merge patch to the object or to one of its subresources.
+func (c *Cluster) Merge(ctx context.Context, ref Ref, patch Fields, subresource ...string) error {
+	mapping, err := c.anyMapping(ctx, ref.GroupVersionKind())
+	if err != nil {
+		return err
+	}
+	body, err := json.Marshal(patch)
+	if err != nil {
+		return err
+	}
+	request := locate(c.client.Patch(types.MergePatchType), mapping, ref).SubResource(subresource...)
+	if _, err := send(ctx, request.Param("fieldManager", FieldManager).Body(body)); err != nil {
+		return fmt.Errorf("updating %s: %w", ref, err)
+	}
+	return nil
+}
+
+// Delete asks for an object's deletion, and fails with a conflict unless the cluster still has it as live shows it.
+// With foreground, the object goes only after its dependents.
+func (c *Cluster) Delete(ctx context.Context, live *Object, foreground bool) (gone bool, err error) {
+	mapping, err := c.anyMapping(ctx, live.GroupVersionKind())
+	if err != nil {
+		return false, err
+	}
+	policy := metav1.DeletePropagationBackground
+	if foreground {
+		policy = metav1.DeletePropagationForeground
+	}
+	unchanged := &metav1.Preconditions{UID: new(live.GetUID()), ResourceVersion: new(live.GetResourceVersion())}
+	body, err := json.Marshal(metav1.DeleteOptions{PropagationPolicy: &policy, Preconditions: unchanged})
+	if err != nil {
+		return false, err
+	}
+	answer, err := sendForObject(ctx, locate(c.client.Delete(), mapping, RefOf(live)).Body(body))
+	if apierrors.IsNotFound(err) {
+		return true, nil
+	}
+	return err == nil && answer.GetKind() == "Status", err
+}

@@ -1,0 +1,151 @@
+package objects
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/hashicorp/terraform-plugin-log/tflog"
+
+	"github.com/capt-project/terraform-provider-capt/internal/kube"
+)
+
+// Action is what is done to one object.
+type Action string
+
+// The actions. The first four only concern objects that are wanted.
+const (
+	Create Action = "create"
+	Update Action = "update"
+	// Remark brings only our mark up to date.
+	Remark Action = "remark"
+	// Foreign is a wanted object that somebody else holds. It stops the apply.
+	Foreign Action = "foreign"
+	// Keep needs nothing done.
+	Keep Action = "keep"
+	// Defer puts the write or deletion off to a later apply.
+	Defer  Action = "defer"
+	Delete Action = "delete"
+	// Release leaves the object and drops our mark.
+	Release Action = "release"
+	// Leave does not touch an object that is not ours to write or delete.
+	Leave Action = "leave"
+)
+
+// Change is a decision about one object. Its reason completes a sentence that starts with the object, and never
+// holds a value.
+type Change struct {
+	Ref    kube.Ref
+	Action Action
+	Reason string
+	// Warn means that the user should hear of it.
+	Warn bool
+
+	// want is nil for an object that is not wanted.
+	want *kube.Object
+	// mark is what a write puts on the object, and unmark the annotations that it or a release takes off.
+	mark   mark
+	unmark []string
+	// freeAt is when a foreign object can be taken, if an unfinished create holds it.
+	freeAt time.Time
+}
+
+func (c Change) String() string { return c.Ref.String() + " " + c.Reason }
+
+// IsWanted tells whether the resource wants the object.
+func (c Change) IsWanted() bool { return c.want != nil }
+
+func (c Change) writes() bool { return c.Action == Create || c.Action == Update }
+
+// ChangeSet is the decisions about all of a resource's objects: first the wanted ones, in the order to write them.
+type ChangeSet []Change
+
+// With returns the changes that have one of the actions.
+func (s ChangeSet) With(actions ...Action) ChangeSet {
+	return slices.DeleteFunc(slices.Clone(s), func(c Change) bool { return !slices.Contains(actions, c.Action) })
+}
+
+// Unserved returns the wanted objects that wait for their CRDs.
+func (s ChangeSet) Unserved() ChangeSet {
+	return slices.DeleteFunc(s.With(Defer), func(c Change) bool { return !c.IsWanted() })
+}
+
+// Refs names the objects.
+func (s ChangeSet) Refs() []kube.Ref {
+	refs := make([]kube.Ref, len(s))
+	for i, change := range s {
+		refs[i] = change.Ref
+	}
+	return refs
+}
+
+// Faults describes what an apply has to do or would fail on.
+func (s ChangeSet) Faults() (lines []string) {
+	for _, change := range s.With(Create, Update, Foreign, Delete, Release) {
+		lines = append(lines, change.String())
+	}
+	return lines
+}
+
+// Drifted describes the drift that is not to be corrected.
+func (s ChangeSet) Drifted() (lines []string) {
+	for _, change := range s.With(Keep, Remark) {
+		if change.Warn {
+			lines = append(lines, change.String())
+		}
+	}
+	return lines
+}
+
+// Warnings describes what is left in place though the user may not expect it.
+func (s ChangeSet) Warnings() (lines []string) {
+	for _, change := range s.With(Defer, Release, Leave) {
+		if change.Warn {
+			lines = append(lines, change.String())
+		}
+	}
+	return lines
+}
+
+// ErrHeld is in every refusal to write what somebody else holds.
+var ErrHeld = errors.New("held by somebody else")
+
+type heldError string
+
+func (e heldError) Error() string        { return string(e) }
+func (e heldError) Is(target error) bool { return target == ErrHeld }
+
+// Held returns an error that is ErrHeld and has only this text.
+func Held(format string, args ...any) error { return heldError(fmt.Sprintf(format, args...)) }
+
+// ProtectedError returns the refusal to delete objects.
+func ProtectedError(refs []kube.Ref) error {
+	return fmt.Errorf(`deletion_policy is "protect", and this change would delete %s; undo it, or change deletion_policy`, kube.Names(refs))
+}
+
+// Refusal says why the changes must not be started, or is nil.
+func (s ChangeSet) Refusal(policy Policy) error {
+	if foreign := s.With(Foreign); len(foreign) > 0 {
+		return Held("%s", foreign[0])
+	}
+	if deletions := s.With(Delete); len(deletions) > 0 && policy == PolicyProtect {
+		return ProtectedError(deletions.Refs())
+	}
+	return nil
+}
+
+// Log records each decision that is more than to keep an object.
+func (s ChangeSet) Log(ctx context.Context) {
+	for _, change := range s {
+		if change.Action != Keep || change.Warn {
+			LogDecision(ctx, change.Ref.String(), string(change.Action), change.Reason)
+		}
+	}
+}
+
+// LogDecision records one decision about anything.
+func LogDecision(ctx context.Context, object, action, reason string) {
+	tflog.Info(ctx, "decided", map[string]any{"object": object, "action": action, "reason": reason})
+}

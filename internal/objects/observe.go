@@ -1,0 +1,126 @@
+package objects
+
+import (
+	"context"
+	"slices"
+	"sync/atomic"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+
+	"github.com/capt-project/terraform-provider-capt/internal/kube"
+)
+
+// Snapshot is what the cluster showed of a resource's objects, and of those that their marks lead to.
+type Snapshot struct {
+	// Refs names all that was read, the inventory in its order.
+	Refs []kube.Ref
+	// Objects has an entry for each, by its Identity.
+	Objects map[kube.Ref]Observed
+	Time    time.Time
+}
+
+// Observed is one object of a Snapshot.
+type Observed struct {
+	// Live is nil if the object does not exist.
+	Live *kube.Object
+	// Drift holds the JSON pointers at which it differs from what is wanted.
+	Drift []string
+	// Unserved is set, if the intent defers such objects, when the cluster does not serve the wanted version.
+	Unserved bool
+}
+
+func (s Snapshot) live(ref kube.Ref) *kube.Object { return s.Objects[ref.Identity()].Live }
+
+// concurrentReads bounds the requests that one resource has under way.
+const concurrentReads = 8
+
+type observer struct {
+	Intent
+	cluster Cluster
+	wanted  map[kube.Ref]*kube.Object
+	// defined holds the wanted objects whose CRD is wanted too.
+	defined refSet
+	// noDryRuns is set once a dry run has met a dead webhook, for which each would wait again.
+	noDryRuns atomic.Bool
+}
+
+// Observe reads each object once, and dry-runs only those that look changed. The intent's objects must be placed.
+func Observe(ctx context.Context, cluster Cluster, in Intent) (Snapshot, error) {
+	o := &observer{Intent: in, cluster: cluster, wanted: map[kube.Ref]*kube.Object{}, defined: definedAmong(in.Want)}
+	for _, object := range in.Want {
+		o.wanted[kube.RefOf(object).Identity()] = object
+	}
+	snapshot := Snapshot{Objects: map[kube.Ref]Observed{}, Time: time.Now()}
+	next := kube.Without(slices.Concat(kube.RefsOf(in.Want), in.Inventory.Refs), in.Stay)
+	for followed := false; len(next) > 0; followed = true {
+		found, err := o.readAll(ctx, next, followed)
+		if err != nil {
+			return snapshot, kube.SecretsIn(in.Want).HideIn(err)
+		}
+		var leads []kube.Ref
+		for i, ref := range next {
+			snapshot.Objects[ref.Identity()] = found[i]
+			leads = append(leads, o.leadsFrom(found[i].Live)...)
+		}
+		snapshot.Refs = append(snapshot.Refs, next...)
+		next = kube.Without(leads, slices.Concat(snapshot.Refs, in.Stay))
+	}
+	return snapshot, nil
+}
+
+func (o *observer) readAll(ctx context.Context, refs []kube.Ref, followed bool) ([]Observed, error) {
+	found := make([]Observed, len(refs))
+	group, ctx := errgroup.WithContext(ctx)
+	group.SetLimit(concurrentReads)
+	for i, ref := range refs {
+		group.Go(func() (err error) {
+			found[i], err = o.read(ctx, ref)
+			// Another holder's marks may lead where we have no rights.
+			if followed && apierrors.IsForbidden(err) {
+				return nil
+			}
+			return err
+		})
+	}
+	return found, group.Wait()
+}
+
+func (o *observer) read(ctx context.Context, ref kube.Ref) (found Observed, err error) {
+	want := o.wanted[ref.Identity()]
+	if want != nil && o.DeferUnserved && !o.defined.has(ref) {
+		served, err := o.cluster.Serves(ctx, ref)
+		if err != nil {
+			return found, err
+		}
+		found.Unserved = !served
+	}
+	found.Live, err = o.cluster.Get(ctx, ref)
+	if found.Live == nil || want == nil || o.Holder.Unfinished || o.Holder.rival(found.Live) != "" {
+		return found, err
+	}
+	found.Drift, err = o.driftOf(ctx, want, found.Live)
+	return found, err
+}
+
+// leadsFrom returns the objects that an object's annotations point to, as far as they may matter to the holder.
+func (o *observer) leadsFrom(live *kube.Object) (leads []kube.Ref) {
+	if live == nil || o.Holder.isRelease() {
+		return nil
+	}
+	sameOrigin := false
+	for _, m := range marksOn(live) {
+		sameOrigin = sameOrigin || m.Origin == o.Holder.Origin
+		contested := !o.Holder.Is(m.ID) && !kube.RefOf(live).IsNamespace()
+		if m.First != nil && (contested || o.Holder.Unfinished) {
+			leads = append(leads, *m.First)
+		}
+	}
+	for id, journal := range byHolder[[]kube.Ref](live, journalPrefix) {
+		if o.Holder.Is(id) || o.Holder.Unfinished && sameOrigin {
+			leads = append(leads, journal...)
+		}
+	}
+	return leads
+}

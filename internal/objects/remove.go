@@ -1,0 +1,110 @@
+package objects
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"k8s.io/client-go/kubernetes/scheme"
+
+	"github.com/capt-project/terraform-provider-capt/internal/kube"
+)
+
+// removeDropped deletes and releases what is not wanted, last first, and waits after each stage until it is gone.
+func (e *execution) removeDropped(ctx context.Context) error {
+	stages := map[int][]int{}
+	for i, change := range slices.Backward(e.changes) {
+		if change.Action == Delete || change.Action == Release {
+			stage := e.stageOf(change.Ref)
+			stages[stage] = append(stages[stage], i)
+		}
+	}
+	for _, stage := range slices.Sorted(maps.Keys(stages)) {
+		var lingering []*kube.Object
+		for _, i := range e.journalsLast(stages[stage]) {
+			if err := e.carryOut(ctx, i); err != nil {
+				return err
+			}
+			change := e.changes[i]
+			if live := e.latest[change.Ref.Identity()]; live != nil && change.Action == Delete && !e.Removal.NoWait {
+				lingering = append(lingering, live)
+			}
+		}
+		if err := e.waitGone(ctx, lingering); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// journalsLast keeps the objects that lead to others until those are gone, in case the run dies between the two.
+func (e *execution) journalsLast(indexes []int) []int {
+	journals := func(i int) int { return len(byHolder[[]kube.Ref](e.snapshot.live(e.changes[i].Ref), journalPrefix)) }
+	return slices.SortedStableFunc(slices.Values(indexes), func(a, b int) int { return journals(a) - journals(b) })
+}
+
+// stageOf puts custom resources first, while their controllers still run, and CRDs and Namespaces last.
+func (e *execution) stageOf(ref kube.Ref) int {
+	group := ref.GroupVersionKind().Group
+	switch {
+	case e.Removal.Stage != nil:
+		return e.Removal.Stage(ref)
+	case isFoundation(ref):
+		return 2
+	case scheme.Scheme.IsGroupRegistered(group) || group == "apiregistration.k8s.io":
+		return 1
+	}
+	return 0
+}
+
+func (e *execution) delete(ctx context.Context, ref kube.Ref) error {
+	if live := e.latest[ref.Identity()]; live != nil && e.Removal.Prepare != nil {
+		if patch := e.Removal.Prepare(live); patch != nil {
+			if err := e.amend(ctx, ref, patch); err != nil {
+				return err
+			}
+		}
+	}
+	live := e.latest[ref.Identity()]
+	if live == nil || live.GetDeletionTimestamp() != nil {
+		return nil
+	}
+	gone, err := e.cluster.Delete(ctx, live, e.Removal.Foreground)
+	if gone {
+		e.latest[ref.Identity()] = nil
+	}
+	return err
+}
+
+func (e *execution) waitGone(ctx context.Context, objects []*kube.Object) error {
+	return kube.Poll(ctx, e.Timeout, func(ctx context.Context) (string, error) {
+		var remaining []*kube.Object
+		var blocked []string
+		for _, object := range objects {
+			live, err := e.cluster.Get(ctx, kube.RefOf(object))
+			if err != nil {
+				return "", err
+			}
+			if live != nil && live.GetUID() == object.GetUID() {
+				remaining, blocked = append(remaining, object), append(blocked, whyNotGone(live))
+			}
+		}
+		if objects = remaining; len(blocked) == 0 {
+			return "", nil
+		}
+		slices.Sort(blocked)
+		return strings.Join(blocked, "; ") + "\nRun again once the controller behind the finalizer has finished, or remove the finalizer.", nil
+	})
+}
+
+func whyNotGone(live *kube.Object) string {
+	if finalizers := live.GetFinalizers(); len(finalizers) > 0 {
+		return fmt.Sprintf("%s is held by finalizer %s", kube.RefOf(live), strings.Join(finalizers, ", "))
+	}
+	if remaining := kube.ConditionOf(live, "NamespaceFinalizersRemaining"); remaining.Holds() {
+		return fmt.Sprintf("%s is held by its content (%s)", kube.RefOf(live), remaining.Message)
+	}
+	return kube.RefOf(live).String() + " is still terminating"
+}

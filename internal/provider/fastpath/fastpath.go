@@ -1,0 +1,159 @@
+// Package fastpath answers the calls of an empty plan without the framework, whose cost grows with the square of a
+// schema's attributes and is most of such a plan. Whatever is not plainly a no-op goes to the framework.
+package fastpath
+
+import (
+	"context"
+	"encoding/json"
+	"reflect"
+	"sync"
+
+	"github.com/hashicorp/terraform-plugin-framework/diag"
+	"github.com/hashicorp/terraform-plugin-framework/resource"
+	"github.com/hashicorp/terraform-plugin-framework/resource/schema"
+	"github.com/hashicorp/terraform-plugin-framework/tfsdk"
+	"github.com/hashicorp/terraform-plugin-go/tfprotov6"
+	"github.com/hashicorp/terraform-plugin-go/tftypes"
+
+	"github.com/capt-project/terraform-provider-capt/internal/provider/shared"
+)
+
+// Resource is one that can tell cheaply that an unchanged configuration needs nothing done.
+type Resource interface {
+	resource.ResourceWithValidateConfig
+	// PlanUnchanged may say no when in doubt. It must never say yes where ModifyPlan would change or report anything.
+	PlanUnchanged(ctx context.Context, state tfsdk.State, store shared.PrivateStore) (noOp bool)
+}
+
+// Reader is a Resource that can also tell cheaply that a refresh would change and report nothing.
+type Reader interface {
+	ReadUnchanged(ctx context.Context, state tfsdk.State, store shared.PrivateStore) (unchanged bool)
+}
+
+// Server is the framework's server with the fast paths before it.
+type Server struct {
+	tfprotov6.ProviderServer
+	shapes map[string]func() *shape
+}
+
+// New puts the fast paths for resources, by their types, before framework.
+func New(framework tfprotov6.ProviderServer, resources map[string]Resource) *Server {
+	s := &Server{ProviderServer: framework, shapes: map[string]func() *shape{}}
+	for typeName, r := range resources {
+		s.shapes[typeName] = sync.OnceValue(func() *shape {
+			ctx := context.Background()
+			var resp resource.SchemaResponse
+			r.Schema(ctx, resource.SchemaRequest{}, &resp)
+			return &shape{resource: r, schema: resp.Schema, valueType: resp.Schema.Type().TerraformType(ctx), defaults: shared.Defaults(ctx, resp.Schema)}
+		})
+	}
+	return s
+}
+
+type attributes = map[string]tftypes.Value
+
+// shape is what the fast paths need of a resource.
+type shape struct {
+	resource  Resource
+	schema    schema.Schema
+	valueType tftypes.Type
+	// defaults holds those of top-level attributes. The resource answers for any that are nested.
+	defaults attributes
+	// passed holds the outlines of configurations that the framework found valid.
+	passed sync.Map
+}
+
+// shapeOf returns nil for a resource that has no fast path.
+func (s *Server) shapeOf(typeName string) *shape {
+	if get := s.shapes[typeName]; get != nil {
+		return get()
+	}
+	return nil
+}
+
+// decode returns no attributes for anything but a known object.
+func (s *shape) decode(encoded *tfprotov6.DynamicValue) (whole tftypes.Value, all attributes) {
+	if s == nil || encoded == nil {
+		return whole, nil
+	}
+	whole, err := encoded.Unmarshal(s.valueType)
+	if err != nil || whole.IsNull() || whole.As(&all) != nil {
+		return whole, nil
+	}
+	return whole, all
+}
+
+// UpgradeResourceState only changes the encoding of state that is current.
+func (s *Server) UpgradeResourceState(ctx context.Context, req *tfprotov6.UpgradeResourceStateRequest) (*tfprotov6.UpgradeResourceStateResponse, error) {
+	if shape := s.shapeOf(req.TypeName); shape != nil && req.Version == shape.schema.Version && req.RawState != nil {
+		if state, err := req.RawState.Unmarshal(shape.valueType); err == nil {
+			encoded, err := tfprotov6.NewDynamicValue(shape.valueType, state)
+			return &tfprotov6.UpgradeResourceStateResponse{UpgradedState: &encoded}, err
+		}
+	}
+	return s.ProviderServer.UpgradeResourceState(ctx, req)
+}
+
+// ReadResource answers for a Reader that finds nothing changed.
+func (s *Server) ReadResource(ctx context.Context, req *tfprotov6.ReadResourceRequest) (*tfprotov6.ReadResourceResponse, error) {
+	if shape := s.shapeOf(req.TypeName); shape != nil && shape.readsUnchanged(ctx, req) {
+		return &tfprotov6.ReadResourceResponse{NewState: req.CurrentState, Private: req.Private}, nil
+	}
+	return s.ProviderServer.ReadResource(ctx, req)
+}
+
+func (s *shape) readsUnchanged(ctx context.Context, req *tfprotov6.ReadResourceRequest) bool {
+	reader, isReader := s.resource.(Reader)
+	if !isReader {
+		return false
+	}
+	state, present := s.decode(req.CurrentState)
+	private := decodePrivate(req.Private)
+	return present != nil && private != nil && reader.ReadUnchanged(ctx, tfsdk.State{Schema: s.schema, Raw: state}, private)
+}
+
+// PlanResourceChange answers for a resource whose configuration and state call for nothing.
+func (s *Server) PlanResourceChange(ctx context.Context, req *tfprotov6.PlanResourceChangeRequest) (*tfprotov6.PlanResourceChangeResponse, error) {
+	if shape := s.shapeOf(req.TypeName); shape != nil && reflect.DeepEqual(req.PriorState, req.ProposedNewState) {
+		if private := decodePrivate(req.PriorPrivate); private != nil && shape.plansNothing(ctx, req, private) {
+			encoded, err := json.Marshal(private)
+			return &tfprotov6.PlanResourceChangeResponse{PlannedState: req.PriorState, PlannedPrivate: encoded}, err
+		}
+	}
+	return s.ProviderServer.PlanResourceChange(ctx, req)
+}
+
+func (s *shape) plansNothing(ctx context.Context, req *tfprotov6.PlanResourceChangeRequest, private privateState) bool {
+	state, prior := s.decode(req.PriorState)
+	_, config := s.decode(req.Config)
+	if prior == nil || config == nil {
+		return false
+	}
+	// Terraform proposes the prior value for an attribute that was removed from the configuration.
+	for name, fallback := range s.defaults {
+		if config[name].IsNull() && !prior[name].Equal(fallback) {
+			return false
+		}
+	}
+	return s.resource.PlanUnchanged(ctx, tfsdk.State{Schema: s.schema, Raw: state}, private)
+}
+
+// privateState is private state as the framework encodes it.
+type privateState map[string][]byte
+
+// decodePrivate returns nil if it cannot.
+func decodePrivate(encoded []byte) (private privateState) {
+	if json.Unmarshal(encoded, &private) != nil {
+		return nil
+	}
+	return private
+}
+
+func (p privateState) GetKey(_ context.Context, key string) ([]byte, diag.Diagnostics) {
+	return p[key], nil
+}
+
+func (p privateState) SetKey(_ context.Context, key string, value []byte) diag.Diagnostics {
+	p[key] = value
+	return nil
+}

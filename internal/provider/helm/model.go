@@ -1,0 +1,238 @@
+// Package helm is capt_helm_release_safe.
+package helm
+
+import (
+	"context"
+	"strings"
+	"time"
+
+	"github.com/hashicorp/terraform-plugin-framework/types"
+
+	"github.com/capt-project/terraform-provider-capt/internal/chart"
+	"github.com/capt-project/terraform-provider-capt/internal/claims"
+	"github.com/capt-project/terraform-provider-capt/internal/kube"
+	"github.com/capt-project/terraform-provider-capt/internal/objects"
+	"github.com/capt-project/terraform-provider-capt/internal/provider/shared"
+	"github.com/capt-project/terraform-provider-capt/internal/release"
+	"github.com/capt-project/terraform-provider-capt/internal/release/engine"
+)
+
+// model groups the attributes by what a change to them calls for.
+type model struct {
+	shared.Lifecycle
+	Name      types.String `tfsdk:"name"`
+	Namespace types.String `tfsdk:"namespace"`
+	// SetWO is only ever in the configuration.
+	SetWO types.List `tfsdk:"set_wo"`
+	// Status is an output too, but ignore_changes puts its prior value in the configuration.
+	Status types.String `tfsdk:"status"`
+	sourceModel
+	valuesModel
+	settingsModel
+	accessModel
+	flagsModel
+	outputsModel
+}
+
+// sourceModel and valuesModel are the release's content. Changing that lets an unpinned chart move on.
+type sourceModel struct {
+	Chart      types.String `tfsdk:"chart"`
+	Repository types.String `tfsdk:"repository"`
+	Version    types.String `tfsdk:"version"`
+	Devel      types.Bool   `tfsdk:"devel"`
+}
+
+type valuesModel struct {
+	Values       types.List    `tfsdk:"values"`
+	ValuesObject types.Dynamic `tfsdk:"values_object"`
+	Set          types.List    `tfsdk:"set"`
+	SetList      types.List    `tfsdk:"set_list"`
+	SetSensitive types.List    `tfsdk:"set_sensitive"`
+}
+
+// settingsModel is the rest of what calls for work in the cluster.
+type settingsModel struct {
+	Cluster             types.Object `tfsdk:"cluster"`
+	Drift               types.Object `tfsdk:"drift"`
+	HandsOff            types.Bool   `tfsdk:"hands_off"`
+	Lint                types.Bool   `tfsdk:"lint"`
+	SetWORevision       types.Int64  `tfsdk:"set_wo_revision"`
+	ResetValues         types.Bool   `tfsdk:"reset_values"`
+	ReuseValues         types.Bool   `tfsdk:"reuse_values"`
+	PostRender          types.Object `tfsdk:"postrender"`
+	Description         types.String `tfsdk:"description"`
+	RenderSubchartNotes types.Bool   `tfsdk:"render_subchart_notes"`
+	SkipCRDs            types.Bool   `tfsdk:"skip_crds"`
+	UpgradeCRDs         types.Bool   `tfsdk:"upgrade_crds"`
+}
+
+// accessModel only says how a chart is reached, so rotating it gives no upgrade.
+type accessModel struct {
+	Username         types.String `tfsdk:"repository_username"`
+	Password         types.String `tfsdk:"repository_password"`
+	CAFile           types.String `tfsdk:"repository_ca_file"`
+	CertFile         types.String `tfsdk:"repository_cert_file"`
+	KeyFile          types.String `tfsdk:"repository_key_file"`
+	PassCredentials  types.Bool   `tfsdk:"pass_credentials"`
+	PlainHTTP        types.Bool   `tfsdk:"plain_http"`
+	Verify           types.Bool   `tfsdk:"verify"`
+	Keyring          types.String `tfsdk:"keyring"`
+	DependencyUpdate types.Bool   `tfsdk:"dependency_update"`
+}
+
+// flagsModel only says how work is done, and calls for none.
+type flagsModel struct {
+	Atomic                   types.Bool   `tfsdk:"atomic"`
+	CleanupOnFail            types.Bool   `tfsdk:"cleanup_on_fail"`
+	CreateNamespace          types.Bool   `tfsdk:"create_namespace"`
+	DisableCRDHooks          types.Bool   `tfsdk:"disable_crd_hooks"`
+	DisableOpenAPIValidation types.Bool   `tfsdk:"disable_openapi_validation"`
+	DisableWebhooks          types.Bool   `tfsdk:"disable_webhooks"`
+	ForceUpdate              types.Bool   `tfsdk:"force_update"`
+	MaxHistory               types.Int64  `tfsdk:"max_history"`
+	RecreatePods             types.Bool   `tfsdk:"recreate_pods"`
+	Replace                  types.Bool   `tfsdk:"replace"`
+	TakeOwnership            types.Bool   `tfsdk:"take_ownership"`
+	UpgradeInstall           types.Bool   `tfsdk:"upgrade_install"`
+	Timeout                  types.Int64  `tfsdk:"timeout"`
+	Timeouts                 types.Object `tfsdk:"timeouts"`
+	Wait                     types.Bool   `tfsdk:"wait"`
+	WaitForJobs              types.Bool   `tfsdk:"wait_for_jobs"`
+}
+
+type outputsModel struct {
+	Metadata    types.Object `tfsdk:"metadata"`
+	Objects     types.List   `tfsdk:"objects"`
+	ChartDigest types.String `tfsdk:"chart_digest"`
+	Manifest    types.String `tfsdk:"manifest"`
+	Resources   types.Map    `tfsdk:"resources"`
+}
+
+func (m *model) name() objects.ReleaseName {
+	return objects.ReleaseName{Namespace: m.Namespace.ValueString(), Name: m.Name.ValueString()}
+}
+
+// refs names the release itself, and then its objects.
+func (m *model) refs() []kube.Ref {
+	return append([]kube.Ref{release.Ref(m.name())}, shared.RefsIn(m.Objects)...)
+}
+
+// wants is nil while the name is not known. A release that is left to another tool may be named by others too.
+func (m *model) wants() []claims.Want {
+	if m.Name.IsUnknown() || m.Namespace.IsUnknown() {
+		return nil
+	}
+	return []claims.Want{{Name: claims.NameOf(release.Ref(m.name())), Title: "it", Shared: m.HandsOff.ValueBool() || m.HandsOff.IsUnknown()}}
+}
+
+func (m *model) source() chart.Source {
+	return chart.Source{
+		Chart: strings.TrimSpace(m.Chart.ValueString()), Repository: strings.TrimSpace(m.Repository.ValueString()),
+		Version: strings.TrimSpace(m.Version.ValueString()), Devel: m.Devel.ValueBool(),
+		PlainHTTP: m.PlainHTTP.ValueBool(), Verify: m.Verify.ValueBool(), Keyring: m.Keyring.ValueString(),
+		DependencyUpdate: m.DependencyUpdate.ValueBool(),
+		Login: chart.Login{
+			Username: m.Username.ValueString(), Password: m.Password.ValueString(), PassCredentials: m.PassCredentials.ValueBool(),
+			CAFile: m.CAFile.ValueString(), CertFile: m.CertFile.ValueString(), KeyFile: m.KeyFile.ValueString(),
+		},
+	}
+}
+
+func (m *model) values(d shared.Decoder) chart.Values {
+	return chart.Values{
+		Files: shared.Elements[[]string](d, m.Values), Object: shared.ValuesObject(d, m.ValuesObject),
+		Set: shared.Elements[[]chart.Setting](d, m.Set), SetList: shared.Elements[[]chart.ListSetting](d, m.SetList),
+		Sensitive: shared.Elements[[]chart.Setting](d, m.SetSensitive), WriteOnly: shared.Elements[[]chart.Setting](d, m.SetWO),
+	}
+}
+
+func (m *model) holder(t *shared.Target) objects.Holder {
+	holder := t.Holder()
+	holder.Release = m.name()
+	return holder
+}
+
+func (m *model) spec(t *shared.Target, inventory []kube.Ref) release.Spec {
+	return release.Spec{
+		Holder: m.holder(t), Peers: t.Run.Peers(), Inventory: t.Inventory(inventory), Policy: m.Policy(),
+		Source: m.source(), Values: m.values(t.Decoder), Drift: shared.DriftPolicy(t.Decoder, m.Drift),
+		Atomic: m.Atomic.ValueBool(), CreateNamespace: m.CreateNamespace.ValueBool(), Replace: m.Replace.ValueBool(),
+		SkipCRDs: m.SkipCRDs.ValueBool(), UpgradeCRDs: m.UpgradeCRDs.ValueBool(),
+		Options: engine.Options{
+			CleanupOnFail: m.CleanupOnFail.ValueBool(), DisableHooks: m.DisableWebhooks.ValueBool(), Force: m.ForceUpdate.ValueBool(),
+			RecreatePods: m.RecreatePods.ValueBool(), ReuseValues: m.ReuseValues.ValueBool() && !m.ResetValues.ValueBool(),
+			SubchartNotes: m.RenderSubchartNotes.ValueBool(), TakeOwnership: m.TakeOwnership.ValueBool(),
+			Wait: m.Wait.ValueBool(), WaitForJobs: m.WaitForJobs.ValueBool(), Description: m.Description.ValueString(),
+			MaxHistory: int(m.MaxHistory.ValueInt64()), PostRender: shared.Object[engine.PostRender](t.Decoder, m.PostRender), Timeout: shared.Seconds(m.Timeout),
+		},
+	}
+}
+
+// timeouts is the attribute of that name.
+type timeouts struct {
+	Create string `tfsdk:"create"`
+	Read   string `tfsdk:"read"`
+	Update string `tfsdk:"update"`
+	Delete string `tfsdk:"delete"`
+}
+
+func (m *model) timeouts(d shared.Decoder) timeouts {
+	return shared.OrZero(shared.Object[timeouts](d, m.Timeouts))
+}
+
+// limitOf gives zero for an entry of `timeouts` that is not set. The schema has checked the others.
+func limitOf(entry string) time.Duration {
+	limit, _ := time.ParseDuration(entry)
+	return limit
+}
+
+func within(ctx context.Context, entry string) (context.Context, context.CancelFunc) {
+	if limit := limitOf(entry); limit > 0 {
+		return context.WithTimeout(ctx, limit)
+	}
+	return context.WithCancel(ctx)
+}
+
+var metadataTypes = metadataAttribute().GetType().(types.ObjectType).AttrTypes
+
+func (m *model) setMetadata(d shared.Decoder, metadata release.Metadata) {
+	value, diags := types.ObjectValueFrom(d.Ctx, metadataTypes, metadata)
+	if d.OK(diags) {
+		m.Metadata = value
+	}
+}
+
+// setApplied fills in what the plan left unknown.
+func (m *model) setApplied(d shared.Decoder, applied release.State) {
+	m.Objects, m.ChartDigest = shared.RefList(applied.Objects), shared.NullIfEmpty(applied.ChartDigest)
+	m.Manifest, m.Resources = types.StringNull(), types.MapNull(types.StringType)
+	m.Metadata = types.ObjectNull(metadataTypes)
+	if !m.HandsOff.ValueBool() {
+		m.setMetadata(d, applied.Metadata)
+	}
+	if m.Version.IsUnknown() {
+		m.Version = shared.NullIfEmpty(applied.Metadata.Version)
+	}
+	// Under ignore_changes the planned status is the old one and must stay. The next refresh corrects it.
+	if m.Status.IsUnknown() {
+		m.Status = shared.NullIfEmpty(applied.Status)
+	}
+}
+
+// setObserved records a refresh. The inventory only grows, so that a destroy finds what a lost record listed.
+func (m *model) setObserved(d shared.Decoder, live release.State) {
+	m.Status, m.Objects = types.StringValue(live.Status), shared.RefList(kube.Union(shared.RefsIn(m.Objects), live.Objects))
+	if live.Status == release.StatusMissing {
+		return
+	}
+	if known := shared.Object[release.Metadata](d, m.Metadata); known != nil {
+		live.Metadata.Values, live.Metadata.Notes = known.Values, known.Notes
+	}
+	m.setMetadata(d, live.Metadata)
+	if m.Version.IsNull() {
+		m.Version = types.StringValue(live.Metadata.Version)
+	}
+	if m.Chart.IsNull() {
+		m.Chart = types.StringValue(live.Metadata.Chart)
+	}
+}

@@ -1,0 +1,153 @@
+package helm
+
+import (
+	"cmp"
+	"context"
+	"os"
+
+	"github.com/hashicorp/terraform-plugin-framework-validators/int64validator"
+	"github.com/hashicorp/terraform-plugin-framework/resource"
+	"github.com/hashicorp/terraform-plugin-framework/resource/schema"
+	"github.com/hashicorp/terraform-plugin-framework/resource/schema/stringdefault"
+	"github.com/hashicorp/terraform-plugin-framework/schema/validator"
+	"github.com/hashicorp/terraform-plugin-framework/types"
+
+	"github.com/capt-project/terraform-provider-capt/internal/provider/shared"
+)
+
+// TypeName is the resource's type.
+const TypeName = "capt_helm_release_safe"
+
+func (Resource) Metadata(_ context.Context, _ resource.MetadataRequest, resp *resource.MetadataResponse) {
+	resp.TypeName = TypeName
+}
+
+func (Resource) Schema(_ context.Context, _ resource.SchemaRequest, resp *resource.SchemaResponse) {
+	resp.Schema.Description = "A Helm release whose apply and destroy can always be run again. It takes the attributes of hashicorp/helm's `helm_release`."
+	resp.Schema.Attributes = shared.WithLifecycle("`namespace/name`, which is also the import id.",
+		chartAttributes(), valueAttributes(), flagAttributes(), outputAttributes(), shared.Attributes{
+			"name": shared.RequiredString("Name of the release."),
+			"namespace": schema.StringAttribute{
+				Optional: true, Computed: true, Default: stringdefault.StaticString(cmp.Or(os.Getenv("HELM_NAMESPACE"), "default")),
+				Validators: []validator.String{shared.IsNamespace}, Description: "Namespace of the release. Default: `HELM_NAMESPACE`, else `default`.",
+			},
+			"cluster": shared.ClusterAttribute(shared.OwnCluster),
+			"drift":   shared.DriftAttribute(),
+			"hands_off": shared.BoolOr(false, "Leaves the release to another tool: nothing is installed, read, upgraded or uninstalled. "+
+				"Unlike removing the resource, this hands a live release over in one apply."),
+			"timeouts": shared.OptionalObject("Limits on whole operations. By default only `timeout` applies.", shared.Attributes{
+				"create": shared.OptionalString("Such as `20m`.", shared.IsDuration{}), "read": shared.OptionalString("Such as `2m`.", shared.IsDuration{}),
+				"update": shared.OptionalString("Such as `20m`.", shared.IsDuration{}), "delete": shared.OptionalString("Such as `20m`.", shared.IsDuration{}),
+			}),
+		})
+}
+
+func chartAttributes() shared.Attributes {
+	return shared.Attributes{
+		"chart":      shared.RequiredString("A chart's name in `repository`, a path, or an `https://` or `oci://` URL."),
+		"repository": shared.OptionalString("URL of an HTTP repository or OCI registry, or a folder. Logins to ECR are made in process."),
+		"version": schema.StringAttribute{
+			Optional: true, Computed: true,
+			Description: "A version or a range. Without an exact one, the newest that fits is taken whenever the chart or its values change.",
+		},
+		"devel":                shared.OptionalBool("Without `version`, take pre-releases too."),
+		"repository_username":  shared.OptionalString("User name for the repository."),
+		"repository_password":  shared.SensitiveString("Password for the repository."),
+		"repository_ca_file":   shared.OptionalString("File with the repository's CA."),
+		"repository_cert_file": shared.OptionalString("File with a client certificate for the repository."),
+		"repository_key_file":  shared.OptionalString("File with that certificate's key."),
+		"pass_credentials":     shared.BoolOr(false, "Send the password to every host that the repository's index points to."),
+		"plain_http":           shared.BoolOr(false, "Reach an OCI registry without TLS. One on loopback does not need this."),
+		"verify":               shared.BoolOr(false, "Check the chart's provenance file."),
+		"keyring":              shared.OptionalString("Public keys for `verify`. Default: `~/.gnupg/pubring.gpg`."),
+		"dependency_update":    shared.BoolOr(false, "Download the missing dependencies of a local chart."),
+		"lint":                 shared.BoolOr(false, "Run `helm lint` when planning a change."),
+	}
+}
+
+func valueAttributes() shared.Attributes {
+	name := shared.RequiredString("Path of the value, as in `--set`.")
+	kind := shared.OptionalString("`auto` (default), `string` or `literal`.", shared.OneOf("", "auto", "string", "literal"))
+	return shared.Attributes{
+		"values":        shared.OptionalStrings("Values as YAML texts. Later ones win."),
+		"values_object": schema.DynamicAttribute{Optional: true, Description: "Values as plain HCL, merged after `values` and before `set`."},
+		"set":           shared.OptionalObjects("Single values.", shared.Attributes{"name": name, "value": shared.OptionalString("The value."), "type": kind}),
+		"set_list": shared.OptionalObjects("Lists.", shared.Attributes{
+			"name": name, "value": schema.ListAttribute{Required: true, ElementType: types.StringType, Description: "The items."},
+		}),
+		"set_sensitive": shared.OptionalObjects("Single values that are never shown.", shared.Attributes{
+			"name": name, "type": kind, "value": schema.StringAttribute{Required: true, Sensitive: true, Description: "The value."},
+		}),
+		"set_wo": schema.ListNestedAttribute{
+			Optional: true, WriteOnly: true, Description: "Single values that are kept out of state. Needs Terraform 1.11.",
+			NestedObject: schema.NestedAttributeObject{Attributes: shared.Attributes{
+				"name":  schema.StringAttribute{Required: true, WriteOnly: true, Description: "Path of the value, as in `--set`."},
+				"value": schema.StringAttribute{Required: true, WriteOnly: true, Description: "The value."},
+				"type": schema.StringAttribute{
+					Optional: true, WriteOnly: true, Description: "`auto` (default) or `string`.", Validators: []validator.String{shared.OneOf("auto", "string")},
+				},
+			}},
+		},
+		"set_wo_revision": schema.Int64Attribute{
+			Optional: true, Validators: []validator.Int64{int64validator.AtLeast(1)},
+			Description: "Change this to send `set_wo` again. Other upgrades keep the values that the release has.",
+		},
+		"reset_values": shared.BoolOr(false, "Overrules `reuse_values`."),
+		"reuse_values": shared.BoolOr(false, "Merge the values over those of the last revision."),
+		"postrender": shared.OptionalObject("A program that rewrites the rendered manifest.", shared.Attributes{
+			"binary_path": shared.RequiredString("The program."), "args": shared.OptionalStrings("Its arguments."),
+		}),
+	}
+}
+
+func flagAttributes() shared.Attributes {
+	return shared.Attributes{
+		"atomic":                     shared.BoolOr(false, "Uninstall a failed install and roll back a failed upgrade. Implies `wait`."),
+		"cleanup_on_fail":            shared.BoolOr(false, "Delete the objects that a failed upgrade created."),
+		"create_namespace":           shared.BoolOr(false, "Create the namespace if it does not exist. It is never deleted."),
+		"description":                shared.OptionalString("Description of the revision."),
+		"disable_crd_hooks":          shared.BoolOr(false, "Has no effect, as in hashicorp/helm."),
+		"disable_openapi_validation": shared.BoolOr(false, "Has no effect: from Kubernetes 1.27 on, Helm leaves validation to the server."),
+		"disable_webhooks":           shared.BoolOr(false, "Run none of the chart's hooks."),
+		"force_update":               shared.BoolOr(false, "Upgrade objects by replacing their content rather than by patching."),
+		"max_history":                shared.CountOr(0, "Revisions to keep. 0 keeps all."),
+		"recreate_pods":              shared.BoolOr(false, "Delete the pods on each upgrade."),
+		"render_subchart_notes":      shared.BoolOr(true, "Include the notes of subcharts."),
+		"replace":                    shared.BoolOr(false, "Take over a failed release of this name that this provider did not install."),
+		"skip_crds":                  shared.BoolOr(false, "Leave the chart's `crds/` out."),
+		"upgrade_crds":               shared.BoolOr(true, "Update the chart's `crds/` with each revision. They are never deleted, and those that something else manages are left as they are."),
+		"take_ownership":             shared.BoolOr(false, "Take over objects that exist and are not the release's, once."),
+		"upgrade_install":            shared.BoolOr(false, "Adopt a release of this name that somebody else holds. It takes once: only switching it on takes back a release that was lost."),
+		"timeout":                    shared.CountOr(300, "Seconds to wait for hooks, readiness and deletion. A pending release older than this is recovered."),
+		"wait":                       shared.BoolOr(true, "Wait until the objects are ready. A destroy always waits until they are gone."),
+		"wait_for_jobs":              shared.BoolOr(false, "With `wait`, also wait for Jobs to complete."),
+	}
+}
+
+func metadataAttribute() schema.SingleNestedAttribute {
+	number := func(description string) schema.Attribute {
+		return schema.Int64Attribute{Computed: true, Description: description}
+	}
+	return schema.SingleNestedAttribute{Computed: true, Description: "The latest revision.", Attributes: shared.Attributes{
+		"name": shared.ComputedString("Name of the release."), "namespace": shared.ComputedString("Its namespace."), "revision": number("Number of the revision."),
+		"chart": shared.ComputedString("Name of the chart."), "version": shared.ComputedString("Its version."), "app_version": shared.ComputedString("Its application's version."),
+		"first_deployed": number("Unix time of the install."), "last_deployed": number("Unix time of this revision."),
+		"notes":  shared.ComputedString("The chart's notes at the last apply, with secrets hidden."),
+		"values": shared.ComputedString("The values of the last apply as JSON, with secrets hidden."),
+	}}
+}
+
+func outputAttributes() shared.Attributes {
+	const unused = "Always null, as in hashicorp/helm without its manifest experiment. See `objects` and `out_of_sync`."
+	return shared.Attributes{
+		"status": schema.StringAttribute{
+			Optional: true, Computed: true,
+			Description: "Helm's status of the release, or `missing`. It cannot be set; it is optional only so that `ignore_changes` may name it.",
+		},
+		"metadata":     metadataAttribute(),
+		"objects":      shared.ObjectsAttribute(),
+		"chart_digest": shared.ComputedString("Digest of a local chart's content at the last apply."),
+		"manifest":     shared.ComputedString(unused),
+		"resources":    schema.MapAttribute{Computed: true, ElementType: types.StringType, Description: unused},
+	}
+}

@@ -1,0 +1,201 @@
+package manifests
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+
+	"github.com/hashicorp/terraform-plugin-framework/resource"
+	"github.com/hashicorp/terraform-plugin-framework/types"
+
+	"github.com/capt-project/terraform-provider-capt/internal/claims"
+	"github.com/capt-project/terraform-provider-capt/internal/kube"
+	"github.com/capt-project/terraform-provider-capt/internal/objects"
+	"github.com/capt-project/terraform-provider-capt/internal/provider/shared"
+)
+
+// Resource is capt_manifests.
+type Resource struct{ *shared.Services }
+
+func (r Resource) target(d shared.Decoder, m *model, private *shared.Private) *shared.Target {
+	t := r.NewTarget(d, &m.Lifecycle, m.Cluster, private)
+	t.Type, t.Subject, t.Legacy = typeName, "Manifests", "manifests/"+m.ID.ValueString()
+	return t
+}
+
+func (m *model) intent(t *shared.Target, inventory []kube.Ref) objects.Intent {
+	intent := t.Intent(inventory)
+	intent.Policy, intent.Drift, intent.DeferUnserved = m.Policy(), shared.DriftPolicy(t.Decoder, m.Drift), m.DeferUnserved.ValueBool()
+	intent.Timeout, intent.Removal.Foreground = shared.Seconds(m.Timeout), m.Foreground.ValueBool()
+	return intent
+}
+
+func (Resource) ValidateConfig(ctx context.Context, req resource.ValidateConfigRequest, resp *resource.ValidateConfigResponse) {
+	d := shared.NewDecoder(ctx, &resp.Diagnostics)
+	if config := new(model); d.OK(req.Config.Get(ctx, config)) {
+		config.documents(d)
+	}
+}
+
+func (r Resource) ModifyPlan(ctx context.Context, req resource.ModifyPlanRequest, resp *resource.ModifyPlanResponse) {
+	p := shared.ReadPlan[model](ctx, req, resp)
+	prior, t, inventory := r.target(p.Decoder, p.State, p.Private), r.target(p.Decoder, p.Planned, p.Private), shared.RefsIn(p.State.Objects)
+	if p.IsDestroy {
+		prior.PlanDestroy(inventory)
+		return
+	}
+	p.ReplaceIf(shared.MovesToOtherEKSCluster(p.Decoder, p.State.Cluster, p.Planned.Cluster), "cluster")
+	if p.Replaces() {
+		prior.RefuseIfProtected()
+		return
+	}
+	documents, wants := p.Planned.documents(p.Decoder), []claims.Want(nil)
+	if !p.Planned.YAML.IsUnknown() {
+		wants = wantsOf(documents)
+	}
+	t.PlanClaim(p.Store, wants, p.IsCreate)
+	t.CheckCredentials()
+	switch {
+	case p.IsCreate:
+		p.Planned.PlanWork(types.StringUnknown(), &p.State.Lifecycle, p.Private)
+	case p.State.IsInSync(p.Private) && shared.Same(p.Planned.contentModel, p.State.contentModel):
+		p.Planned.PlanNoWork(&p.State.Lifecycle)
+		p.Planned.Objects = p.State.Objects
+	default:
+		planDrops(p, prior, objects.Dropped(inventory, documents))
+		p.Planned.PlanWork(p.State.ID, &p.State.Lifecycle, p.Private)
+		p.Planned.Objects = shared.UnknownRefs()
+	}
+	p.Save()
+}
+
+// planDrops deals with the objects that no document names. While the YAML is unknown, that is all of them.
+func planDrops(p *shared.Plan[model], prior *shared.Target, dropped []kube.Ref) {
+	if len(dropped) == 0 {
+		return
+	}
+	prior.PlanDrop(dropped)
+	// What is out of sync may be gone or somebody else's, which only the apply can tell.
+	if p.Planned.Policy() == objects.PolicyProtect && !p.Planned.YAML.IsUnknown() && p.State.IsInSync(p.Private) {
+		prior.Report(objects.ProtectedError(dropped))
+	}
+}
+
+// apply writes the objects and updates the model's inventory, after a failure too.
+func apply(t *shared.Target, m *model, intent objects.Intent, store shared.PrivateStore) (applied bool) {
+	m.Objects = shared.RefList(intent.Inventory.Refs)
+	return t.Apply(store, func(ctx context.Context, cluster *kube.Cluster) error {
+		result, err := objects.Apply(ctx, cluster, intent)
+		m.Objects = shared.RefList(t.Record(result))
+		if deferred := len(result.Changes.Unserved()); err == nil && deferred > 0 {
+			t.Warn(fmt.Sprintf("%d objects wait for their CRDs\nThe first apply after those are installed creates them.", deferred))
+		}
+		if err == nil && m.Wait.ValueBool() {
+			err = objects.WaitReady(ctx, cluster, result.Present, intent.Timeout)
+		}
+		if err == nil {
+			return objects.Finish(ctx, cluster, intent.Holder, result)
+		}
+		if intent.Holder.Unfinished && len(result.Inventory.Refs) > 0 {
+			return fmt.Errorf("%w\nWhat was applied stays in the cluster, and the next apply continues it", err)
+		}
+		return err
+	})
+}
+
+func (r Resource) Create(ctx context.Context, req resource.CreateRequest, resp *resource.CreateResponse) {
+	d := shared.NewDecoder(ctx, &resp.Diagnostics)
+	m := new(model)
+	d.OK(req.Plan.Get(ctx, m))
+	documents := m.documents(d)
+	m.setID(d, documents)
+	t := r.target(d, m, &shared.Private{})
+	intent := m.intent(t, t.StartCreate(wantsOf(documents)))
+	intent.Want, intent.Take = documents, t.Take(m.TakeOwnership.ValueBool(), false)
+	// A failure keeps what a destroy must find. The replacement that its taint calls for continues the create.
+	if apply(t, m, intent, resp.Private) || len(m.Objects.Elements()) > 0 {
+		shared.SetState(d, &resp.State, m)
+	}
+}
+
+func (r Resource) Update(ctx context.Context, req resource.UpdateRequest, resp *resource.UpdateResponse) {
+	d := shared.NewDecoder(ctx, &resp.Diagnostics)
+	m, prior, private := new(model), new(model), shared.LoadPrivate(d, req.Private)
+	if shared.SaveIfNoWork(req, resp) || !d.OK(req.Plan.Get(ctx, m), req.State.Get(ctx, prior)) {
+		return
+	}
+	t, documents := r.target(d, m, private), m.documents(d)
+	before := r.target(d, prior, private)
+	t.StartUpdate(before, wantsOf(documents))
+	intent := m.intent(t, shared.RefsIn(prior.Objects))
+	intent.Want, intent.Before, intent.Unplanned = documents, prior.documents(d), !before.WasPlannedHere()
+	intent.Take = t.Take(m.TakeOwnership.ValueBool(), prior.TakeOwnership.ValueBool())
+	if !apply(t, m, intent, resp.Private) {
+		prior.KeepAfterFailure(&m.Lifecycle)
+		prior.Objects, m = m.Objects, prior
+	}
+	shared.SetState(d, &resp.State, m)
+}
+
+func (r Resource) Read(ctx context.Context, req resource.ReadRequest, resp *resource.ReadResponse) {
+	d := shared.NewDecoder(ctx, &resp.Diagnostics)
+	m, private := new(model), shared.LoadPrivate(d, req.Private)
+	if !d.OK(req.State.Get(ctx, m)) || !private.Applied {
+		return
+	}
+	t := r.target(d, m, private)
+	intent := m.intent(t, shared.RefsIn(m.Objects))
+	intent.Want = m.documents(d)
+	var checked objects.Result
+	if d.OK() && t.Refresh(resp, shared.RefreshTime(intent.Timeout), func(ctx context.Context, cluster *kube.Cluster) (err error) {
+		checked, err = objects.Check(ctx, cluster, intent)
+		return err
+	}) {
+		t.WarnOfDrift(checked.Changes.Drifted())
+		m.Objects, m.OutOfSync = shared.RefList(checked.Inventory.Refs), shared.StringList(checked.Changes.Faults())
+		d.OK(resp.State.Set(ctx, m))
+	}
+}
+
+func (r Resource) Delete(ctx context.Context, req resource.DeleteRequest, resp *resource.DeleteResponse) {
+	d := shared.NewDecoder(ctx, &resp.Diagnostics)
+	m := new(model)
+	if !d.OK(req.State.Get(ctx, m)) {
+		return
+	}
+	t, inventory := r.target(d, m, shared.LoadPrivate(d, req.Private)), shared.RefsIn(m.Objects)
+	t.Destroy(req.Private, inventory, func(ctx context.Context, cluster *kube.Cluster) error {
+		result, err := objects.Apply(ctx, cluster, m.intent(t, inventory))
+		t.Record(result)
+		return err
+	})
+}
+
+// MoveState accepts kubectl_manifest. Its object enters the inventory, which lets the first apply adopt it.
+func (Resource) MoveState(context.Context) []resource.StateMover {
+	return []resource.StateMover{{StateMover: func(ctx context.Context, req resource.MoveStateRequest, resp *resource.MoveStateResponse) {
+		d := shared.NewDecoder(ctx, &resp.Diagnostics)
+		var old struct {
+			Body      string `json:"yaml_body"`
+			Namespace string `json:"namespace"`
+		}
+		if req.SourceTypeName != "kubectl_manifest" || shared.Report(d.Diags, "Reading the state of kubectl_manifest", json.Unmarshal(req.SourceRawState.JSON, &old)) {
+			return
+		}
+		m := shared.WithDefaults[model](d, resp.TargetState)
+		m.YAML = types.StringValue(old.Body)
+		documents := m.documents(d)
+		refs := kube.RefsOf(documents)
+		for i := range refs {
+			refs[i].Namespace = cmp.Or(old.Namespace, refs[i].Namespace)
+		}
+		m.setID(d, documents)
+		m.Objects = shared.RefList(refs)
+		// kubectl_manifest hides its YAML, and this resource would show it in the plan.
+		if len(kube.SecretsIn(documents)) > 0 {
+			m.YAML = types.StringNull()
+		}
+		d.OK(resp.TargetState.Set(ctx, m))
+	}}}
+}

@@ -1,0 +1,43 @@
+package shared
+
+import (
+	"strings"
+
+	"github.com/hashicorp/terraform-plugin-framework/diag"
+)
+
+// split makes a message's first line the summary, which is all that a Workspace shows.
+func split(subject, message string) (summary, detail string) {
+	summary, detail, _ = strings.Cut(strings.TrimSpace(message), "\n")
+	// A line that ends in a colon has its cause on the next.
+	for strings.HasSuffix(summary, ":") && detail != "" {
+		var next string
+		next, detail, _ = strings.Cut(detail, "\n")
+		summary += " " + strings.TrimSpace(next)
+	}
+	if subject != "" {
+		summary = subject + ": " + summary
+	}
+	return summary, detail
+}
+
+// Report adds err, if there is one, and tells whether there was. It gives Terraform no attribute path: the message
+// names the attribute, and with a path Terraform would quote its source lines, secrets and all.
+func Report(diags *diag.Diagnostics, subject string, err error) (failed bool) {
+	if err != nil {
+		diags.AddError(split(subject, err.Error()))
+	}
+	return err != nil
+}
+
+func Warn(diags *diag.Diagnostics, subject string, messages ...string) {
+	for _, message := range messages {
+		diags.AddWarning(split(subject, message))
+	}
+}
+
+// Summary returns the part of an error that a Workspace shows.
+func Summary(err error) string {
+	summary, _ := split("", err.Error())
+	return summary
+}

@@ -1,0 +1,59 @@
+// Package shared is what the resources have in common: schema helpers, conversions, private state, and the rules for a
+// resource that lives in a cluster.
+package shared
+
+import (
+	"cmp"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync"
+
+	"github.com/capt-project/terraform-provider-capt/internal/claims"
+	"github.com/capt-project/terraform-provider-capt/internal/dns"
+	"github.com/capt-project/terraform-provider-capt/internal/eks"
+	"github.com/capt-project/terraform-provider-capt/internal/kube"
+	"github.com/capt-project/terraform-provider-capt/internal/objects"
+	"github.com/capt-project/terraform-provider-capt/internal/release"
+)
+
+// Services is what all resources use. Configure fills it in, and does no I/O.
+type Services struct {
+	AWS      *eks.AWS
+	Clusters *kube.Pool
+	Releases *release.Manager
+	DNS      *dns.Manager
+	Run      *claims.Run
+	// Origin names this state in marks.
+	Origin func() string
+	// Parts of the configuration that depend on resources not yet created.
+	AWSUnknown, ClusterUnknown, DNSUnknown bool
+}
+
+// CanConnect is false while the provider's configuration that the connection needs is not known.
+func (s *Services) CanConnect(access *kube.Access) bool {
+	if access == nil || access.Secret != nil {
+		return !s.ClusterUnknown
+	}
+	return access.EKS == nil || !s.AWSUnknown
+}
+
+// dataFolder is Terraform's own folder. A provider runs in the root module's folder.
+func dataFolder() string { return cmp.Or(os.Getenv("TF_DATA_DIR"), ".terraform") }
+
+// NotesFolder is where a plan leaves notes for its apply.
+func NotesFolder() string { return filepath.Join(dataFolder(), "capt") }
+
+// OriginOf returns the origin for the provider's `owner`, which may be empty.
+func OriginOf(owner string) func() string {
+	return sync.OnceValue(func() string {
+		if owner != "" {
+			return objects.Origin(owner)
+		}
+		// The file is missing in the default workspace. Terraform does not run in a folder that it cannot resolve.
+		selected, _ := os.ReadFile(filepath.Join(dataFolder(), "environment"))
+		folder, _ := os.Getwd()
+		resolved, _ := filepath.EvalSymlinks(folder)
+		return objects.DefaultOrigin(cmp.Or(os.Getenv("TF_WORKSPACE"), strings.TrimSpace(string(selected)), "default"), cmp.Or(resolved, folder))
+	})
+}

@@ -1,0 +1,117 @@
+// Package workspace is the data sources for provider-terraform's Workspaces.
+package workspace
+
+import (
+	"context"
+	"maps"
+
+	"github.com/hashicorp/terraform-plugin-framework/datasource"
+	sourceschema "github.com/hashicorp/terraform-plugin-framework/datasource/schema"
+	"github.com/hashicorp/terraform-plugin-framework/resource/schema"
+	"github.com/hashicorp/terraform-plugin-framework/types"
+
+	"github.com/capt-project/terraform-provider-capt/internal/kube"
+	"github.com/capt-project/terraform-provider-capt/internal/provider/shared"
+	"github.com/capt-project/terraform-provider-capt/internal/workspace"
+)
+
+// StatusSource is capt_workspace_status.
+type StatusSource struct{ *shared.Services }
+
+type workspaceModel struct {
+	shared.LookupModel
+	Wait              types.Bool        `tfsdk:"wait"`
+	Ready             types.Bool        `tfsdk:"ready"`
+	Synced            types.Bool        `tfsdk:"synced"`
+	State             types.String      `tfsdk:"state"`
+	Message           types.String      `tfsdk:"message"`
+	AtProvider        *atProviderModel  `tfsdk:"at_provider"`
+	ConnectionDetails map[string]string `tfsdk:"connection_details"`
+}
+
+type atProviderModel struct {
+	Checksum types.String  `tfsdk:"checksum"`
+	Outputs  types.Dynamic `tfsdk:"outputs"`
+}
+
+func (StatusSource) Metadata(_ context.Context, _ datasource.MetadataRequest, resp *datasource.MetadataResponse) {
+	resp.TypeName = "capt_workspace_status"
+}
+
+func (StatusSource) Schema(_ context.Context, _ datasource.SchemaRequest, resp *datasource.SchemaResponse) {
+	resp.Schema.Description = "The status and outputs of a provider-terraform Workspace."
+	resp.Schema.Attributes = shared.LookupAttributes(shared.Attributes{
+		"namespace": shared.OptionalString("Selects a namespaced Workspace of `tf.m.upbound.io`. Default: a cluster-scoped one of `tf.upbound.io`."),
+		"wait":      shared.OptionalBool("Wait until it is both ready and synced."),
+		"found":     shared.ComputedBool("Whether it exists."),
+		"ready":     shared.ComputedBool("Its Ready condition, which stays true after a later failure."),
+		"synced":    shared.ComputedBool("Whether its last pass succeeded. One that is ready and not synced is failing."),
+		"state":     shared.ComputedString("Reason of the Ready condition: `Creating`, `Available` or `Deleting`."),
+		"message":   shared.ComputedString("The Terraform error of its last pass, decoded."),
+		"at_provider": schema.SingleNestedAttribute{Computed: true, Description: "Its `status.atProvider`.", Attributes: shared.Attributes{
+			"checksum": shared.ComputedString("Checksum of its working folder. It is not a revision."),
+			"outputs":  schema.DynamicAttribute{Computed: true, Description: "Its outputs that are not sensitive, with their types."},
+		}},
+		"connection_details": schema.MapAttribute{
+			Computed: true, Sensitive: true, ElementType: types.StringType, Description: "Its connection Secret: all outputs, as text.",
+		},
+	})
+}
+
+func (s StatusSource) Read(ctx context.Context, req datasource.ReadRequest, resp *datasource.ReadResponse) {
+	d := shared.NewDecoder(ctx, &resp.Diagnostics)
+	var m workspaceModel
+	if !d.OK(req.Config.Get(ctx, &m)) {
+		return
+	}
+	var status workspace.Status
+	if !s.Look(d, m.LookupModel, "Workspace status", func(cluster *kube.Cluster) (err error) {
+		status, err = workspace.Read(ctx, cluster, workspace.Query{
+			Namespace: m.Namespace.ValueString(), Name: m.Name.ValueString(), Wait: m.Wait.ValueBool(), Optional: m.Optional.ValueBool(), Timeout: m.Limit(),
+		})
+		return err
+	}) {
+		return
+	}
+	m.Found, m.Ready, m.Synced = types.BoolValue(status.Found), types.BoolValue(status.Ready), types.BoolValue(status.Synced)
+	m.State, m.Message = types.StringValue(status.State), types.StringValue(status.Message)
+	m.AtProvider = &atProviderModel{Checksum: types.StringValue(status.Checksum), Outputs: types.DynamicValue(shared.TerraformValue(ctx, status.Outputs))}
+	m.ConnectionDetails = map[string]string{}
+	maps.Copy(m.ConnectionDetails, status.ConnectionDetails)
+	d.OK(resp.State.Set(ctx, &m))
+}
+
+// MigrationSource is capt_workspace_migration.
+type MigrationSource struct{}
+
+type migrationModel struct {
+	YAML     string       `tfsdk:"yaml"`
+	Migrated types.String `tfsdk:"migrated_yaml"`
+	Notes    []string     `tfsdk:"notes"`
+}
+
+func (MigrationSource) Metadata(_ context.Context, _ datasource.MetadataRequest, resp *datasource.MetadataResponse) {
+	resp.TypeName = "capt_workspace_migration"
+}
+
+func (MigrationSource) Schema(_ context.Context, _ datasource.SchemaRequest, resp *datasource.SchemaResponse) {
+	resp.Schema.Description = "Rewrites `tf.crossplane.io` Workspaces, ProviderConfigs and RBAC rules for `tf.upbound.io`. It reaches no cluster."
+	resp.Schema.Attributes = shared.ForSchema[sourceschema.Attribute](shared.Attributes{
+		"yaml":          shared.RequiredString("The objects, as `kubectl get -o yaml` prints them or as they are in Git."),
+		"migrated_yaml": shared.ComputedString("The rewritten objects. Workspaces only observe and orphan at first. Other documents keep their text."),
+		"notes":         shared.ComputedStrings("What needs a person."),
+	})
+}
+
+func (MigrationSource) Read(ctx context.Context, req datasource.ReadRequest, resp *datasource.ReadResponse) {
+	d := shared.NewDecoder(ctx, &resp.Diagnostics)
+	var m migrationModel
+	if !d.OK(req.Config.Get(ctx, &m)) {
+		return
+	}
+	migrated, notes, err := workspace.Migrate(m.YAML)
+	if !shared.Report(d.Diags, "", err) {
+		m.Migrated, m.Notes = types.StringValue(migrated), notes
+		d.OK(resp.State.Set(ctx, &m))
+	}
+}

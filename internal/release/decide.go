@@ -1,0 +1,130 @@
+package release
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/capt-project/terraform-provider-capt/internal/objects"
+	"github.com/capt-project/terraform-provider-capt/internal/release/engine"
+)
+
+// action is the next step for a release.
+type action string
+
+const (
+	install action = "install"
+	upgrade action = "upgrade"
+	// compare keeps a deployed revision if it is what is wanted, and otherwise upgrades.
+	compare action = "compare"
+	// wait is for an operation that somebody has under way, and abort for one that has gone stale.
+	wait   action = "wait"
+	abort  action = "abort"
+	refuse action = "refuse"
+
+	uninstall action = "uninstall"
+	// unmark leaves the release running and drops our mark. leave does not touch it.
+	unmark action = "release"
+	leave  action = "leave"
+)
+
+type decision struct {
+	action action
+	reason string
+	// mark is what the release is to carry.
+	mark mark
+	// warn means that the user should hear of the reason.
+	warn bool
+}
+
+// decide gives the next step of an apply. It does no I/O.
+func decide(history engine.History, spec Spec, now time.Time) decision {
+	latest := history.Last()
+	if latest == nil || latest.Status == engine.Uninstalled {
+		return decision{action: install, reason: "is not installed", mark: mark{id: spec.Holder.ID, origin: spec.Holder.Origin}}
+	}
+	stale := now.Sub(latest.LastActivity) >= objects.StaleAfter(spec.Timeout)
+	next := decision{reason: fmt.Sprintf("revision %d is %s", latest.Number, latest.Status)}
+	var allowed bool
+	switch next.mark, allowed = claim(history, spec, stale); {
+	case !allowed:
+		return decision{action: refuse, reason: refusal(holderOf(history), spec)}
+	case latest.Status.IsUnderWay() && !stale:
+		next.action = wait
+	case latest.Status.IsUnderWay():
+		next.action = abort
+	case latest.Status == engine.Deployed:
+		next.action = compare
+	case latest.Status == engine.Failed && history.LastGood() == nil:
+		next.action = install
+	default:
+		next.action = upgrade
+	}
+	return next
+}
+
+// claim returns the mark under which the holder may work on an existing release.
+func claim(history engine.History, spec Spec, stale bool) (ours mark, allowed bool) {
+	holder, theirs, latest := spec.Holder, holderOf(history), history.Last()
+	ours = mark{id: holder.ID, origin: holder.Origin, adopted: theirs.adopted}
+	neverRan := history.LastGood() == nil
+	switch sameOrigin := theirs.origin == holder.Origin; {
+	case holder.Is(theirs.id):
+		ours.from = theirs.from
+	case spec.Peers.Keeps(theirs.id, Ref(holder.Release)):
+		return ours, false
+	case holder.Unfinished && (sameOrigin || spec.Peers.Offers(theirs.id, Ref(holder.Release))):
+		ours.from = theirs.id
+	case sameOrigin && holder.Is(theirs.from):
+		// The create that took it never reached this state.
+	case holder.Unfinished && theirs.id == LegacyID:
+		ours.from, ours.adopted = LegacyID, !neverRan
+	case spec.Adopt, spec.Replace && holder.Unfinished && theirs.id == "" && latest.Status == engine.Failed:
+		ours.adopted = true
+	default:
+		// An install that is under way is waited for, and decided on when it has ended or gone stale.
+		return ours, holder.Unfinished && theirs.id != "" && neverRan && (stale || latest.Status.IsUnderWay())
+	}
+	return ours, true
+}
+
+func refusal(theirs mark, spec Spec) string {
+	const takeBack = "; remove this resource, or to take the release, switch upgrade_install on (if it is on, off first)"
+	name := spec.Holder.Release
+	switch {
+	case spec.Peers.Keeps(theirs.id, Ref(name)):
+		return fmt.Sprintf("it is also named by another resource of this configuration (%s); name it in only one", theirs)
+	case !spec.Holder.Unfinished:
+		return takenOver(theirs) + takeBack
+	case theirs.id == "":
+		return fmt.Sprintf("a release of this name exists and was not installed by this provider; import it or set upgrade_install = true\n"+
+			"To import it: terraform import <this resource's address> %s", name)
+	}
+	return fmt.Sprintf("a release of this name already belongs to another resource (%s); remove it there, import it or set upgrade_install = true\n"+
+		"To import it: terraform import <this resource's address> %s", theirs, name)
+}
+
+func takenOver(theirs mark) string {
+	if theirs.id == "" {
+		return "the release that has this name now was not installed by this provider"
+	}
+	return fmt.Sprintf("the release now belongs to another resource (%s)", theirs)
+}
+
+// decideRemoval gives what a destroy does. It does no I/O.
+func decideRemoval(history engine.History, spec Spec) decision {
+	holder, theirs := spec.Holder, holderOf(history)
+	sameOrigin := theirs.origin == holder.Origin
+	inherited := holder.Unfinished && sameOrigin && history.LastGood() == nil && !spec.Peers.IsApplying(theirs.id)
+	imported := spec.Inventory.Imported && theirs.id == ""
+	switch {
+	case len(history) == 0:
+		return decision{action: uninstall, reason: "has no record"}
+	case !holder.Is(theirs.id) && !inherited && !imported:
+		return decision{action: leave, reason: "nothing was deleted: " + takenOver(theirs), warn: !sameOrigin && history.Last().Status != engine.Uninstalled}
+	case spec.Peers.Offers(holder.ID, Ref(holder.Release)):
+		return decision{action: leave, reason: "left for another resource of this configuration, which names it now", warn: true}
+	case holder.Unfinished && theirs.adopted:
+		return decision{action: unmark, reason: "left running, since the create that adopted it never finished", mark: theirs, warn: true}
+	}
+	return decision{action: uninstall, reason: "is no longer wanted"}
+}

@@ -1,0 +1,179 @@
+package engine
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+
+	helm "helm.sh/helm/v3/pkg/release"
+	"helm.sh/helm/v3/pkg/storage/driver"
+	helmtime "helm.sh/helm/v3/pkg/time"
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/types"
+	typedcorev1 "k8s.io/client-go/kubernetes/typed/core/v1"
+	"k8s.io/client-go/metadata"
+
+	"github.com/capt-project/terraform-provider-capt/internal/kube"
+)
+
+// Store reads and writes the Secrets in which Helm keeps one release.
+type Store struct {
+	ctx     context.Context
+	name    string
+	secrets typedcorev1.SecretInterface
+	// seen has the Secrets of the last History by their names, unreadable ones too.
+	seen map[string]metav1.ObjectMeta
+}
+
+// OpenStore makes no request.
+func OpenStore(ctx context.Context, cluster *kube.Cluster, namespace, name string) (*Store, error) {
+	config := cluster.Config(ctx)
+	config.ContentType = runtime.ContentTypeProtobuf
+	client, err := typedcorev1.NewForConfig(config)
+	if err != nil {
+		return nil, err
+	}
+	return &Store{ctx: ctx, name: name, secrets: client.Secrets(namespace)}, nil
+}
+
+const notSuperseded = "status!=" + string(Superseded)
+
+// History returns every revision.
+func (s *Store) History() (History, error) {
+	s.seen = map[string]metav1.ObjectMeta{}
+	return s.query(selection{seen: s.seen})
+}
+
+// NotSuperseded spares itself the superseded revisions, of which there may be hundreds.
+func (s *Store) NotSuperseded() (History, error) { return s.query(selection{label: notSuperseded}) }
+
+// Only returns one revision, or none. The API server answers a list by name without a search.
+func (s *Store) Only(number int) (History, error) {
+	return s.query(selection{field: "metadata.name=" + s.key(number)})
+}
+
+func (s *Store) key(revision int) string {
+	return fmt.Sprintf("sh.helm.release.v1.%s.v%d", s.name, revision)
+}
+
+func (s *Store) query(chosen selection) (history History, err error) {
+	chosen.SecretInterface = s.secrets
+	records, err := driver.NewSecrets(chosen).Query(map[string]string{"name": s.name, "owner": "helm"})
+	if errors.Is(err, driver.ErrReleaseNotFound) {
+		return nil, nil
+	} else if err != nil {
+		return nil, fmt.Errorf("reading its record: %w", withoutPreamble(err))
+	}
+	for _, record := range records {
+		if record.Info != nil && record.Chart != nil && record.Chart.Metadata != nil {
+			history = append(history, revisionOf(record))
+		}
+	}
+	slices.SortFunc(history, func(a, b *Revision) int { return cmp.Compare(a.Number, b.Number) })
+	return history, nil
+}
+
+// selection adds selectors to the lists of Helm's driver, and notes what they find.
+type selection struct {
+	typedcorev1.SecretInterface
+	label, field string
+	seen         map[string]metav1.ObjectMeta
+}
+
+func (s selection) List(ctx context.Context, options metav1.ListOptions) (*corev1.SecretList, error) {
+	options.LabelSelector, options.FieldSelector = strings.TrimSuffix(options.LabelSelector+","+s.label, ","), s.field
+	list, err := s.SecretInterface.List(ctx, options)
+	if err == nil && s.seen != nil {
+		for _, secret := range list.Items {
+			s.seen[secret.Name] = secret.ObjectMeta
+		}
+	}
+	return list, err
+}
+
+// withoutPreamble drops the "query: failed to query with labels" that Helm's driver puts before the cause.
+func withoutPreamble(err error) error {
+	for strings.HasPrefix(err.Error(), "query: ") && errors.Unwrap(err) != nil {
+		err = errors.Unwrap(err)
+	}
+	return err
+}
+
+// SetStatus rewrites a revision with another status.
+func (s *Store) SetStatus(revision *Revision, status Status, description string) error {
+	revision.record.SetStatus(helm.Status(status), description)
+	if status == Deployed {
+		revision.record.Info.Deleted = helmtime.Time{}
+	}
+	if err := driver.NewSecrets(s.secrets).Update(s.key(revision.Number), revision.record); err != nil {
+		return fmt.Errorf("writing the record of revision %d: %w", revision.Number, err)
+	}
+	revision.Status = status
+	return nil
+}
+
+// Relabel changes a revision's labels, and removes those that are empty. It leaves the record itself as it is, and
+// fails with a conflict if that has changed since the last History.
+func (s *Store) Relabel(revision *Revision, labels map[string]string) error {
+	key := s.key(revision.Number)
+	patched := kube.Fields{}
+	for name, value := range labels {
+		if patched[name] = value; value == "" {
+			patched[name] = nil
+		}
+	}
+	body, err := json.Marshal(kube.Fields{"metadata": kube.Fields{"labels": patched, "resourceVersion": s.seen[key].ResourceVersion}})
+	if err != nil {
+		return err
+	}
+	secret, err := s.secrets.Patch(s.ctx, key, types.MergePatchType, body, metav1.PatchOptions{FieldManager: kube.FieldManager})
+	if err != nil {
+		return fmt.Errorf("marking the record of revision %d: %w", revision.Number, err)
+	}
+	revision.Labels, revision.record.Labels, s.seen[key] = secret.Labels, secret.Labels, secret.ObjectMeta
+	return nil
+}
+
+// Purge deletes the records that the last History saw, and so none of a release that has taken the name since.
+// The newest goes last, so that what remains after a failure still says whose it is.
+func (s *Store) Purge() error {
+	number := func(secret metav1.ObjectMeta) int {
+		parsed, _ := strconv.Atoi(secret.Labels["version"])
+		return parsed
+	}
+	for _, secret := range slices.SortedFunc(maps.Values(s.seen), func(a, b metav1.ObjectMeta) int { return number(a) - number(b) }) {
+		err := s.secrets.Delete(s.ctx, secret.Name, metav1.DeleteOptions{Preconditions: metav1.NewUIDPreconditions(string(secret.UID))})
+		if err != nil && !apierrors.IsNotFound(err) && !apierrors.IsConflict(err) {
+			return fmt.Errorf("deleting its record %s: %w", secret.Name, err)
+		}
+	}
+	return nil
+}
+
+// LastRevisions lists the number of the last revision of each release in a namespace, without the records' content.
+func LastRevisions(ctx context.Context, cluster *kube.Cluster, namespace string) (map[string]int, error) {
+	client, err := metadata.NewForConfig(cluster.Config(ctx))
+	if err != nil {
+		return nil, err
+	}
+	list, err := client.Resource(corev1.SchemeGroupVersion.WithResource("secrets")).Namespace(namespace).
+		List(ctx, metav1.ListOptions{LabelSelector: "owner=helm," + notSuperseded})
+	if err != nil {
+		return nil, fmt.Errorf("reading its record: %w", err)
+	}
+	revisions := map[string]int{}
+	for _, secret := range list.Items {
+		revision, _ := strconv.Atoi(secret.Labels["version"])
+		revisions[secret.Labels["name"]] = max(revisions[secret.Labels["name"]], revision)
+	}
+	return revisions, nil
+}

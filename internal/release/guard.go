@@ -1,0 +1,180 @@
+package release
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/capt-project/terraform-provider-capt/internal/kube"
+	"github.com/capt-project/terraform-provider-capt/internal/objects"
+	"github.com/capt-project/terraform-provider-capt/internal/release/engine"
+)
+
+// guard answers Helm's questions with the decisions of package objects.
+type guard struct {
+	Spec
+	ctx     context.Context
+	cluster *kube.Cluster
+	// history is as it was when the operation was decided on, and mark is what its revisions carry.
+	history engine.History
+	mark    mark
+	// inputs is what the next revision is made from. It is empty for a rollback, which keeps its fingerprint.
+	inputs string
+	// restoring names the objects of the revision that is rolled back to. Helm leaves out those whose version is
+	// no longer served, and would take them for unwanted.
+	restoring []kube.Ref
+
+	// admitted is the last revision that Helm was allowed to record.
+	admitted *engine.Revision
+	// uninstalled names what an uninstall has dealt with. It is nil until that has got past its hooks.
+	uninstalled []kube.Ref
+	warnings    []string
+}
+
+// objectsOf returns a revision's objects as Helm wrote them.
+func objectsOf(ctx context.Context, cluster *kube.Cluster, name objects.ReleaseName, revision *engine.Revision) ([]*kube.Object, error) {
+	all, err := kube.Decode(revision.Manifest)
+	if err != nil {
+		return nil, fmt.Errorf("the manifest of revision %d: %w", revision.Number, err)
+	}
+	all = slices.DeleteFunc(all, func(object *kube.Object) bool { return object.GetName() == "" })
+	for _, object := range all {
+		objects.MarkAsReleases(object, name)
+	}
+	return all, cluster.Place(ctx, name.Namespace, all...)
+}
+
+func (g *guard) objectsOf(revision *engine.Revision) ([]*kube.Object, error) {
+	return objectsOf(g.ctx, g.cluster, g.Holder.Release, revision)
+}
+
+// mayExist names every object of the inventory, of the last deployed revision and of those since, but for those that
+// their manifests say to keep.
+func (g *guard) mayExist() (refs []kube.Ref, err error) {
+	var kept []kube.Ref
+	for _, revision := range slices.Backward(g.history) {
+		all, err := g.objectsOf(revision)
+		if err != nil {
+			return nil, err
+		}
+		refs = kube.Union(refs, kube.RefsOf(all))
+		kept = append(kept, kube.RefsOf(slices.DeleteFunc(all, func(object *kube.Object) bool { return !objects.IsKept(object) }))...)
+		if revision.Status == engine.Deployed {
+			break
+		}
+	}
+	return kube.Union(g.Inventory.Refs, kube.Without(refs, kept)), nil
+}
+
+func (g *guard) Admit(next *engine.Revision) (map[string]string, error) {
+	// Helm reads the history again, and would build on a revision that another holder has just made.
+	previous := g.admitted
+	if previous == nil {
+		previous = g.history.Last()
+	}
+	if previous != nil && next.Number > previous.Number+1 || previous == nil && next.Number > 1 {
+		return nil, fmt.Errorf("somebody else made revision %d just now; run again", next.Number-1)
+	}
+	labels := g.mark.labels(next.Number)
+	if g.inputs != "" {
+		labels[fingerprintLabel] = fingerprint(g.inputs, next)
+		if err := g.checkProtection(next); err != nil {
+			return nil, err
+		}
+	}
+	g.admitted = next
+	return labels, nil
+}
+
+// holdsData tells whether deleting an object loses more than its text.
+func holdsData(ref kube.Ref) bool {
+	return ref.IsNamespace() || ref.IsCRD() || ref.APIVersion == "v1" && (ref.Kind == "PersistentVolume" || ref.Kind == "PersistentVolumeClaim")
+}
+
+// checkProtection refuses a revision of a protected release that would cost data.
+func (g *guard) checkProtection(next *engine.Revision) error {
+	if g.Policy != objects.PolicyProtect {
+		return nil
+	}
+	earlier, err := g.mayExist()
+	if err != nil {
+		return err
+	}
+	wanted, err := g.objectsOf(next)
+	if err != nil {
+		return err
+	}
+	intent := g.pruning(slices.DeleteFunc(earlier, func(ref kube.Ref) bool { return !holdsData(ref) }), kube.RefsOf(wanted))
+	intent.Policy = objects.PolicyProtect
+	snapshot, err := objects.Observe(g.ctx, g.cluster, intent)
+	if err != nil {
+		return err
+	}
+	return objects.Decide(intent, snapshot).Refusal(intent.Policy)
+}
+
+func (g *guard) Clear(target []kube.Ref) (left []kube.Ref, err error) {
+	intent := objects.Intent{Holder: g.Holder, Take: g.TakeObjects, Inventory: objects.Inventory{Refs: g.Inventory.Refs}}
+	// The inventory also has the objects of failed revisions, which may never have been taken.
+	if good := g.history.LastGood(); good != nil {
+		applied, err := g.objectsOf(good)
+		if err != nil {
+			return nil, err
+		}
+		intent.Inventory.Refs = kube.RefsOf(applied)
+	}
+	for _, ref := range target {
+		if ref.Name != "" {
+			intent.Want = append(intent.Want, kube.NewObject(ref, nil))
+		}
+	}
+	changes, err := objects.ClearForHelm(g.ctx, g.cluster, intent)
+	g.warnings = append(g.warnings, changes.Warnings()...)
+	return changes.Refs(), err
+}
+
+func (g *guard) pruning(earlier, target []kube.Ref) objects.Intent {
+	name := g.Holder.Release
+	// The release's records go with its namespace.
+	record := kube.SecretRef(name.Namespace, "sh.helm.release.v1."+name.Name)
+	return objects.Intent{
+		Holder: g.Holder, Inventory: objects.Inventory{Refs: named(earlier)}, Stay: slices.Concat(target, g.restoring, []kube.Ref{record}),
+		Removal: objects.Removal{NoWait: true},
+	}
+}
+
+// named leaves out the objects that have only a generateName.
+func named(refs []kube.Ref) []kube.Ref {
+	return slices.DeleteFunc(slices.Clone(refs), func(ref kube.Ref) bool { return ref.Name == "" })
+}
+
+func (g *guard) Prune(earlier, target []kube.Ref) error {
+	_, err := g.apply(g.pruning(earlier, target))
+	return err
+}
+
+func (g *guard) Uninstall(refs []kube.Ref) error {
+	g.uninstalled = append([]kube.Ref{}, refs...)
+	_, err := g.removeAll(refs)
+	return err
+}
+
+func (g *guard) removeAll(refs []kube.Ref) (objects.ChangeSet, error) {
+	return g.apply(objects.Intent{Holder: g.Holder, Inventory: objects.Inventory{Refs: named(refs)}, Timeout: g.Timeout})
+}
+
+func (g *guard) apply(intent objects.Intent) (objects.ChangeSet, error) {
+	result, err := objects.Apply(g.ctx, g.cluster, intent)
+	g.warnings = append(g.warnings, result.Changes.With(objects.Release).Warnings()...)
+	return result.Changes, err
+}
+
+func (g *guard) DeleteHooks(refs []kube.Ref) error {
+	return objects.DeleteHooks(g.ctx, g.cluster, g.Holder, named(refs))
+}
+
+// keeping returns the intent to keep a revision's objects as they were written.
+func keeping(holder objects.Holder, written []*kube.Object, policy objects.DriftPolicy) objects.Intent {
+	holder.Unfinished = false
+	return objects.Intent{Holder: holder, Want: written, Before: written, Inventory: objects.Inventory{Refs: kube.RefsOf(written)}, Drift: policy}
+}
