@@ -27,6 +27,9 @@ func write(live, want Set, owned []string, onConflict string) (change Change, di
 	foreign := minus(live.Values, owned, want.Values)
 	change = Change{Old: live, New: want}
 	switch {
+	case len(foreign) == 0 && onConflict == Merge && len(minus(live.Values, owned)) > 0:
+		// A listed value that was there before shares the set, and its TTL, like any other.
+		change.New.TTL = live.TTL
 	case len(foreign) == 0:
 	case onConflict == Fail:
 		return change, nil, input.Invalid("on_conflict", "%s holds %s, which this resource did not write; remove that, or use replace or merge",

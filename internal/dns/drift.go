@@ -18,7 +18,7 @@ func (m *Manager) FindDrift(ctx context.Context, request Request, claim Claim) (
 	// State that an earlier refresh filled in may hold values that a request could not. Those differ below.
 	want, _ := request.values(claim.Key.Type)
 	foreign := minus(live.Values, want, claim.Values)
-	shared := request.OnConflict == Merge && len(foreign) > 0
+	shared := request.OnConflict == Merge && len(minus(live.Values, claim.Values)) > 0
 	if shared {
 		live.Values = minus(live.Values, foreign)
 	}

@@ -80,6 +80,7 @@ func (c *Cluster) startServers() error {
 			"--authentication-token-webhook-config-file=" + file("webhook"), "--authentication-token-webhook-cache-ttl=1s",
 			"--service-account-issuer=" + c.URL, "--service-account-key-file=" + file("server.crt"), "--service-account-signing-key-file=" + file("server.key"),
 			"--service-account-max-token-expiration=24h", // As on EKS.
+			"--enable-aggregator-routing=true",           // Or it would dial the cluster IP of a webhook's Service.
 		}},
 		{controllerManager, func() error { return nil }, []string{
 			"--kubeconfig=" + c.Kubeconfig, "--leader-elect=false", "--secure-port=0", "--kube-api-qps=500", "--kube-api-burst=500",

@@ -185,11 +185,25 @@ func (e *Env) startMoto() error {
 	return err
 }
 
-func (e *Env) buildProvider() (string, error) {
-	folder := filepath.Join(e.Dir, "provider")
-	build := exec.Command("go", "build", "-ldflags=-s -w", "-o", filepath.Join(folder, "terraform-provider-capt_v"+ProviderVersion), ".")
-	build.Dir, build.Env = e.Root, append(os.Environ(), "CGO_ENABLED=0")
-	return folder, run(build)
+func (e *Env) buildProvider() (string, error) { return build(e.Root, filepath.Join(e.Dir, "provider")) }
+
+// BuildCommit builds the provider as it was at a commit of the checkout, and returns the folder of its binary.
+func (e *Env) BuildCommit(commit string) (string, error) {
+	source := filepath.Join(e.Dir, "source-"+commit)
+	archive := source + ".tar"
+	if err := run(exec.Command("git", "-C", e.Root, "archive", "--output="+archive, commit)); err != nil {
+		return "", fmt.Errorf("the checkout needs its history back to %s; run `git fetch --unshallow`: %w", commit, err)
+	}
+	if err := errors.Join(os.Mkdir(source, 0o755), run(exec.Command("tar", "-xf", archive, "-C", source))); err != nil {
+		return "", err
+	}
+	return build(source, filepath.Join(e.Dir, "provider-"+commit))
+}
+
+func build(source, folder string) (string, error) {
+	command := exec.Command("go", "build", "-ldflags=-s -w", "-o", filepath.Join(folder, "terraform-provider-capt_v"+ProviderVersion), ".")
+	command.Dir, command.Env = source, append(os.Environ(), "CGO_ENABLED=0")
+	return folder, run(command)
 }
 
 // WriteFiles writes files, by their paths relative to folder.

@@ -18,32 +18,51 @@ type Proxy struct {
 	// Kubeconfig is the path of an admin's kubeconfig for the proxy.
 	Kubeconfig string
 	Requests   atomic.Int64
+	Withheld   chan struct{}
 	fault      atomic.Pointer[Fault]
 }
 
 // Fault returns the status with which to fail a request, or zero to let it pass.
 type Fault func(*http.Request) int
 
+// These faults let the API server carry the request out, and keep its reply from the client.
+const (
+	// LoseReply breaks the stream.
+	LoseReply = -1
+	// WithholdReply sends on Withheld and then stays silent, so that a test can kill the client at that very point.
+	WithholdReply = -2
+)
+
 // NewProxy starts a proxy for the cluster.
 func (c *Cluster) NewProxy() (*Proxy, error) {
 	target := httputil.NewSingleHostReverseProxy(must(url.Parse(c.URL)))
 	target.Transport = c.env.CA.Transport()
 	target.ErrorHandler = func(w http.ResponseWriter, _ *http.Request, _ error) { w.WriteHeader(http.StatusBadGateway) }
-	p := &Proxy{}
+	p := &Proxy{Withheld: make(chan struct{}, 1)}
 	p.Fail(nil)
 	p.Server = c.env.ServeTLS(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		p.Requests.Add(1)
+		code := 0
 		if fault := *p.fault.Load(); fault != nil {
-			if code := fault(r); code != 0 {
-				w.Header().Set("Content-Type", "application/json")
-				w.WriteHeader(code)
-				_ = json.NewEncoder(w).Encode(metav1.Status{
-					TypeMeta: metav1.TypeMeta{APIVersion: "v1", Kind: "Status"}, Status: metav1.StatusFailure, Code: int32(code), Message: http.StatusText(code),
-				})
-				return
-			}
+			code = fault(r)
 		}
-		target.ServeHTTP(w, r)
+		switch code {
+		case 0:
+			target.ServeHTTP(w, r)
+		case LoseReply, WithholdReply:
+			target.ServeHTTP(httptest.NewRecorder(), r)
+			if code == WithholdReply {
+				p.Withheld <- struct{}{}
+				<-r.Context().Done()
+			}
+			panic(http.ErrAbortHandler)
+		default:
+			w.Header().Set("Content-Type", "application/json")
+			w.WriteHeader(code)
+			_ = json.NewEncoder(w).Encode(metav1.Status{
+				TypeMeta: metav1.TypeMeta{APIVersion: "v1", Kind: "Status"}, Status: metav1.StatusFailure, Code: int32(code), Message: http.StatusText(code),
+			})
+		}
 	}))
 	name := "proxy-" + portOf(p.Listener.Addr().String())
 	p.Kubeconfig = filepath.Join(c.dir, name)

@@ -1,0 +1,176 @@
+package acceptance
+
+import (
+	"os"
+	"path/filepath"
+	"testing"
+)
+
+func namespaceLabelled(label string) string {
+	return "{apiVersion: v1, kind: Namespace, metadata: {name: NS, labels: {" + label + ": set}}}"
+}
+
+func TestNamespaceGoesWithItsLastHolder(t *testing.T) {
+	f := newFixture(t)
+	f.kubectl("delete namespace NS")
+	a, b := manifestsBlock("a", namespaceLabelled("a"), configMapNamed("a")), manifestsBlock("b", namespaceLabelled("b"), configMapNamed("b"))
+	f.blocks(a, b)
+	f.settles()
+	f.equal(f.get("namespace/NS", ".metadata.labels.a}{.metadata.labels.b"), "setset")
+	second := f.another()
+	second.blocks(manifestsBlock("c", namespaceLabelled("c"), configMapNamed("c"), createBeforeDestroy))
+	second.succeeds("apply")
+	second.succeeds("apply -replace=capt_manifests.c")
+
+	f.blocks(b)
+	f.settles("Namespace NS is no longer wanted, and stays for another resource")
+	f.exists("!configmap/a", "configmap/b")
+	// A lost state leaves a hold that nobody would drop.
+	f.check(os.Remove(filepath.Join(second.project.Dir, "terraform.tfstate")))
+	second.settles()
+	second.succeeds("destroy")
+	f.exists("configmap/b", "!configmap/c")
+
+	f.blocks(a, b)
+	f.settles()
+	f.succeeds("destroy")
+	f.exists("!namespace/NS")
+}
+
+func TestNamespaceAndCRDStayWithWantedContent(t *testing.T) {
+	f := newFixture(t)
+	f.kubectl("delete namespace NS")
+	f.manifests([]string{namespaceLabelled("a"), widgetCRD, widget})
+	f.succeeds("apply")
+	f.manifests([]string{widget})
+	f.settles("Namespace NS is no longer wanted, and stays because Widget NS/one would go with it", "widgets.NS.example.test is no longer wanted, and stays")
+	f.exists("widgets.NS.example.test/one")
+}
+
+func TestDocumentMovesBetweenResources(t *testing.T) {
+	t.Parallel()
+	for name, order := range map[string][2]string{
+		"giver first": {"wait = false", "depends_on = [capt_manifests.a]"}, "taker first": {"depends_on = [capt_manifests.b]", "wait = false"},
+		"at once": {"wait = false", "wait = false"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			f := newFixture(t)
+			f.kubectl("delete namespace NS")
+			namespace, moving := namespaceLabelled("a"), configMapNamed("moving")
+			role := func(name string) string {
+				return "{apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRole, metadata: {name: NS-" + name + "}}"
+			}
+			f.blocks(manifestsBlock("a", role("a"), role("dropped"), namespace, moving, order[0]), manifestsBlock("b", role("b"), order[1]))
+			f.succeeds("apply")
+			uid := f.uid("configmap/moving")
+			f.blocks(manifestsBlock("a", role("a"), order[0]), manifestsBlock("b", role("b"), namespace, moving, order[1]))
+			f.succeeds("plan -out=saved")
+			f.succeeds("apply saved")
+			f.quiet()
+			f.exists("!clusterrole/NS-dropped")
+
+			f.blocks(manifestsBlock("b", role("b"), namespace, moving))
+			f.settles()
+			f.equal(f.uid("configmap/moving"), uid)
+			f.succeeds("destroy")
+			f.exists("!namespace/NS", "!clusterrole/NS-a")
+		})
+	}
+}
+
+func TestPlanFromAnotherFolderPutsDeletionsOff(t *testing.T) {
+	f := newFixture(t)
+	const after = "depends_on = [capt_manifests.a]"
+	f.blocks(manifestsBlock("a", configMapNamed("a"), configMapNamed("moving"), configMapNamed("dropped")), manifestsBlock("b", after))
+	f.succeeds("apply")
+	uid := f.uid("configmap/moving")
+	f.blocks(manifestsBlock("a", configMapNamed("a")), manifestsBlock("b", configMapNamed("moving"), after))
+	f.succeeds("plan -out=saved")
+	f.check(os.RemoveAll(filepath.Join(f.project.Dir, ".terraform", "capt")))
+	f.succeeds("apply saved", "is deleted by the next apply")
+	f.settles("ConfigMap NS/dropped is no longer wanted")
+	f.exists("!configmap/dropped")
+	f.equal(f.uid("configmap/moving"), uid)
+}
+
+func (f *fixture) txt(label, rdata string, attributes ...string) string {
+	block := "resource \"capt_dns_record_set\" \"" + label + "\" {\nfqdn = \"NS.example.test\"\ntype = \"TXT\"\nrdata = " + rdata + "\n"
+	for _, attribute := range attributes {
+		block += attribute + "\n"
+	}
+	return block + "}\n"
+}
+
+const merge = `on_conflict = "merge"`
+
+func newDNSFixture(t *testing.T) *fixture {
+	f := newFixture(t)
+	f.useDNS(f.rfc2136(f.bind().Address))
+	return f
+}
+
+func TestDNSMergeOwnsOnlyWhatItAdds(t *testing.T) {
+	f := newDNSFixture(t)
+	f.check(f.bind().Add("example.test", f.expand(`NS.example.test. 60 TXT "theirs"`)))
+	f.blocks(f.txt("this", `["theirs", "ours"]`, merge))
+	f.settles()
+	f.succeeds("destroy")
+	f.resolves("NS.example.test", "TXT", `60 "theirs"`)
+
+	f.blocks(f.txt("this", `["ours"]`, merge))
+	f.succeeds("import capt_dns_record_set.this NS.example.test/TXT")
+	f.settles()
+	f.resolves("NS.example.test", "TXT", `60 "ours", 60 "theirs"`)
+}
+
+func TestDNSReplacementAndRename(t *testing.T) {
+	t.Parallel()
+	for name, conflict := range map[string]string{"replace": "", "merge": merge} {
+		t.Run(name, func(t *testing.T) {
+			f := newDNSFixture(t)
+			f.blocks(f.txt("this", `["ours"]`, conflict, createBeforeDestroy))
+			f.succeeds("apply")
+			f.succeeds("apply -replace=capt_dns_record_set.this")
+			f.quiet()
+			for _, label := range []string{"a", "b", "c"} {
+				f.blocks(f.txt(label, `["ours"]`, conflict))
+				f.succeeds("apply -parallelism=1")
+				f.resolves("NS.example.test", "TXT", `300 "ours"`)
+			}
+			f.succeeds("apply -replace=capt_dns_record_set.c")
+			f.quiet()
+			f.succeeds("destroy")
+			f.resolves("NS.example.test", "TXT", "")
+		})
+	}
+}
+
+func TestDNSTwoResourcesForOneSet(t *testing.T) {
+	f := newDNSFixture(t)
+	f.blocks(f.txt("a", `["one"]`), f.txt("b", `["two"]`))
+	f.fails("plan", "is also named by another resource of this configuration")
+	f.blocks(f.txt("a", `["one"]`), f.txt("b", `["one"]`))
+	f.settles()
+	f.blocks(f.txt("b", `["one"]`))
+	f.settles("is left for another resource")
+	f.succeeds("destroy")
+	f.resolves("NS.example.test", "TXT", "")
+}
+
+func TestDNSDeletionPolicies(t *testing.T) {
+	f := newDNSFixture(t)
+	const rdata, protect, abandon = `rdata = ["192.0.2.1"]`, `deletion_policy = "protect"`, `deletion_policy = "abandon"`
+	f.record("NS.example.test", "A", rdata, protect)
+	f.succeeds("apply")
+	f.fails("destroy", `deletion_policy is "protect"`)
+	f.fails("apply -replace=capt_dns_record_set.this", `deletion_policy is "protect"`)
+	f.record("other.NS.example.test", "A", rdata, protect)
+	f.fails("plan", "this change would delete NS.example.test A [192.0.2.1]")
+	f.record("NS.example.test", "A", "rdata = []", protect)
+	f.fails("plan", "this change would delete")
+	f.record("other.NS.example.test", "A", rdata, abandon)
+	f.settles()
+	f.succeeds("destroy")
+	f.resolves("NS.example.test", "A", "300 192.0.2.1")
+	f.resolves("other.NS.example.test", "A", "300 192.0.2.1")
+}
