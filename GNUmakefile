@@ -10,7 +10,7 @@ export CGO_ENABLED := 0
 export CHECKPOINT_DISABLE := 1
 export AWS_EC2_METADATA_DISABLED := true
 
-.PHONY: build install demo test bench lint docs docs-check release-check
+.PHONY: build install demo unit test bench lint docs docs-check release-check
 
 build:
 	go build -ldflags='-s -w' -o $(BINARY) .
@@ -24,6 +24,10 @@ install: build
 
 demo:
 	@go run ./internal/tools/demo
+
+# What needs no server. The race detector needs cgo, and so a C compiler and a build of its own.
+unit:
+	CGO_ENABLED=1 go test -race $(TESTARGS) $$(go list ./... | grep -v -e /acceptance -e /dnstest)
 
 test:
 	TF_ACC=1 go test -p 1 -parallel 4 -count 1 -timeout 75m $(TESTARGS) ./...

@@ -42,6 +42,24 @@ func TestCreateThatTimedOutIsContinuedOrDestroyed(t *testing.T) {
 	})
 }
 
+func TestProtectedCreateIsContinuedUnderCreateBeforeDestroy(t *testing.T) {
+	f := newKindsFixture(t, testenv.Terraform15)
+	f.writeChart("chart", env.AppChart())
+	resume := f.cluster.StandIn.Hold(f.ns)
+	both := func(timeout string) {
+		f.blocks(releaseKind.block("this", "hello", timeout, protect, createBeforeDestroy), addonKind.block("this", "hello", timeout, protect, createBeforeDestroy))
+	}
+	both("timeout = 1")
+	f.fails("apply", "timed out")
+	f.fails("apply", "timed out")
+	uid := f.uid("deployment/app")
+	f.fails("destroy", `deletion_policy is "protect"`)
+	resume()
+	both("timeout = 100")
+	f.settles()
+	f.equal(f.uid("deployment/app"), uid)
+}
+
 func TestUntaintedCreateIsContinued(t *testing.T) {
 	f := newFixture(t)
 	const keep = "lifecycle { prevent_destroy = true }"

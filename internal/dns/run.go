@@ -105,7 +105,7 @@ func (r *run) put(ctx context.Context, zone Zone, want Set) error {
 			changes = append(changes, withdraw(live[i], r.withdrawable(claim)))
 		}
 		var change Change
-		change, displaced, err = write(live[len(swapped)], want, r.withdrawable(own), r.Request.OnConflict)
+		change, displaced, err = write(live[len(swapped)], want, slices.Concat(r.withdrawable(own), inherited), r.Request.OnConflict)
 		added = minus(want.Values, change.Old.Values)
 		r.noteWanted(zone, want)
 		return append(changes, change), err

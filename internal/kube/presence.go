@@ -82,8 +82,10 @@ func (p *Pool) Locate(ctx context.Context, access *Access) *eks.Location {
 // Revisit runs work in a cluster that was used before. For an EKS cluster that was last seen at seenAt it returns
 // ErrClusterGone if the cluster was deleted, and refuses any other cluster in its place.
 func (p *Pool) Revisit(ctx context.Context, access *Access, seenAt *eks.Location, work func(*Cluster) error) error {
+	own := access
 	access = cmp.Or(access, p.fallback)
-	tracked := access != nil && access.EKS != nil && seenAt != nil
+	// A resource's own `cluster` is in its state, so only the provider's can come to name another cluster unseen.
+	tracked := access != nil && access.EKS != nil && seenAt != nil && (own == nil || own.EKS.Name == seenAt.Name)
 	if tracked {
 		if err := p.checkLocation(ctx, access, *seenAt); err != nil {
 			return err

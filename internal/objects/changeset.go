@@ -122,7 +122,7 @@ func Held(format string, args ...any) error { return heldError(fmt.Sprintf(forma
 
 // ProtectedError returns the refusal to delete objects.
 func ProtectedError(refs []kube.Ref) error {
-	return fmt.Errorf(`deletion_policy is "protect", and this change would delete %s; undo it, or change deletion_policy`, kube.Names(refs))
+	return fmt.Errorf(`deletion_policy is "protect", and this change would delete %s; undo it, or apply another deletion_policy first`, kube.Names(refs))
 }
 
 // Refusal says why the changes must not be started, or is nil.

@@ -92,17 +92,21 @@ func (d *decider) decideAll() (changes ChangeSet) {
 			if isFoundation(ref) != foundations {
 				continue
 			}
-			change, concernsUs := d.decideDropped(ref)
-			if !concernsUs {
-				continue
-			}
-			changes = append(changes, change)
-			if change.Action != Delete && (!d.Holder.isRelease() || !IsKept(d.snapshot.live(ref))) {
-				d.staying = append(d.staying, ref)
+			if change, concernsUs := d.decideDropped(ref); concernsUs {
+				changes = append(changes, change)
+				d.noteIfStaying(change)
 			}
 		}
 	}
 	return changes
+}
+
+// noteIfStaying keeps an object that is not deleted from going with its Namespace or CRD. Helm's keep asks only not to
+// be deleted itself.
+func (d *decider) noteIfStaying(dropped Change) {
+	if dropped.Action != Delete && (!d.Holder.isRelease() || !IsKept(d.snapshot.live(dropped.Ref))) {
+		d.staying = append(d.staying, dropped.Ref)
+	}
 }
 
 // markOn returns the holder's own mark on an object.

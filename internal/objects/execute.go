@@ -79,7 +79,11 @@ func whileContended(attempt func() error) (err error) {
 
 // carryOut makes the change at an index, which it replaces if the decision no longer holds.
 func (e *execution) carryOut(ctx context.Context, index int) error {
+	// Something in a Namespace or of a CRD may have been taken over since the decision to delete it.
 	retry := false
+	if change := e.changes[index]; change.Action == Delete {
+		_, retry = e.stayingIn(e.snapshot.live(change.Ref))
+	}
 	return whileContended(func() error {
 		if retry {
 			if err := e.decideAgain(ctx, index); err != nil {
@@ -105,6 +109,7 @@ func (e *execution) decideAgain(ctx context.Context, index int) error {
 		change = e.decideWanted(old.want)
 	} else if dropped, concernsUs := e.decideDropped(old.Ref); concernsUs {
 		change = dropped
+		e.noteIfStaying(change)
 	}
 	e.changes[index] = change
 	ChangeSet{change}.Log(ctx)

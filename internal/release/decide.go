@@ -117,14 +117,14 @@ func decideRemoval(history engine.History, spec Spec) decision {
 	inherited := holder.Unfinished && sameOrigin && history.LastGood() == nil && !spec.Peers.IsApplying(theirs.id)
 	imported := spec.Inventory.Imported && theirs.id == ""
 	switch {
-	case len(history) == 0:
-		return decision{action: uninstall, reason: "has no record"}
-	case !holder.Is(theirs.id) && !inherited && !imported:
+	case len(history) > 0 && !holder.Is(theirs.id) && !inherited && !imported:
 		return decision{action: leave, reason: "nothing was deleted: " + takenOver(theirs), warn: !sameOrigin && history.Last().Status != engine.Uninstalled}
-	case spec.Peers.Offers(holder.ID, Ref(holder.Release)):
+	case len(history) > 0 && spec.Peers.Offers(holder.ID, Ref(holder.Release)):
 		return decision{action: leave, reason: "left for another resource of this configuration, which names it now", warn: true}
 	case holder.Unfinished && theirs.adopted:
 		return decision{action: unmark, reason: "left running, since the create that adopted it never finished", mark: theirs, warn: true}
+	case spec.Policy == objects.PolicyProtect:
+		return decision{action: refuse, reason: "is protected"}
 	}
 	return decision{action: uninstall, reason: "is no longer wanted"}
 }

@@ -34,6 +34,8 @@ func (m *Manager) Remove(ctx context.Context, cluster *kube.Cluster, spec Spec) 
 		op.warnings = append(op.warnings, next.reason)
 	}
 	switch next.action {
+	case refuse:
+		err = objects.ProtectedError([]kube.Ref{Ref(spec.Holder.Release)})
 	case uninstall:
 		err = op.uninstall()
 	case unmark:

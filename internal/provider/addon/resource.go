@@ -156,7 +156,9 @@ func (r Resource) Delete(ctx context.Context, req resource.DeleteRequest, resp *
 	}
 	t := r.target(d, m, shared.LoadPrivate(d, req.Private))
 	t.Destroy(req.Private, shared.RefsIn(m.Objects), func(ctx context.Context, cluster *kube.Cluster) error {
-		result, err := addon.Remove(ctx, cluster, m.intent(t))
+		intent := m.intent(t)
+		intent.Policy = m.Policy()
+		result, err := addon.Remove(ctx, cluster, intent)
 		t.Record(result)
 		return err
 	})

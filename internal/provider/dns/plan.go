@@ -72,10 +72,6 @@ func (r Resource) ModifyPlan(ctx context.Context, req resource.ModifyPlanRequest
 	r.planClaims(p)
 	if !p.IsCreate && r.keepSpelling(p.Decoder, m, p.State) && p.State.Status.ValueString() != dns.Pending {
 		m.outputsModel = p.State.outputsModel
-		// State format 0 has no policy, which is no reason for an update.
-		if p.State.DeletionPolicy.IsNull() && p.Config.DeletionPolicy.IsNull() {
-			m.DeletionPolicy = p.State.DeletionPolicy
-		}
 	} else {
 		unknown := types.StringUnknown()
 		m.outputsModel = outputsModel{ID: unknown, Zone: unknown, Status: unknown, Message: unknown, Changes: types.ListUnknown(types.StringType)}

@@ -91,10 +91,14 @@ func (r Resource) ReadUnchanged(ctx context.Context, state tfsdk.State, store sh
 func (r Resource) Read(ctx context.Context, req resource.ReadRequest, resp *resource.ReadResponse) {
 	d := shared.NewDecoder(ctx, &resp.Diagnostics)
 	m, held := new(model), shared.LoadPrivate(d, req.Private).Claims
-	if !d.OK(req.State.Get(ctx, m)) || r.DNSUnknown || m.Status.ValueString() == dns.Pending {
+	if !d.OK(req.State.Get(ctx, m)) {
 		return
 	}
 	switch request := m.request(d); {
+	case m.Status.ValueString() == dns.Pending:
+		// If its create failed, this is the last call that has its claims. The create that replaces it inherits them.
+		r.planDrops(request, held, dns.Set{})
+	case r.DNSUnknown:
 	case request.DryRun:
 		outcome, err := r.DNS.Apply(ctx, request, held)
 		shared.Warn(d.Diags, "", outcome.Warnings...)

@@ -40,8 +40,9 @@ func (Resource) Schema(_ context.Context, _ resource.SchemaRequest, resp *resour
 		"dry_run":   shared.BoolOr(false, "Read and report, and write nothing, also on destroy."),
 		"on_conflict": shared.StringOr(dns.Replace, "What to do about values that others wrote: `replace` them with a warning, `fail`, or `merge` and own only those that it adds.",
 			shared.OneOf(dns.Replace, dns.Fail, dns.Merge)),
-		"deletion_policy": shared.DeletionPolicyAttribute("What a destroy, or a change of name, type or zone, does to the values: `delete`, " +
-			"`abandon` (leave them to somebody else) or `protect` (refuse)."),
+		// It has no default, which state format 0 lacks and so would plan an update for.
+		"deletion_policy": shared.OptionalString("What a destroy, or a change of name, type or zone, does to the values: `delete` (default), "+
+			"`abandon` (leave them to somebody else) or `protect` (refuse).", shared.IsDeletionPolicy),
 		"id":      shared.ComputedString("`fqdn/TYPE`, which is also the import id. For an import, `/` and a zone hint may follow."),
 		"zone":    shared.ComputedString("Name of the zone, without a trailing dot."),
 		"status":  shared.ComputedString("`applied`, `pending` or `dry_run`."),

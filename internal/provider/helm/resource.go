@@ -155,10 +155,14 @@ func recognise(live release.State, expected *release.Metadata) error {
 func (r Resource) Delete(ctx context.Context, req resource.DeleteRequest, resp *resource.DeleteResponse) {
 	d := shared.NewDecoder(ctx, &resp.Diagnostics)
 	m := new(model)
-	if !d.OK(req.State.Get(ctx, m)) || m.HandsOff.ValueBool() && m.Policy() != objects.PolicyProtect {
+	if !d.OK(req.State.Get(ctx, m)) {
 		return
 	}
 	t := r.target(d, m, shared.LoadPrivate(d, req.Private))
+	if m.HandsOff.ValueBool() {
+		t.RefuseIfProtected()
+		return
+	}
 	t.Destroy(req.Private, m.refs(), func(ctx context.Context, cluster *kube.Cluster) error {
 		ctx, cancel := within(ctx, m.timeouts(d).Delete)
 		defer cancel()

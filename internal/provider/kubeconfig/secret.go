@@ -81,7 +81,7 @@ func (s stored) intent(ctx context.Context, cluster *kube.Cluster, inventory []k
 func (s stored) removal(refs []kube.Ref, spare []string) shared.Work {
 	return func(ctx context.Context, cluster *kube.Cluster) error {
 		intent := s.Intent(refs)
-		intent.Timeout = secretTimeout
+		intent.Timeout, intent.Policy = secretTimeout, s.Policy()
 		for _, ref := range refs {
 			live, err := cluster.Get(ctx, ref)
 			if err != nil {

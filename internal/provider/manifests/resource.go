@@ -130,6 +130,10 @@ func (r Resource) Update(ctx context.Context, req resource.UpdateRequest, resp *
 	t.StartUpdate(before, wantsOf(documents))
 	intent := m.intent(t, shared.RefsIn(prior.Objects))
 	intent.Want, intent.Before, intent.Unplanned = documents, prior.documents(d), !before.WasPlannedHere()
+	if t.Place() != before.Place() {
+		// In what may be another cluster, a missing object is no drift that the policy could let be.
+		intent.Drift.Mode = objects.DriftCorrect
+	}
 	intent.Take = t.Take(m.TakeOwnership.ValueBool(), prior.TakeOwnership.ValueBool())
 	if !apply(t, m, intent, resp.Private) {
 		prior.KeepAfterFailure(&m.Lifecycle)

@@ -98,7 +98,10 @@ func (t *Target) RefuseIfProtected() {
 
 // PlanDestroy plans the destroy of a resource that holds refs.
 func (t *Target) PlanDestroy(refs []kube.Ref) {
-	t.RefuseIfProtected()
+	// Under create_before_destroy, the attempts that failed are destroyed once their successor holds all they had.
+	if !t.Unfinished.ValueBool() {
+		t.RefuseIfProtected()
+	}
 	t.PlanDrop(refs)
 }
 
@@ -115,6 +118,7 @@ func (t *Target) StartCreate(wants []claims.Want) (inherited []kube.Ref) {
 // StartUpdate gives the resource its id, which is new if it was imported or moved.
 func (t *Target) StartUpdate(prior *Target, wants []claims.Want) {
 	t.HolderID, t.Unfinished, t.Legacy = types.StringValue(prior.Holder().ID), prior.Unfinished, prior.Legacy
+	t.hadOwnCluster = prior.Access != nil
 	if !t.Private.Applied {
 		t.HolderID = types.StringValue(objects.NewID())
 	}

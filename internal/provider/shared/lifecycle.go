@@ -4,7 +4,6 @@ import (
 	"errors"
 	"maps"
 
-	"github.com/hashicorp/terraform-plugin-framework/resource/schema"
 	"github.com/hashicorp/terraform-plugin-framework/types"
 
 	"github.com/capt-project/terraform-provider-capt/internal/objects"
@@ -25,8 +24,8 @@ type Lifecycle struct {
 func WithLifecycle(id string, groups ...Attributes) Attributes {
 	all := Attributes{
 		"id": ComputedString(id),
-		"deletion_policy": DeletionPolicyAttribute("What a destroy does: `delete`, `abandon` (forget it and leave it running) or `protect` (refuse). " +
-			"A destroy uses the value that was last applied."),
+		"deletion_policy": StringOr(string(objects.PolicyDelete), "What a destroy does: `delete`, `abandon` (forget it and leave it running) or `protect` (refuse). "+
+			"A destroy uses the value that was last applied.", IsDeletionPolicy),
 		"forget_if_unreachable": BoolOr(false, "Makes a cluster that does not answer a warning: a refresh keeps the state, and a destroy drops it. "+
 			"`CAPT_FORGET_IF_UNREACHABLE=true` does the same."),
 		"out_of_sync": ComputedStrings("What the last refresh found wrong and the next apply repairs. It names objects and fields, never values."),
@@ -39,10 +38,8 @@ func WithLifecycle(id string, groups ...Attributes) Attributes {
 	return all
 }
 
-// DeletionPolicyAttribute returns `deletion_policy`.
-func DeletionPolicyAttribute(description string) schema.Attribute {
-	return StringOr(string(objects.PolicyDelete), description, OneOf(string(objects.PolicyDelete), string(objects.PolicyAbandon), string(objects.PolicyProtect)))
-}
+// IsDeletionPolicy checks a `deletion_policy`.
+var IsDeletionPolicy = OneOf(string(objects.PolicyDelete), string(objects.PolicyAbandon), string(objects.PolicyProtect))
 
 // ErrProtected refuses a destroy.
 var ErrProtected = errors.New(`deletion_policy is "protect", so it cannot be destroyed or replaced; apply deletion_policy = "delete" or "abandon" first`)

@@ -32,6 +32,8 @@ type Target struct {
 	Private       *Private
 	// Legacy is the mark that state format 0 gives the resource.
 	Legacy string
+	// hadOwnCluster means that the resource had a `cluster` before this update.
+	hadOwnCluster bool
 }
 
 // NewTarget returns a target that still needs its type, subject and legacy mark.
@@ -140,8 +142,8 @@ func (t *Target) Apply(store PrivateStore, change Work) (applied bool) {
 		return false
 	}
 	seenAt := t.Private.Location
-	// The resource's own `cluster` is the user's word on where it is now. The provider's may have changed unseen.
-	if t.Access != nil {
+	// A change of the resource's own `cluster` was in the plan. The provider's may have changed unseen.
+	if t.Access != nil || t.hadOwnCluster {
 		seenAt = nil
 	}
 	reached := false
@@ -166,15 +168,13 @@ func (t *Target) Succeed() {
 	t.discardNotes()
 }
 
-// remove runs work if the deletion policy allows. Any error keeps the state.
+// remove runs work unless the resource is abandoned. Any error keeps the state. work must heed protect: -replace and
+// taints get past the check in the plan, and where a successor has taken everything over, nothing is deleted.
 func (t *Target) remove(work Work) {
 	var err error
 	switch {
 	case t.Policy() == objects.PolicyAbandon || !t.OK():
 		return
-	case t.Policy() == objects.PolicyProtect:
-		// -replace and taints get past the check in the plan.
-		err = ErrProtected
 	case !t.Private.Applied && !t.Private.Seen:
 		err = errors.New("it was imported or moved and has not been found in any cluster yet; apply once, or run `terraform state rm`")
 	default:
@@ -182,7 +182,7 @@ func (t *Target) remove(work Work) {
 	}
 	switch {
 	case errors.Is(err, kube.ErrClusterGone):
-	case t.forgets(err):
+	case t.forgets(err) && t.Policy() != objects.PolicyProtect:
 		t.Warn(fmt.Sprintf("forgotten and not deleted, as forget_if_unreachable allows: %v", err))
 	case kube.IsUnauthorized(err) && t.Access.HoldsCredentials():
 		t.Report(fmt.Errorf("%w\nA destroy uses the credentials in state. Apply once with valid ones, then destroy", err))

@@ -1,0 +1,223 @@
+package objects
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/capt-project/terraform-provider-capt/internal/kube"
+)
+
+var (
+	configMap = kube.Ref{APIVersion: "v1", Kind: "ConfigMap", Namespace: "shared", Name: "one"}
+	namespace = kube.NamespaceRef("shared")
+	us        = Holder{ID: "us", Origin: "here", Legacy: "manifests/ours"}
+	now       = time.Date(2030, 1, 1, 0, 0, 0, 0, time.UTC)
+)
+
+type annotations = map[string]string
+
+func marked(ref kube.Ref, id, origin string, more ...func(*mark)) annotations {
+	m := mark{ID: id, Origin: origin, Digest: us.digestOf(kube.NewObject(ref, nil))}
+	for _, change := range more {
+		change(&m)
+	}
+	return m.annotations(ref)
+}
+
+func adopted(m *mark) { m.Adopted = true }
+
+func unfinished(id, origin string, staleIn time.Duration) annotations {
+	return annotations{unfinishedPrefix + id: encode(unfinishedCreate{Origin: origin, StaleAt: now.Add(staleIn)})}
+}
+
+func helms(name string) annotations {
+	return annotations{releaseNameKey: name, releaseNamespaceKey: "shared"}
+}
+
+// fixedPeers answers yes for the ids that it has.
+type fixedPeers struct{ keeps, offers string }
+
+func (p fixedPeers) IsApplying(id string) bool         { return id == p.keeps }
+func (p fixedPeers) Keeps(id string, _ kube.Ref) bool  { return id == p.keeps }
+func (p fixedPeers) Offers(id string, _ kube.Ref) bool { return id == p.offers }
+
+// situation is one object. Nil marks mean that it does not exist.
+type situation struct {
+	name     string
+	ref      kube.Ref
+	marks    []annotations
+	observed Observed
+	// setUp has the words create, new (to an update), dropped, and release.
+	setUp  string
+	intent Intent
+	want   Action
+}
+
+func (s situation) decide() ChangeSet {
+	in, ref := s.intent, s.ref
+	if ref.Name == "" {
+		ref = configMap
+	}
+	in.Holder, in.Holder.Unfinished = us, strings.Contains(s.setUp, "create")
+	if strings.Contains(s.setUp, "release") {
+		in.Holder.Release = ReleaseName{"shared", "app"}
+	}
+	in.Before = []*kube.Object{}
+	if !strings.Contains(s.setUp, "new") && s.setUp != "create" {
+		in.Inventory.Refs, in.Before = []kube.Ref{ref}, []*kube.Object{kube.NewObject(ref, nil)}
+	}
+	if !strings.Contains(s.setUp, "dropped") {
+		in.Want = []*kube.Object{kube.NewObject(ref, nil)}
+	}
+	if s.marks != nil {
+		s.observed.Live = kube.NewObject(ref, nil)
+		s.observed.Live.SetUID(types.UID("uid"))
+		for _, more := range s.marks {
+			kube.Annotate(s.observed.Live, more)
+		}
+	}
+	return Decide(in, Snapshot{Refs: []kube.Ref{ref}, Objects: map[kube.Ref]Observed{ref.Identity(): s.observed}, Time: now})
+}
+
+func check(t *testing.T, situations []situation) {
+	t.Helper()
+	for _, s := range situations {
+		if changes := s.decide(); len(changes) != 1 || changes[0].Action != s.want || changes[0].Reason == "" {
+			t.Errorf("%s: want %s, got %+v", s.name, s.want, changes)
+		}
+	}
+}
+
+func with(all ...annotations) []annotations { return append([]annotations{}, all...) }
+
+func TestDecideAboutOurOwnWantedObject(t *testing.T) {
+	ours, drifted := marked(configMap, "us", "here"), Observed{Drift: []string{"/data"}}
+	warn, off := Intent{Drift: DriftPolicy{Mode: DriftWarn}}, Intent{Drift: DriftPolicy{Mode: DriftOff}}
+	check(t, []situation{
+		{name: "absent", setUp: "create", want: Create},
+		{name: "as wanted", marks: with(ours), want: Keep},
+		{name: "drifted", marks: with(ours), observed: drifted, want: Update},
+		{name: "drifted, with a warning only", marks: with(ours), observed: drifted, intent: warn, want: Keep},
+		{name: "missing", want: Create},
+		{name: "missing and not watched", intent: off, want: Keep},
+		{name: "written by an update that died", marks: with(marked(configMap, "us", "here", func(m *mark) { m.Digest = "other" })), intent: off, want: Update},
+		{name: "state has moved", marks: with(marked(configMap, "us", "there")), want: Remark},
+		{name: "legacy mark", marks: with(annotations{ownerKey: us.Legacy}), want: Remark},
+		{name: "version not served", marks: with(ours), observed: Observed{Unserved: true}, want: Defer},
+		{name: "Helm's marks too", marks: with(ours, helms("app")), want: Keep},
+		{name: "mark stripped", marks: with(), intent: Intent{Inventory: Inventory{UIDs: []string{"uid"}}}, want: Update},
+		{name: "namesake", marks: with(), intent: Intent{Inventory: Inventory{UIDs: []string{"earlier"}}}, want: Foreign},
+	})
+}
+
+func TestDecideAboutSomebodysWantedObject(t *testing.T) {
+	theirs, sibling := marked(configMap, "them", "there"), marked(configMap, "them", "here")
+	once := Intent{Take: TakeOnce}
+	check(t, []situation{
+		{name: "unmarked", setUp: "create", marks: with(), want: Foreign},
+		{name: "unmarked, taken", setUp: "create", marks: with(), intent: once, want: Update},
+		{name: "another state's", setUp: "create", marks: with(theirs), want: Foreign},
+		{name: "another state's, taken", setUp: "new", marks: with(theirs), intent: once, want: Update},
+		{name: "not taken twice", marks: with(theirs), intent: once, want: Foreign},
+		{name: "taken back on request", marks: with(theirs), intent: Intent{Take: TakeAll}, want: Update},
+		{name: "imported", marks: with(theirs), intent: Intent{Inventory: Inventory{Imported: true}}, want: Update},
+		{name: "predecessor's", setUp: "create", marks: with(sibling), want: Update},
+		{name: "kept by a resource of this run", setUp: "create", marks: with(sibling), intent: Intent{Take: TakeAll, Peers: fixedPeers{keeps: "them"}}, want: Foreign},
+		{name: "offered", setUp: "new", marks: with(annotations{ownerKey: "manifests/other"}), intent: Intent{Peers: fixedPeers{offers: "manifests/other"}}, want: Update},
+		{name: "lost within the state", marks: with(sibling), want: Foreign},
+		{name: "lost to a create that died", marks: with(marked(configMap, "them", "here", func(m *mark) { m.From = "us" })), want: Update},
+		{name: "stale create", setUp: "create", marks: with(theirs, unfinished("them", "there", -time.Second)), want: Update},
+		{name: "running create", setUp: "create", marks: with(theirs, unfinished("them", "there", time.Second)), want: Foreign},
+		{name: "same legacy mark", setUp: "create", marks: with(annotations{ownerKey: us.Legacy}), want: Update},
+		{name: "other legacy mark", setUp: "create", marks: with(annotations{ownerKey: "manifests/other"}), want: Foreign},
+		{name: "unclaimed", setUp: "create", marks: with(annotations{ownerKey: unclaimed}), want: Update},
+		{name: "taken by a release", marks: with(helms("app")), intent: once, want: Foreign},
+		{name: "shared namespace", ref: namespace, setUp: "create", marks: with(marked(namespace, "them", "there")), want: Update},
+		{name: "unmarked namespace", ref: namespace, setUp: "create", marks: with(), want: Foreign},
+		{name: "release's, taken by manifests", setUp: "release", marks: with(helms("app"), theirs), intent: once, want: Leave},
+		{name: "release's, taken by a release", setUp: "release", marks: with(helms("other")), want: Leave},
+		{name: "release takes a new object", setUp: "release new", marks: with(theirs), intent: once, want: Update},
+	})
+}
+
+func TestDecideAboutDroppedObject(t *testing.T) {
+	ours, hold := marked(configMap, "us", "here"), marked(namespace, "us", "here")
+	abandon := Intent{Policy: PolicyAbandon}
+	check(t, []situation{
+		{name: "ours", setUp: "dropped", marks: with(ours), want: Delete},
+		{name: "legacy", setUp: "dropped", marks: with(annotations{ownerKey: us.Legacy}), want: Delete},
+		{name: "legacy, to a failed create", setUp: "create dropped", marks: with(annotations{ownerKey: us.Legacy}), want: Leave},
+		{name: "unmarked", setUp: "dropped", marks: with(), want: Leave},
+		{name: "successor's", setUp: "dropped", marks: with(marked(configMap, "them", "here")), want: Leave},
+		{name: "abandoned", setUp: "dropped", marks: with(ours), intent: abandon, want: Release},
+		{name: "wanted elsewhere", setUp: "dropped", marks: with(ours), intent: Intent{Peers: fixedPeers{offers: "us"}}, want: Defer},
+		{name: "plan not known", setUp: "dropped", marks: with(ours), intent: Intent{Unplanned: true}, want: Defer},
+		{name: "adopted", setUp: "dropped", marks: with(marked(configMap, "us", "here", adopted)), want: Delete},
+		{name: "adopted by a failed create", setUp: "create dropped", marks: with(marked(configMap, "us", "here", adopted)), want: Release},
+		{name: "sole hold", ref: namespace, setUp: "dropped", marks: with(hold), want: Delete},
+		{name: "one of two holds", ref: namespace, setUp: "dropped", marks: with(hold, marked(namespace, "them", "there")), want: Release},
+		{name: "shared with a release", ref: namespace, setUp: "dropped", marks: with(hold, helms("app")), want: Release},
+		{name: "abandoned hold", ref: namespace, setUp: "dropped", marks: with(hold), intent: abandon, want: Leave},
+		{name: "namespace of a wanted object", ref: namespace, setUp: "dropped", marks: with(hold), intent: Intent{Stay: []kube.Ref{configMap}}, want: Release},
+		{name: "release's", setUp: "release dropped", marks: with(helms("app")), want: Delete},
+		{name: "release's, kept", setUp: "release dropped", marks: with(helms("app"), annotations{resourcePolicyKey: " Keep"}), want: Leave},
+		{name: "release's, taken", setUp: "release dropped", marks: with(helms("app"), marked(configMap, "them", "here")), want: Leave},
+		{name: "release's shared namespace", ref: namespace, setUp: "release dropped", marks: with(helms("app"), marked(namespace, "them", "here")), want: Release},
+	})
+}
+
+func TestRefusal(t *testing.T) {
+	deletion := situation{setUp: "dropped", marks: with(marked(configMap, "us", "here"))}.decide()
+	if deletion.Refusal(PolicyDelete) != nil || !strings.Contains(fmt.Sprint(deletion.Refusal(PolicyProtect)), "would delete ConfigMap shared/one") {
+		t.Error("only protect refuses a deletion, and names it")
+	}
+	foreign := situation{setUp: "create", marks: with(marked(configMap, "them", "there"))}.decide()
+	if err := foreign.Refusal(PolicyDelete); !strings.Contains(fmt.Sprint(err), "holder them of there") {
+		t.Errorf("the holder is not named in %v", err)
+	}
+}
+
+func TestChartCRDsLeaveWhatOthersManage(t *testing.T) {
+	crds := ChartCRDs{Release: ReleaseName{"shared", "app"}, Update: true}
+	for want, all := range map[Action][]kube.Fields{
+		Update: {{}, {"labels": kube.Fields{"helm.toolkit.fluxcd.io/name": "app"}}},
+		Leave: {
+			{"annotations": kube.Fields{releaseNameKey: "crds"}}, {"annotations": kube.Fields{ownerKey: "manifests/a"}},
+			{"labels": kube.Fields{"helm.toolkit.fluxcd.io/name": "crds"}}, {"labels": kube.Fields{"kustomize.toolkit.fluxcd.io/name": "crds"}},
+		},
+	} {
+		for _, metadata := range all {
+			if got := crds.decide(kube.Ref{}, &kube.Object{Object: kube.Fields{"metadata": metadata}}); got.Action != want {
+				t.Errorf("%v gave %s", metadata, got.Action)
+			}
+		}
+	}
+}
+
+func TestDroppedNeedsNoScope(t *testing.T) {
+	role := kube.Ref{APIVersion: "rbac.authorization.k8s.io/v1", Kind: "ClusterRole", Name: "one"}
+	inDefault := kube.Ref{APIVersion: "v1", Kind: "ConfigMap", Namespace: "default", Name: "one"}
+	documents, err := kube.Decode("{apiVersion: rbac.authorization.k8s.io/v2, kind: ClusterRole, metadata: {name: one, namespace: ignored}}\n" +
+		"---\n{apiVersion: v1, kind: ConfigMap, metadata: {name: one}}")
+	if got := Dropped([]kube.Ref{role, inDefault, configMap}, documents); err != nil || !slices.Equal(got, []kube.Ref{configMap}) {
+		t.Fatal(got, err)
+	}
+}
+
+func TestOriginsAreDistinctLabelValues(t *testing.T) {
+	long := strings.Repeat("x", 80)
+	origins := []string{
+		Origin("team-a"), Origin("team a"), Origin("team/a"), Origin("ü"), Origin(long), Origin(long + "y"),
+		DefaultOrigin("default", "/a/root"), DefaultOrigin("default", "/b/root"), DefaultOrigin("other", "/a/root"), DefaultOrigin("_", `C:\`),
+	}
+	for i, origin := range origins {
+		if Origin(origin) != origin || slices.Index(origins, origin) != i {
+			t.Errorf("%q is no label value, or not the only one", origin)
+		}
+	}
+}

@@ -1,0 +1,124 @@
+package objects
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"sync"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/capt-project/terraform-provider-capt/internal/kube"
+)
+
+// fakeCluster has the API server's rules that holding depends on: preconditions, annotations that go with their
+// manager's next apply and that have a limit, objects that need their Namespace and go with it.
+type fakeCluster struct {
+	mu      sync.Mutex
+	objects map[kube.Ref]*kube.Object
+	// applied has the annotations that each manager last applied to an object.
+	applied map[string]map[string]string
+	version int
+	// beforeWrite may fail a write, or make another before it. afterWrite may lose its reply.
+	beforeWrite, afterWrite func() error
+}
+
+func newFakeCluster() *fakeCluster {
+	return &fakeCluster{objects: map[kube.Ref]*kube.Object{}, applied: map[string]map[string]string{}, version: 1}
+}
+
+func (c *fakeCluster) Get(_ context.Context, ref kube.Ref) (*kube.Object, error) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.objects[ref].DeepCopy(), nil
+}
+
+func (*fakeCluster) Place(context.Context, string, ...*kube.Object) error { return nil }
+
+func (*fakeCluster) Serves(context.Context, kube.Ref) (bool, error) { return true, nil }
+
+var errConflict = apierrors.NewConflict(schema.GroupResource{}, "", errors.New("the object has been modified"))
+
+func (c *fakeCluster) write(ref kube.Ref, version string, change func(live *kube.Object) (*kube.Object, error)) (*kube.Object, error) {
+	if c.beforeWrite != nil {
+		if err := c.beforeWrite(); err != nil {
+			return nil, err
+		}
+	}
+	live := c.objects[ref].DeepCopy()
+	if live != nil && live.GetResourceVersion() != version {
+		return nil, errConflict
+	}
+	changed, err := change(live)
+	if err != nil {
+		return nil, err
+	}
+	if changed != nil {
+		if len(fmt.Sprint(changed.GetAnnotations())) > 256<<10 {
+			return nil, apierrors.NewBadRequest("metadata.annotations: too long")
+		}
+		c.version++
+		changed.SetResourceVersion(fmt.Sprint(c.version))
+		c.objects[ref] = changed
+	}
+	if c.afterWrite != nil {
+		err = c.afterWrite()
+	}
+	return changed.DeepCopy(), err
+}
+
+func (c *fakeCluster) Write(_ context.Context, object *kube.Object, options kube.WriteOptions) (*kube.Object, error) {
+	if options.DryRun {
+		return nil, apierrors.NewForbidden(schema.GroupResource{}, "", errors.New("no dry runs"))
+	}
+	ref := kube.RefOf(object)
+	return c.write(ref, object.GetResourceVersion(), func(live *kube.Object) (*kube.Object, error) {
+		switch {
+		case ref.Namespace != "" && ref.Namespace != "default" && c.objects[kube.NamespaceRef(ref.Namespace)] == nil:
+			return nil, apierrors.NewNotFound(schema.GroupResource{Resource: "namespaces"}, ref.Namespace)
+		case live == nil && object.GetUID() != "":
+			return nil, errConflict
+		case live == nil:
+			live = kube.NewObject(ref, nil)
+			live.SetUID(types.UID(fmt.Sprint("uid-", c.version)))
+		}
+		key, merged := string(live.GetUID())+options.Manager, object.DeepCopy()
+		kept := live.GetAnnotations()
+		maps.DeleteFunc(kept, func(name, _ string) bool { _, wasApplied := c.applied[key][name]; return wasApplied })
+		c.applied[key] = object.GetAnnotations()
+		merged.SetAnnotations(kept)
+		kube.Annotate(merged, object.GetAnnotations())
+		merged.SetUID(live.GetUID())
+		return merged, nil
+	})
+}
+
+func (c *fakeCluster) Amend(_ context.Context, seen *kube.Object, patch kube.Fields) (*kube.Object, error) {
+	return c.write(kube.RefOf(seen), seen.GetResourceVersion(), func(live *kube.Object) (*kube.Object, error) {
+		if live == nil {
+			return nil, apierrors.NewNotFound(schema.GroupResource{}, seen.GetName())
+		}
+		all := live.GetAnnotations()
+		for name, value := range patch["metadata"].(kube.Fields)["annotations"].(kube.Fields) {
+			if delete(all, name); value != nil {
+				all[name] = value.(string)
+			}
+		}
+		live.SetAnnotations(all)
+		return live, nil
+	})
+}
+
+func (c *fakeCluster) Delete(_ context.Context, seen *kube.Object, _ bool) (gone bool, err error) {
+	ref := kube.RefOf(seen)
+	_, err = c.write(ref, seen.GetResourceVersion(), func(*kube.Object) (*kube.Object, error) {
+		maps.DeleteFunc(c.objects, func(other kube.Ref, _ *kube.Object) bool {
+			return other == ref || ref.IsNamespace() && other.Namespace == ref.Name
+		})
+		return nil, nil
+	})
+	return err == nil, err
+}
