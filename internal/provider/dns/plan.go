@@ -17,8 +17,8 @@ import (
 
 func (Resource) ValidateConfig(ctx context.Context, req resource.ValidateConfigRequest, resp *resource.ValidateConfigResponse) {
 	d := shared.NewDecoder(ctx, &resp.Diagnostics)
-	var config model
-	if !d.OK(req.Config.Get(ctx, &config)) {
+	config := shared.Get[model](d, req.Config)
+	if !d.OK() {
 		return
 	}
 	var err error
@@ -43,8 +43,8 @@ func (Resource) ValidateConfig(ctx context.Context, req resource.ValidateConfigR
 // and on an alias, which has a default of its own.
 func (r Resource) PlanUnchanged(ctx context.Context, state tfsdk.State, store shared.PrivateStore) (noOp bool) {
 	d := shared.NewDecoder(ctx, new(diag.Diagnostics))
-	var m model
-	if !d.OK(state.Get(ctx, &m)) || m.Status.ValueString() == dns.Pending || !m.Alias.IsNull() {
+	m := shared.Get[model](d, state)
+	if !d.OK() || m.Status.ValueString() == dns.Pending || !m.Alias.IsNull() {
 		return false
 	}
 	request := m.request(d)

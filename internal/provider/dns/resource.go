@@ -80,8 +80,8 @@ func (r Resource) Update(ctx context.Context, req resource.UpdateRequest, resp *
 // ReadUnchanged is Read for a set that is as state has it. It gives up on anything else.
 func (r Resource) ReadUnchanged(ctx context.Context, state tfsdk.State, store shared.PrivateStore) (unchanged bool) {
 	d := shared.NewDecoder(ctx, new(diag.Diagnostics))
-	m, held := new(model), shared.LoadPrivate(d, store).Claims
-	if !d.OK(state.Get(ctx, m)) || r.DNSUnknown || m.DryRun.ValueBool() || m.Status.ValueString() != dns.Applied || len(held) == 0 {
+	m, held := shared.Get[model](d, state), shared.LoadPrivate(d, store).Claims
+	if !d.OK() || r.DNSUnknown || m.DryRun.ValueBool() || m.Status.ValueString() != dns.Applied || len(held) == 0 {
 		return false
 	}
 	drift, err := r.DNS.FindDrift(ctx, m.request(d), held[0])

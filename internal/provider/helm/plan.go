@@ -17,8 +17,8 @@ import (
 
 func (Resource) ValidateConfig(ctx context.Context, req resource.ValidateConfigRequest, resp *resource.ValidateConfigResponse) {
 	d := shared.NewDecoder(ctx, &resp.Diagnostics)
-	var config model
-	if !d.OK(req.Config.Get(ctx, &config)) {
+	config := shared.Get[model](d, req.Config)
+	if !d.OK() {
 		return
 	}
 	if config.Status.ValueString() != "" {
@@ -68,8 +68,8 @@ func (r Resource) ModifyPlan(ctx context.Context, req resource.ModifyPlanRequest
 // PlanUnchanged is ModifyPlan for a configuration that has not changed. It gives up unless there is nothing to do.
 func (r Resource) PlanUnchanged(ctx context.Context, state tfsdk.State, store shared.PrivateStore) (noOp bool) {
 	d := shared.NewDecoder(ctx, new(diag.Diagnostics))
-	m, private := new(model), shared.LoadPrivate(d, store)
-	if !d.OK(state.Get(ctx, m)) || !m.IsInSync(private) || !r.localChartIsUnchanged(ctx, m, m) {
+	m, private := shared.Get[model](d, state), shared.LoadPrivate(d, store)
+	if !d.OK() || !m.IsInSync(private) || !r.localChartIsUnchanged(ctx, m, m) {
 		return false
 	}
 	r.target(d, m, private).PlanClaim(store, m.wants(), false)

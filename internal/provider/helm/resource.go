@@ -26,8 +26,7 @@ func (r Resource) target(d shared.Decoder, m *model, private *shared.Private) *s
 
 // readPlanned reads the plan, and the write-only values, which only the configuration has.
 func readPlanned(d shared.Decoder, plan tfsdk.Plan, config tfsdk.Config) *model {
-	planned, configured := new(model), new(model)
-	d.OK(plan.Get(d.Ctx, planned), config.Get(d.Ctx, configured))
+	planned, configured := shared.Get[model](d, plan), shared.Get[model](d, config)
 	planned.ID, planned.SetWO = types.StringValue(planned.name().String()), configured.SetWO
 	return planned
 }
@@ -56,8 +55,7 @@ func (r Resource) Update(ctx context.Context, req resource.UpdateRequest, resp *
 		return
 	}
 	d := shared.NewDecoder(ctx, &resp.Diagnostics)
-	m, prior, private := readPlanned(d, req.Plan, req.Config), new(model), shared.LoadPrivate(d, req.Private)
-	d.OK(req.State.Get(ctx, prior))
+	m, prior, private := readPlanned(d, req.Plan, req.Config), shared.Get[model](d, req.State), shared.LoadPrivate(d, req.Private)
 	t := r.target(d, m, private)
 	t.StartUpdate(r.target(d, prior, private), m.wants())
 	adopts := !private.Applied || prior.HandsOff.ValueBool()
@@ -112,8 +110,8 @@ func (r Resource) converge(t *shared.Target, m *model, spec release.Spec, limit 
 
 func (r Resource) Read(ctx context.Context, req resource.ReadRequest, resp *resource.ReadResponse) {
 	d := shared.NewDecoder(ctx, &resp.Diagnostics)
-	m, private := new(model), shared.LoadPrivate(d, req.Private)
-	if !d.OK(req.State.Get(ctx, m)) || m.HandsOff.ValueBool() {
+	m, private := shared.Get[model](d, req.State), shared.LoadPrivate(d, req.Private)
+	if !d.OK() || m.HandsOff.ValueBool() {
 		return
 	}
 	t := r.target(d, m, private)
@@ -154,8 +152,8 @@ func recognise(live release.State, expected *release.Metadata) error {
 
 func (r Resource) Delete(ctx context.Context, req resource.DeleteRequest, resp *resource.DeleteResponse) {
 	d := shared.NewDecoder(ctx, &resp.Diagnostics)
-	m := new(model)
-	if !d.OK(req.State.Get(ctx, m)) {
+	m := shared.Get[model](d, req.State)
+	if !d.OK() {
 		return
 	}
 	t := r.target(d, m, shared.LoadPrivate(d, req.Private))

@@ -3,11 +3,8 @@ package shared
 import (
 	"context"
 	"crypto/rand"
-	"reflect"
-	"slices"
 	"strings"
 
-	"github.com/hashicorp/terraform-plugin-framework/attr"
 	"github.com/hashicorp/terraform-plugin-framework/path"
 	"github.com/hashicorp/terraform-plugin-framework/resource"
 	"github.com/hashicorp/terraform-plugin-framework/tfsdk"
@@ -38,10 +35,10 @@ func ReadPlan[Model any](ctx context.Context, req resource.ModifyPlanRequest, re
 	}
 	p.Private = LoadPrivate(p.Decoder, req.Private)
 	if !p.IsCreate {
-		p.OK(req.State.Get(ctx, p.State))
+		p.State = Get[Model](p.Decoder, req.State)
 	}
 	if !p.IsDestroy {
-		p.OK(req.Config.Get(ctx, p.Config), req.Plan.Get(ctx, p.Planned))
+		p.Config, p.Planned = Get[Model](p.Decoder, req.Config), Get[Model](p.Decoder, req.Plan)
 	}
 	return p
 }
@@ -69,22 +66,6 @@ func MovesToOtherEKSCluster(d Decoder, before, after types.Object) bool {
 	differs := func(a, b string) bool { return a != "" && b != "" && a != b }
 	return differs(was.Name, is.Name) || differs(was.Region, is.Region)
 }
-
-// valuesOf returns the attributes of a part of a model.
-func valuesOf[Part any](part Part) (values []attr.Value) {
-	for _, field := range reflect.ValueOf(part).Fields() {
-		values = append(values, field.Interface().(attr.Value))
-	}
-	return values
-}
-
-// Same tells whether two parts of a model have equal attributes.
-func Same[Part any](a, b Part) bool {
-	return slices.EqualFunc(valuesOf(a), valuesOf(b), attr.Value.Equal)
-}
-
-// AllKnown tells whether nothing in a part of a model is left to be known after apply.
-func AllKnown[Part any](ctx context.Context, part Part) bool { return IsKnown(ctx, valuesOf(part)...) }
 
 // claimantPrefix tells the claimants of this process from those that an earlier one left in private state.
 var claimantPrefix = rand.Text()[:8]

@@ -1,0 +1,57 @@
+package shared
+
+import (
+	"reflect"
+	"testing"
+
+	"github.com/hashicorp/terraform-plugin-framework/diag"
+	"github.com/hashicorp/terraform-plugin-framework/resource/schema"
+	"github.com/hashicorp/terraform-plugin-framework/tfsdk"
+	"github.com/hashicorp/terraform-plugin-framework/types"
+	"github.com/hashicorp/terraform-plugin-go/tfprotov6"
+	"github.com/hashicorp/terraform-plugin-go/tftypes"
+)
+
+type testPart struct {
+	Drift  types.Object  `tfsdk:"drift"`
+	Values types.Dynamic `tfsdk:"values"`
+}
+
+type testModel struct {
+	Lifecycle
+	testPart
+}
+
+func TestGetAnswersAsTheFrameworkDoes(t *testing.T) {
+	state := tfsdk.State{Schema: schema.Schema{Attributes: WithLifecycle("", Attributes{"drift": DriftAttribute(), "values": schema.DynamicAttribute{}})}}
+	objectType := state.Schema.Type().TerraformType(t.Context())
+	var earlier []*testModel
+	for _, text := range []string{
+		`{}`,
+		`{"id": "a", "out_of_sync": ["b"], "unfinished": true, "drift": {"ignore": [{"paths": ["/a"]}]}}`,
+		`{"values": {"type": ["object", {"a": "number"}], "value": {"a": 1.5}}}`,
+		`{"id": "unknown", "drift": {"mode": "unknown"}, "values": {"type": "string", "value": "unknown"}}`,
+	} {
+		known, err := tfprotov6.RawState{JSON: []byte(text)}.Unmarshal(objectType)
+		if err != nil {
+			t.Fatal(err)
+		}
+		state.Raw, err = tftypes.Transform(known, func(_ *tftypes.AttributePath, value tftypes.Value) (tftypes.Value, error) {
+			if value.Equal(tftypes.NewValue(tftypes.String, "unknown")) {
+				return tftypes.NewValue(tftypes.String, tftypes.UnknownValue), nil
+			}
+			return value, nil
+		})
+		d, want := NewDecoder(t.Context(), new(diag.Diagnostics)), new(testModel)
+		got := Get[testModel](d, state)
+		if !d.OK(state.Get(d.Ctx, want)) || err != nil || !reflect.DeepEqual(got, want) || !Same(got.testPart, want.testPart) {
+			t.Errorf("%s gave %v, want %v (%v, %v)", text, got, want, *d.Diags, err)
+		}
+		for _, other := range earlier {
+			if Same(got.testPart, other.testPart) {
+				t.Errorf("%s is the same as %v", text, other)
+			}
+		}
+		earlier = append(earlier, got)
+	}
+}
