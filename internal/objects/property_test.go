@@ -159,7 +159,8 @@ func (r *player) step(random *rand.Rand, other *player) (done string) {
 			r.t.Errorf("%s succeeded without %s", done, ref)
 		}
 	}
-	if err != nil && !errors.Is(err, errFault) && !(errors.Is(err, ErrHeld) && strings.Contains(err.Error(), " of "+other.origin)) {
+	heldByOther := errors.Is(err, ErrHeld) && strings.Contains(err.Error(), " of "+other.origin)
+	if err != nil && !errors.Is(err, errFault) && !heldByOther {
 		r.t.Errorf("%s is stuck: %v", done, err)
 	}
 	return done + r.catchUp(want, err)

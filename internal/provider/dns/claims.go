@@ -25,7 +25,7 @@ func (r Resource) wantsOf(request dns.Request, set dns.Set) (wants []claims.Want
 		return nil
 	}
 	if request.OnConflict != dns.Merge {
-		wants = append(wants, claims.Want{Name: set.Key.String(), Title: "it", Content: fmt.Sprintf("%d %q", r.DNS.TTL(set.TTL), set.Values)})
+		wants = append(wants, claims.Want{Name: set.String(), Title: "it", Content: fmt.Sprintf("%d %q", r.DNS.TTL(set.TTL), set.Values)})
 	}
 	for _, value := range set.Values {
 		wants = append(wants, claims.Want{Name: nameOf(set.Key, value), Shared: true})
