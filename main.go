@@ -11,6 +11,7 @@ import (
 	"github.com/go-logr/logr"
 	"k8s.io/klog/v2"
 
+	"github.com/capt-project/terraform-provider-capt/internal/chart"
 	"github.com/capt-project/terraform-provider-capt/internal/provider"
 	_ "github.com/capt-project/terraform-provider-capt/internal/startup" // Acts in its init.
 )
@@ -19,13 +20,20 @@ import (
 var version = "0.2.0"
 
 func main() {
-	attach := flag.Bool("debug", false, "wait for a debugger and print how Terraform attaches")
-	flag.Parse()
 	// Helm and client-go log values and objects, and Terraform copies a provider's stderr to its own log.
 	log.SetOutput(io.Discard)
 	klog.SetLogger(logr.Discard())
-	if err := provider.Serve(version, *attach); err != nil {
+	attach := flag.Bool("debug", false, "wait for a debugger and print how Terraform attaches")
+	flag.Parse()
+	if err := run(flag.Arg(0), *attach); err != nil {
 		fmt.Fprintln(os.Stderr, err)
 		os.Exit(1)
 	}
+}
+
+func run(command string, attach bool) error {
+	if command == chart.TrialCommand {
+		return chart.ServeTrial(os.Stdin, os.Stdout)
+	}
+	return provider.Serve(version, attach)
 }

@@ -180,6 +180,7 @@ func TestRollbackByTheCLIChangesNoHolder(t *testing.T) {
 	second.succeeds("apply")
 	f.helm("rollback app 1")
 	f.succeeds("destroy")
+	f.exists("configmap/app")
 	second.settles()
 	f.shows(releaseKind, "second")
 }

@@ -83,6 +83,9 @@ func (l *Loader) Load(ctx context.Context, source Source) (*Chart, error) {
 }
 
 func newChart(source Source, content *helmchart.Chart) (*Chart, error) {
+	if err := checkAPIVersion(content); err != nil {
+		return nil, err
+	}
 	if content.Metadata.Type == "library" {
 		return nil, input.Invalid("chart", "%s is a library chart, which cannot be installed; use a chart that depends on it", content.Name())
 	}
@@ -98,6 +101,18 @@ func newChart(source Source, content *helmchart.Chart) (*Chart, error) {
 		loaded.files = append(loaded.files, &loader.BufferedFile{Name: file.Name, Data: file.Data})
 	}
 	return loaded, nil
+}
+
+func checkAPIVersion(content *helmchart.Chart) error {
+	if content.Metadata.APIVersion == "v3" {
+		return input.Invalid("chart", "%s has apiVersion: v3, which only Helm 4 reads; use a version of it with apiVersion: v2", content.Name())
+	}
+	for _, subchart := range content.Dependencies() {
+		if err := checkAPIVersion(subchart); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func treeDigest(content *helmchart.Chart) string {
@@ -218,9 +233,13 @@ func verify(archive, keyring string) error {
 }
 
 // Lint runs `helm lint` with the values.
-func (c *Chart) Lint(values Values) error {
+func (c *Chart) Lint(ctx context.Context, values Values) error {
 	merged, err := values.Merge(nil)
 	if err != nil {
+		return err
+	}
+	// These are the names under which Helm's linter renders.
+	if err := c.Try(ctx, Trial{Values: merged, Release: chartutil.ReleaseOptions{Name: "test-release"}}); err != nil {
 		return err
 	}
 	content, err := c.Open()

@@ -76,6 +76,10 @@ func pullFrom(ctx context.Context, repository *remote.Repository, source Source)
 		tag = strings.ReplaceAll(fetched.Version, "+", "_")
 	}
 	_, encoded, err := oras.FetchBytes(ctx, repository, tag, oras.DefaultFetchBytesOptions)
+	if errors.Is(err, errdef.ErrNotFound) && repository.Reference.Reference == "" && source.IsExact() {
+		// As in a repository, a leading v makes no other version.
+		_, encoded, err = oras.FetchBytes(ctx, repository, strings.TrimPrefix("v"+tag, "vv"), oras.DefaultFetchBytesOptions)
+	}
 	if errors.Is(err, errdef.ErrNotFound) {
 		return fetched, input.Invalid("version", "%s has no version %s; check `chart` and `version`", repository.Reference, tag)
 	} else if err != nil {

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 
 	"helm.sh/helm/v3/pkg/strvals"
@@ -24,7 +25,7 @@ type Values struct {
 	KeepWriteOnly bool
 }
 
-// Setting is one --set. Its type is "auto" (or empty), "string" or "literal".
+// Setting is one --set. Its type is "auto" (or empty), "string", "literal" or "verbatim".
 type Setting struct {
 	Name  string `tfsdk:"name"`
 	Value string `tfsdk:"value"`
@@ -68,7 +69,7 @@ func (v Values) Merge(installed input.Values) (input.Values, error) {
 			// The parser's message quotes parts of the value, so it is not passed on.
 			if setting.applyTo(layer.into) != nil {
 				return nil, input.Invalid(fmt.Sprintf("%s[%d]", layer.attribute, i),
-					`%q or its value is not valid for Helm's --set; write a comma in the value as \\, and check the path, or use values_object`, setting.Name)
+					`%q or its value is not valid for Helm's --set; check the path, and set type = "verbatim" or write a comma in the value as \\,`, setting.Name)
 			}
 		}
 	}
@@ -88,10 +89,49 @@ func (l ListSetting) setting() Setting {
 	return Setting{Name: l.Name, Value: "{" + strings.Join(items, ",") + "}"}
 }
 
+var escapeSetting = strings.NewReplacer(`\`, `\\`, `,`, `\,`, `{`, `\{`)
+
+// Warnings tells of values that will not reach the chart as they were written. It shows none of them.
+func (v Values) Warnings() []string {
+	warnings := input.IgnoredDocuments(v.Files)
+	for attribute, settings := range map[string][]Setting{"set_sensitive": v.Sensitive, "set_wo": v.WriteOnly} {
+		for i, setting := range settings {
+			parsed := input.Values{}
+			if setting.Value != "" && setting.applyTo(parsed) == nil && !slices.Equal(leavesOf(parsed), []string{setting.Value}) {
+				warnings = append(warnings, fmt.Sprintf("%s[%d]: the value of %q is changed by the syntax of Helm's --set\n"+
+					`If it is meant as it stands, set type = "verbatim".`, attribute, i, setting.Name))
+			}
+		}
+	}
+	return warnings
+}
+
+// leavesOf returns the scalars of a tree as text.
+func leavesOf(value any) (leaves []string) {
+	switch value := value.(type) {
+	case nil:
+	case input.Values:
+		for _, child := range value {
+			leaves = append(leaves, leavesOf(child)...)
+		}
+	case []any:
+		for _, item := range value {
+			leaves = append(leaves, leavesOf(item)...)
+		}
+	case float64:
+		leaves = []string{strconv.FormatFloat(value, 'f', -1, 64)}
+	default:
+		leaves = []string{fmt.Sprint(value)}
+	}
+	return leaves
+}
+
 func (s Setting) applyTo(values input.Values) error {
 	switch s.Type {
 	case "string":
 		return strvals.ParseIntoString(s.Name+"="+s.Value, values)
+	case "verbatim":
+		return strvals.ParseIntoString(s.Name+"="+escapeSetting.Replace(s.Value), values)
 	case "literal":
 		// As in hashicorp/helm, the name is one top-level key and the value is YAML.
 		parsed, err := input.ParseValues("value: " + s.Value)
@@ -169,6 +209,10 @@ func (c *cloaker) walk(key string, value, marked any) any {
 			c.found = append(c.found, value)
 			return input.Hidden
 		}
+	}
+	if _, isFlag := value.(bool); !isFlag && value != nil && (marked != nil || secretKey.MatchString(key)) {
+		// A template prints a large number with an exponent.
+		c.found = append(append(c.found, fmt.Sprint(value)), leavesOf(value)...)
 	}
 	if marked != nil {
 		return input.Hidden

@@ -21,3 +21,20 @@ func TestCloak(t *testing.T) {
 		t.Fatal(got, err)
 	}
 }
+
+func TestOnlyVerbatimKeepsEveryPassword(t *testing.T) {
+	for _, c := range []struct{ value, changedBy string }{
+		{"plain-12", ""}, {"12345", ""}, {"ab,cd=ef", "auto string"}, {`ab\cd`, "auto string"}, {"abc #def", "literal"}, {"{a,b}", "auto string literal"},
+	} {
+		for _, kind := range []string{"auto", "string", "literal", "verbatim"} {
+			values := Values{Sensitive: []Setting{{Name: "password", Value: c.value, Type: kind}}}
+			warnings := strings.Join(values.Warnings(), "")
+			if (warnings != "") != strings.Contains(c.changedBy, kind) || strings.Contains(warnings, c.value) {
+				t.Errorf("%q as %s gave %q", c.value, kind, warnings)
+			}
+			if merged, err := values.Merge(nil); kind == "verbatim" && (err != nil || merged["password"] != c.value) {
+				t.Errorf("%q became %v, %v", c.value, merged, err)
+			}
+		}
+	}
+}

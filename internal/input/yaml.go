@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"regexp"
 	"strings"
 
 	yaml "go.yaml.in/yaml/v3"
@@ -17,10 +18,10 @@ const (
 	MaxYAMLNodes = 2_000_000
 )
 
-// Clean removes what editors add: CRLF line ends, and byte order marks at the start of the text or of
+// Clean removes what editors add: CRLF and CR line ends, and byte order marks at the start of the text or of
 // a line, where joining files leaves them.
 func Clean(text string) string {
-	text = strings.ReplaceAll(text, "\r\n", "\n")
+	text = strings.ReplaceAll(strings.ReplaceAll(text, "\r\n", "\n"), "\r", "\n")
 	return strings.ReplaceAll(strings.TrimPrefix(text, "\ufeff"), "\n\ufeff", "\n")
 }
 
@@ -51,7 +52,7 @@ func (b *Budget) parse(text string) ([]*yaml.Node, error) {
 		case errors.Is(err, io.EOF):
 			return documents, nil
 		case err != nil:
-			return nil, fmt.Errorf("%w: %s", errNotYAML, strings.TrimPrefix(err.Error(), "yaml: "))
+			return nil, fmt.Errorf("%w: %s", errNotYAML, describeSyntax(err, text))
 		}
 		if err := b.spend(document, 0); err != nil {
 			return nil, err
@@ -60,8 +61,26 @@ func (b *Budget) parse(text string) ([]*yaml.Node, error) {
 	}
 }
 
+func describeSyntax(err error, text string) string {
+	message := Scrub(strings.TrimPrefix(err.Error(), "yaml: "))
+	if tab := tabIndent.FindStringIndex(text); tab != nil && (strings.Contains(message, "tab character") || strings.Contains(message, "cannot start any token")) {
+		return fmt.Sprintf("%s; line %d is indented with a tab, where YAML needs spaces", message, 1+strings.Count(text[:tab[0]], "\n"))
+	}
+	return message
+}
+
+var tabIndent = regexp.MustCompile(`(?m)^ *\t`)
+
 func (b *Budget) spend(node *yaml.Node, depth int) error {
-	b.nodes++
+	switch node.Kind {
+	case yaml.AliasNode:
+		return b.spend(node.Alias, depth)
+	case yaml.MappingNode, yaml.SequenceNode:
+		depth++
+	}
+	if node.Kind != yaml.DocumentNode {
+		b.nodes++
+	}
 	b.bytes += len(node.Value)
 	switch {
 	case depth > MaxYAMLDepth:
@@ -69,11 +88,9 @@ func (b *Budget) spend(node *yaml.Node, depth int) error {
 	case b.nodes > MaxYAMLNodes || b.bytes > 2*MaxYAMLBytes:
 		return fmt.Errorf("with its aliases expanded the text passes the limit of %d nodes or %d MiB; split it or use fewer aliases",
 			MaxYAMLNodes, 2*MaxYAMLBytes>>20)
-	case node.Kind == yaml.AliasNode:
-		return b.spend(node.Alias, depth+1)
 	}
 	for _, child := range node.Content {
-		if err := b.spend(child, depth+1); err != nil {
+		if err := b.spend(child, depth); err != nil {
 			return err
 		}
 	}

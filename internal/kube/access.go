@@ -8,6 +8,7 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -130,13 +131,29 @@ func (a *Access) spelledOut(path string) (*rest.Config, error) {
 	return config, cmp.Or(input.Endpoint(path+".host", config.Host), caErr, pairErr)
 }
 
-// errNotKubeconfig replaces the parser's message, which can quote the text and its credentials.
-var errNotKubeconfig = errors.New("this is not a kubeconfig; give the YAML that `kubectl config view --raw` prints")
+var duplicateName = regexp.MustCompile(`duplicate name ("[^"]*") in list`)
+
+// loadKubeconfig does not pass the loader's message on, which can quote the text and its credentials.
+func loadKubeconfig(text string) (*clientapi.Config, error) {
+	const notKubeconfig = "this is not a kubeconfig"
+	first, _, err := input.FirstDocument(text)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", notKubeconfig, err)
+	}
+	file, err := clientcmd.Load([]byte(first))
+	if err == nil {
+		return file, nil
+	}
+	if name := duplicateName.FindStringSubmatch(err.Error()); name != nil {
+		return nil, fmt.Errorf("the kubeconfig has a duplicate name, %s, among its users, clusters or contexts; keep one", name[1])
+	}
+	return nil, errors.New(notKubeconfig + "; give the YAML that `kubectl config view --raw` prints")
+}
 
 func parseKubeconfig(text, context string) (*rest.Config, error) {
-	file, err := clientcmd.Load([]byte(input.Clean(text)))
+	file, err := loadKubeconfig(text)
 	if err != nil {
-		return nil, errNotKubeconfig
+		return nil, err
 	}
 	return selectContext(file, context)
 }
@@ -149,11 +166,20 @@ func readKubeconfig(path, context string) (*rest.Config, error) {
 		}
 		path = filepath.Join(home, rest)
 	}
-	file, err := clientcmd.LoadFromFile(path)
-	if pathErr := new(os.PathError); errors.As(err, &pathErr) {
+	text, err := os.ReadFile(path)
+	if err != nil {
 		return nil, err
-	} else if err != nil {
-		return nil, errNotKubeconfig
+	}
+	file, err := loadKubeconfig(string(text))
+	if err != nil {
+		return nil, err
+	}
+	// The paths in a kubeconfig are relative to it.
+	for _, cluster := range file.Clusters {
+		cluster.LocationOfOrigin = path
+	}
+	for _, user := range file.AuthInfos {
+		user.LocationOfOrigin = path
 	}
 	if err := clientcmd.ResolveLocalPaths(file); err != nil {
 		return nil, err

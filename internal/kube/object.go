@@ -1,21 +1,15 @@
 package kube
 
 import (
-	"bufio"
 	"cmp"
 	"context"
 	"encoding/base64"
-	"errors"
-	"fmt"
-	"io"
 	"maps"
 	"slices"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
-	utilyaml "k8s.io/apimachinery/pkg/util/yaml"
-	"sigs.k8s.io/yaml"
 
 	"github.com/capt-project/terraform-provider-capt/internal/input"
 )
@@ -122,11 +116,10 @@ func NewObject(ref Ref, fields Fields) *Object {
 
 // NewSecret returns a Secret of the given type.
 func NewSecret(ref Ref, secretType string, data map[string]string) *Object {
-	return NewObject(ref, Fields{"type": secretType, "data": EncodeData(data)})
+	return NewObject(ref, Fields{"type": secretType, "data": encodeData(data)})
 }
 
-// EncodeData returns data as a Secret stores it.
-func EncodeData(data map[string]string) Fields {
+func encodeData(data map[string]string) Fields {
 	encoded := Fields{}
 	for key, value := range data {
 		encoded[key] = base64.StdEncoding.EncodeToString([]byte(value))
@@ -137,6 +130,16 @@ func EncodeData(data map[string]string) Fields {
 // IsSecret tells whether the object is a Secret.
 func IsSecret(object *Object) bool {
 	return object.GetKind() == "Secret" && object.GetAPIVersion() == "v1"
+}
+
+// FoldStringData moves a Secret's stringData to its data, as the server does. Only there can a key be removed.
+func FoldStringData(object *Object) {
+	plain, ok := object.Object["stringData"].(Fields)
+	if ok && IsSecret(object) && CheckTypes([]*Object{object}) == nil {
+		encoded, _ := object.Object["data"].(Fields)
+		object.Object["data"] = input.Merge(encoded, encodeData(DataOf(NewObject(RefOf(object), Fields{"stringData": plain}))))
+		delete(object.Object, "stringData")
+	}
 }
 
 // SecretsIn returns the values that the Secrets among objects hold.
@@ -180,80 +183,6 @@ func addMetadata(object *Object, field string, entries map[string]string) {
 		existing[key] = value
 	}
 	metadata[field] = existing
-}
-
-// DecodeInput is Decode for a file as a person saved it, within the limits of package input.
-func DecodeInput(text string) ([]*Object, error) {
-	text = input.Clean(text)
-	if _, err := input.Documents(text); err != nil {
-		return nil, err
-	}
-	return Decode(text)
-}
-
-// Decode reads YAML documents into objects. It skips empty documents and unpacks lists.
-func Decode(text string) ([]*Object, error) {
-	var objects []*Object
-	reader := utilyaml.NewYAMLReader(bufio.NewReader(strings.NewReader(text)))
-	for number := 1; ; number++ {
-		document, err := reader.Read()
-		if errors.Is(err, io.EOF) {
-			return objects, nil
-		} else if err != nil {
-			return nil, fmt.Errorf("document %d: %w", number, err)
-		}
-		var content any
-		if err := utilyaml.Unmarshal(document, &content); err != nil {
-			return nil, fmt.Errorf("document %d: %w", number, err)
-		}
-		if objects, err = appendObjects(objects, content); err != nil {
-			return nil, fmt.Errorf("document %d %w", number, err)
-		}
-	}
-}
-
-func appendObjects(objects []*Object, content any) (_ []*Object, err error) {
-	switch content := content.(type) {
-	case nil:
-		return objects, nil
-	case []any:
-		for _, item := range content {
-			if objects, err = appendObjects(objects, item); err != nil {
-				return nil, err
-			}
-		}
-		return objects, nil
-	case Fields:
-		object := &Object{Object: content}
-		if items, ok := content["items"]; ok && strings.HasSuffix(object.GetKind(), "List") {
-			return appendObjects(objects, items)
-		}
-		if len(content) == 0 {
-			return objects, nil
-		}
-		if object.GetAPIVersion() == "" || object.GetKind() == "" {
-			return nil, errors.New("lacks apiVersion or kind; add both")
-		}
-		if object.GetName() == "" && object.GetGenerateName() == "" {
-			return nil, fmt.Errorf("(a %s) has no metadata.name; add one, quoted if it looks like a number", object.GetKind())
-		}
-		return append(objects, object), nil
-	}
-	return nil, errors.New("is not a Kubernetes object; it needs apiVersion, kind and metadata")
-}
-
-// Encode writes objects as YAML documents.
-func Encode(objects []*Object) (string, error) {
-	var text strings.Builder
-	for _, object := range objects {
-		document, err := yaml.Marshal(object.Object)
-		if err != nil {
-			return "", err
-		}
-		text.WriteString("---\n")
-		text.Write(document)
-	}
-	return text.String(), nil
 }
 
 // Place gives a namespaced object the default namespace if it has none, and takes it from a cluster-scoped one.

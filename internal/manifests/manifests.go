@@ -32,6 +32,16 @@ func Parse(text string) ([]*kube.Object, error) {
 	return objects, nil
 }
 
+// ParseApplied returns the objects of a text that was applied. One that Parse refuses is read as it was then, so that
+// the corrected configuration can be planned.
+func ParseApplied(text string) []*kube.Object {
+	objects, err := Parse(text)
+	if err != nil {
+		objects, _ = kube.Decode(input.Clean(text)) // It has accepted the text before.
+	}
+	return objects
+}
+
 // NewID returns the id of a new resource. It follows from the objects, and is in the marks of state format 0.
 // Secrets count by name only, since the id is shown.
 func NewID(objects []*kube.Object) (string, error) {

@@ -16,6 +16,8 @@ type Result struct {
 	Changes   ChangeSet
 	// Present names the wanted objects that exist.
 	Present []kube.Ref
+	// Written has the resourceVersion that each write gave.
+	Written map[kube.Ref]string
 }
 
 // Apply brings the cluster to the intent: it writes what is wanted, and then removes what is not. If anything is
@@ -104,58 +106,6 @@ func Finish(ctx context.Context, cluster Cluster, holder Holder, applied Result)
 		})
 		if err != nil {
 			return fmt.Errorf("recording the end of the create on %s: %w", ref, err)
-		}
-	}
-	return nil
-}
-
-// ClearForHelm decides about the objects that Helm is about to write, and moves the marks of those that it takes over.
-// Helm must not write those that are to be left.
-func ClearForHelm(ctx context.Context, cluster Cluster, in Intent) (left ChangeSet, err error) {
-	in.Drift = DriftPolicy{Mode: DriftOff}
-	in.Stay = kube.Without(in.Inventory.Refs, kube.RefsOf(in.Want))
-	snapshot, err := Observe(ctx, cluster, in)
-	if err != nil {
-		return nil, err
-	}
-	changes := Decide(in, snapshot)
-	changes.Log(ctx)
-	for _, change := range changes.With(Update) {
-		var adopted map[string]string
-		if in.Holder.Unfinished {
-			adopted = map[string]string{adoptedKey: "true"}
-		}
-		err := whileContended(func() error {
-			live, err := cluster.Get(ctx, change.Ref)
-			if live != nil {
-				_, err = cluster.Amend(ctx, live, annotationPatch(change.unmark, adopted))
-			}
-			return err
-		})
-		if err != nil {
-			return nil, fmt.Errorf("taking over %s: %w", change.Ref, err)
-		}
-	}
-	return changes.With(Leave), nil
-}
-
-// DeleteHooks deletes the objects of a release's hook, which carry no mark. It refuses any that somebody holds.
-func DeleteHooks(ctx context.Context, cluster Cluster, holder Holder, refs []kube.Ref) error {
-	for _, ref := range refs {
-		err := whileContended(func() error {
-			live, err := cluster.Get(ctx, ref)
-			if live == nil {
-				return err
-			}
-			if rival := holder.rival(live); rival != "" {
-				return Held("%s is a hook of the chart, but belongs to %s; rename one of them", ref, rival)
-			}
-			LogDecision(ctx, ref.String(), string(Delete), "is a hook whose policy asks for that")
-			_, err = cluster.Delete(ctx, live, false)
-			return err
-		})
-		if err != nil {
-			return err
 		}
 	}
 	return nil

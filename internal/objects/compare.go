@@ -10,7 +10,6 @@ import (
 
 	"k8s.io/apimachinery/pkg/api/resource"
 
-	"github.com/capt-project/terraform-provider-capt/internal/input"
 	"github.com/capt-project/terraform-provider-capt/internal/kube"
 )
 
@@ -18,6 +17,9 @@ var (
 	escapePointer   = strings.NewReplacer("~", "~0", "/", "~1")
 	unescapePointer = strings.NewReplacer("~1", "/", "~0", "~")
 )
+
+// mergedLists are those to which others may add items, such as a sidecar with its volumes.
+var mergedLists = []string{"containers", "initContainers", "volumes", "volumeMounts", "env", "ports"}
 
 // unmet returns the JSON pointers at which live lacks or differs from what desired states.
 // It errs towards a difference: only the server knows all its defaults and normal forms.
@@ -31,11 +33,19 @@ func unmet(pointer string, desired, live any) []string {
 		}
 	case []any:
 		liveItems, _ := live.([]any)
-		if len(liveItems) != len(desired) {
+		field := pointer[strings.LastIndex(pointer, "/")+1:]
+		if len(liveItems) != len(desired) && !slices.Contains(mergedLists, field) {
 			return []string{pointer}
 		}
 		for i, item := range desired {
-			paths = append(paths, unmet(pointer+"/"+strconv.Itoa(i), item, liveItems[i])...)
+			at := i
+			if slices.Contains(mergedLists, field) {
+				at = counterpart(field, desired, i, liveItems)
+			}
+			if at < 0 {
+				return []string{pointer}
+			}
+			paths = append(paths, unmet(pointer+"/"+strconv.Itoa(i), item, liveItems[at])...)
 		}
 	default:
 		if desired != live && !sameQuantity(pointer, desired, live) {
@@ -91,25 +101,12 @@ func stated(object *kube.Object) *kube.Object {
 		}
 	}
 	dropNulls(object.Object)
-	if plain, ok := object.Object["stringData"].(kube.Fields); ok && kube.IsSecret(object) && allStrings(plain) {
-		encoded, _ := object.Object["data"].(kube.Fields)
-		object.Object["data"] = input.Merge(encoded, kube.EncodeData(kube.DataOf(kube.NewObject(kube.RefOf(object), kube.Fields{"stringData": plain}))))
-		delete(object.Object, "stringData")
-	}
+	kube.FoldStringData(object)
 	// Another controller fills in the rules of an aggregated role.
 	if object.GetKind() == "ClusterRole" && object.Object["aggregationRule"] != nil {
 		delete(object.Object, "rules")
 	}
 	return object
-}
-
-func allStrings(fields kube.Fields) bool {
-	for _, value := range fields {
-		if _, ok := value.(string); !ok {
-			return false
-		}
-	}
-	return true
 }
 
 // dropNulls removes nulls, and the placeholders that charts leave for a CA injector.
@@ -129,29 +126,6 @@ func dropNulls(value any) {
 			dropNulls(item)
 		}
 	}
-}
-
-// copyLive makes desired agree with live at the path of a JSON pointer, and returns the result.
-func copyLive(desired, live any, path []string) any {
-	if len(path) == 0 {
-		return live
-	}
-	step := unescapePointer.Replace(path[0])
-	switch desired := desired.(type) {
-	case kube.Fields:
-		liveFields, _ := live.(kube.Fields)
-		if child, ok := desired[step]; ok {
-			if desired[step] = copyLive(child, liveFields[step], path[1:]); desired[step] == nil {
-				delete(desired, step)
-			}
-		}
-	case []any:
-		liveItems, _ := live.([]any)
-		if i, err := strconv.Atoi(step); err == nil && i >= 0 && i < min(len(desired), len(liveItems)) {
-			desired[i] = copyLive(desired[i], liveItems[i], path[1:])
-		}
-	}
-	return desired
 }
 
 // IsRenderedBy tells whether two renders of a chart agree with the recorded objects wherever they agree with each other.

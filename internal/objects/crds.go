@@ -88,3 +88,22 @@ func (c ChartCRDs) applyOne(ctx context.Context, cluster *kube.Cluster, crd *kub
 	_, err = cluster.Write(ctx, target, kube.WriteOptions{Manager: kube.FieldManager, Lenient: true})
 	return change, err
 }
+
+// isServed tells whether a CRD is established and shows in discovery, which follows a moment later.
+func isServed(ctx context.Context, cluster Cluster, ref kube.Ref) (bool, error) {
+	crd, err := cluster.Get(ctx, ref)
+	if crd == nil || !ref.IsCRD() {
+		return crd != nil, err
+	}
+	kind := kindDefinedBy(crd)
+	for _, version := range kube.Items(crd, "spec", "versions") {
+		if version.Object["served"] != true {
+			continue
+		}
+		served, err := cluster.Serves(ctx, kube.Ref{APIVersion: kind.Group + "/" + kube.Text(version, "name"), Kind: kind.Kind})
+		if !served {
+			return false, err
+		}
+	}
+	return kube.ConditionOf(crd, "Established").Holds(), nil
+}

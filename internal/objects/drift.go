@@ -56,7 +56,7 @@ func (p DriftPolicy) target(want, live *kube.Object) *kube.Object {
 	if live != nil {
 		paths, _ := p.ignored(kube.RefOf(want))
 		for _, pointer := range paths {
-			copyLive(target.Object, live.Object, strings.Split(pointer, "/")[1:])
+			copyLive("", target.Object, live.Object, strings.Split(pointer, "/")[1:])
 		}
 	}
 	return target
@@ -73,18 +73,26 @@ func (o *observer) driftOf(ctx context.Context, want, live *kube.Object) ([]stri
 		return nil, nil
 	}
 	target := o.Drift.target(want, live)
-	paths := unmet("", target.Object, live.Object)
+	if _, stated := replicasOf(target); stated {
+		if err := o.keepAutoscaled(ctx, o.cluster, target, live); err != nil {
+			return nil, err
+		}
+	}
+	ignored, _ := o.Drift.ignored(ref)
+	paths := outside(ignored, unmet("", target.Object, live.Object))
 	if (len(paths) > 0 || o.Holder.sharesFields(live)) && !o.noDryRuns.Load() {
 		repaired, err := o.rehearse(ctx, target, live)
 		if err != nil {
 			return nil, fmt.Errorf("comparing %s: %w", ref, err)
 		}
 		if repaired != nil {
-			paths = differences("", withoutOurMarks(repaired).Object, withoutOurMarks(live).Object)
+			for i, pointer := range ignored {
+				ignored[i] = pointerInLive(pointer, target.Object, live.Object)
+			}
+			paths = outside(ignored, differences("", withoutOurMarks(repaired).Object, withoutOurMarks(live).Object))
 		}
 	}
-	ignored, _ := o.Drift.ignored(ref)
-	return outside(ignored, paths), nil
+	return paths, nil
 }
 
 // rehearse returns what a repair would give, or nil where the server will not say. The local comparison then stands:

@@ -77,8 +77,12 @@ func whileContended(attempt func() error) (err error) {
 	return err
 }
 
-// carryOut makes the change at an index, which it replaces if the decision no longer holds.
 func (e *execution) carryOut(ctx context.Context, index int) error {
+	return e.whileValid(ctx, index, e.step)
+}
+
+// whileValid takes a step for the change at an index, which it replaces if the decision no longer holds.
+func (e *execution) whileValid(ctx context.Context, index int, step func(context.Context, Change) error) error {
 	// Something in a Namespace or of a CRD may have been taken over since the decision to delete it.
 	retry := false
 	if change := e.changes[index]; change.Action == Delete {
@@ -91,7 +95,7 @@ func (e *execution) carryOut(ctx context.Context, index int) error {
 			}
 		}
 		retry = true
-		return e.step(ctx, e.changes[index])
+		return step(ctx, e.changes[index])
 	})
 }
 
@@ -164,6 +168,9 @@ func (e *execution) write(ctx context.Context, change Change) error {
 		e.latest[identity] = nil
 	}
 	target, options := e.Drift.target(change.want, e.latest[identity]), e.Holder.writeOptionsFor(change.Ref, change.mark)
+	if err := e.makeRoom(ctx, target); err != nil {
+		return err
+	}
 	if !e.Holder.isRelease() {
 		kube.Annotate(target, e.annotationsFor(change))
 		if err := e.freeDroppedFields(ctx, target, options); err != nil {
@@ -183,6 +190,19 @@ func (e *execution) write(ctx context.Context, change Change) error {
 		return e.amend(ctx, change.Ref, annotationPatch(change.unmark, nil))
 	}
 	return nil
+}
+
+func (e *execution) makeRoom(ctx context.Context, target *kube.Object) error {
+	ref := kube.RefOf(target)
+	live := e.latest[ref.Identity()]
+	if live == nil {
+		return nil
+	}
+	patch, err := e.fitTo(ctx, e.cluster, target, live)
+	if patch == nil {
+		return err
+	}
+	return e.amend(ctx, ref, patch)
 }
 
 func (e *execution) annotationsFor(change Change) map[string]string {
@@ -250,13 +270,16 @@ func lacksNamespace(err error) bool {
 
 // result gives the inventory. After a failure that is all that may carry our mark.
 func (e *execution) result(succeeded bool) Result {
-	result := Result{Changes: e.changes, Inventory: Inventory{UIDs: []string{}}}
+	result := Result{Changes: e.changes, Written: map[kube.Ref]string{}, Inventory: Inventory{UIDs: []string{}}}
 	var kept []kube.Ref
 	for _, change := range e.changes {
 		live := e.latest[change.Ref.Identity()]
 		held := live != nil && e.Holder.holds(live)
 		if held || live != nil && change.Action == Keep && slices.Contains(e.Inventory.UIDs, string(live.GetUID())) {
 			result.Inventory.UIDs = append(result.Inventory.UIDs, string(live.GetUID()))
+		}
+		if change.writes() && live != nil {
+			result.Written[change.Ref] = live.GetResourceVersion()
 		}
 		if change.IsWanted() && live != nil && change.Action != Defer {
 			result.Present = append(result.Present, change.Ref)

@@ -8,6 +8,7 @@ import (
 	"sync"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 
@@ -37,6 +38,10 @@ func (c *fakeCluster) Get(_ context.Context, ref kube.Ref) (*kube.Object, error)
 }
 
 func (*fakeCluster) Place(context.Context, string, ...*kube.Object) error { return nil }
+
+func (*fakeCluster) List(context.Context, kube.Ref, metav1.ListOptions) ([]kube.Object, error) {
+	return nil, nil
+}
 
 func (*fakeCluster) Serves(context.Context, kube.Ref) (bool, error) { return true, nil }
 

@@ -5,6 +5,9 @@ import (
 	"context"
 	"time"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/kubernetes/scheme"
+
 	"github.com/capt-project/terraform-provider-capt/internal/input"
 	"github.com/capt-project/terraform-provider-capt/internal/kube"
 )
@@ -12,6 +15,7 @@ import (
 // Cluster is the requests that this package makes. *kube.Cluster is one.
 type Cluster interface {
 	Get(ctx context.Context, ref kube.Ref) (*kube.Object, error)
+	List(ctx context.Context, kind kube.Ref, options metav1.ListOptions) ([]kube.Object, error)
 	Place(ctx context.Context, defaultNamespace string, objects ...*kube.Object) error
 	Serves(ctx context.Context, ref kube.Ref) (bool, error)
 	Write(ctx context.Context, object *kube.Object, options kube.WriteOptions) (*kube.Object, error)
@@ -143,6 +147,12 @@ func place(ctx context.Context, cluster Cluster, namespace string, objects []*ku
 
 // isFoundation tells whether other objects need this one to exist, and go with it.
 func isFoundation(ref kube.Ref) bool { return ref.IsCRD() || ref.IsNamespace() }
+
+// isCustom tells whether an object's kind is one that Kubernetes does not bring.
+func isCustom(ref kube.Ref) bool {
+	group := ref.GroupVersionKind().Group
+	return !scheme.Scheme.IsGroupRegistered(group) && group != "apiregistration.k8s.io" && !ref.IsCRD()
+}
 
 // digestOf covers an object's text. It is empty for a release, whose record has the text itself.
 func (h Holder) digestOf(object *kube.Object) string {

@@ -7,8 +7,6 @@ import (
 	"slices"
 	"strings"
 
-	"k8s.io/client-go/kubernetes/scheme"
-
 	"github.com/capt-project/terraform-provider-capt/internal/kube"
 )
 
@@ -47,13 +45,12 @@ func (e *execution) journalsLast(indexes []int) []int {
 
 // stageOf puts custom resources first, while their controllers still run, and CRDs and Namespaces last.
 func (e *execution) stageOf(ref kube.Ref) int {
-	group := ref.GroupVersionKind().Group
 	switch {
 	case e.Removal.Stage != nil:
 		return e.Removal.Stage(ref)
 	case isFoundation(ref):
 		return 2
-	case scheme.Scheme.IsGroupRegistered(group) || group == "apiregistration.k8s.io":
+	case !isCustom(ref):
 		return 1
 	}
 	return 0

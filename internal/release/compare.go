@@ -74,7 +74,7 @@ func (op *operation) differenceInRendering(revision *engine.Revision, values inp
 	if err != nil {
 		return "", err
 	}
-	installed, upgraded, err := op.session.Rehearse(loaded, values)
+	installed, upgraded, err := op.session.Rehearse(loaded, values, revision)
 	if err != nil {
 		return "", err
 	}

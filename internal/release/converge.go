@@ -75,6 +75,11 @@ func (op *operation) converge() (State, error) {
 	op.mark = next.mark
 	op.log(next.action, next.reason)
 	revision := op.history.Last()
+	if revision != nil {
+		// Write-only and reused values come from the record.
+		_, kept := op.Values.Cloak(revision.Values, nil)
+		op.session.Hide(kept)
+	}
 	if revision != nil && op.KeepVersion && op.Source.HasVersions() && !op.Source.IsExact() &&
 		(op.Source.Version == "" || op.Source.Allows(revision.ChartVersion)) {
 		op.Source.Version = revision.ChartVersion

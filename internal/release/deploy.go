@@ -31,7 +31,7 @@ func (op *operation) deploy(how action) (made *engine.Revision, err error) {
 	if how == install {
 		made, err = op.session.Install(loaded, values, op.history.Last())
 	} else {
-		made, err = op.session.Upgrade(loaded, values)
+		made, err = op.session.Upgrade(loaded, values, op.history.Last())
 	}
 	op.touched = op.touched || op.admitted != nil
 	if err != nil {

@@ -113,7 +113,7 @@ func (g *guard) checkProtection(next *engine.Revision) error {
 	return objects.Decide(intent, snapshot).Refusal(intent.Policy)
 }
 
-func (g *guard) Clear(target []kube.Ref) (left []kube.Ref, err error) {
+func (g *guard) Clear(target []*kube.Object) (left []kube.Ref, err error) {
 	intent := objects.Intent{Holder: g.Holder, Take: g.TakeObjects, Inventory: objects.Inventory{Refs: g.Inventory.Refs}}
 	// The inventory also has the objects of failed revisions, which may never have been taken.
 	if good := g.history.LastGood(); good != nil {
@@ -121,13 +121,9 @@ func (g *guard) Clear(target []kube.Ref) (left []kube.Ref, err error) {
 		if err != nil {
 			return nil, err
 		}
-		intent.Inventory.Refs = kube.RefsOf(applied)
+		intent.Inventory.Refs, intent.Before = kube.RefsOf(applied), applied
 	}
-	for _, ref := range target {
-		if ref.Name != "" {
-			intent.Want = append(intent.Want, kube.NewObject(ref, nil))
-		}
-	}
+	intent.Want = slices.DeleteFunc(slices.Clone(target), func(object *kube.Object) bool { return object.GetName() == "" })
 	changes, err := objects.ClearForHelm(g.ctx, g.cluster, intent)
 	g.warnings = append(g.warnings, changes.Warnings()...)
 	return changes.Refs(), err

@@ -84,7 +84,7 @@ func (c *Cluster) startServers() error {
 		}},
 		{controllerManager, func() error { return nil }, []string{
 			"--kubeconfig=" + c.Kubeconfig, "--leader-elect=false", "--secure-port=0", "--kube-api-qps=500", "--kube-api-burst=500",
-			"--controllers=namespace,garbagecollector,deployment,replicaset,job,clusterrole-aggregation",
+			"--controllers=namespace,garbagecollector,deployment,replicaset,job,ttl-after-finished,clusterrole-aggregation",
 		}},
 	} {
 		stop, err := c.env.startTool(server.tool, server.ready, nil, server.args...)

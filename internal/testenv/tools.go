@@ -30,6 +30,7 @@ var (
 	OpenTofu          = Tool{"tofu", []string{"opentofu=1.11.5"}, ">= 1.11", "version"}
 	Kubectl           = Tool{"kubectl", []string{"kubernetes-client=1.34.3"}, ">= 1.33", "version --client"}
 	Helm              = Tool{"helm", []string{"kubernetes-helm=3.19.0"}, "^3.17", "version"}
+	Helm4             = Tool{"helm", []string{"kubernetes-helm=4.1.3"}, "^4", "version"}
 	Flux              = Tool{"flux", []string{"flux=2.8.8"}, ">= 2.7", "--version"}
 	TFLint            = Tool{"tflint", []string{"tflint=0.62.1"}, "~0.62", "--version"}
 	GolangCILint      = Tool{"golangci-lint", []string{"golangci-lint=2.12.2"}, "~2.12", "version"}

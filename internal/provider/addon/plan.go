@@ -49,6 +49,7 @@ func planWork(p *shared.Plan[model], t *shared.Target) {
 	if shared.AllKnown(p.Ctx, m.specModel) && !m.Variables.IsUnknown() && !m.SensitiveVariables.IsUnknown() && !m.VariablesFrom.IsUnknown() {
 		t.Report(m.spec(p.Decoder).Validate())
 	}
+	t.Warn(input.IgnoredDocuments(shared.Elements[[]string](p.Decoder, m.Values))...)
 	id := types.StringUnknown()
 	if shared.IsKnown(p.Ctx, m.Name, m.Namespace) {
 		id = types.StringValue(m.id())

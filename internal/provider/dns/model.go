@@ -76,7 +76,10 @@ func (m *model) setOutcome(outcome dns.Outcome) {
 
 // setDrift shows in state how the set differs from what was asked. What means the same keeps the user's spelling.
 func (m *model) setDrift(d shared.Decoder, drift dns.Drift) {
-	if drift.TTL != nil {
+	if drift.TTL != nil && *drift.TTL == 0 {
+		// In `ttl`, a 0 would stand for the default.
+		m.Status, m.Message = types.StringValue(dns.Pending), types.StringValue("the live TTL is 0")
+	} else if drift.TTL != nil {
 		m.TTL = types.Int64Value(int64(*drift.TTL))
 	}
 	if drift.Content == nil {

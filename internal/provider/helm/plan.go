@@ -135,6 +135,7 @@ func (r Resource) checkChart(p *plan, t *shared.Target) (version string) {
 	if valuesKnown && t.Report(values.Validate()) {
 		return ""
 	}
+	t.Warn(values.Warnings()...)
 	if !shared.AllKnown(p.Ctx, config.sourceModel) || !shared.AllKnown(p.Ctx, config.accessModel) || r.AWSUnknown {
 		return ""
 	}
@@ -157,7 +158,7 @@ func (r Resource) checkChart(p *plan, t *shared.Target) (version string) {
 		// A destroy starts with this same plan, and needs no chart.
 		t.Warn(fmt.Sprintf("%v\nAn apply will fail on this. A destroy does not need the chart.", err))
 	case config.Lint.ValueBool() && valuesKnown:
-		t.Report(loaded.Lint(values))
+		t.Report(loaded.Lint(p.Ctx, values))
 	}
 	// Values that turn out unchanged at apply would keep the version that runs.
 	if err != nil || keeps || !p.IsCreate && !valuesKnown {

@@ -67,9 +67,10 @@ func chartAttributes() shared.Attributes {
 
 func valueAttributes() shared.Attributes {
 	name := shared.RequiredString("Path of the value, as in `--set`.")
-	kind := shared.OptionalString("`auto` (default), `string` or `literal`.", shared.OneOf("", "auto", "string", "literal"))
+	kind := shared.OptionalString("`auto` (default), `string` or `literal`, as in hashicorp/helm; or `verbatim`, which takes the value as it is, commas and all.",
+		shared.OneOf("", "auto", "string", "literal", "verbatim"))
 	return shared.Attributes{
-		"values":        shared.OptionalStrings("Values as YAML texts. Later ones win."),
+		"values":        shared.OptionalStrings("Values as YAML texts. Later ones win. Of each, only the first document counts."),
 		"values_object": schema.DynamicAttribute{Optional: true, Description: "Values as plain HCL, merged after `values` and before `set`."},
 		"set":           shared.OptionalObjects("Single values.", shared.Attributes{"name": name, "value": shared.OptionalString("The value."), "type": kind}),
 		"set_list": shared.OptionalObjects("Lists.", shared.Attributes{
@@ -84,7 +85,8 @@ func valueAttributes() shared.Attributes {
 				"name":  schema.StringAttribute{Required: true, WriteOnly: true, Description: "Path of the value, as in `--set`."},
 				"value": schema.StringAttribute{Required: true, WriteOnly: true, Description: "The value."},
 				"type": schema.StringAttribute{
-					Optional: true, WriteOnly: true, Description: "`auto` (default) or `string`.", Validators: []validator.String{shared.OneOf("auto", "string")},
+					Optional: true, WriteOnly: true, Description: "`auto` (default), `string` or `verbatim`.",
+					Validators: []validator.String{shared.OneOf("auto", "string", "verbatim")},
 				},
 			}},
 		},

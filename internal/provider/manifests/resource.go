@@ -92,7 +92,7 @@ func apply(t *shared.Target, m *model, intent objects.Intent, store shared.Priva
 			t.Warn(fmt.Sprintf("%d objects wait for their CRDs\nThe first apply after those are installed creates them.", deferred))
 		}
 		if err == nil && m.Wait.ValueBool() {
-			err = objects.WaitReady(ctx, cluster, result.Present, intent.Timeout)
+			err = objects.WaitReady(ctx, cluster, result, intent.Timeout)
 		}
 		if err == nil {
 			return objects.Finish(ctx, cluster, intent.Holder, result)
@@ -129,7 +129,7 @@ func (r Resource) Update(ctx context.Context, req resource.UpdateRequest, resp *
 	before := r.target(d, prior, private)
 	t.StartUpdate(before, wantsOf(documents))
 	intent := m.intent(t, shared.RefsIn(prior.Objects))
-	intent.Want, intent.Before, intent.Unplanned = documents, prior.documents(d), !before.WasPlannedHere()
+	intent.Want, intent.Before, intent.Unplanned = documents, prior.appliedDocuments(), !before.WasPlannedHere()
 	if t.Place() != before.Place() {
 		// In what may be another cluster, a missing object is no drift that the policy could let be.
 		intent.Drift.Mode = objects.DriftCorrect
@@ -150,7 +150,7 @@ func (r Resource) Read(ctx context.Context, req resource.ReadRequest, resp *reso
 	}
 	t := r.target(d, m, private)
 	intent := m.intent(t, shared.RefsIn(m.Objects))
-	intent.Want = m.documents(d)
+	intent.Want = m.appliedDocuments()
 	var checked objects.Result
 	if d.OK() && t.Refresh(resp, shared.RefreshTime(intent.Timeout), func(ctx context.Context, cluster *kube.Cluster) (err error) {
 		checked, err = objects.Check(ctx, cluster, intent)

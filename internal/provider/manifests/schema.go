@@ -40,6 +40,11 @@ func (m *model) documents(d shared.Decoder) []*kube.Object {
 	return append([]*kube.Object{}, documents...)
 }
 
+// appliedDocuments reads the text in state, which may be one that a configuration can no longer have.
+func (m *model) appliedDocuments() []*kube.Object {
+	return append([]*kube.Object{}, manifests.ParseApplied(m.YAML.ValueString())...)
+}
+
 func (m *model) setID(d shared.Decoder, documents []*kube.Object) {
 	id, err := manifests.NewID(documents)
 	shared.Report(d.Diags, "", err)

@@ -4,11 +4,13 @@ import (
 	"strings"
 
 	"github.com/hashicorp/terraform-plugin-framework/diag"
+
+	"github.com/capt-project/terraform-provider-capt/internal/input"
 )
 
 // split makes a message's first line the summary, which is all that a Workspace shows.
 func split(subject, message string) (summary, detail string) {
-	summary, detail, _ = strings.Cut(strings.TrimSpace(message), "\n")
+	summary, detail, _ = strings.Cut(strings.TrimSpace(input.Scrub(message)), "\n")
 	// A line that ends in a colon has its cause on the next.
 	for strings.HasSuffix(summary, ":") && detail != "" {
 		var next string

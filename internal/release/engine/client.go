@@ -73,11 +73,15 @@ func (c *client) Build(reader io.Reader, validate bool) (helmkube.ResourceList, 
 		return nil, err
 	}
 	c.secrets = append(c.secrets, kube.SecretsIn(objects)...)
+	if err := kube.CheckTypes(objects); validate && err != nil {
+		return nil, err
+	}
 	if err := c.cluster.Place(c.ctx, c.namespace, objects...); err != nil {
 		return nil, err
 	}
 	var list helmkube.ResourceList
 	for _, object := range objects {
+		kube.FoldStringData(object)
 		mapping, err := c.cluster.Mapping(c.ctx, object.GroupVersionKind())
 		switch {
 		case kube.IsUnserved(err) && !validate:
@@ -119,6 +123,15 @@ func refsOf(list helmkube.ResourceList) []kube.Ref {
 	return refs
 }
 
+// objectsOf returns the list's own objects, which Build has made, and no copies.
+func objectsOf(list helmkube.ResourceList) []*kube.Object {
+	all := make([]*kube.Object, len(list))
+	for i, info := range list {
+		all[i] = info.Object.(*kube.Object)
+	}
+	return all
+}
+
 // Create puts the cause on the first line, where Helm's client has "1 error occurred".
 func (c *client) Create(list helmkube.ResourceList) (*helmkube.Result, error) {
 	result, err := c.Interface.Create(list)
@@ -147,7 +160,7 @@ func (c *client) update(original, target helmkube.ResourceList, force bool, patc
 		return &helmkube.Result{}, err
 	}
 	original = slices.Concat(before, original)
-	left, err := c.guard.Clear(refsOf(target))
+	left, err := c.guard.Clear(objectsOf(target))
 	if err != nil {
 		return &helmkube.Result{}, err
 	}

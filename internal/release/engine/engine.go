@@ -7,6 +7,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"strings"
 	"time"
 
@@ -32,8 +33,8 @@ type Guard interface {
 	// Admit is asked before a revision is recorded, and so before any of it is written. It returns labels for the
 	// record, of which the empty ones are removed.
 	Admit(next *Revision) (labels map[string]string, err error)
-	// Clear is asked before objects are patched. It returns those to leave alone.
-	Clear(target []kube.Ref) (left []kube.Ref, err error)
+	// Clear is asked before objects are patched. It may change them, and returns those to leave alone.
+	Clear(target []*kube.Object) (left []kube.Ref, err error)
 	// Prune removes what only earlier has.
 	Prune(earlier, target []kube.Ref) error
 	// Uninstall removes the objects, last first.
@@ -79,6 +80,11 @@ func NewSession(ctx context.Context, cluster *kube.Cluster, name objects.Release
 // Secrets returns those that the session was given, and the content of every Secret that it has rendered.
 func (s *Session) Secrets() input.Secrets { return s.client.secrets }
 
+// Hide adds to them.
+func (s *Session) Hide(secrets input.Secrets) {
+	s.client.secrets = append(s.client.secrets, secrets...)
+}
+
 // graceAfterCancel is how long a cancelled operation has to record that it failed.
 const graceAfterCancel = 5 * time.Second
 
@@ -106,6 +112,24 @@ func (s *Session) run(act func(*action.Configuration) error) (err, recordErr err
 
 // renderer is an action that renders a chart.
 type renderer func(*action.Configuration, *helmchart.Chart, postrender.PostRenderer) (*helm.Release, error)
+
+// try renders within the limits, as the revision after previous would be. Without one, that is an install.
+func (s *Session) try(loaded *chart.Chart, values input.Values, previous *Revision) (err error) {
+	trial := chart.Trial{
+		Values: values, Cluster: s.client.cluster, Timeout: s.Timeout,
+		Release: chartutil.ReleaseOptions{Name: s.name.Name, Namespace: s.name.Namespace, Revision: 1, IsInstall: true},
+	}
+	if previous != nil {
+		trial.Release.Revision, trial.Release.IsInstall, trial.Release.IsUpgrade = previous.Number+1, false, true
+	}
+	if previous != nil && s.ReuseValues {
+		trial.Values = chart.Reuse(maps.Clone(values), previous.Values)
+	}
+	if trial.Capabilities, err = capabilities(s.client.ctx, s.client.cluster, s.started); err != nil {
+		return err
+	}
+	return loaded.Try(s.client.ctx, trial)
+}
 
 func (s *Session) render(loaded *chart.Chart, act renderer) (made *Revision, err error) {
 	content, err := loaded.Open()
@@ -136,16 +160,27 @@ func (s *Session) Install(loaded *chart.Chart, values input.Values, previous *Re
 	if previous != nil {
 		s.client.failedInstall = previous.Manifest
 	}
+	if err := s.try(loaded, values, nil); err != nil {
+		return nil, err
+	}
 	return s.render(loaded, s.install(values, previous != nil, false))
 }
 
-// Upgrade makes the next revision.
-func (s *Session) Upgrade(loaded *chart.Chart, values input.Values) (*Revision, error) {
+// Upgrade makes the revision after previous.
+func (s *Session) Upgrade(loaded *chart.Chart, values input.Values, previous *Revision) (*Revision, error) {
+	if err := s.try(loaded, values, previous); err != nil {
+		return nil, err
+	}
 	return s.render(loaded, s.upgrade(values, false))
 }
 
 // Rehearse returns the revisions that an install and an upgrade would make, and writes nothing.
-func (s *Session) Rehearse(loaded *chart.Chart, values input.Values) (installed, upgraded *Revision, err error) {
+func (s *Session) Rehearse(loaded *chart.Chart, values input.Values, previous *Revision) (installed, upgraded *Revision, err error) {
+	for _, after := range []*Revision{nil, previous} {
+		if err := s.try(loaded, values, after); err != nil {
+			return nil, nil, err
+		}
+	}
 	if installed, err = s.render(loaded, s.install(values, true, true)); err != nil {
 		return nil, nil, err
 	}

@@ -1,7 +1,6 @@
 package engine
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"time"
@@ -12,9 +11,10 @@ import (
 	"k8s.io/client-go/kubernetes"
 
 	"github.com/capt-project/terraform-provider-capt/internal/kube"
+	"github.com/capt-project/terraform-provider-capt/internal/objects"
 )
 
-// Wait waits until the objects are ready by Helm's own rules.
+// Wait waits until the objects are ready by Helm's own rules, but for claims, Jobs and custom resources.
 func (c *client) Wait(list helmkube.ResourceList, timeout time.Duration) error {
 	return c.waitReady(list, timeout, false)
 }
@@ -34,7 +34,16 @@ func (c *client) waitReady(list helmkube.ResourceList, timeout time.Duration, jo
 	for _, info := range list {
 		infos[refOf(info)] = info
 	}
+	ours := c.readiness(list, timeout)
 	return c.cluster.WaitFor(c.ctx, refsOf(list), timeout, func(ctx context.Context, ref kube.Ref) (bool, error) {
+		switch hasConditions, err := ours.ExpectsConditions(ctx, ref); {
+		case err != nil:
+			return false, err
+		case hasConditions || objects.IsClaim(ref):
+			return ours.IsReady(ctx, ref)
+		case jobs && objects.IsJob(ref):
+			return ours.HasSucceeded(ctx, ref)
+		}
 		ready, err := checker.IsReady(ctx, infos[ref])
 		if apierrors.IsNotFound(err) {
 			return false, nil
@@ -43,21 +52,26 @@ func (c *client) waitReady(list helmkube.ResourceList, timeout time.Duration, jo
 	})
 }
 
+func (c *client) readiness(list helmkube.ResourceList, timeout time.Duration) *objects.Readiness {
+	written := map[kube.Ref]string{}
+	for _, info := range list {
+		written[refOf(info)] = info.ResourceVersion
+	}
+	return objects.NewReadiness(c.cluster, written, timeout)
+}
+
 // WatchUntilReady waits for the Jobs and Pods of a hook to succeed.
 func (c *client) WatchUntilReady(list helmkube.ResourceList, timeout time.Duration) error {
+	hooks := c.readiness(list, timeout)
 	return c.cluster.WaitFor(c.ctx, refsOf(list), timeout, func(ctx context.Context, ref kube.Ref) (bool, error) {
-		if ref.Kind != "Job" && ref.Kind != "Pod" {
+		if !objects.IsJob(ref) && (ref.APIVersion != "v1" || ref.Kind != "Pod") {
 			return true, nil
 		}
-		hook, err := c.cluster.Get(ctx, ref)
-		if hook == nil {
-			return err == nil, err
+		succeeded, err := hooks.HasSucceeded(ctx, ref)
+		if err != nil {
+			return false, fmt.Errorf("hook %w", err)
 		}
-		phase, failed := kube.Text(hook, "status", "phase"), kube.ConditionOf(hook, "Failed")
-		if phase == "Failed" || failed.Holds() {
-			return false, fmt.Errorf("hook %s failed: %s", ref, cmp.Or(failed.Message, kube.Text(hook, "status", "message"), "see its logs"))
-		}
-		return phase == "Succeeded" || kube.ConditionOf(hook, "Complete").Holds(), nil
+		return succeeded, nil
 	})
 }
 

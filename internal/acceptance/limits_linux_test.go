@@ -1,0 +1,64 @@
+package acceptance
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/capt-project/terraform-provider-capt/internal/testenv"
+)
+
+// capMemory limits the data of Terraform and its children, so that a render without end cannot take the machine down.
+func (f *fixture) capMemory(command *testenv.Command) {
+	f.check(unix.Prlimit(command.Process.Pid, unix.RLIMIT_DATA, &unix.Rlimit{Cur: 2 << 30, Max: 2 << 30}, nil))
+}
+
+func hasDescendant(pid, argument string) bool {
+	lists, _ := filepath.Glob("/proc/" + pid + "/task/*/children")
+	for _, list := range lists {
+		children, _ := os.ReadFile(list)
+		for child := range strings.FieldsSeq(string(children)) {
+			if arguments, _ := os.ReadFile("/proc/" + child + "/cmdline"); strings.Contains(string(arguments), argument) || hasDescendant(child, argument) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+func TestRenderingHasLimits(t *testing.T) {
+	f := newFixture(t)
+	f.kubectl("create configmap switch --from-literal=on=yes")
+	const endless = "{{ range until 100000 }}{{ range until 100000 }}{{ end }}{{ end }}"
+	for _, c := range []struct{ template, attribute, message string }{
+		{"{{ tpl .Values.a . }}", "", "needs more memory than the limit of 512 MiB"},
+		{"{{ tpl .Values.a . }}", "lint = true", "needs more memory than the limit"},
+		{`{{ if (lookup "v1" "ConfigMap" "NS" "switch").data.on }}{{ if eq .Values.n 1 }}{{ tpl .Values.a . }}{{ end }}{{ end }}`, "", "needs more memory"},
+		{`{{ repeat 70000000 "#" }}`, "", "gives more than the limit of 64 MiB"},
+		{endless, "timeout = 1", "takes longer than the limit of 10s"},
+		{`{{ define "loop" }}{{ include "loop" . }}{{ end }}{{ include "loop" . }}`, "", "Error: Helm release NS/app: rendering template has a nested reference name: loop"},
+	} {
+		f.writeChart("chart", onlyTemplate(c.template))
+		f.blocks(manifestsBlock("other", configMapNamed("other")), "resource \"capt_helm_release_safe\" \"app\" {\nname = \"app\"\nnamespace = \"NS\"\n"+
+			"chart = \"./chart\"\nvalues_object = { a = \"{{ tpl .Values.a . }}\", n = 1 }\n"+c.attribute+"\n}")
+		apply := f.start("apply")
+		f.capMemory(apply)
+		if _, message, _ := strings.Cut(f.ended(apply, 1, c.message), "Error: "); len(message) > 1000 {
+			t.Fatalf("the error has %d bytes", len(message))
+		}
+		f.exists("configmap/other")
+	}
+
+	f.writeChart("chart", onlyTemplate(endless))
+	f.release()
+	apply := f.start("apply")
+	f.eventually("the render", func() bool {
+		return hasDescendant(fmt.Sprint(apply.Process.Pid), "try-chart")
+	})
+	f.check(apply.Process.Signal(os.Interrupt))
+	f.ended(apply, 1, "!takes longer")
+}

@@ -1,0 +1,124 @@
+package objects
+
+import (
+	"context"
+	"errors"
+	"maps"
+	"reflect"
+	"slices"
+
+	jsonpatch "gopkg.in/evanphx/json-patch.v4"
+	utiljson "k8s.io/apimachinery/pkg/util/json"
+
+	"github.com/capt-project/terraform-provider-capt/internal/kube"
+)
+
+// An apply or a patch adds to what an object has. Where a default or somebody's edit cannot stand beside what is
+// wanted, the result is invalid, so such an obstacle is replaced first.
+
+var handlers = []string{"exec", "httpGet", "tcpSocket", "grpc", "sleep"}
+
+// alternatives has, by the field that holds them, the fields of which only one may be set.
+var alternatives = map[string][]string{
+	"env": {"value", "valueFrom"}, "spec": {"minAvailable", "maxUnavailable"},
+	"livenessProbe": handlers, "readinessProbe": handlers, "startupProbe": handlers, "postStart": handlers, "preStop": handlers,
+}
+
+// obstaclePatch returns the merge patch that lets wanted be applied to live, or nil if none is needed. What earlier,
+// our last text, has is no obstacle: the write itself removes it.
+func obstaclePatch(wanted, earlier, live *kube.Object) (patch kube.Fields, err error) {
+	if isCustom(kube.RefOf(live)) || live.GetAPIVersion() != wanted.GetAPIVersion() || kube.RefOf(live).IsCRD() {
+		return nil, nil
+	}
+	cleared := live.DeepCopy()
+	var earlierSpec any
+	if earlier != nil {
+		earlierSpec = earlier.Object["spec"]
+	}
+	clearObstacles("spec", wanted.Object["spec"], earlierSpec, cleared.Object["spec"])
+	if reflect.DeepEqual(cleared, live) {
+		return nil, nil
+	}
+	from, fromErr := live.MarshalJSON()
+	to, toErr := cleared.MarshalJSON()
+	encoded, err := jsonpatch.CreateMergePatch(from, to)
+	if err := errors.Join(fromErr, toErr, err); err != nil {
+		return nil, err
+	}
+	return patch, utiljson.Unmarshal(encoded, &patch)
+}
+
+func clearObstacles(field string, wanted, earlier, live any) {
+	switch wanted := wanted.(type) {
+	case kube.Fields:
+		earlierFields, _ := earlier.(kube.Fields)
+		if liveFields, ok := live.(kube.Fields); ok {
+			replaceAlternative(field, wanted, earlierFields, liveFields)
+			for name, child := range wanted {
+				clearObstacles(name, child, earlierFields[name], liveFields[name])
+			}
+		}
+	case []any:
+		earlierItems, _ := earlier.([]any)
+		liveItems, _ := live.([]any)
+		for i, item := range wanted {
+			at := counterpart(field, wanted, i, liveItems)
+			if at < 0 {
+				continue
+			}
+			var earlierItem any
+			if was := indexOfKey(field, keyOf(field, liveItems[at]), earlierItems); was >= 0 {
+				earlierItem = earlierItems[was]
+			} else if keyOf(field, liveItems[at]) != keyOf(field, item) {
+				restorePort(item, liveItems[at])
+			}
+			clearObstacles(field, item, earlierItem, liveItems[at])
+		}
+	}
+}
+
+// restorePort gives a port whose number was edited ours again. Beside it, ours would repeat its name.
+func restorePort(wanted, live any) {
+	wantedFields, _ := wanted.(kube.Fields)
+	liveFields, _ := live.(kube.Fields)
+	for _, name := range listKeys["ports"] {
+		delete(liveFields, name)
+		if value, ok := wantedFields[name]; ok {
+			liveFields[name] = value
+		}
+	}
+}
+
+func replaceAlternative(field string, wanted, earlier, live kube.Fields) {
+	choices := alternatives[field]
+	switch field {
+	case "strategy", "updateStrategy":
+		// The server fills rollingUpdate in, and no other type may have it.
+		if kind, _ := wanted["type"].(string); kind != "" && kind != "RollingUpdate" && wanted["rollingUpdate"] == nil {
+			live["type"] = kind
+			delete(live, "rollingUpdate")
+		}
+	case "volumes":
+		choices = slices.DeleteFunc(slices.Concat(slices.Collect(maps.Keys(wanted)), slices.Collect(maps.Keys(live))), func(name string) bool { return name == "name" })
+	}
+	chosen := slices.IndexFunc(choices, func(name string) bool { return wanted[name] != nil })
+	for _, name := range choices {
+		if chosen >= 0 && live[name] != nil && wanted[name] == nil && earlier[name] == nil {
+			delete(live, name)
+			live[choices[chosen]] = wanted[choices[chosen]]
+		}
+	}
+}
+
+// fitTo adjusts target to what an autoscaler has made of live, and returns the patch that live needs first, or nil.
+func (in Intent) fitTo(ctx context.Context, cluster Cluster, target, live *kube.Object) (kube.Fields, error) {
+	if err := in.keepAutoscaled(ctx, cluster, target, live); err != nil {
+		return nil, err
+	}
+	var earlier *kube.Object
+	identity := kube.RefOf(target).Identity()
+	if at := slices.IndexFunc(in.Before, func(object *kube.Object) bool { return kube.RefOf(object).Identity() == identity }); at >= 0 {
+		earlier = in.Before[at]
+	}
+	return obstaclePatch(target, earlier, live)
+}
