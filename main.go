@@ -7,6 +7,7 @@ import (
 	"io"
 	"log"
 	"os"
+	"os/signal"
 
 	"github.com/go-logr/logr"
 	"k8s.io/klog/v2"
@@ -33,6 +34,8 @@ func main() {
 
 func run(command string, attach bool) error {
 	if command == chart.TrialCommand {
+		// Ctrl-C reaches the whole process group, and is the parent's to act on.
+		signal.Ignore(os.Interrupt)
 		return chart.ServeTrial(os.Stdin, os.Stdout)
 	}
 	return provider.Serve(version, attach)

@@ -109,7 +109,9 @@ func (b *chartBudget) unpack(archive []byte, depth int) ([]*loader.BufferedFile,
 func (b *chartBudget) inspect(files []*loader.BufferedFile, depth int) (err error) {
 	for _, file := range files {
 		if parsedOnLoad.MatchString(file.Name) {
-			err = b.yaml.Check(string(file.Data))
+			if err = b.yaml.Check(string(file.Data)); err == nil {
+				file.Data = []byte(input.WithoutAliases(string(file.Data)))
+			}
 		} else if packedSubchart.MatchString(file.Name) {
 			_, err = b.unpack(file.Data, depth+1)
 		}

@@ -81,3 +81,10 @@ func TestFolderIsReadAsHelmReadsIt(t *testing.T) {
 		t.Fatalf("got %+v, %v; Helm has %d files and %d subcharts", ours, err, len(helms.Raw), len(helms.Dependencies()))
 	}
 }
+
+func TestValuesThatAreMostlyAliasesLoad(t *testing.T) {
+	values := "a: &a [" + strings.Repeat("x, ", 100) + "]\nb: &b [" + strings.Repeat("*a, ", 30) + "]\nc: [" + strings.Repeat("*b, ", 40) + "]"
+	if _, err := NewLoader(nil).Load(t.Context(), Source{Chart: writeChart(t, smallChart("app").With("values.yaml", values))}); err != nil {
+		t.Fatal(err)
+	}
+}

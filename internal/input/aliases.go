@@ -61,3 +61,18 @@ func expand(node *yaml.Node) *yaml.Node {
 	}
 	return plain
 }
+
+// WithoutAliases is for a text that a Budget has passed, and that Helm is about to parse.
+func WithoutAliases(text string) string {
+	if !strings.Contains(text, "&") {
+		return text
+	}
+	documents, err := Documents(Clean(text))
+	if err != nil {
+		return text // Helm reports that.
+	}
+	if written, err := withoutAliases(text, documents); err == nil {
+		return written
+	}
+	return text
+}

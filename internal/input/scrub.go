@@ -24,11 +24,15 @@ var (
 		{regexp.MustCompile(`(invalid|unsupported) map key.*`), "a key is null, a list or a map; quote what starts with { or ["},
 		{regexp.MustCompile(`cannot unmarshal number \S+ into`), "cannot unmarshal a number into"},
 		{regexp.MustCompile(`(invalid Yaml document separator):.*`), "$1; put nothing but a comment after ---"},
+		{regexp.MustCompile(`(tpl function execution for|cannot parse template) "(?:[^"\\]|\\.)*"`), "$1 " + Hidden},
+		{regexp.MustCompile(`'(?:[^'\\\n]|\\.)*' (does not match pattern|is not valid )`), Hidden + " $1"},
+		// What follows is a diff of the whole spec.
+		{regexp.MustCompile(`(pod updates may not change fields.*)(\n[ \t@+\-\x{a0}].*)+`), "$1"},
 		{regexp.MustCompile(` *"" is invalid: patch: Invalid value: ` + regexp.QuoteMeta(Hidden) + `:`), ""},
 	}
 
 	// templateFrame is one level of an error from nested templates, which has its cause last.
-	templateFrame = regexp.MustCompile(`(?:error during tpl function execution for "(?:[^"\\]|\\.)*": )?template: (\S+): executing "[^"]*" at <.*?>: error calling (?:include|tpl): `)
+	templateFrame = regexp.MustCompile(`(?:error during tpl function execution for \(sensitive value\): )?template: (\S+): executing "[^"]*" at <.*?>: error calling (?:include|tpl): `)
 )
 
 const longestLine = 1500
