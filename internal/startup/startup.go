@@ -11,7 +11,7 @@ import (
 )
 
 // gcPercent trades some memory for time: a run is short, and its live heap is small.
-const gcPercent = 600
+const gcPercent = 400
 
 func init() {
 	if os.Getenv("GOGC") == "" {
