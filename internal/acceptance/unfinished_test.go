@@ -60,6 +60,20 @@ func TestProtectedCreateIsContinuedUnderCreateBeforeDestroy(t *testing.T) {
 	f.equal(f.uid("deployment/app"), uid)
 }
 
+func TestFailedAddonIsContinuedWithVariablesKnownOnlyAtApply(t *testing.T) {
+	f := newFluxFixture(t, testenv.Terraform)
+	defer f.cluster.StandIn.Hold(f.ns)()
+	with := func(generation int, more string) {
+		f.write("late.tf", fmt.Sprintf("resource \"terraform_data\" \"late\" {\ninput = { token = \"hush\" }\ntriggers_replace = %d\n}", generation))
+		f.addon(podinfo, "timeout = 1", "sensitive_variables = terraform_data.late.output", more)
+	}
+	with(1, `values = ["token: $${token}"]`)
+	f.fails("apply", "timed out")
+	with(2, "wait = false")
+	f.succeeds("apply")
+	f.exists("helmrelease/app", "!secret/app-values")
+}
+
 func TestUntaintedCreateIsContinued(t *testing.T) {
 	f := newFixture(t)
 	const keep = "lifecycle { prevent_destroy = true }"

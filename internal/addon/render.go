@@ -27,19 +27,17 @@ func (s Spec) ref(apiVersion, kind string) kube.Ref {
 	return kube.Ref{APIVersion: apiVersion, Kind: kind, Namespace: s.Namespace, Name: s.Name}
 }
 
-// Refs names the add-on's objects without rendering them. Whether there is a Secret for the values shows only then.
-func (s Spec) Refs() (certain, possible []kube.Ref) {
+// Refs names the add-on's objects without rendering them. Whether it has the Secret for its values shows only then.
+func (s Spec) Refs() (certain []kube.Ref, secret kube.Ref) {
+	secret = kube.RefOf(s.secret(nil))
 	if s.ResourceSet != nil {
 		payload, set := s.resourceSetRefs()
-		return []kube.Ref{payload, set}, nil
-	}
-	if len(s.SensitiveVariables)+len(s.VariablesFrom) > 0 {
-		possible = []kube.Ref{kube.RefOf(s.secret(nil))}
+		return []kube.Ref{payload, set}, secret
 	}
 	if s.Kustomization != nil {
-		return []kube.Ref{s.ref(sourceAPI, s.Kustomization.sourceKind()), s.ref(kustomizeAPI, "Kustomization")}, possible
+		return []kube.Ref{s.ref(sourceAPI, s.Kustomization.sourceKind()), s.ref(kustomizeAPI, "Kustomization")}, secret
 	}
-	return []kube.Ref{s.ref(sourceAPI, "HelmRepository"), s.ref(helmAPI, "HelmRelease")}, possible
+	return []kube.Ref{s.ref(sourceAPI, "HelmRepository"), s.ref(helmAPI, "HelmRelease")}, secret
 }
 
 func (k *Kustomization) sourceKind() string {

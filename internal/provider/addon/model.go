@@ -85,15 +85,19 @@ func (m *model) spec(d shared.Decoder) addon.Spec {
 	}
 }
 
-// wants is nil while it is not known which objects the add-on has.
+// wants is nil while it is not known which objects the add-on has. Otherwise the apply gives the same as the plan.
 func (m *model) wants(d shared.Decoder) []claims.Want {
 	if !shared.IsKnown(d.Ctx, m.Name, m.Namespace, m.ResourceSet) || m.Chart.IsUnknown() || m.Kustomization.IsUnknown() {
 		return nil
 	}
-	certain, possible := m.spec(d).Refs()
+	// The URL decides the kind of the source.
+	if kustomization := shared.Object[kustomizationModel](d, m.Kustomization); kustomization != nil && kustomization.URL.IsUnknown() {
+		return nil
+	}
+	certain, secret := m.spec(d).Refs()
 	wants := claims.WantsOf(certain)
-	for _, ref := range possible {
-		wants = append(wants, claims.Want{Name: claims.NameOf(ref), Shared: true})
+	if !m.SensitiveVariables.IsNull() || !m.VariablesFrom.IsNull() {
+		wants = append(wants, claims.Want{Name: claims.NameOf(secret), Shared: true})
 	}
 	return wants
 }
