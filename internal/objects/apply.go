@@ -71,7 +71,7 @@ func Check(ctx context.Context, cluster Cluster, in Intent) (Result, error) {
 		return Result{}, err
 	}
 	changes := Decide(in, snapshot)
-	changes.With(Create, Update, Foreign, Delete, Release).Log(ctx)
+	changes.outstanding().Log(ctx)
 	// State learns of what a run that died has written, and forgets what was dropped and is no longer ours.
 	var held, wanted []kube.Ref
 	for _, change := range changes {

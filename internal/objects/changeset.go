@@ -81,27 +81,25 @@ func (s ChangeSet) Refs() []kube.Ref {
 	return refs
 }
 
+// outstanding returns the changes that an apply has to make or would fail on.
+func (s ChangeSet) outstanding() ChangeSet { return s.With(Create, Update, Foreign, Delete, Release) }
+
 // Faults describes what an apply has to do or would fail on.
 func (s ChangeSet) Faults() (lines []string) {
-	for _, change := range s.With(Create, Update, Foreign, Delete, Release) {
+	for _, change := range s.outstanding() {
 		lines = append(lines, change.String())
 	}
 	return lines
 }
 
 // Drifted describes the drift that is not to be corrected.
-func (s ChangeSet) Drifted() (lines []string) {
-	for _, change := range s.With(Keep, Remark) {
-		if change.Warn {
-			lines = append(lines, change.String())
-		}
-	}
-	return lines
-}
+func (s ChangeSet) Drifted() []string { return s.With(Keep, Remark).warned() }
 
 // Warnings describes what is left in place though the user may not expect it.
-func (s ChangeSet) Warnings() (lines []string) {
-	for _, change := range s.With(Defer, Release, Leave) {
+func (s ChangeSet) Warnings() []string { return s.With(Defer, Release, Leave).warned() }
+
+func (s ChangeSet) warned() (lines []string) {
+	for _, change := range s {
 		if change.Warn {
 			lines = append(lines, change.String())
 		}

@@ -12,8 +12,6 @@ import (
 	"github.com/capt-project/terraform-provider-capt/internal/objects"
 )
 
-var notUnfinished = types.BoolNull()
-
 // Holder returns the resource as marks name it.
 func (t *Target) Holder() objects.Holder {
 	id := t.HolderID.ValueString()
@@ -141,14 +139,11 @@ func (t *Target) Destroy(store PrivateStore, refs []kube.Ref, work Work) {
 	for _, id := range t.markIDs() {
 		t.Run.Drop(id, t.Place(), claims.NamesOf(refs))
 	}
-	t.remove(work)
+	t.Discard(work)
 	if t.OK() {
 		t.discardNotes()
 	}
 }
-
-// Discard runs work, under the deletion policy, for objects that an update has left in another cluster.
-func (t *Target) Discard(work Work) { t.remove(work) }
 
 func (t *Target) handOver(next *successor, refs []kube.Ref) (handed bool) {
 	names := claims.NamesOf(refs)

@@ -164,13 +164,13 @@ func (t *Target) Apply(store PrivateStore, change Work) (applied bool) {
 // Succeed records that an apply has done its work.
 func (t *Target) Succeed() {
 	t.Private.Applied, t.Private.Rejected, t.Private.TakeWasOff = true, false, false
-	t.Unfinished = notUnfinished
+	t.Unfinished = types.BoolNull()
 	t.discardNotes()
 }
 
-// remove runs work unless the resource is abandoned. Any error keeps the state. work must heed protect: -replace and
+// Discard runs work unless the resource is abandoned. Any error keeps the state. work must heed protect: -replace and
 // taints get past the check in the plan, and where a successor has taken everything over, nothing is deleted.
-func (t *Target) remove(work Work) {
+func (t *Target) Discard(work Work) {
 	var err error
 	switch {
 	case t.Policy() == objects.PolicyAbandon || !t.OK():

@@ -88,8 +88,8 @@ func (s *Session) Hide(secrets input.Secrets) {
 // graceAfterCancel is how long a cancelled operation has to record that it failed.
 const graceAfterCancel = 5 * time.Second
 
-// Outlast returns a context that ends a little after ctx. A revision left pending would block the next run.
-func Outlast(ctx context.Context) (context.Context, func()) {
+// outlast returns a context that ends a little after ctx. A revision left pending would block the next run.
+func outlast(ctx context.Context) (context.Context, func()) {
 	longer, cancel := context.WithCancel(context.WithoutCancel(ctx))
 	stop := context.AfterFunc(ctx, func() { time.AfterFunc(graceAfterCancel, cancel) })
 	return longer, func() { stop(); cancel() }
@@ -97,7 +97,7 @@ func Outlast(ctx context.Context) (context.Context, func()) {
 
 // run gives an action its configuration. recordErr is set if a record was left saying something untrue.
 func (s *Session) run(act func(*action.Configuration) error) (err, recordErr error) {
-	recordCtx, stop := Outlast(s.client.ctx)
+	recordCtx, stop := outlast(s.client.ctx)
 	defer stop()
 	store, err := OpenStore(recordCtx, s.client.cluster, s.name.Namespace, s.name.Name)
 	if err != nil {
@@ -251,7 +251,7 @@ func (s *Session) Uninstall() error {
 	return fmt.Errorf("%w: %w", ErrAroundRemoval, err)
 }
 
-// WaitReady waits for a revision's objects by Helm's own rules.
+// WaitReady waits until a revision's objects are ready.
 func (s *Session) WaitReady(revision *Revision) error {
 	list, err := s.client.Build(strings.NewReader(revision.Manifest), false)
 	if err != nil {
