@@ -36,7 +36,8 @@ func run(command string, attach bool) error {
 	if command == chart.TrialCommand {
 		// Ctrl-C reaches the whole process group, and is the parent's to act on.
 		signal.Ignore(os.Interrupt)
-		return chart.ServeTrial(os.Stdin, os.Stdout)
+		chart.ServeTrials(os.Stdin, os.Stdout)
+		return nil
 	}
 	return provider.Serve(version, attach)
 }

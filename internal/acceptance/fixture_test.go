@@ -168,13 +168,20 @@ func (f *fixture) ended(command *testenv.Command, code int, texts ...string) str
 	return result.Output
 }
 
-// has ignores how Terraform wraps and aligns. A text that starts with ! must be absent.
+// diffHeading matches the summary of a warning that is a plan's diff.
+var diffHeading = regexp.MustCompile(`Warning: (?:[^W]|W[^a])*? \[[0-9a-f]{6}\]`)
+
+// has ignores how Terraform wraps and aligns. A text that starts with ! must be absent. A diff is no "Warning:".
 func (f *fixture) has(output string, texts ...string) {
 	f.Helper()
 	flat := testenv.Unwrap(output)
 	for _, text := range texts {
 		text, absent := strings.CutPrefix(f.expand(text), "!")
-		if strings.Contains(flat, text) == absent {
+		searched := flat
+		if text == "Warning:" {
+			searched = diffHeading.ReplaceAllString(flat, "")
+		}
+		if strings.Contains(searched, text) == absent {
 			f.Fatalf("presence of %q is %t in:\n%s", text, absent, output)
 		}
 	}
@@ -199,7 +206,7 @@ func (f *fixture) plans(texts ...string) string {
 // quiet checks that the plan is empty and has no warning.
 func (f *fixture) quiet() {
 	f.Helper()
-	f.exits(0, "plan -detailed-exitcode", "!Warning:")
+	f.exits(0, "plan -detailed-exitcode", "!Warning")
 }
 
 // settles applies, and checks that nothing is left to do.

@@ -16,11 +16,14 @@ const (
 	maxSecretBytes   = 1 << 20
 )
 
+// ErrNoResourceSets means that Cluster API is not installed.
+var ErrNoResourceSets = input.Invalid("resource_set", "the cluster serves no ClusterResourceSets; point `cluster` at the Cluster API management cluster")
+
 // wrap packs objects into a Secret and a ClusterResourceSet, in the newest API version that the cluster serves.
 func (s Spec) wrap(ctx context.Context, cluster *kube.Cluster, objects []*kube.Object) ([]*kube.Object, error) {
 	mapping, err := cluster.Mapping(ctx, schema.GroupVersionKind{Group: resourceSetGroup, Kind: resourceSetKind})
 	if kube.IsUnserved(err) {
-		return nil, input.Invalid("resource_set", "the cluster serves no ClusterResourceSets; point `cluster` at the Cluster API management cluster")
+		return nil, ErrNoResourceSets
 	} else if err != nil {
 		return nil, err
 	}

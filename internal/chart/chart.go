@@ -45,11 +45,12 @@ func NewLoader(registryLogin RegistryLogin) *Loader { return &Loader{registryLog
 
 // Chart is a loaded chart.
 type Chart struct {
-	Version string
+	Name, Version string
 	// Digest covers the content of the chart and its subcharts, and not how they were packed.
-	Digest  string
-	files   []*loader.BufferedFile
-	hasCRDs bool
+	Digest       string
+	files        []*loader.BufferedFile
+	dependencies []*helmchart.Dependency
+	hasCRDs      bool
 	// HasSubcharts is true if the chart has any, enabled or not.
 	HasSubcharts bool
 }
@@ -96,7 +97,10 @@ func newChart(source Source, content *helmchart.Chart) (*Chart, error) {
 	if source.Version != "" && !source.HasVersions() && !source.Allows(version) {
 		return nil, input.Invalid("version", "the chart's version is %s, not %s; correct or remove `version`", version, source.Version)
 	}
-	loaded := &Chart{Version: version, Digest: treeDigest(content), HasSubcharts: len(content.Dependencies()) > 0, hasCRDs: len(content.CRDObjects()) > 0}
+	loaded := &Chart{
+		Name: content.Name(), Version: version, Digest: treeDigest(content), HasSubcharts: len(content.Dependencies()) > 0,
+		dependencies: content.Metadata.Dependencies, hasCRDs: len(content.CRDObjects()) > 0,
+	}
 	for _, file := range content.Raw {
 		loaded.files = append(loaded.files, &loader.BufferedFile{Name: file.Name, Data: file.Data})
 	}

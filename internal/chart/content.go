@@ -1,7 +1,14 @@
 package chart
 
 import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strings"
+
 	helmchart "helm.sh/helm/v3/pkg/chart"
+	"helm.sh/helm/v3/pkg/chart/loader"
 	"helm.sh/helm/v3/pkg/chartutil"
 
 	"github.com/capt-project/terraform-provider-capt/internal/input"
@@ -52,4 +59,56 @@ func (c *Chart) Matches(recorded *helmchart.Chart, values input.Values, withDefa
 // Reuse lays values over those of the last revision, as Helm's --reuse-values does.
 func Reuse(values, installed input.Values) input.Values {
 	return chartutil.CoalesceTables(values, AsStored(installed))
+}
+
+// Check makes the checks that Helm makes before it renders. kubeVersion is "" if it is not known.
+func (c *Chart) Check(values input.Values, kubeVersion string) error {
+	content, err := c.enabled(values)
+	if err != nil {
+		return err
+	}
+	if required := content.Metadata.KubeVersion; required != "" && kubeVersion != "" && !chartutil.IsCompatibleRange(required, kubeVersion) {
+		return fmt.Errorf("chart requires kubeVersion: %s which is incompatible with Kubernetes %s", required, kubeVersion)
+	}
+	_, err = chartutil.ToRenderValues(content, values, chartutil.ReleaseOptions{}, nil)
+	return err
+}
+
+// MayReadCluster tells whether a render could depend on the cluster. Of a packed subchart it assumes so.
+func (c *Chart) MayReadCluster() bool {
+	return slices.ContainsFunc(c.files, func(file *loader.BufferedFile) bool {
+		return packedSubchart.MatchString(file.Name) || bytes.Contains(file.Data, []byte("lookup")) || bytes.Contains(file.Data, []byte("Capabilities"))
+	})
+}
+
+// WithDefaults returns the chart with other defaults, as --reuse-values makes it.
+func (c *Chart) WithDefaults(defaults input.Values) *Chart {
+	changed := *c
+	changed.files = slices.DeleteFunc(slices.Clone(c.files), func(file *loader.BufferedFile) bool { return file.Name == chartutil.ValuesfileName })
+	changed.files = append(changed.files, jsonFile(chartutil.ValuesfileName, defaults))
+	return &changed
+}
+
+// FromRecord returns a chart that can only be rendered. A record has no subcharts, so those of a later version,
+// if one is given, stand in for them.
+func FromRecord(recorded *helmchart.Chart, later *Chart) *Chart {
+	metadata, restored := *recorded.Metadata, new(Chart)
+	for _, file := range slices.Concat(recorded.Templates, recorded.Files) {
+		restored.files = append(restored.files, &loader.BufferedFile{Name: file.Name, Data: file.Data})
+	}
+	if later != nil {
+		metadata.Dependencies = later.dependencies
+		for _, file := range later.files {
+			if strings.HasPrefix(file.Name, chartutil.ChartsDir+"/") {
+				restored.files = append(restored.files, file)
+			}
+		}
+	}
+	restored.files = append(restored.files, jsonFile(chartutil.ChartfileName, &metadata))
+	return restored.WithDefaults(recorded.Values)
+}
+
+func jsonFile[Content input.Values | *helmchart.Metadata](name string, content Content) *loader.BufferedFile {
+	encoded, _ := json.Marshal(content) // It was read from a record's JSON.
+	return &loader.BufferedFile{Name: name, Data: encoded}
 }

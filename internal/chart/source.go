@@ -108,6 +108,13 @@ func (s Source) constraint() (*semver.Constraints, error) {
 
 func sameVersion(a, b string) bool { return strings.TrimPrefix(a, "v") == strings.TrimPrefix(b, "v") }
 
+// IsOlder is false if either is no version.
+func IsOlder(version, than string) bool {
+	a, errA := semver.NewVersion(version)
+	b, errB := semver.NewVersion(than)
+	return errA == nil && errB == nil && a.LessThan(b)
+}
+
 // Allows tells whether a version is one that was asked for.
 func (s Source) Allows(version string) bool {
 	if sameVersion(s.Version, version) {

@@ -6,9 +6,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
-	"os"
-	"os/exec"
 	"strconv"
 	"time"
 
@@ -28,9 +25,6 @@ const (
 	longestRender   = 2 * time.Minute
 )
 
-// trialSlots bounds the memory of all trials together.
-var trialSlots = make(chan struct{}, 2)
-
 // Trial is a render in a child process, which unlike a goroutine can be stopped. Helm renders a chart in this
 // process only after it has stayed within the limits there.
 type Trial struct {
@@ -42,121 +36,117 @@ type Trial struct {
 	Timeout time.Duration
 }
 
-// trialRequest is the first message to the child. The others are lookupAnswers.
+// trialOrder is what the child is sent: a render to start, or the answer to its look-up.
+type trialOrder struct {
+	Render *trialRequest
+	Answer lookupAnswer
+}
+
 type trialRequest struct {
 	Files        []*loader.BufferedFile
 	Values       json.RawMessage
 	Release      chartutil.ReleaseOptions
 	Capabilities *chartutil.Capabilities
+	// WantsOutput is false where only the limits are of interest.
+	WantsOutput bool
 }
 
-// trialMessage is what the child sends: a look-up, or its last word.
+type lookupAnswer struct {
+	Objects []*kube.Object
+	Failure string
+}
+
+// trialMessage is what the child sends: a look-up, or the outcome of a render.
 type trialMessage struct {
 	Lookup *kube.Ref
-	// Exceeded names the limit that was passed.
-	Exceeded string
+	// Exceeded names the limit that was passed, and Failure is any other fault.
+	Exceeded, Failure string
+	Output            map[string]string
 }
 
-type lookupAnswer struct{ Objects []*kube.Object }
+// Rendering is what a chart's templates gave.
+type Rendering struct {
+	// Files has the output of each template, by its path.
+	Files map[string]string
+	// LookedUp is the content of the Secrets that the templates have read.
+	LookedUp input.Secrets
+}
 
 // Try refuses a chart whose render passes a limit. Any other fault is left for Helm to report.
 func (c *Chart) Try(ctx context.Context, trial Trial) error {
-	select {
-	case trialSlots <- struct{}{}:
-		defer func() { <-trialSlots }()
-	case <-ctx.Done():
-		return ctx.Err()
+	_, _, err := c.runTrial(ctx, trial, false)
+	return err
+}
+
+// Render runs the templates. It checks neither the values' schema nor the chart's kubeVersion.
+func (c *Chart) Render(ctx context.Context, trial Trial) (Rendering, error) {
+	outcome, lookedUp, err := c.runTrial(ctx, trial, true)
+	if err == nil && outcome.Failure != "" {
+		err = errors.New(outcome.Failure)
+	}
+	return Rendering{Files: outcome.Output, LookedUp: lookedUp}, err
+}
+
+func (c *Chart) runTrial(ctx context.Context, trial Trial, wantsOutput bool) (outcome trialMessage, lookedUp input.Secrets, err error) {
+	values, err := json.Marshal(mapScalars(trial.Values, withVisibleFloats))
+	if err != nil {
+		return outcome, nil, err
+	}
+	child, err := takeChild(ctx)
+	if err != nil {
+		return outcome, nil, err
 	}
 	limit := min(max(cmp.Or(trial.Timeout, longestRender), shortestRender), longestRender)
-	limited, stop := context.WithTimeout(ctx, limit)
-	defer stop()
-	exceeded, err := c.runTrial(limited, trial)
+	limited, cancel := context.WithTimeout(ctx, limit)
+	defer cancel()
+	spare := context.AfterFunc(limited, child.kill)
+	outcome, answered := child.converse(trialRequest{c.files, values, trial.Release, trial.Capabilities, wantsOutput}, func(ref kube.Ref) lookupAnswer {
+		answer := lookUp(limited, trial.Cluster, ref)
+		lookedUp = append(lookedUp, kube.SecretsIn(answer.Objects)...)
+		return answer
+	})
+	spared := spare()
+	child.giveBack(spared && answered && outcome.Exceeded == "")
 	switch {
 	case ctx.Err() != nil:
-		return ctx.Err()
-	case limited.Err() != nil:
-		exceeded = fmt.Sprintf("takes longer than the limit of %s", limit)
-	case errors.Is(err, errDied):
-		exceeded = fmt.Sprintf("ran out of memory before the limit of %d MiB", maxRenderMemory>>20)
-	case err != nil:
-		return fmt.Errorf("rendering in a child process: %w", err)
+		return outcome, lookedUp, ctx.Err()
+	case !spared:
+		outcome.Exceeded = fmt.Sprintf("takes longer than the limit of %s", limit)
+	case !answered:
+		outcome.Exceeded = fmt.Sprintf("ran out of memory before the limit of %d MiB", maxRenderMemory>>20)
+	case outcome.Exceeded == "":
+		return outcome, lookedUp, nil
 	}
-	if exceeded == "" {
-		return nil
-	}
-	return input.Invalid("chart", "rendering it %s; look for a tpl, include or range without end, in its templates or in the values", exceeded)
+	return outcome, lookedUp, input.Invalid("chart", "rendering it %s; look for a tpl, include or range without end, in its templates or in the values", outcome.Exceeded)
 }
 
-var errDied = errors.New("it ended without an answer")
-
-func (c *Chart) runTrial(ctx context.Context, trial Trial) (exceeded string, err error) {
-	program, programErr := os.Executable()
-	values, valuesErr := json.Marshal(withVisibleFloats(trial.Values))
-	child := exec.CommandContext(ctx, program, TrialCommand)
-	child.Env = []string{"GOGC=100"}
-	toChild, inErr := child.StdinPipe()
-	fromChild, outErr := child.StdoutPipe()
-	if err := errors.Join(programErr, valuesErr, inErr, outErr); err != nil {
-		return "", err
-	}
-	if err := child.Start(); err != nil {
-		return "", err
-	}
-	// The child ends when its input does.
-	defer func() { _, _ = toChild.Close(), child.Wait() }()
-	return converse(ctx, trial.Cluster, toChild, fromChild, trialRequest{c.files, values, trial.Release, trial.Capabilities})
-}
-
-func converse(ctx context.Context, cluster *kube.Cluster, toChild io.Writer, fromChild io.Reader, request trialRequest) (exceeded string, err error) {
-	encoder, decoder := json.NewEncoder(toChild), json.NewDecoder(fromChild)
-	// A child that has ended cannot be written to, and what it said last tells why.
-	_ = encoder.Encode(request)
-	for {
-		var message trialMessage
-		if decoder.Decode(&message) != nil {
-			return "", errDied
-		}
-		if message.Lookup == nil {
-			return message.Exceeded, nil
-		}
-		_ = encoder.Encode(lookUp(ctx, cluster, *message.Lookup))
-	}
-}
-
-// lookUp finds nothing on an error, which Helm's own look-up will meet and report.
+// lookUp finds nothing of a kind that is not served, since its CRD may come before the apply does.
 func lookUp(ctx context.Context, cluster *kube.Cluster, ref kube.Ref) (answer lookupAnswer) {
+	var err error
 	switch {
 	case cluster == nil:
 	case ref.Name != "":
-		if found, _ := cluster.Get(ctx, ref); found != nil {
+		var found *kube.Object
+		if found, err = cluster.Get(ctx, ref); found != nil {
 			answer.Objects = []*kube.Object{found}
 		}
 	default:
-		found, _ := cluster.List(ctx, ref, metav1.ListOptions{})
+		var found []kube.Object
+		found, err = cluster.List(ctx, ref, metav1.ListOptions{})
 		for i := range found {
 			answer.Objects = append(answer.Objects, &found[i])
 		}
+	}
+	if err != nil && !kube.IsUnserved(err) {
+		answer.Failure = err.Error()
 	}
 	return answer
 }
 
 // withVisibleFloats keeps a whole float from becoming an integer in JSON. Templates tell the two apart.
-func withVisibleFloats(value any) any {
-	switch value := value.(type) {
-	case float64:
-		return json.Number(strconv.FormatFloat(value, 'e', -1, 64))
-	case input.Values:
-		converted := make(input.Values, len(value))
-		for key, child := range value {
-			converted[key] = withVisibleFloats(child)
-		}
-		return converted
-	case []any:
-		converted := make([]any, len(value))
-		for i, item := range value {
-			converted[i] = withVisibleFloats(item)
-		}
-		return converted
+func withVisibleFloats(scalar any) any {
+	if number, isFloat := scalar.(float64); isFloat {
+		return json.Number(strconv.FormatFloat(number, 'e', -1, 64))
 	}
-	return value
+	return scalar
 }

@@ -3,6 +3,7 @@ package chart
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"runtime/debug"
@@ -23,62 +24,72 @@ import (
 	"github.com/capt-project/terraform-provider-capt/internal/kube"
 )
 
-// TrialCommand is the argument with which the provider's program must call ServeTrial and then exit.
+// TrialCommand is the argument with which the provider's program must call ServeTrials and then exit.
 const TrialCommand = "try-chart"
 
-// ServeTrial is the child's side of a Trial. It returns, with the render perhaps still running, when the parent has
-// the outcome or is gone.
-func ServeTrial(in io.Reader, out io.Writer) error {
-	decoder := json.NewDecoder(in)
-	var request trialRequest
-	if err := decoder.Decode(&request); err != nil {
-		return err
-	}
+// ServeTrials is the child's side of each Trial. It returns, with a render perhaps still running, when the parent is gone.
+func ServeTrials(in io.Reader, out io.Writer) {
+	// Garbage is collected in time not to count.
+	debug.SetMemoryLimit(maxRenderMemory / 4 * 3)
 	parent := &parent{encoder: json.NewEncoder(out), answers: make(chan lookupAnswer)}
-	outcome := make(chan string)
-	go func() { outcome <- renderTrial(request, parent) }()
-	go func() { outcome <- watchMemory() }()
-	go func() {
-		for answer := (lookupAnswer{}); decoder.Decode(&answer) == nil; answer = (lookupAnswer{}) {
-			parent.answers <- answer
+	for decoder := json.NewDecoder(in); ; {
+		var order trialOrder
+		switch {
+		case decoder.Decode(&order) != nil:
+			return
+		case order.Render == nil:
+			parent.answers <- order.Answer
+		default:
+			go func() { parent.send(renderWithinMemory(*order.Render, parent)) }()
 		}
-		outcome <- ""
-	}()
-	return parent.send(trialMessage{Exceeded: <-outcome})
+	}
 }
 
-func renderTrial(request trialRequest, lookups engine.ClientProvider) (exceeded string) {
+func renderWithinMemory(request trialRequest, lookups engine.ClientProvider) trialMessage {
+	outcome := make(chan trialMessage, 1)
+	go func() { outcome <- renderTrial(request, lookups) }()
+	used := []metrics.Sample{{Name: "/memory/classes/heap/objects:bytes"}, {Name: "/memory/classes/heap/stacks:bytes"}}
+	for metrics.Read(used); used[0].Value.Uint64()+used[1].Value.Uint64() <= maxRenderMemory; metrics.Read(used) {
+		select {
+		case message := <-outcome:
+			return message
+		case <-time.After(5 * time.Millisecond):
+		}
+	}
+	return trialMessage{Exceeded: fmt.Sprintf("needs more memory than the limit of %d MiB", maxRenderMemory>>20)}
+}
+
+func renderTrial(request trialRequest, lookups engine.ClientProvider) trialMessage {
+	output, err := renderFiles(request, lookups)
+	size := 0
+	for _, text := range output {
+		size += len(text)
+	}
+	switch {
+	case err != nil:
+		return trialMessage{Failure: err.Error()}
+	case size > maxRenderOutput:
+		return trialMessage{Exceeded: fmt.Sprintf("gives more than the limit of %d MiB", maxRenderOutput>>20)}
+	case !request.WantsOutput:
+		return trialMessage{}
+	}
+	return trialMessage{Output: output}
+}
+
+func renderFiles(request trialRequest, lookups engine.ClientProvider) (map[string]string, error) {
 	var values input.Values
-	if utiljson.Unmarshal(request.Values, &values) != nil {
-		return ""
+	if err := utiljson.Unmarshal(request.Values, &values); err != nil {
+		return nil, err
 	}
 	content, err := (&Chart{files: request.Files}).enabled(values)
 	if err != nil {
-		return ""
+		return nil, err
 	}
 	top, err := chartutil.ToRenderValuesWithSchemaValidation(content, values, request.Release, request.Capabilities, true)
 	if err != nil {
-		return ""
+		return nil, err
 	}
-	rendered, _ := engine.RenderWithClientProvider(content, top, lookups)
-	size := 0
-	for _, text := range rendered {
-		size += len(text)
-	}
-	if size > maxRenderOutput {
-		return fmt.Sprintf("gives more than the limit of %d MiB", maxRenderOutput>>20)
-	}
-	return ""
-}
-
-func watchMemory() (exceeded string) {
-	// Garbage is collected in time not to count.
-	debug.SetMemoryLimit(maxRenderMemory / 4 * 3)
-	used := []metrics.Sample{{Name: "/memory/classes/heap/objects:bytes"}, {Name: "/memory/classes/heap/stacks:bytes"}}
-	for metrics.Read(used); used[0].Value.Uint64()+used[1].Value.Uint64() <= maxRenderMemory; metrics.Read(used) {
-		time.Sleep(5 * time.Millisecond)
-	}
-	return fmt.Sprintf("needs more memory than the limit of %d MiB", maxRenderMemory>>20)
+	return engine.RenderWithClientProvider(content, top, lookups)
 }
 
 // parent answers the `lookup` of templates, so that the child needs no credentials.
@@ -88,10 +99,11 @@ type parent struct {
 	answers chan lookupAnswer
 }
 
-func (p *parent) send(message trialMessage) error {
+// send needs no error: a parent that is gone has closed our input too.
+func (p *parent) send(message trialMessage) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	return p.encoder.Encode(message)
+	_ = p.encoder.Encode(message)
 }
 
 func (p *parent) GetClientFor(apiVersion, kind string) (client dynamic.NamespaceableResourceInterface, namespaced bool, err error) {
@@ -123,11 +135,13 @@ func (c lookupClient) Get(ctx context.Context, name string, _ metav1.GetOptions,
 }
 
 func (c lookupClient) List(context.Context, metav1.ListOptions) (*unstructured.UnstructuredList, error) {
-	if err := c.parent.send(trialMessage{Lookup: &c.ref}); err != nil {
-		return nil, err
+	c.parent.send(trialMessage{Lookup: &c.ref})
+	answer := <-c.parent.answers
+	if answer.Failure != "" {
+		return nil, errors.New(answer.Failure)
 	}
 	list := new(unstructured.UnstructuredList)
-	for _, object := range (<-c.parent.answers).Objects {
+	for _, object := range answer.Objects {
 		list.Items = append(list.Items, *object)
 	}
 	return list, nil

@@ -1,9 +1,10 @@
 package chart
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
-	"regexp"
+	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -15,12 +16,13 @@ import (
 
 // Values holds every source of chart values, in the order in which they are merged.
 type Values struct {
-	Files     []string
-	Object    input.Values
-	Set       []Setting
-	SetList   []ListSetting
-	Sensitive []Setting
-	WriteOnly []Setting
+	Files          []string
+	SensitiveFiles []string
+	Object         input.Values
+	Set            []Setting
+	SetList        []ListSetting
+	Sensitive      []Setting
+	WriteOnly      []Setting
 	// KeepWriteOnly leaves the paths of WriteOnly as the release has them, since their revision did not change.
 	KeepWriteOnly bool
 }
@@ -46,15 +48,12 @@ func (v Values) Validate() error {
 
 // Merge returns the values to install. installed is what the release has now.
 func (v Values) Merge(installed input.Values) (input.Values, error) {
-	merged := input.Values{}
-	for i, text := range v.Files {
-		file, err := input.ParseValues(text)
-		if err != nil {
-			return nil, input.Invalid(fmt.Sprintf("values[%d]", i), "%w", err)
-		}
-		merged = input.Merge(merged, file)
+	plain, plainErr := mergeFiles("values", v.Files)
+	sensitive, sensitiveErr := mergeFiles("values_sensitive", v.SensitiveFiles)
+	if err := cmp.Or(plainErr, sensitiveErr); err != nil {
+		return nil, err
 	}
-	merged = input.Merge(merged, v.Object)
+	merged := input.Merge(input.Merge(plain, sensitive), v.Object)
 	lists := make([]Setting, len(v.SetList))
 	for i, list := range v.SetList {
 		lists[i] = list.setting()
@@ -79,6 +78,18 @@ func (v Values) Merge(installed input.Values) (input.Values, error) {
 	return input.Merge(merged, writeOnly), nil
 }
 
+func mergeFiles(attribute string, texts []string) (input.Values, error) {
+	merged := input.Values{}
+	for i, text := range texts {
+		file, err := input.ParseValues(text)
+		if err != nil {
+			return nil, input.Invalid(fmt.Sprintf("%s[%d]", attribute, i), "%w", err)
+		}
+		merged = input.Merge(merged, file)
+	}
+	return merged, nil
+}
+
 func (l ListSetting) setting() Setting {
 	var items []string
 	for _, item := range l.Value {
@@ -93,7 +104,7 @@ var escapeSetting = strings.NewReplacer(`\`, `\\`, `,`, `\,`, `{`, `\{`)
 
 // Warnings tells of values that will not reach the chart as they were written. It shows none of them.
 func (v Values) Warnings() []string {
-	warnings := input.IgnoredDocuments(v.Files)
+	warnings := append(input.IgnoredDocuments("values", v.Files), input.IgnoredDocuments("values_sensitive", v.SensitiveFiles)...)
 	for attribute, settings := range map[string][]Setting{"set_sensitive": v.Sensitive, "set_wo": v.WriteOnly} {
 		for i, setting := range settings {
 			parsed := input.Values{}
@@ -168,67 +179,19 @@ func AsStored(values input.Values) input.Values {
 	return stored
 }
 
-var secretKey = regexp.MustCompile(`(?i)(password|passwd|token|secret|(api|access|private|secret|license)[_-]?key)$`)
-
-// shortestEmbedded is the length from which a value counts as secret because a Secret merely contains it.
-const shortestEmbedded = 8
-
-// Cloak returns a copy of values with secrets hidden, and those secrets. Terraform does not tell a provider which
-// inputs are sensitive, so beyond set_sensitive and set_wo these count too: strings under a key such as "password",
-// and strings that the chart put in a Secret.
-func (v Values) Cloak(values input.Values, inSecrets input.Secrets) (input.Values, input.Secrets) {
-	c := cloaker{inSecrets: inSecrets}
-	marked := input.Values{}
-	for _, setting := range slices.Concat(v.Sensitive, v.WriteOnly) {
-		c.found = append(c.found, setting.Value)
-		_ = setting.applyTo(marked) // Merge reports a bad setting.
-	}
-	cloaked, _ := c.walk("", AsStored(values), marked).(input.Values)
-	return cloaked, c.found
-}
-
-type cloaker struct{ inSecrets, found input.Secrets }
-
-func (c *cloaker) walk(key string, value, marked any) any {
-	switch value := value.(type) {
-	case input.Values:
-		markedBranch, _ := marked.(input.Values)
-		for childKey, child := range value {
-			value[childKey] = c.walk(childKey, child, markedBranch[childKey])
-		}
-		return value
-	case []any:
-		markedItems, _ := marked.([]any)
-		markedItems = append(markedItems, make([]any, len(value))...)
-		for i, item := range value {
-			value[i] = c.walk(key, item, markedItems[i])
-		}
-		return value
-	case string:
-		if marked != nil || value != "" && (secretKey.MatchString(key) || c.isInSecret(value)) {
-			c.found = append(c.found, value)
-			return input.Hidden
+// Dropped returns the paths that before has and after lacks.
+func Dropped(before, after input.Values) (paths []string) {
+	for _, key := range slices.Sorted(maps.Keys(before)) {
+		kept, exists := after[key]
+		keptBranch, keptIsBranch := kept.(input.Values)
+		switch branch, isBranch := before[key].(input.Values); {
+		case isBranch && (keptIsBranch || !exists):
+			for _, path := range Dropped(branch, keptBranch) {
+				paths = append(paths, key+"."+path)
+			}
+		case !exists:
+			paths = append(paths, key)
 		}
 	}
-	if _, isFlag := value.(bool); !isFlag && value != nil && (marked != nil || secretKey.MatchString(key)) {
-		// A template prints a large number with an exponent.
-		c.found = append(append(c.found, fmt.Sprint(value)), leavesOf(value)...)
-	}
-	if marked != nil {
-		return input.Hidden
-	}
-	return value
-}
-
-func (c *cloaker) isInSecret(value string) bool {
-	return slices.ContainsFunc(c.inSecrets, func(data string) bool {
-		return data == value || len(value) >= shortestEmbedded && strings.Contains(data, value)
-	})
-}
-
-// Secrets returns what must stay out of messages.
-func (v Values) Secrets() input.Secrets {
-	merged, _ := v.Merge(nil)
-	_, secrets := v.Cloak(merged, nil)
-	return secrets
+	return paths
 }

@@ -144,8 +144,20 @@ func (r *Run) HasNote(name string) bool {
 	return found
 }
 
-// LeaveNote leaves an empty note for the next process.
-func (r *Run) LeaveNote(name string) { r.PlanDrop(name, Unknown, nil) }
+// Note returns the lines of a note that an earlier process left.
+func (r *Run) Note(name string) []string {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	lines, _ := r.notes.read(name)
+	return lines
+}
+
+// LeaveNote leaves a note for the next process.
+func (r *Run) LeaveNote(name string, lines ...string) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.notes.write(name, lines)
+}
 
 // DiscardNote removes a note that has served. This process still knows it.
 func (r *Run) DiscardNote(name string) {

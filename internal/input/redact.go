@@ -3,6 +3,7 @@ package input
 import (
 	"cmp"
 	"encoding/base64"
+	"fmt"
 	"slices"
 	"strconv"
 	"strings"
@@ -14,11 +15,25 @@ const Hidden = "(sensitive value)"
 // shortestSecret keeps values such as "1" from shredding a message, which would also give them away.
 const shortestSecret = 4
 
+// MayBeSecret tells whether a scalar is a string, or a number long enough to be a PIN.
+func MayBeSecret(scalar any) bool {
+	switch scalar := scalar.(type) {
+	case nil, bool:
+		return false
+	case string:
+		return scalar != ""
+	}
+	return len(fmt.Sprint(scalar)) >= shortestSecret
+}
+
 // Secrets are strings that must not be shown.
 type Secrets []string
 
 // Hide replaces each secret in text: as it is, quoted, in base64, and line by line.
-func (s Secrets) Hide(text string) string {
+func (s Secrets) Hide(text string) string { return s.Hider().Replace(text) }
+
+// Hider is Hide for many texts.
+func (s Secrets) Hider() *strings.Replacer {
 	var forms []string
 	for _, secret := range s {
 		for _, part := range append(strings.Split(secret, "\n"), secret) {
@@ -34,7 +49,7 @@ func (s Secrets) Hide(text string) string {
 	for _, form := range forms {
 		pairs = append(pairs, form, Hidden)
 	}
-	return strings.NewReplacer(pairs...).Replace(text)
+	return strings.NewReplacer(pairs...)
 }
 
 // HideIn returns err with the secrets hidden in its message. errors.Is and errors.As still see through it.

@@ -70,11 +70,11 @@ func ParseValues(text string, options ...yaml.JSONOpt) (Values, error) {
 }
 
 // IgnoredDocuments warns of each values text that has more than the one document that counts.
-func IgnoredDocuments(texts []string) (warnings []string) {
+func IgnoredDocuments(attribute string, texts []string) (warnings []string) {
 	for i, text := range texts {
 		if _, ignored, _ := FirstDocument(text); ignored > 0 {
-			warnings = append(warnings, fmt.Sprintf("values[%d]: only the first of its %d documents is used\n"+
-				"Helm 4 would merge them all. Give each as an entry of its own.", i, ignored+1))
+			warnings = append(warnings, fmt.Sprintf("%s[%d]: only the first of its %d documents is used\n"+
+				"Helm 4 would merge them all. Give each as an entry of its own.", attribute, i, ignored+1))
 		}
 	}
 	return warnings

@@ -8,6 +8,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/client-go/rest"
 )
 
 // FieldManager is the provider's name in managedFields.
@@ -19,7 +20,9 @@ type WriteOptions struct {
 	// Lenient falls back to a patch or a create, which accept the unknown fields and repeated list keys that
 	// server-side apply refuses.
 	Lenient bool
-	DryRun  bool
+	// Strict has a patch or a create refuse unknown fields, as server-side apply does.
+	Strict bool
+	DryRun bool
 }
 
 // neverStored is a resourceVersion that no object has: it is that of an empty etcd.
@@ -45,7 +48,7 @@ func (c *Cluster) Write(ctx context.Context, object *Object, options WriteOption
 	if object.GetResourceVersion() == neverStored {
 		fresh := object.DeepCopy()
 		fresh.SetResourceVersion("")
-		return c.Create(ctx, RefOf(fresh), fresh)
+		return c.Insert(ctx, fresh, options)
 	}
 	written, err = c.patch(ctx, object, types.StrategicMergePatchType, options)
 	if apierrors.IsUnsupportedMediaType(err) {
@@ -63,14 +66,31 @@ func (c *Cluster) patch(ctx context.Context, object *Object, patchType types.Pat
 	if err != nil {
 		return nil, err
 	}
-	request := locate(c.client.Patch(patchType), mapping, RefOf(object)).Param("fieldManager", options.Manager).Body(body)
+	request := locate(c.client.Patch(patchType), mapping, RefOf(object)).Body(body)
 	if patchType == types.ApplyPatchType {
 		request = request.Param("force", "true")
 	}
-	if options.DryRun {
+	return sendForObject(ctx, options.on(request))
+}
+
+func (o WriteOptions) on(request *rest.Request) *rest.Request {
+	if o.DryRun {
 		request = request.Param("dryRun", "All")
 	}
-	return sendForObject(ctx, request)
+	if o.Strict {
+		request = request.Param("fieldValidation", "Strict")
+	}
+	return request.Param("fieldManager", o.Manager)
+}
+
+// Insert creates an object that must not exist yet.
+func (c *Cluster) Insert(ctx context.Context, object *Object, options WriteOptions) (*Object, error) {
+	return c.post(ctx, Ref{APIVersion: object.GetAPIVersion(), Kind: object.GetKind(), Namespace: object.GetNamespace()}, object, options)
+}
+
+// Patch merges patch into the object that ref names.
+func (c *Cluster) Patch(ctx context.Context, ref Ref, patch Fields, options WriteOptions) (*Object, error) {
+	return c.patch(ctx, NewObject(ref, patch), types.MergePatchType, options)
 }
 
 // Amend merges patch into an object, and fails with a conflict unless the cluster still has it as live shows it.
@@ -82,6 +102,13 @@ func (c *Cluster) Amend(ctx context.Context, live *Object, patch Fields) (*Objec
 
 // Create creates object, or posts it to a subresource of the object that ref names.
 func (c *Cluster) Create(ctx context.Context, ref Ref, object *Object, subresource ...string) (*Object, error) {
+	if len(subresource) == 0 {
+		ref.Name = ""
+	}
+	return c.post(ctx, ref, object, WriteOptions{Manager: FieldManager}, subresource...)
+}
+
+func (c *Cluster) post(ctx context.Context, ref Ref, object *Object, options WriteOptions, subresource ...string) (*Object, error) {
 	mapping, err := c.Mapping(ctx, ref.GroupVersionKind())
 	if err != nil {
 		return nil, err
@@ -90,10 +117,7 @@ func (c *Cluster) Create(ctx context.Context, ref Ref, object *Object, subresour
 	if err != nil {
 		return nil, err
 	}
-	if len(subresource) == 0 {
-		ref.Name = ""
-	}
-	return sendForObject(ctx, locate(c.client.Post(), mapping, ref).SubResource(subresource...).Param("fieldManager", FieldManager).Body(body))
+	return sendForObject(ctx, options.on(locate(c.client.Post(), mapping, ref).SubResource(subresource...).Body(body)))
 }
 
 // Merge sends a JSON merge patch to the object or to one of its subresources.

@@ -82,11 +82,15 @@ func (c ChartCRDs) applyOne(ctx context.Context, cluster *kube.Cluster, crd *kub
 	if err != nil || !change.writes() {
 		return change, err
 	}
+	// Being lenient accepts unknown fields, as Helm does.
+	_, err = cluster.Write(ctx, crdTarget(crd, live), kube.WriteOptions{Manager: kube.FieldManager, Lenient: true})
+	return change, err
+}
+
+func crdTarget(crd, live *kube.Object) *kube.Object {
 	target := stated(crd)
 	kube.OnlyIfUnchanged(target, live)
-	// Being lenient accepts unknown fields, as Helm does.
-	_, err = cluster.Write(ctx, target, kube.WriteOptions{Manager: kube.FieldManager, Lenient: true})
-	return change, err
+	return target
 }
 
 // isServed tells whether a CRD is established and shows in discovery, which follows a moment later.

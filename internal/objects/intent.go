@@ -6,6 +6,7 @@ import (
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/kubernetes/scheme"
 
 	"github.com/capt-project/terraform-provider-capt/internal/input"
@@ -191,4 +192,31 @@ func Dropped(inventory []kube.Ref, documents []*kube.Object) (dropped []kube.Ref
 		}
 	}
 	return dropped
+}
+
+// Expect returns the inventory that applying documents should give. It needs no cluster, and so cannot tell the
+// namespace of an object whose kind the inventory lacks: those are unplaced.
+func Expect(inventory []kube.Ref, documents []*kube.Object) (refs []kube.Ref, unplaced map[kube.Ref]bool) {
+	namespaced := map[schema.GroupKind]bool{}
+	for _, ref := range inventory {
+		namespaced[ref.GroupVersionKind().GroupKind()] = ref.Namespace != ""
+	}
+	var rest []kube.Ref
+	unplaced = map[kube.Ref]bool{}
+	for _, ref := range kube.RefsOf(documents) {
+		switch hasNamespaces, known := namespaced[ref.GroupVersionKind().GroupKind()]; {
+		case hasNamespaces:
+			ref.Namespace = cmp.Or(ref.Namespace, "default")
+		case known:
+			ref.Namespace = ""
+		default:
+			unplaced[ref] = true
+		}
+		if isFoundation(ref) {
+			refs = append(refs, ref)
+		} else {
+			rest = append(rest, ref)
+		}
+	}
+	return append(refs, rest...), unplaced
 }

@@ -16,8 +16,8 @@ var listKeys = map[string][]string{
 	"hostAliases": {"ip"}, "topologySpreadConstraints": {"topologyKey", "whenUnsatisfiable"},
 }
 
-// keyOf identifies an item of the list in a field. It is "" for an item that only its position identifies.
-func keyOf(field string, item any) string {
+// KeyOf identifies an item of the list in a field. It is "" for an item that only its position identifies.
+func KeyOf(field string, item any) string {
 	fields, _ := item.(kube.Fields)
 	names := listKeys[field]
 	if !slices.ContainsFunc(names, func(name string) bool { return fields[name] != nil }) {
@@ -41,14 +41,14 @@ func nameOf(item any) string {
 }
 
 func indexOfKey(field, key string, items []any) int {
-	return slices.IndexFunc(items, func(item any) bool { return keyOf(field, item) == key })
+	return slices.IndexFunc(items, func(item any) bool { return KeyOf(field, item) == key })
 }
 
 // counterpart returns the index of the live item that wanted[i] stands for, or -1.
 func counterpart(field string, wanted []any, i int, live []any) int {
-	key := keyOf(field, wanted[i])
+	key := KeyOf(field, wanted[i])
 	// Positions also tell apart the items that repeat a key.
-	if i < len(live) && keyOf(field, live[i]) == key {
+	if i < len(live) && KeyOf(field, live[i]) == key {
 		return i
 	}
 	if key == "" {
@@ -59,7 +59,7 @@ func counterpart(field string, wanted []any, i int, live []any) int {
 	}
 	// A port whose number was edited still has its name.
 	return slices.IndexFunc(live, func(item any) bool {
-		return nameOf(item) == nameOf(wanted[i]) && indexOfKey(field, keyOf(field, item), wanted) < 0
+		return nameOf(item) == nameOf(wanted[i]) && indexOfKey(field, KeyOf(field, item), wanted) < 0
 	})
 }
 

@@ -148,6 +148,9 @@ func releaseOf(live *kube.Object) ReleaseName {
 	return ReleaseName{Namespace: kube.Annotation(live, releaseNamespaceKey), Name: kube.Annotation(live, releaseNameKey)}
 }
 
+// IsReleases tells whether an object has Helm's marks.
+func IsReleases(object *kube.Object) bool { return releaseOf(object) != ReleaseName{} }
+
 // MarkAsReleases gives an object the marks that Helm writes.
 func MarkAsReleases(object *kube.Object, release ReleaseName) {
 	kube.Label(object, map[string]string{managedByLabel: "Helm"})

@@ -26,9 +26,13 @@ var alternatives = map[string][]string{
 
 // obstaclePatch returns the merge patch that lets wanted be applied to live, or nil if none is needed. What earlier,
 // our last text, has is no obstacle: the write itself removes it.
-func obstaclePatch(wanted, earlier, live *kube.Object) (patch kube.Fields, err error) {
+func obstaclePatch(wanted, earlier, live *kube.Object) (kube.Fields, error) {
+	return mergePatch(live, withoutObstacles(wanted, earlier, live))
+}
+
+func withoutObstacles(wanted, earlier, live *kube.Object) *kube.Object {
 	if isCustom(kube.RefOf(live)) || live.GetAPIVersion() != wanted.GetAPIVersion() || kube.RefOf(live).IsCRD() {
-		return nil, nil
+		return live
 	}
 	cleared := live.DeepCopy()
 	var earlierSpec any
@@ -36,11 +40,16 @@ func obstaclePatch(wanted, earlier, live *kube.Object) (patch kube.Fields, err e
 		earlierSpec = earlier.Object["spec"]
 	}
 	clearObstacles("spec", wanted.Object["spec"], earlierSpec, cleared.Object["spec"])
-	if reflect.DeepEqual(cleared, live) {
+	return cleared
+}
+
+// mergePatch returns what turns live into next, or nil if they are the same.
+func mergePatch(live, next *kube.Object) (patch kube.Fields, err error) {
+	if reflect.DeepEqual(next, live) {
 		return nil, nil
 	}
 	from, fromErr := live.MarshalJSON()
-	to, toErr := cleared.MarshalJSON()
+	to, toErr := next.MarshalJSON()
 	encoded, err := jsonpatch.CreateMergePatch(from, to)
 	if err := errors.Join(fromErr, toErr, err); err != nil {
 		return nil, err
@@ -67,9 +76,9 @@ func clearObstacles(field string, wanted, earlier, live any) {
 				continue
 			}
 			var earlierItem any
-			if was := indexOfKey(field, keyOf(field, liveItems[at]), earlierItems); was >= 0 {
+			if was := indexOfKey(field, KeyOf(field, liveItems[at]), earlierItems); was >= 0 {
 				earlierItem = earlierItems[was]
-			} else if keyOf(field, liveItems[at]) != keyOf(field, item) {
+			} else if KeyOf(field, liveItems[at]) != KeyOf(field, item) {
 				restorePort(item, liveItems[at])
 			}
 			clearObstacles(field, item, earlierItem, liveItems[at])

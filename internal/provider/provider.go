@@ -2,6 +2,7 @@
 package provider
 
 import (
+	"cmp"
 	"context"
 	"math"
 
@@ -21,6 +22,7 @@ import (
 
 	"github.com/capt-project/terraform-provider-capt/internal/chart"
 	"github.com/capt-project/terraform-provider-capt/internal/claims"
+	"github.com/capt-project/terraform-provider-capt/internal/diff"
 	"github.com/capt-project/terraform-provider-capt/internal/dns"
 	"github.com/capt-project/terraform-provider-capt/internal/dns/azure"
 	"github.com/capt-project/terraform-provider-capt/internal/dns/rfc2136"
@@ -67,10 +69,12 @@ type captProvider struct {
 }
 
 type providerModel struct {
-	Owner   types.String `tfsdk:"owner"`
-	Cluster types.Object `tfsdk:"cluster"`
-	AWS     types.Object `tfsdk:"aws"`
-	DNS     types.Object `tfsdk:"dns"`
+	Owner      types.String `tfsdk:"owner"`
+	PlanDiff   types.String `tfsdk:"plan_diff"`
+	StrictPlan types.Bool   `tfsdk:"strict_plan"`
+	Cluster    types.Object `tfsdk:"cluster"`
+	AWS        types.Object `tfsdk:"aws"`
+	DNS        types.Object `tfsdk:"dns"`
 }
 
 type dnsSettings struct {
@@ -90,6 +94,11 @@ func (p *captProvider) Schema(_ context.Context, _ provider.SchemaRequest, resp 
 		"cluster": shared.ClusterAttribute("The default cluster of every resource. Falls back to `KUBE_CONFIG_PATH` and `KUBE_CTX`, and to nothing else."),
 		"owner": shared.OptionalString("Names this state in the marks on its objects. Default: the workspace's name with a digest of the working folder. "+
 			"Set it where one folder serves several states, or one state runs in changing folders. No two states may share it.", stringvalidator.LengthAtLeast(1)),
+		"plan_diff": shared.OptionalString("What a plan shows of a change in the cluster. `safe` (default): objects, fields, and contents that cannot have come from "+
+			"the strings in your values or `yaml`. `full`: all contents but Secrets and what is declared sensitive. `off`: nothing.",
+			shared.OneOf(string(diff.Safe), string(diff.Full), string(diff.Off))),
+		"strict_plan": shared.OptionalBool("Makes what the apply would fail on an error of the plan, and not a warning. " +
+			"It is for reviewed pipelines: it can also stop a destroy, which starts with a plan. Default: `false`."),
 		"aws": shared.OptionalObject("Access to AWS. What is left out comes from the AWS SDK's own chain.", shared.Attributes{
 			"region":                   shared.OptionalString("Default region."),
 			"profile":                  shared.OptionalString("Profile in the shared configuration."),
@@ -132,6 +141,7 @@ func (p *captProvider) Configure(ctx context.Context, req provider.ConfigureRequ
 	}
 	d := shared.NewDecoder(ctx, &resp.Diagnostics)
 	p.Run, p.Origin = claims.NewRun(shared.NotesFolder()), shared.OriginOf(config.Owner.ValueString())
+	p.PlanDiff, p.StrictPlan = cmp.Or(diff.Mode(config.PlanDiff.ValueString()), diff.Safe), config.StrictPlan.ValueBool()
 	p.AWS, p.AWSUnknown = eks.New(shared.OrZero(shared.Object[eks.Settings](d, config.AWS))), !shared.IsKnown(ctx, config.AWS)
 	fallback := shared.Object[kube.Access](d, config.Cluster)
 	if config.Cluster.IsNull() {

@@ -24,7 +24,11 @@ func (op *operation) digestInputs() (string, error) {
 			identity = []string{loaded.Digest}
 		}
 	}
-	return input.Digest(identity, op.PostRender, op.Description, op.SubchartNotes, op.SkipCRDs, op.UpgradeCRDs), nil
+	var err error
+	if op.filesDigest, err = op.PostRender.DigestFiles(); op.filesDigest != "" {
+		identity = append(identity, op.filesDigest)
+	}
+	return input.Digest(identity, op.PostRender, op.Description, op.SubchartNotes, op.SkipCRDs, op.UpgradeCRDs), err
 }
 
 // difference says how a deployed revision is not what is wanted, or is "".

@@ -22,6 +22,8 @@ type operation struct {
 	session *engine.Session
 	// touched is true while the cluster may hold something of this operation's.
 	touched bool
+	// filesDigest covers the files of the post-renderer, as digestInputs read them.
+	filesDigest string
 }
 
 func newOperation(ctx context.Context, cluster *kube.Cluster, charts *chart.Loader, spec Spec) (*operation, error) {
@@ -75,15 +77,7 @@ func (op *operation) converge() (State, error) {
 	op.mark = next.mark
 	op.log(next.action, next.reason)
 	revision := op.history.Last()
-	if revision != nil {
-		// Write-only and reused values come from the record.
-		_, kept := op.Values.Cloak(revision.Values, nil)
-		op.session.Hide(kept)
-	}
-	if revision != nil && op.KeepVersion && op.Source.HasVersions() && !op.Source.IsExact() &&
-		(op.Source.Version == "" || op.Source.Allows(revision.ChartVersion)) {
-		op.Source.Version = revision.ChartVersion
-	}
+	op.continueFrom(revision)
 	switch next.action {
 	case refuse:
 		return State{}, objects.Held("%s", next.reason)
@@ -96,6 +90,22 @@ func (op *operation) converge() (State, error) {
 		return State{}, err
 	}
 	return op.finish(revision)
+}
+
+// continueFrom takes over what the last revision, if there is one, has to say about the next.
+func (op *operation) continueFrom(last *engine.Revision) {
+	if last != nil {
+		// Write-only and reused values come from the record.
+		_, kept := op.Values.Cloak(last.Values, nil)
+		op.session.Hide(kept)
+	}
+	switch source := op.Source; {
+	case !source.HasVersions() || source.IsExact():
+	case last != nil && op.KeepVersion && (source.Version == "" || source.Allows(last.ChartVersion)):
+		op.Source.Version = last.ChartVersion
+	case op.ShownVersion != "" && source.Allows(op.ShownVersion) && (last == nil || !chart.IsOlder(op.ShownVersion, last.ChartVersion)):
+		op.Source.Version = op.ShownVersion
+	}
 }
 
 // decideWhenIdle waits for work that is under way, and ends work that was given up.
@@ -124,11 +134,14 @@ func (op *operation) decideWhenIdle() (next decision, err error) {
 
 // end records that the operation on a revision has stopped.
 func end(store *engine.Store, revision *engine.Revision) error {
-	ended := engine.Failed
-	if revision.Status == engine.Uninstalling {
-		ended = engine.Uninstalled
+	return store.SetStatus(revision, endOf(revision.Status), fmt.Sprintf("Abandoned while %s", revision.Status))
+}
+
+func endOf(underWay engine.Status) engine.Status {
+	if underWay == engine.Uninstalling {
+		return engine.Uninstalled
 	}
-	return store.SetStatus(revision, ended, fmt.Sprintf("Abandoned while %s", revision.Status))
+	return engine.Failed
 }
 
 // maintain keeps a deployed revision if it is what is wanted, and otherwise upgrades.
@@ -217,6 +230,7 @@ func (op *operation) finish(revision *engine.Revision) (State, error) {
 		return State{}, err
 	}
 	state, err := appliedState(op.Holder.Release, revision, written, op.Values)
+	state.FilesDigest = op.filesDigest
 	if err != nil || !op.Source.IsLocal() {
 		return state, err
 	}

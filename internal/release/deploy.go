@@ -17,6 +17,9 @@ func (op *operation) deploy(how action) (made *engine.Revision, err error) {
 	if err != nil {
 		return nil, err
 	}
+	if err := op.lint(loaded); err != nil {
+		return nil, err
+	}
 	if op.inputs, err = op.digestInputs(); err != nil {
 		return nil, err
 	}
@@ -57,19 +60,31 @@ func (op *operation) load() (*chart.Chart, input.Values, error) {
 	return loaded, values, err
 }
 
-func (op *operation) applyCRDs(update bool) error {
-	if op.SkipCRDs {
+func (op *operation) lint(loaded *chart.Chart) error {
+	if !op.Lint {
 		return nil
 	}
+	return loaded.Lint(op.ctx, op.Values)
+}
+
+func (op *operation) chartCRDs(update bool) (objects.ChartCRDs, error) {
+	crds := objects.ChartCRDs{Release: op.Holder.Release, Update: update, Timeout: op.Timeout}
+	if op.SkipCRDs {
+		return crds, nil
+	}
 	loaded, values, err := op.load()
-	if err != nil {
+	if err == nil {
+		crds.Objects, err = loaded.CRDs(values)
+	}
+	return crds, err
+}
+
+func (op *operation) applyCRDs(update bool) error {
+	crds, err := op.chartCRDs(update)
+	if len(crds.Objects) == 0 {
 		return err
 	}
-	crds, err := loaded.CRDs(values)
-	if len(crds) == 0 {
-		return err
-	}
-	changes, err := objects.ChartCRDs{Release: op.Holder.Release, Objects: crds, Update: update, Timeout: op.Timeout}.Apply(op.ctx, op.cluster)
+	changes, err := crds.Apply(op.ctx, op.cluster)
 	op.warnings = append(op.warnings, changes.Warnings()...)
 	return err
 }

@@ -88,7 +88,7 @@ func (g *guard) Admit(next *engine.Revision) (map[string]string, error) {
 
 // holdsData tells whether deleting an object loses more than its text.
 func holdsData(ref kube.Ref) bool {
-	return ref.IsNamespace() || ref.IsCRD() || ref.APIVersion == "v1" && (ref.Kind == "PersistentVolume" || ref.Kind == "PersistentVolumeClaim")
+	return ref.IsNamespace() || ref.IsCRD() || objects.IsClaim(ref) || ref.APIVersion == "v1" && ref.Kind == "PersistentVolume"
 }
 
 // checkProtection refuses a revision of a protected release that would cost data.
@@ -113,17 +113,26 @@ func (g *guard) checkProtection(next *engine.Revision) error {
 	return objects.Decide(intent, snapshot).Refusal(intent.Policy)
 }
 
-func (g *guard) Clear(target []*kube.Object) (left []kube.Ref, err error) {
+// overwriting returns the intent behind Helm's writes of target.
+func (g *guard) overwriting(target []*kube.Object) (objects.Intent, error) {
 	intent := objects.Intent{Holder: g.Holder, Take: g.TakeObjects, Inventory: objects.Inventory{Refs: g.Inventory.Refs}}
 	// The inventory also has the objects of failed revisions, which may never have been taken.
 	if good := g.history.LastGood(); good != nil {
 		applied, err := g.objectsOf(good)
 		if err != nil {
-			return nil, err
+			return intent, err
 		}
 		intent.Inventory.Refs, intent.Before = kube.RefsOf(applied), applied
 	}
 	intent.Want = slices.DeleteFunc(slices.Clone(target), func(object *kube.Object) bool { return object.GetName() == "" })
+	return intent, nil
+}
+
+func (g *guard) Clear(target []*kube.Object) (left []kube.Ref, err error) {
+	intent, err := g.overwriting(target)
+	if err != nil {
+		return nil, err
+	}
 	changes, err := objects.ClearForHelm(g.ctx, g.cluster, intent)
 	g.warnings = append(g.warnings, changes.Warnings()...)
 	return changes.Refs(), err

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"sync/atomic"
 
+	"github.com/capt-project/terraform-provider-capt/internal/input"
 	"github.com/capt-project/terraform-provider-capt/internal/kube"
 	"github.com/capt-project/terraform-provider-capt/internal/objects"
 	"github.com/capt-project/terraform-provider-capt/internal/release/engine"
@@ -39,6 +40,9 @@ type Observation struct {
 	HolderID string
 	// TakenOver means that the release is not the holder's. State is then empty.
 	TakenOver bool
+	// Values are those of the last revision, and InSecrets is the content of its Secrets.
+	Values    input.Values
+	InSecrets input.Secrets
 	// Faults is what an apply has to put right, and Drifted what it is to let be.
 	Faults, Drifted []string
 }
@@ -62,6 +66,7 @@ func (m *Manager) Observe(ctx context.Context, cluster *kube.Cluster, expected E
 		return seen, err
 	}
 	seen.State = stateOf(expected.Holder.Release, latest, written)
+	seen.Values, seen.InSecrets = latest.Values, secretsOf(latest, written)
 	if latest.Status != engine.Deployed {
 		seen.Faults = []string{fmt.Sprintf("revision %d is %s", latest.Number, latest.Status)}
 		return seen, nil

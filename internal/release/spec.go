@@ -25,13 +25,15 @@ type Spec struct {
 	// Inventory is what earlier applies put in the cluster.
 	Inventory objects.Inventory
 
-	Atomic, CreateNamespace, SkipCRDs, UpgradeCRDs bool
+	Atomic, CreateNamespace, Lint, SkipCRDs, UpgradeCRDs bool
 	// Adopt takes over a release of this name that is somebody else's, and Replace a failed one that has no mark.
 	Adopt, Replace bool
 	// TakeObjects says which objects of others the release takes over.
 	TakeObjects objects.Take
 	// KeepVersion prefers the installed version to a newer one that Source allows too.
 	KeepVersion bool
+	// ShownVersion is the one that the plan showed, which is preferred to one that has appeared since.
+	ShownVersion string
 	// WasPostRendered means that the resource that is being moved from had a post-renderer.
 	WasPostRendered bool
 }

@@ -1,9 +1,11 @@
 package release
 
 import (
+	"bytes"
 	"encoding/json"
 
 	"github.com/capt-project/terraform-provider-capt/internal/chart"
+	"github.com/capt-project/terraform-provider-capt/internal/input"
 	"github.com/capt-project/terraform-provider-capt/internal/kube"
 	"github.com/capt-project/terraform-provider-capt/internal/objects"
 	"github.com/capt-project/terraform-provider-capt/internal/release/engine"
@@ -47,8 +49,8 @@ type State struct {
 	// Metadata has Values and Notes only after an apply, which alone knows what to hide in them.
 	Metadata Metadata
 	Objects  []kube.Ref
-	// ChartDigest is set by an apply of a local chart.
-	ChartDigest string
+	// ChartDigest is set by an apply of a local chart, and FilesDigest by one whose post-renderer reads files.
+	ChartDigest, FilesDigest string
 }
 
 func stateOf(name objects.ReleaseName, revision *engine.Revision, written []*kube.Object) State {
@@ -64,13 +66,35 @@ func stateOf(name objects.ReleaseName, revision *engine.Revision, written []*kub
 
 func appliedState(name objects.ReleaseName, revision *engine.Revision, written []*kube.Object, values chart.Values) (State, error) {
 	state := stateOf(name, revision, written)
-	inSecrets := kube.SecretsIn(written)
+	inSecrets := secretsOf(revision, written)
 	cloaked, secrets := values.Cloak(revision.Values, inSecrets)
 	state.Metadata.Notes = append(secrets, inSecrets...).Hide(revision.Notes)
 	if len(values.WriteOnly) > 0 {
 		return state, nil
 	}
-	encoded, err := json.Marshal(cloaked)
-	state.Metadata.Values = string(encoded)
+	var err error
+	state.Metadata.Values, err = EncodeValues(cloaked)
 	return state, err
+}
+
+// secretsOf returns the content of a revision's Secrets, those of its hooks too.
+func secretsOf(revision *engine.Revision, written []*kube.Object) input.Secrets {
+	secrets := kube.SecretsIn(written)
+	for _, hook := range revision.Hooks() {
+		secrets = append(secrets, kube.SecretsIn([]*kube.Object{hook.Object})...)
+	}
+	return secrets
+}
+
+// mostValueLines is how many lines `metadata.values` may take in a plan.
+const mostValueLines = 12
+
+// EncodeValues returns `metadata.values`. In every plan of an update, Terraform would spread a string that starts with
+// a brace over a line for each value, so a long one starts with a space.
+func EncodeValues(values input.Values) (string, error) {
+	encoded, err := json.Marshal(values)
+	if spread, _ := json.MarshalIndent(values, "", ""); bytes.Count(spread, []byte("\n")) > mostValueLines {
+		return " " + string(encoded), err
+	}
+	return string(encoded), err
 }

@@ -2,11 +2,15 @@ package addon
 
 import (
 	"context"
+	"errors"
 
 	"github.com/hashicorp/terraform-plugin-framework/resource"
 	"github.com/hashicorp/terraform-plugin-framework/types"
 
+	"github.com/capt-project/terraform-provider-capt/internal/addon"
+	"github.com/capt-project/terraform-provider-capt/internal/diff"
 	"github.com/capt-project/terraform-provider-capt/internal/input"
+	"github.com/capt-project/terraform-provider-capt/internal/kube"
 	"github.com/capt-project/terraform-provider-capt/internal/objects"
 	"github.com/capt-project/terraform-provider-capt/internal/provider/shared"
 )
@@ -15,7 +19,7 @@ func (r Resource) ModifyPlan(ctx context.Context, req resource.ModifyPlanRequest
 	p := shared.ReadPlan[model](ctx, req, resp)
 	prior, t := r.target(p.Decoder, p.State, p.Private), r.target(p.Decoder, p.Planned, p.Private)
 	if p.IsDestroy {
-		prior.PlanDestroy(shared.RefsIn(p.State.Objects))
+		prior.PlanDestroy(p.Private.Inventory(p.State.Objects))
 		return
 	}
 	p.ReplaceIf(!p.Planned.Name.Equal(p.State.Name), "name")
@@ -28,6 +32,7 @@ func (r Resource) ModifyPlan(ctx context.Context, req resource.ModifyPlanRequest
 	}
 	if p.Replaces() {
 		prior.RefuseIfProtected()
+		prior.ShowReplacement(prior.Subject, p.State.wants(p.Decoder), p.Private.Inventory(p.State.Objects))
 		return
 	}
 	t.PlanClaim(p.Store, p.Planned.wants(p.Decoder), p.IsCreate)
@@ -49,13 +54,49 @@ func planWork(p *shared.Plan[model], t *shared.Target) {
 	if shared.AllKnown(p.Ctx, m.specModel) && !m.Variables.IsUnknown() && !m.SensitiveVariables.IsUnknown() && !m.VariablesFrom.IsUnknown() {
 		t.Report(m.spec(p.Decoder).Validate())
 	}
-	t.Warn(input.IgnoredDocuments(shared.Elements[[]string](p.Decoder, m.Values))...)
+	t.Warn(input.IgnoredDocuments("values", shared.Elements[[]string](p.Decoder, m.Values))...)
+	preview(p, t)
 	id := types.StringUnknown()
 	if shared.IsKnown(p.Ctx, m.Name, m.Namespace) {
 		id = types.StringValue(m.id())
 	}
 	m.PlanWork(id, &p.State.Lifecycle, p.Private)
 	m.outputsModel = outputsModel{Ready: types.BoolUnknown(), Message: types.StringUnknown(), AppliedRevision: types.StringUnknown(), Objects: shared.UnknownRefs()}
+	if !p.IsCreate {
+		m.Objects = shared.PlanObjects(p.State.Objects, p.Private)
+	}
+}
+
+func preview(p *shared.Plan[model], t *shared.Target) {
+	m := *p.Planned
+	m.Objects = shared.RefList(nil)
+	var take objects.Take
+	if p.IsCreate {
+		take = t.Take(m.TakeOwnership.ValueBool(), false)
+	} else {
+		take = m.continueFrom(t, p.State)
+	}
+	preview := shared.Preview{Subject: t.Subject, Wants: m.wants(p.Decoder)}
+	if !shared.AllKnown(p.Ctx, m.specModel) || !shared.AllKnown(p.Ctx, m.variablesModel) || m.TakeOwnership.IsUnknown() || !m.canReadVariables(t) {
+		preview.Unknown = "some attributes"
+	}
+	preview.InCluster = func(ctx context.Context, cluster *kube.Cluster) (diff.Report, error) {
+		delivery := m.delivery(t, cluster)
+		delivery.Intent.Holder, delivery.Intent.Take = t.PlannedHolder(&p.State.Lifecycle, p.IsCreate), take
+		wanted, variables, err := delivery.Objects(ctx)
+		switch {
+		// Cluster API's CRDs may be installed by the same apply.
+		case errors.Is(err, addon.ErrNoResourceSets), err != nil && !input.IsInvalid(err):
+			return diff.Report{}, err
+		case err != nil:
+			return diff.Report{Faults: []error{err}, Incomplete: true}, nil
+		}
+		delivery.Intent.Want = wanted
+		report, err := shared.Foresee(ctx, cluster, delivery.Intent, p.IsReplacement())
+		report.Veil = addon.Veil(report.Effects, variables, t.PlanDiff)
+		return report, variables.Secrets().HideIn(err)
+	}
+	t.Show(preview)
 }
 
 // planReinstall plans a replacement where Flux would uninstall, so that protect and prevent_destroy see it. Where the

@@ -38,6 +38,7 @@ func (m *model) delivery(t *shared.Target, cluster *kube.Cluster) addon.Delivery
 // apply delivers the add-on and updates the model's inventory, after a failure too.
 func apply(t *shared.Target, m *model, take objects.Take, store shared.PrivateStore) (applied bool) {
 	m.ID = types.StringValue(m.id())
+	t.TakePreview(m.wants(t.Decoder))
 	return t.Apply(store, func(ctx context.Context, cluster *kube.Cluster) error {
 		delivery := m.delivery(t, cluster)
 		delivery.Intent.Take = take
@@ -71,19 +72,34 @@ func (r Resource) Update(ctx context.Context, req resource.UpdateRequest, resp *
 	}
 	t := r.target(d, m, private)
 	t.StartUpdate(r.target(d, prior, private), m.wants(d))
-	take := t.Take(m.TakeOwnership.ValueBool(), prior.TakeOwnership.ValueBool())
-	if !private.Applied {
-		take = objects.TakeAll
-	}
-	m.Objects = shared.RefList(nil)
-	if describesLiveObjects(m, private) {
-		m.Objects = prior.Objects
-	}
-	if !apply(t, m, take, resp.Private) {
+	planned := m.Objects
+	private.CatchUp(&prior.Objects)
+	if apply(t, m, m.continueFrom(t, prior), resp.Private) {
+		private.HoldBack(&m.Objects, planned)
+		private.Save(d, resp.Private)
+	} else {
 		prior.KeepAfterFailure(&m.Lifecycle)
 		prior.Objects, m = m.Objects, prior
 	}
 	shared.SetState(d, &resp.State, m)
+}
+
+// continueFrom gives the model of an update its inventory, and says what the update may take.
+func (m *model) continueFrom(t *shared.Target, prior *model) objects.Take {
+	m.Objects = shared.RefList(nil)
+	if describesLiveObjects(m, t.Private) {
+		m.Objects = shared.RefList(t.Private.Inventory(prior.Objects))
+	}
+	take := t.Take(m.TakeOwnership.ValueBool(), prior.TakeOwnership.ValueBool())
+	if !t.Private.Applied {
+		return objects.TakeAll
+	}
+	return take
+}
+
+func (m *model) canReadVariables(t *shared.Target) bool {
+	sources := shared.Elements[[]addon.VariableSource](t.Decoder, m.VariablesFrom)
+	return !slices.ContainsFunc(sources, func(from addon.VariableSource) bool { return from.Cluster != nil && !t.CanConnect(from.Cluster) })
 }
 
 func (r Resource) Read(ctx context.Context, req resource.ReadRequest, resp *resource.ReadResponse) {
@@ -93,6 +109,10 @@ func (r Resource) Read(ctx context.Context, req resource.ReadRequest, resp *reso
 		return
 	}
 	t := r.target(d, m, shared.LoadPrivate(d, req.Private))
+	if t.Private.CatchUp(&m.Objects) {
+		d.OK(resp.State.Set(ctx, m))
+		t.Private.Save(d, resp.Private)
+	}
 	if t.Refresh(resp, shared.RefreshTime(shared.Seconds(m.Timeout)), func(ctx context.Context, cluster *kube.Cluster) error {
 		if !t.Private.Applied {
 			return discover(ctx, t, cluster, m)
@@ -125,10 +145,9 @@ func observe(ctx context.Context, t *shared.Target, delivery addon.Delivery, m *
 	var faults []string
 	wanted, variables, err := delivery.Objects(ctx)
 	switch {
-	case slices.ContainsFunc(delivery.VariablesFrom, func(from addon.VariableSource) bool { return from.Cluster != nil && !t.CanConnect(from.Cluster) }):
+	case !m.canReadVariables(t):
 	case input.IsInvalid(err):
-		// A destroy starts with this refresh, and needs no variables.
-		t.Warn(fmt.Sprintf("%v\nAn apply will fail on this. A destroy does not need it.", err))
+		// A destroy starts with this refresh, and needs no variables. The plan warns.
 		faults = []string{shared.Summary(err)}
 	case err != nil:
 		return err
@@ -155,6 +174,7 @@ func (r Resource) Delete(ctx context.Context, req resource.DeleteRequest, resp *
 		return
 	}
 	t := r.target(d, m, shared.LoadPrivate(d, req.Private))
+	t.Private.CatchUp(&m.Objects)
 	t.Destroy(req.Private, shared.RefsIn(m.Objects), func(ctx context.Context, cluster *kube.Cluster) error {
 		intent := m.intent(t)
 		intent.Policy = m.Policy()

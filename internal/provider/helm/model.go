@@ -43,11 +43,12 @@ type sourceModel struct {
 }
 
 type valuesModel struct {
-	Values       types.List    `tfsdk:"values"`
-	ValuesObject types.Dynamic `tfsdk:"values_object"`
-	Set          types.List    `tfsdk:"set"`
-	SetList      types.List    `tfsdk:"set_list"`
-	SetSensitive types.List    `tfsdk:"set_sensitive"`
+	Values          types.List    `tfsdk:"values"`
+	ValuesSensitive types.List    `tfsdk:"values_sensitive"`
+	ValuesObject    types.Dynamic `tfsdk:"values_object"`
+	Set             types.List    `tfsdk:"set"`
+	SetList         types.List    `tfsdk:"set_list"`
+	SetSensitive    types.List    `tfsdk:"set_sensitive"`
 }
 
 // settingsModel is the rest of what calls for work in the cluster.
@@ -140,10 +141,15 @@ func (m *model) source() chart.Source {
 
 func (m *model) values(d shared.Decoder) chart.Values {
 	return chart.Values{
-		Files: shared.Elements[[]string](d, m.Values), Object: shared.ValuesObject(d, m.ValuesObject),
-		Set: shared.Elements[[]chart.Setting](d, m.Set), SetList: shared.Elements[[]chart.ListSetting](d, m.SetList),
+		Files: shared.Elements[[]string](d, m.Values), SensitiveFiles: shared.Elements[[]string](d, m.ValuesSensitive),
+		Object: shared.ValuesObject(d, m.ValuesObject),
+		Set:    shared.Elements[[]chart.Setting](d, m.Set), SetList: shared.Elements[[]chart.ListSetting](d, m.SetList),
 		Sensitive: shared.Elements[[]chart.Setting](d, m.SetSensitive), WriteOnly: shared.Elements[[]chart.Setting](d, m.SetWO),
 	}
+}
+
+func (m *model) postRender(d shared.Decoder) *engine.PostRender {
+	return shared.Object[engine.PostRender](d, m.PostRender)
 }
 
 func (m *model) holder(t *shared.Target) objects.Holder {
@@ -157,13 +163,13 @@ func (m *model) spec(t *shared.Target, inventory []kube.Ref) release.Spec {
 		Holder: m.holder(t), Peers: t.Run.Peers(), Inventory: t.Inventory(inventory), Policy: m.Policy(),
 		Source: m.source(), Values: m.values(t.Decoder), Drift: shared.DriftPolicy(t.Decoder, m.Drift),
 		Atomic: m.Atomic.ValueBool(), CreateNamespace: m.CreateNamespace.ValueBool(), Replace: m.Replace.ValueBool(),
-		SkipCRDs: m.SkipCRDs.ValueBool(), UpgradeCRDs: m.UpgradeCRDs.ValueBool(),
+		SkipCRDs: m.SkipCRDs.ValueBool(), UpgradeCRDs: m.UpgradeCRDs.ValueBool(), Lint: m.Lint.ValueBool(),
 		Options: engine.Options{
 			CleanupOnFail: m.CleanupOnFail.ValueBool(), DisableHooks: m.DisableWebhooks.ValueBool(), Force: m.ForceUpdate.ValueBool(),
 			RecreatePods: m.RecreatePods.ValueBool(), ReuseValues: m.ReuseValues.ValueBool() && !m.ResetValues.ValueBool(),
 			SubchartNotes: m.RenderSubchartNotes.ValueBool(), TakeOwnership: m.TakeOwnership.ValueBool(),
 			Wait: m.Wait.ValueBool(), WaitForJobs: m.WaitForJobs.ValueBool(), Description: m.Description.ValueString(),
-			MaxHistory: int(m.MaxHistory.ValueInt64()), PostRender: shared.Object[engine.PostRender](t.Decoder, m.PostRender), Timeout: shared.Seconds(m.Timeout),
+			MaxHistory: int(m.MaxHistory.ValueInt64()), PostRender: m.postRender(t.Decoder), Timeout: shared.Seconds(m.Timeout),
 		},
 	}
 }
@@ -191,48 +197,4 @@ func within(ctx context.Context, entry string) (context.Context, context.CancelF
 		return context.WithTimeout(ctx, limit)
 	}
 	return context.WithCancel(ctx)
-}
-
-var metadataTypes = metadataAttribute().GetType().(types.ObjectType).AttrTypes
-
-func (m *model) setMetadata(d shared.Decoder, metadata release.Metadata) {
-	value, diags := types.ObjectValueFrom(d.Ctx, metadataTypes, metadata)
-	if d.OK(diags) {
-		m.Metadata = value
-	}
-}
-
-// setApplied fills in what the plan left unknown.
-func (m *model) setApplied(d shared.Decoder, applied release.State) {
-	m.Objects, m.ChartDigest = shared.RefList(applied.Objects), shared.NullIfEmpty(applied.ChartDigest)
-	m.Manifest, m.Resources = types.StringNull(), types.MapNull(types.StringType)
-	m.Metadata = types.ObjectNull(metadataTypes)
-	if !m.HandsOff.ValueBool() {
-		m.setMetadata(d, applied.Metadata)
-	}
-	if m.Version.IsUnknown() {
-		m.Version = shared.NullIfEmpty(applied.Metadata.Version)
-	}
-	// Under ignore_changes the planned status is the old one and must stay. The next refresh corrects it.
-	if m.Status.IsUnknown() {
-		m.Status = shared.NullIfEmpty(applied.Status)
-	}
-}
-
-// setObserved records a refresh. The inventory only grows, so that a destroy finds what a lost record listed.
-func (m *model) setObserved(d shared.Decoder, live release.State) {
-	m.Status, m.Objects = types.StringValue(live.Status), shared.RefList(kube.Union(shared.RefsIn(m.Objects), live.Objects))
-	if live.Status == release.StatusMissing {
-		return
-	}
-	if known := shared.Object[release.Metadata](d, m.Metadata); known != nil {
-		live.Metadata.Values, live.Metadata.Notes = known.Values, known.Notes
-	}
-	m.setMetadata(d, live.Metadata)
-	if m.Version.IsNull() {
-		m.Version = types.StringValue(live.Metadata.Version)
-	}
-	if m.Chart.IsNull() {
-		m.Chart = types.StringValue(live.Metadata.Chart)
-	}
 }

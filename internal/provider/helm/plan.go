@@ -2,7 +2,6 @@ package helm
 
 import (
 	"context"
-	"fmt"
 
 	"github.com/hashicorp/terraform-plugin-framework/diag"
 	"github.com/hashicorp/terraform-plugin-framework/resource"
@@ -10,7 +9,9 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/types"
 
 	"github.com/capt-project/terraform-provider-capt/internal/chart"
+	"github.com/capt-project/terraform-provider-capt/internal/diff"
 	"github.com/capt-project/terraform-provider-capt/internal/input"
+	"github.com/capt-project/terraform-provider-capt/internal/kube"
 	"github.com/capt-project/terraform-provider-capt/internal/provider/shared"
 	"github.com/capt-project/terraform-provider-capt/internal/release"
 )
@@ -21,7 +22,7 @@ func (Resource) ValidateConfig(ctx context.Context, req resource.ValidateConfigR
 	if !d.OK() {
 		return
 	}
-	if config.Status.ValueString() != "" {
+	if status := config.Status.ValueString(); status != "" && status != release.StatusDeployed {
 		shared.Report(d.Diags, "", input.Invalid("status", "this is read from the cluster and cannot be set; remove it"))
 	}
 	if !config.Name.IsUnknown() {
@@ -46,6 +47,9 @@ func (r Resource) ModifyPlan(ctx context.Context, req resource.ModifyPlanRequest
 	p.ReplaceIf(shared.MovesToOtherEKSCluster(p.Decoder, p.State.Cluster, p.Planned.Cluster), "cluster")
 	if p.Replaces() {
 		prior.RefuseIfProtected()
+		if !p.State.HandsOff.ValueBool() {
+			prior.ShowReplacement(prior.Subject, p.State.wants(), p.Private.Inventory(p.State.Objects))
+		}
 		return
 	}
 	if !p.OK() {
@@ -56,7 +60,7 @@ func (r Resource) ModifyPlan(ctx context.Context, req resource.ModifyPlanRequest
 	}
 	t := r.target(p.Decoder, p.Planned, p.Private)
 	t.PlanClaim(p.Store, p.Planned.wants(), p.IsCreate)
-	if r.hasWork(p) {
+	if hasWork(p) || r.planFiles(p, prior) {
 		r.planWork(p, t)
 	} else {
 		p.Planned.PlanNoWork(&p.State.Lifecycle)
@@ -69,7 +73,7 @@ func (r Resource) ModifyPlan(ctx context.Context, req resource.ModifyPlanRequest
 func (r Resource) PlanUnchanged(ctx context.Context, state tfsdk.State, store shared.PrivateStore) (noOp bool) {
 	d := shared.NewDecoder(ctx, new(diag.Diagnostics))
 	m, private := shared.Get[model](d, state), shared.LoadPrivate(d, store)
-	if !d.OK() || !m.IsInSync(private) || !r.localChartIsUnchanged(ctx, m, m) {
+	if !d.OK() || !m.IsInSync(private) || r.filesChanged(d, m, m, private) {
 		return false
 	}
 	r.target(d, m, private).PlanClaim(store, m.wants(), false)
@@ -84,85 +88,106 @@ func contentChanged(planned, state *model) bool {
 	return !shared.Same(source, state.sourceModel) || !shared.Same(planned.valuesModel, state.valuesModel)
 }
 
-func (r Resource) hasWork(p *plan) bool {
+// hasWork rests on the configuration and the state alone.
+func hasWork(p *plan) bool {
 	return p.IsCreate || !p.State.IsInSync(p.Private) || p.Planned.Version.IsUnknown() || contentChanged(p.Planned, p.State) ||
-		!shared.Same(p.Planned.settingsModel, p.State.settingsModel) || !r.localChartIsUnchanged(p.Ctx, p.Planned, p.State)
+		!shared.Same(p.Planned.settingsModel, p.State.settingsModel)
 }
 
-// localChartIsUnchanged is true for a chart that is not local, which an empty plan never downloads.
-func (r Resource) localChartIsUnchanged(ctx context.Context, planned, state *model) bool {
-	if state.ChartDigest.ValueString() == "" {
+// filesChanged looks at a local chart and at what a post-renderer reads. An empty plan downloads nothing.
+func (r Resource) filesChanged(d shared.Decoder, planned, state *model, private *shared.Private) bool {
+	if digest, err := planned.postRender(d).DigestFiles(); !planned.HandsOff.ValueBool() && (err != nil || digest != private.FilesDigest) {
 		return true
 	}
+	if state.ChartDigest.ValueString() == "" {
+		return false
+	}
 	source := planned.source()
-	loaded, err := r.Releases.Charts.Load(ctx, chart.Source{Chart: source.Chart, Repository: source.Repository, DependencyUpdate: source.DependencyUpdate})
-	return err == nil && loaded.Digest == state.ChartDigest.ValueString()
+	loaded, err := r.Releases.Charts.Load(d.Ctx, chart.Source{Chart: source.Chart, Repository: source.Repository, DependencyUpdate: source.DependencyUpdate})
+	return err != nil || loaded.Digest != state.ChartDigest.ValueString()
 }
 
-// planWork makes the outputs unknown, but for those that are known anyway.
-func (r Resource) planWork(p *plan, t *shared.Target) {
-	id, status, version := types.StringUnknown(), types.StringUnknown(), types.StringUnknown()
-	if p.Planned.wants() != nil {
-		id = types.StringValue(p.Planned.name().String())
+// planFiles tells whether files call for work. If they change after the plan of an update that has none, its apply
+// must not find any: the next plan does.
+func (r Resource) planFiles(p *plan, prior *shared.Target) (changed bool) {
+	note := noWorkNote(prior)
+	if r.Run.HasNote(note) && !r.Run.WasRefreshed(prior.Holder().ID) && !p.IsNoOp {
+		return false
 	}
-	if !p.Planned.HandsOff.ValueBool() {
+	if changed = r.filesChanged(p.Decoder, p.Planned, p.State, p.Private); changed || p.IsNoOp {
+		r.Run.DiscardNote(note)
+	} else {
+		r.Run.LeaveNote(note)
+	}
+	return changed
+}
+
+func noWorkNote(prior *shared.Target) string { return "no work " + prior.Holder().ID }
+
+func (r Resource) planWork(p *plan, t *shared.Target) {
+	m := p.Planned
+	id, status, version := types.StringUnknown(), types.StringUnknown(), types.StringUnknown()
+	if m.wants() != nil {
+		id = types.StringValue(m.name().String())
+	}
+	if !m.HandsOff.ValueBool() {
 		t.CheckCredentials()
 	}
-	if p.Planned.HandsOff.Equal(types.BoolValue(false)) {
+	if m.HandsOff.Equal(types.BoolValue(false)) {
 		status = types.StringValue(release.StatusDeployed)
-		if chosen := r.checkChart(p, t); chosen != "" {
-			version = types.StringValue(chosen)
-		}
 	}
-	p.Planned.PlanWork(id, &p.State.Lifecycle, p.Private)
+	// A repair keeps the version that was applied. Any other may have changed by the time of the apply.
+	if p.Private.Applied && !p.IsCreate && !contentChanged(m, p.State) && m.source().HasVersions() && m.HandsOff.Equal(p.State.HandsOff) && !status.IsUnknown() {
+		version = p.State.Version
+	}
 	if p.Config.Status.IsNull() {
-		p.Planned.Status = status
+		m.Status = status
 	}
 	if p.Config.Version.IsNull() {
-		p.Planned.Version = version
+		m.Version = version
 	}
-	p.Planned.outputsModel = outputsModel{
-		Metadata: types.ObjectUnknown(metadataTypes), Objects: shared.UnknownRefs(), ChartDigest: types.StringUnknown(),
-		Manifest: types.StringUnknown(), Resources: types.MapUnknown(types.StringType),
+	if !status.IsUnknown() {
+		r.preview(p, t)
 	}
+	m.PlanWork(id, &p.State.Lifecycle, p.Private)
+	m.outputsModel = planOutputs(p)
 }
 
-// checkChart reports what is wrong with the chart and its values, and returns the version to plan if that is known.
-func (r Resource) checkChart(p *plan, t *shared.Target) (version string) {
-	config := p.Config
-	source, values := config.source(), config.values(p.Decoder)
-	valuesKnown := shared.AllKnown(p.Ctx, config.valuesModel) && shared.IsKnown(p.Ctx, config.SetWO)
+func (r Resource) preview(p *plan, t *shared.Target) {
+	m := *p.Planned
+	m.SetWO = p.Config.SetWO
+	values := m.values(p.Decoder)
+	valuesKnown := shared.AllKnown(p.Ctx, m.valuesModel) && shared.IsKnown(p.Ctx, m.SetWO)
 	if valuesKnown && t.Report(values.Validate()) {
-		return ""
+		return
 	}
 	t.Warn(values.Warnings()...)
-	if !shared.AllKnown(p.Ctx, config.sourceModel) || !shared.AllKnown(p.Ctx, config.accessModel) || r.AWSUnknown {
-		return ""
+
+	spec := m.specToCreate(t, nil)
+	if !p.IsCreate {
+		spec = m.specToUpdate(t, p.State)
 	}
-	unchanged := !p.IsCreate && !contentChanged(p.Planned, p.State)
-	adopts := !p.IsCreate && !p.Private.Applied || p.IsCreate && config.UpgradeInstall.ValueBool()
-	// A repair or an adoption keeps the version that runs.
-	keeps := source.HasVersions() && source.Version == "" && (unchanged || adopts)
-	if keeps && !adopts && p.Planned.HandsOff.Equal(p.State.HandsOff) {
-		version = p.State.Version.ValueString()
-		source.Version = version
+	spec.Holder = t.PlannedHolder(&p.State.Lifecycle, p.IsCreate)
+	spec.Holder.Release = m.name()
+	question := release.Question{Mode: r.PlanDiff, Before: p.State.values(p.Decoder), Replaces: p.IsReplacement()}
+	preview := shared.Preview{Subject: t.Subject, Wants: m.wants()}
+	preview.InCluster = func(ctx context.Context, cluster *kube.Cluster) (diff.Report, error) {
+		return r.Releases.Preview(ctx, cluster, spec, question)
 	}
-	if unchanged && !source.IsLocal() && p.Planned.Lint.Equal(p.State.Lint) {
-		return version
-	}
-	loaded, err := r.Releases.Charts.Load(p.Ctx, source)
+	chartKnown := shared.AllKnown(p.Ctx, p.Config.sourceModel) && shared.AllKnown(p.Ctx, m.accessModel) && !r.AWSUnknown
+	settings := m.settingsModel
+	settings.Cluster = types.ObjectNull(nil)
 	switch {
-	case err != nil && p.IsCreate:
-		t.Report(err)
-	case err != nil:
-		// A destroy starts with this same plan, and needs no chart.
-		t.Warn(fmt.Sprintf("%v\nAn apply will fail on this. A destroy does not need the chart.", err))
-	case config.Lint.ValueBool() && valuesKnown:
-		t.Report(loaded.Lint(p.Ctx, values))
+	case !chartKnown:
+		preview.Unknown = "the chart"
+	case !valuesKnown:
+		preview.Unknown = "some values"
+	case m.wants() == nil || !shared.AllKnown(p.Ctx, settings) || !shared.AllKnown(p.Ctx, m.flagsModel):
+		preview.Unknown = "some attributes"
 	}
-	// Values that turn out unchanged at apply would keep the version that runs.
-	if err != nil || keeps || !p.IsCreate && !valuesKnown {
-		return version
+	// A repair needs no chart.
+	if chartKnown && (p.IsCreate || contentChanged(&m, p.State) || spec.Source.IsLocal()) {
+		preview.Offline = func(ctx context.Context) diff.Report { return r.Releases.CheckChart(ctx, spec, preview.Unknown == "") }
 	}
-	return loaded.Version
+	t.Show(preview)
 }

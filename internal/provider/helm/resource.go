@@ -37,9 +37,7 @@ func (r Resource) Create(ctx context.Context, req resource.CreateRequest, resp *
 	t := r.target(d, m, &shared.Private{})
 	inherited := t.StartCreate(m.wants())
 	// The first of what is handed over is the release itself.
-	spec := m.spec(t, inherited[min(len(inherited), 1):])
-	spec.Adopt, spec.KeepVersion = m.UpgradeInstall.ValueBool(), m.UpgradeInstall.ValueBool()
-	spec.TakeObjects = takeObjects(m, nil)
+	spec := m.specToCreate(t, inherited[min(len(inherited), 1):])
 	outcome, applied := r.converge(t, m, spec, m.timeouts(d).Create, resp.Private)
 	if !applied {
 		m.Objects, m.Status = shared.RefList(kube.Union(spec.Inventory.Refs, outcome.Objects)), types.StringNull()
@@ -51,29 +49,45 @@ func (r Resource) Create(ctx context.Context, req resource.CreateRequest, resp *
 }
 
 func (r Resource) Update(ctx context.Context, req resource.UpdateRequest, resp *resource.UpdateResponse) {
+	d := shared.NewDecoder(ctx, &resp.Diagnostics)
+	m, prior, private := readPlanned(d, req.Plan, req.Config), shared.Get[model](d, req.State), shared.LoadPrivate(d, req.Private)
+	t, before := r.target(d, m, private), r.target(d, prior, private)
+	r.Run.DiscardNote(noWorkNote(before))
 	if shared.SaveIfNoWork(req, resp) {
 		return
 	}
-	d := shared.NewDecoder(ctx, &resp.Diagnostics)
-	m, prior, private := readPlanned(d, req.Plan, req.Config), shared.Get[model](d, req.State), shared.LoadPrivate(d, req.Private)
-	t := r.target(d, m, private)
-	t.StartUpdate(r.target(d, prior, private), m.wants())
-	adopts := !private.Applied || prior.HandsOff.ValueBool()
-	spec := m.spec(t, shared.RefsIn(prior.Objects))
-	if !private.Applied {
-		// What an import found is in the provider's cluster, which may not be this resource's.
-		spec.Inventory.Refs = nil
-	}
-	take := t.Take(m.UpgradeInstall.ValueBool(), prior.UpgradeInstall.ValueBool())
-	spec.Adopt = adopts || take == objects.TakeAll || take == objects.TakeOnce && spec.Holder.Unfinished
-	spec.TakeObjects, spec.KeepVersion = takeObjects(m, prior), adopts || !contentChanged(m, prior)
-	spec.Values.KeepWriteOnly, spec.WasPostRendered = m.SetWORevision.Equal(prior.SetWORevision), !prior.PostRender.IsNull()
-	if outcome, applied := r.converge(t, m, spec, m.timeouts(d).Update, resp.Private); !applied {
+	prior.catchUp(d, private)
+	t.StartUpdate(before, m.wants())
+	planned := m.outputsModel
+	if outcome, applied := r.converge(t, m, m.specToUpdate(t, prior), m.timeouts(d).Update, resp.Private); applied {
+		m.holdBack(d, planned, t.Private)
+		t.Private.Save(d, resp.Private)
+	} else {
 		prior.KeepAfterFailure(&m.Lifecycle)
 		prior.Objects = shared.RefList(kube.Union(shared.RefsIn(prior.Objects), outcome.Objects))
 		m = prior
 	}
 	shared.SetState(d, &resp.State, m)
+}
+
+func (m *model) specToCreate(t *shared.Target, inherited []kube.Ref) release.Spec {
+	spec := m.spec(t, inherited)
+	spec.Adopt, spec.KeepVersion, spec.TakeObjects = m.UpgradeInstall.ValueBool(), m.UpgradeInstall.ValueBool(), takeObjects(m, nil)
+	return spec
+}
+
+func (m *model) specToUpdate(t *shared.Target, prior *model) release.Spec {
+	adopts := !t.Private.Applied || prior.HandsOff.ValueBool()
+	spec := m.spec(t, t.Private.Inventory(prior.Objects))
+	if !t.Private.Applied {
+		// What an import found is in the provider's cluster, which may not be this resource's.
+		spec.Inventory.Refs = nil
+	}
+	take := t.Take(m.UpgradeInstall.ValueBool(), prior.UpgradeInstall.ValueBool())
+	spec.Adopt = adopts || take == objects.TakeAll || take == objects.TakeOnce && prior.Unfinished.ValueBool()
+	spec.TakeObjects, spec.KeepVersion = takeObjects(m, prior), adopts || !contentChanged(m, prior)
+	spec.Values.KeepWriteOnly, spec.WasPostRendered = m.SetWORevision.Equal(prior.SetWORevision), !prior.PostRender.IsNull()
+	return spec
 }
 
 // takeObjects lets take_ownership take an object back from another holder only when it is switched on.
@@ -88,6 +102,7 @@ func takeObjects(planned, prior *model) objects.Take {
 }
 
 func (r Resource) converge(t *shared.Target, m *model, spec release.Spec, limit string, store shared.PrivateStore) (outcome release.Outcome, applied bool) {
+	spec.ShownVersion = t.TakePreview(m.wants())
 	if m.HandsOff.ValueBool() {
 		t.Private = &shared.Private{}
 		t.Succeed()
@@ -98,7 +113,7 @@ func (r Resource) converge(t *shared.Target, m *model, spec release.Spec, limit 
 		outcome, err = r.Releases.Converge(ctx, cluster, spec)
 		t.Warn(outcome.Warnings...)
 		if err == nil {
-			t.Private.Revision = outcome.Revision
+			t.Private.Revision, t.Private.FilesDigest = outcome.Revision, outcome.FilesDigest
 		}
 		return err
 	}) {
@@ -114,32 +129,47 @@ func (r Resource) Read(ctx context.Context, req resource.ReadRequest, resp *reso
 	if !d.OK() || m.HandsOff.ValueBool() {
 		return
 	}
+	if m.catchUp(d, private) {
+		d.OK(resp.State.Set(ctx, m))
+		private.Save(d, resp.Private)
+	}
 	t := r.target(d, m, private)
 	expected := release.Expected{Holder: m.holder(t), Drift: shared.DriftPolicy(d, m.Drift), Revision: private.Revision, Imported: !private.Applied}
 	limit := cmp.Or(limitOf(m.timeouts(d).Read), shared.RefreshTime(shared.Seconds(m.Timeout)))
 	var seen release.Observation
-	if !t.Refresh(resp, limit, func(ctx context.Context, cluster *kube.Cluster) (err error) {
+	if t.Refresh(resp, limit, func(ctx context.Context, cluster *kube.Cluster) (err error) {
 		if seen, err = r.Releases.Observe(ctx, cluster, expected); err == nil && expected.Imported {
-			err = recognise(seen.State, shared.Object[release.Metadata](d, m.Metadata))
+			err = recognise(seen.State, m.metadata(d))
 			private.Seen = private.Seen || err == nil
 		}
 		return err
-	}) {
-		return
+	}) && m.refresh(t, seen) {
+		d.OK(resp.State.Set(ctx, m))
 	}
+}
+
+// refresh takes in what was seen. Encoding a state that has not changed would be a good part of an empty plan's cost.
+func (m *model) refresh(t *shared.Target, seen release.Observation) (changed bool) {
 	t.WarnOfDrift(seen.Drifted)
-	switch {
-	case expected.Imported:
-		m.HolderID = shared.NullIfEmpty(seen.HolderID)
-	case len(seen.Faults)+len(m.OutOfSync.Elements()) == 0 && m.Status.ValueString() == seen.Status:
-		// Encoding the state again is a good part of an empty plan's cost.
-		return
+	imported, recloaked := !t.Private.Applied, m.recloak(t.Decoder, seen.InSecrets)
+	if !imported && !recloaked && len(seen.Faults)+len(m.OutOfSync.Elements()) == 0 && m.Status.ValueString() == seen.Status {
+		return false
+	}
+	if imported && m.Chart.IsNull() {
+		m.setImported(t.Decoder, seen, t.PlanDiff)
 	}
 	if !seen.TakenOver {
-		m.setObserved(d, seen.State)
+		m.setObserved(t.Decoder, seen.State)
 	}
 	m.OutOfSync = shared.StringList(seen.Faults)
-	d.OK(resp.State.Set(ctx, m))
+	if imported {
+		m.HolderID = shared.NullIfEmpty(seen.HolderID)
+	}
+	if imported && seen.Status != release.StatusDeployed {
+		// A generated configuration would ask for that status. out_of_sync has it.
+		m.Status = types.StringNull()
+	}
+	return true
 }
 
 // recognise tells whether the provider's cluster has the release that was imported or moved, and not a namesake.
@@ -157,6 +187,7 @@ func (r Resource) Delete(ctx context.Context, req resource.DeleteRequest, resp *
 		return
 	}
 	t := r.target(d, m, shared.LoadPrivate(d, req.Private))
+	m.catchUp(d, t.Private)
 	if m.HandsOff.ValueBool() {
 		t.RefuseIfProtected()
 		return

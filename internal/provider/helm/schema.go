@@ -61,7 +61,7 @@ func chartAttributes() shared.Attributes {
 		"verify":               shared.BoolOr(false, "Check the chart's provenance file."),
 		"keyring":              shared.OptionalString("Public keys for `verify`. Default: `~/.gnupg/pubring.gpg`."),
 		"dependency_update":    shared.BoolOr(false, "Download the missing dependencies of a local chart."),
-		"lint":                 shared.BoolOr(false, "Run `helm lint` when planning a change."),
+		"lint":                 shared.BoolOr(false, "Run `helm lint` before each revision, and in its plan."),
 	}
 }
 
@@ -70,8 +70,12 @@ func valueAttributes() shared.Attributes {
 	kind := shared.OptionalString("`auto` (default), `string` or `literal`, as in hashicorp/helm; or `verbatim`, which takes the value as it is, commas and all.",
 		shared.OneOf("", "auto", "string", "literal", "verbatim"))
 	return shared.Attributes{
-		"values":        shared.OptionalStrings("Values as YAML texts. Later ones win. Of each, only the first document counts."),
-		"values_object": schema.DynamicAttribute{Optional: true, Description: "Values as plain HCL, merged after `values` and before `set`."},
+		"values": shared.OptionalStrings("Values as YAML texts. Later ones win. Of each, only the first document counts."),
+		"values_sensitive": schema.ListAttribute{
+			Optional: true, Sensitive: true, ElementType: types.StringType,
+			Description: "Values as YAML texts that are never shown, merged after `values`. Use it in place of `sensitive()`, of which a provider is not told.",
+		},
+		"values_object": schema.DynamicAttribute{Optional: true, Description: "Values as plain HCL, merged after `values` and `values_sensitive`, and before `set`."},
 		"set":           shared.OptionalObjects("Single values.", shared.Attributes{"name": name, "value": shared.OptionalString("The value."), "type": kind}),
 		"set_list": shared.OptionalObjects("Lists.", shared.Attributes{
 			"name": name, "value": schema.ListAttribute{Required: true, ElementType: types.StringType, Description: "The items."},
@@ -98,6 +102,7 @@ func valueAttributes() shared.Attributes {
 		"reuse_values": shared.BoolOr(false, "Merge the values over those of the last revision."),
 		"postrender": shared.OptionalObject("A program that rewrites the rendered manifest.", shared.Attributes{
 			"binary_path": shared.RequiredString("The program."), "args": shared.OptionalStrings("Its arguments."),
+			"files": shared.OptionalStrings("Paths, globs or folders that it reads, and its own if it is a script. A change to any of them plans an upgrade."),
 		}),
 	}
 }
@@ -144,7 +149,7 @@ func outputAttributes() shared.Attributes {
 	return shared.Attributes{
 		"status": schema.StringAttribute{
 			Optional: true, Computed: true,
-			Description: "Helm's status of the release, or `missing`. It cannot be set; it is optional only so that `ignore_changes` may name it.",
+			Description: "Helm's status of the release, or `missing`. It is optional only so that `ignore_changes` may name it, and a generated configuration may say `deployed`.",
 		},
 		"metadata":     metadataAttribute(),
 		"objects":      shared.ObjectsAttribute(),

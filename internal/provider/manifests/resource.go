@@ -9,7 +9,6 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/resource"
 	"github.com/hashicorp/terraform-plugin-framework/types"
 
-	"github.com/capt-project/terraform-provider-capt/internal/claims"
 	"github.com/capt-project/terraform-provider-capt/internal/kube"
 	"github.com/capt-project/terraform-provider-capt/internal/objects"
 	"github.com/capt-project/terraform-provider-capt/internal/provider/shared"
@@ -20,9 +19,11 @@ type Resource struct{ *shared.Services }
 
 func (r Resource) target(d shared.Decoder, m *model, private *shared.Private) *shared.Target {
 	t := r.NewTarget(d, &m.Lifecycle, m.Cluster, private)
-	t.Type, t.Subject, t.Legacy = typeName, "Manifests", "manifests/"+m.ID.ValueString()
+	t.Type, t.Subject, t.Legacy = typeName, "Manifests", legacyMark(m.ID.ValueString())
 	return t
 }
+
+func legacyMark(id string) string { return "manifests/" + id }
 
 func (m *model) intent(t *shared.Target, inventory []kube.Ref) objects.Intent {
 	intent := t.Intent(inventory)
@@ -31,60 +32,27 @@ func (m *model) intent(t *shared.Target, inventory []kube.Ref) objects.Intent {
 	return intent
 }
 
-func (Resource) ValidateConfig(ctx context.Context, req resource.ValidateConfigRequest, resp *resource.ValidateConfigResponse) {
-	d := shared.NewDecoder(ctx, &resp.Diagnostics)
-	if config := new(model); d.OK(req.Config.Get(ctx, config)) {
-		config.documents(d)
-	}
+func (m *model) intentToCreate(t *shared.Target, documents []*kube.Object, inherited []kube.Ref) objects.Intent {
+	intent := m.intent(t, inherited)
+	intent.Want, intent.Take = documents, t.Take(m.TakeOwnership.ValueBool(), false)
+	return intent
 }
 
-func (r Resource) ModifyPlan(ctx context.Context, req resource.ModifyPlanRequest, resp *resource.ModifyPlanResponse) {
-	p := shared.ReadPlan[model](ctx, req, resp)
-	prior, t, inventory := r.target(p.Decoder, p.State, p.Private), r.target(p.Decoder, p.Planned, p.Private), shared.RefsIn(p.State.Objects)
-	if p.IsDestroy {
-		prior.PlanDestroy(inventory)
-		return
+func (m *model) intentToUpdate(t, before *shared.Target, prior *model, documents []*kube.Object) objects.Intent {
+	intent := m.intent(t, t.Private.Inventory(prior.Objects))
+	intent.Want, intent.Before = documents, prior.appliedDocuments()
+	if t.Place() != before.Place() {
+		// In what may be another cluster, a missing object is no drift that the policy could let be.
+		intent.Drift.Mode = objects.DriftCorrect
 	}
-	p.ReplaceIf(shared.MovesToOtherEKSCluster(p.Decoder, p.State.Cluster, p.Planned.Cluster), "cluster")
-	if p.Replaces() {
-		prior.RefuseIfProtected()
-		return
-	}
-	documents, wants := p.Planned.documents(p.Decoder), []claims.Want(nil)
-	if !p.Planned.YAML.IsUnknown() {
-		wants = wantsOf(documents)
-	}
-	t.PlanClaim(p.Store, wants, p.IsCreate)
-	t.CheckCredentials()
-	switch {
-	case p.IsCreate:
-		p.Planned.PlanWork(types.StringUnknown(), &p.State.Lifecycle, p.Private)
-	case p.State.IsInSync(p.Private) && shared.Same(p.Planned.contentModel, p.State.contentModel):
-		p.Planned.PlanNoWork(&p.State.Lifecycle)
-		p.Planned.Objects = p.State.Objects
-	default:
-		planDrops(p, prior, objects.Dropped(inventory, documents))
-		p.Planned.PlanWork(p.State.ID, &p.State.Lifecycle, p.Private)
-		p.Planned.Objects = shared.UnknownRefs()
-	}
-	p.Save()
-}
-
-// planDrops deals with the objects that no document names. While the YAML is unknown, that is all of them.
-func planDrops(p *shared.Plan[model], prior *shared.Target, dropped []kube.Ref) {
-	if len(dropped) == 0 {
-		return
-	}
-	prior.PlanDrop(dropped)
-	// What is out of sync may be gone or somebody else's, which only the apply can tell.
-	if p.Planned.Policy() == objects.PolicyProtect && !p.Planned.YAML.IsUnknown() && p.State.IsInSync(p.Private) {
-		prior.Report(objects.ProtectedError(dropped))
-	}
+	intent.Take = t.Take(m.TakeOwnership.ValueBool(), prior.TakeOwnership.ValueBool())
+	return intent
 }
 
 // apply writes the objects and updates the model's inventory, after a failure too.
 func apply(t *shared.Target, m *model, intent objects.Intent, store shared.PrivateStore) (applied bool) {
 	m.Objects = shared.RefList(intent.Inventory.Refs)
+	t.TakePreview(wantsOf(intent.Want))
 	return t.Apply(store, func(ctx context.Context, cluster *kube.Cluster) error {
 		result, err := objects.Apply(ctx, cluster, intent)
 		m.Objects = shared.RefList(t.Record(result))
@@ -111,8 +79,7 @@ func (r Resource) Create(ctx context.Context, req resource.CreateRequest, resp *
 	documents := m.documents(d)
 	m.setID(d, documents)
 	t := r.target(d, m, &shared.Private{})
-	intent := m.intent(t, t.StartCreate(wantsOf(documents)))
-	intent.Want, intent.Take = documents, t.Take(m.TakeOwnership.ValueBool(), false)
+	intent := m.intentToCreate(t, documents, t.StartCreate(wantsOf(documents)))
 	// A failure keeps what a destroy must find. The replacement that its taint calls for continues the create.
 	if apply(t, m, intent, resp.Private) || len(m.Objects.Elements()) > 0 {
 		shared.SetState(d, &resp.State, m)
@@ -122,20 +89,19 @@ func (r Resource) Create(ctx context.Context, req resource.CreateRequest, resp *
 func (r Resource) Update(ctx context.Context, req resource.UpdateRequest, resp *resource.UpdateResponse) {
 	d := shared.NewDecoder(ctx, &resp.Diagnostics)
 	m, prior, private := new(model), new(model), shared.LoadPrivate(d, req.Private)
-	if shared.SaveIfNoWork(req, resp) || !d.OK(req.Plan.Get(ctx, m), req.State.Get(ctx, prior)) {
+	if !d.OK(req.Plan.Get(ctx, m), req.State.Get(ctx, prior)) || !hasWork(m, prior, private) && shared.SaveIfNoWork(req, resp) {
 		return
 	}
+	private.CatchUp(&prior.Objects)
 	t, documents := r.target(d, m, private), m.documents(d)
 	before := r.target(d, prior, private)
 	t.StartUpdate(before, wantsOf(documents))
-	intent := m.intent(t, shared.RefsIn(prior.Objects))
-	intent.Want, intent.Before, intent.Unplanned = documents, prior.appliedDocuments(), !before.WasPlannedHere()
-	if t.Place() != before.Place() {
-		// In what may be another cluster, a missing object is no drift that the policy could let be.
-		intent.Drift.Mode = objects.DriftCorrect
-	}
-	intent.Take = t.Take(m.TakeOwnership.ValueBool(), prior.TakeOwnership.ValueBool())
-	if !apply(t, m, intent, resp.Private) {
+	intent, planned := m.intentToUpdate(t, before, prior, documents), m.Objects
+	intent.Unplanned = !before.WasPlannedHere()
+	if apply(t, m, intent, resp.Private) {
+		private.HoldBack(&m.Objects, planned)
+		private.Save(d, resp.Private)
+	} else {
 		prior.KeepAfterFailure(&m.Lifecycle)
 		prior.Objects, m = m.Objects, prior
 	}
@@ -147,6 +113,10 @@ func (r Resource) Read(ctx context.Context, req resource.ReadRequest, resp *reso
 	m, private := new(model), shared.LoadPrivate(d, req.Private)
 	if !d.OK(req.State.Get(ctx, m)) || !private.Applied {
 		return
+	}
+	if private.CatchUp(&m.Objects) {
+		d.OK(resp.State.Set(ctx, m))
+		private.Save(d, resp.Private)
 	}
 	t := r.target(d, m, private)
 	intent := m.intent(t, shared.RefsIn(m.Objects))
@@ -168,7 +138,8 @@ func (r Resource) Delete(ctx context.Context, req resource.DeleteRequest, resp *
 	if !d.OK(req.State.Get(ctx, m)) {
 		return
 	}
-	t, inventory := r.target(d, m, shared.LoadPrivate(d, req.Private)), shared.RefsIn(m.Objects)
+	t := r.target(d, m, shared.LoadPrivate(d, req.Private))
+	inventory := t.Private.Inventory(m.Objects)
 	t.Destroy(req.Private, inventory, func(ctx context.Context, cluster *kube.Cluster) error {
 		result, err := objects.Apply(ctx, cluster, m.intent(t, inventory))
 		t.Record(result)

@@ -95,12 +95,19 @@ func ObjectsAttribute() schema.Attribute {
 func UnknownRefs() types.List { return types.ListUnknown(refType) }
 
 // RefList and RefsIn avoid the framework's reflection, which would dominate an empty plan.
-func RefList(refs []kube.Ref) types.List {
+func RefList(refs []kube.Ref) types.List { return RefListWithout(refs, nil) }
+
+// RefListWithout is RefList with the namespaces of some objects unknown.
+func RefListWithout(refs []kube.Ref, namespaces map[kube.Ref]bool) types.List {
 	items := make([]attr.Value, len(refs))
 	for i, ref := range refs {
+		namespace := types.StringValue(ref.Namespace)
+		if namespaces[ref] {
+			namespace = types.StringUnknown()
+		}
 		items[i] = types.ObjectValueMust(refType.AttrTypes, map[string]attr.Value{
 			"api_version": types.StringValue(ref.APIVersion), "kind": types.StringValue(ref.Kind),
-			"namespace": types.StringValue(ref.Namespace), "name": types.StringValue(ref.Name),
+			"namespace": namespace, "name": types.StringValue(ref.Name),
 		})
 	}
 	return types.ListValueMust(refType, items)

@@ -21,6 +21,17 @@ func (t *Target) Holder() objects.Holder {
 	return objects.Holder{ID: id, Origin: t.Origin(), Legacy: t.Legacy, Unfinished: t.Unfinished.ValueBool()}
 }
 
+// PlannedHolder returns a holder like the one that the apply will be.
+func (t *Target) PlannedHolder(prior *Lifecycle, isCreate bool) objects.Holder {
+	before := *t
+	before.Lifecycle = prior
+	holder := before.Holder()
+	if isCreate || !t.Private.Applied {
+		holder.ID, holder.Unfinished = objects.NewID(), isCreate
+	}
+	return holder
+}
+
 // Place tells the resource's cluster from others, for claims.
 func (t *Target) Place() string {
 	if t.AccessUnknown || !t.CanConnect(t.Access) {

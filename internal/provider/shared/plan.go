@@ -20,7 +20,9 @@ type Plan[Model any] struct {
 	Decoder
 	Config, State, Planned *Model
 	IsCreate, IsDestroy    bool
-	Private                *Private
+	// IsNoOp means that the configuration is as state has it.
+	IsNoOp  bool
+	Private *Private
 	// Store is the private state that is planned.
 	Store PrivateStore
 
@@ -31,7 +33,7 @@ type Plan[Model any] struct {
 func ReadPlan[Model any](ctx context.Context, req resource.ModifyPlanRequest, resp *resource.ModifyPlanResponse) *Plan[Model] {
 	p := &Plan[Model]{
 		Decoder: NewDecoder(ctx, &resp.Diagnostics), Config: new(Model), State: new(Model), Planned: new(Model),
-		IsCreate: req.State.Raw.IsNull(), IsDestroy: req.Plan.Raw.IsNull(), Store: resp.Private, resp: resp,
+		IsCreate: req.State.Raw.IsNull(), IsDestroy: req.Plan.Raw.IsNull(), IsNoOp: req.Plan.Raw.Equal(req.State.Raw), Store: resp.Private, resp: resp,
 	}
 	p.Private = LoadPrivate(p.Decoder, req.Private)
 	if !p.IsCreate {
@@ -52,6 +54,10 @@ func (p *Plan[Model]) ReplaceIf(changed bool, attribute string) {
 
 // Replaces tells whether ReplaceIf has asked for that. Terraform then plans the create by itself.
 func (p *Plan[Model]) Replaces() bool { return len(p.resp.RequiresReplace) > 0 }
+
+// IsReplacement tells whether this is the create of a replacement, which gets its predecessor's private state.
+// That of a tainted resource does not.
+func (p *Plan[Model]) IsReplacement() bool { return p.IsCreate && p.Private.Applied }
 
 // Save answers with Planned.
 func (p *Plan[Model]) Save() {

@@ -27,6 +27,12 @@ type Private struct {
 	// TakeWasOff means that take_ownership or upgrade_install was off in an update that failed, and so is not in state.
 	TakeWasOff bool `json:"take_was_off,omitempty"`
 
+	// LateObjects and LateNotes are outputs of the last apply that its plan had promised otherwise.
+	LateObjects []kube.Ref `json:"late_objects,omitzero"`
+	LateNotes   *string    `json:"late_notes,omitempty"`
+	// FilesDigest covers the files that the last apply read.
+	FilesDigest string `json:"files_digest,omitempty"`
+
 	Revision release.RevisionID `json:"revision,omitzero"`
 	Claims   []dns.Claim        `json:"claims,omitempty"`
 	// Secrets is a kubeconfig's inventory, for which it has no attribute.

@@ -10,9 +10,11 @@ import (
 	"sync"
 
 	"github.com/capt-project/terraform-provider-capt/internal/claims"
+	"github.com/capt-project/terraform-provider-capt/internal/diff"
 	"github.com/capt-project/terraform-provider-capt/internal/dns"
 	"github.com/capt-project/terraform-provider-capt/internal/eks"
 	"github.com/capt-project/terraform-provider-capt/internal/kube"
+	"github.com/capt-project/terraform-provider-capt/internal/memo"
 	"github.com/capt-project/terraform-provider-capt/internal/objects"
 	"github.com/capt-project/terraform-provider-capt/internal/release"
 )
@@ -28,6 +30,10 @@ type Services struct {
 	Origin func() string
 	// Parts of the configuration that depend on resources not yet created.
 	AWSUnknown, ClusterUnknown, DNSUnknown bool
+
+	PlanDiff   diff.Mode
+	StrictPlan bool
+	contacts   memo.Map[string, contact]
 }
 
 // CanConnect is false while the provider's configuration that the connection needs is not known.

@@ -7,7 +7,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"strings"
 	"time"
 
@@ -57,6 +56,20 @@ type Options struct {
 type PostRender struct {
 	BinaryPath string   `tfsdk:"binary_path"`
 	Args       []string `tfsdk:"args"`
+	// Files are those that it reads. Their content counts in a fingerprint, and their paths do not.
+	Files []string `tfsdk:"files" json:"-"`
+}
+
+// DigestFiles covers the files that the program reads. It is "" if there are none, or no program.
+func (p *PostRender) DigestFiles() (string, error) {
+	if p == nil || len(p.Files) == 0 {
+		return "", nil
+	}
+	files, err := input.ReadFiles("postrender.files", p.Files)
+	if err != nil {
+		return "", err
+	}
+	return input.DigestFiles(files), nil
 }
 
 // IsValidName tells whether a release can have a name.
@@ -70,7 +83,7 @@ type Session struct {
 	started time.Time
 }
 
-// NewSession makes no request. secrets are kept out of the log.
+// NewSession makes no request. Without a cluster it can only check and draft. secrets are kept out of the log.
 func NewSession(ctx context.Context, cluster *kube.Cluster, name objects.ReleaseName, options Options, guard Guard, secrets input.Secrets) *Session {
 	c := &client{ctx: ctx, cluster: cluster, namespace: name.Namespace, guard: guard, secrets: secrets}
 	c.Interface = &helmkube.Client{Log: c.log}
@@ -113,9 +126,9 @@ func (s *Session) run(act func(*action.Configuration) error) (err, recordErr err
 // renderer is an action that renders a chart.
 type renderer func(*action.Configuration, *helmchart.Chart, postrender.PostRenderer) (*helm.Release, error)
 
-// try renders within the limits, as the revision after previous would be. Without one, that is an install.
-func (s *Session) try(loaded *chart.Chart, values input.Values, previous *Revision) (err error) {
-	trial := chart.Trial{
+// trial returns the render that Helm would make for the revision after previous. Without one, that is an install.
+func (s *Session) trial(loaded *chart.Chart, values input.Values, previous *Revision) (_ *chart.Chart, trial chart.Trial, err error) {
+	trial = chart.Trial{
 		Values: values, Cluster: s.client.cluster, Timeout: s.Timeout,
 		Release: chartutil.ReleaseOptions{Name: s.name.Name, Namespace: s.name.Namespace, Revision: 1, IsInstall: true},
 	}
@@ -123,12 +136,31 @@ func (s *Session) try(loaded *chart.Chart, values input.Values, previous *Revisi
 		trial.Release.Revision, trial.Release.IsInstall, trial.Release.IsUpgrade = previous.Number+1, false, true
 	}
 	if previous != nil && s.ReuseValues {
-		trial.Values = chart.Reuse(maps.Clone(values), previous.Values)
+		loaded, trial.Values = loaded.WithDefaults(previous.record.Chart.Values), chart.Reuse(input.Merge(nil, values), previous.Values)
 	}
-	if trial.Capabilities, err = capabilities(s.client.ctx, s.client.cluster, s.started); err != nil {
+	trial.Capabilities, err = capabilities(s.client.ctx, s.client.cluster, s.started)
+	return loaded, trial, err
+}
+
+// try renders within the limits.
+func (s *Session) try(loaded *chart.Chart, values input.Values, previous *Revision) error {
+	loaded, trial, err := s.trial(loaded, values, previous)
+	if err != nil {
 		return err
 	}
 	return loaded.Try(s.client.ctx, trial)
+}
+
+// postRenderer returns nil if there is none.
+func (s *Session) postRenderer() (postrender.PostRenderer, error) {
+	if s.PostRender == nil || s.PostRender.BinaryPath == "" {
+		return nil, nil
+	}
+	post, err := postrender.NewExec(s.PostRender.BinaryPath, s.PostRender.Args...)
+	if err != nil {
+		return nil, input.Invalid("postrender.binary_path", "%w", err)
+	}
+	return post, nil
 }
 
 func (s *Session) render(loaded *chart.Chart, act renderer) (made *Revision, err error) {
@@ -136,11 +168,9 @@ func (s *Session) render(loaded *chart.Chart, act renderer) (made *Revision, err
 	if err != nil {
 		return nil, err
 	}
-	var post postrender.PostRenderer
-	if s.PostRender != nil && s.PostRender.BinaryPath != "" {
-		if post, err = postrender.NewExec(s.PostRender.BinaryPath, s.PostRender.Args...); err != nil {
-			return nil, input.Invalid("postrender.binary_path", "%w", err)
-		}
+	post, err := s.postRenderer()
+	if err != nil {
+		return nil, err
 	}
 	err = cmp.Or(s.run(func(config *action.Configuration) (err error) {
 		if config.Capabilities, err = capabilities(s.client.ctx, s.client.cluster, s.started); err != nil {

@@ -32,6 +32,9 @@ func (g restGetter) ToRESTMapper() (meta.RESTMapper, error) {
 
 // capabilities is what templates see. It is no older than the operation, so it has the CRDs of releases before it.
 func capabilities(ctx context.Context, cluster *kube.Cluster, notBefore time.Time) (*chartutil.Capabilities, error) {
+	if cluster == nil {
+		return chartutil.DefaultCapabilities, nil
+	}
 	version, err := cluster.Version(ctx)
 	if err != nil {
 		return nil, err

@@ -1,0 +1,26 @@
+package addon
+
+import (
+	"github.com/capt-project/terraform-provider-capt/internal/diff"
+	"github.com/capt-project/terraform-provider-capt/internal/kube"
+	"github.com/capt-project/terraform-provider-capt/internal/objects"
+)
+
+// Veil says which values the diff of an add-on may show. Sensitive variables only ever stand in a Secret.
+func Veil(effects []objects.Effect, variables Variables, mode diff.Mode) diff.Veil {
+	veil := diff.Veil{ShowsRest: true, Secrets: variables.Secrets()}
+	if mode == diff.Full {
+		return veil
+	}
+	for _, effect := range effects {
+		if effect.Before == nil || effect.After == nil {
+			continue
+		}
+		states := []*kube.Object{effect.Before, effect.After}
+		// A URL may have a password in it.
+		for _, field := range []string{"values", "postBuild", "url"} {
+			veil.Private = veil.Private.With(diff.LeavesOf(states, "spec", field))
+		}
+	}
+	return veil
+}

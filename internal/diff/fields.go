@@ -1,0 +1,194 @@
+package diff
+
+import (
+	"encoding/json"
+	"fmt"
+	"maps"
+	"reflect"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/pmezard/go-difflib/difflib"
+
+	"github.com/capt-project/terraform-provider-capt/internal/input"
+	"github.com/capt-project/terraform-provider-capt/internal/kube"
+	"github.com/capt-project/terraform-provider-capt/internal/objects"
+)
+
+// place is where in an object a value stands. field is the nearest key above it.
+type place struct {
+	path, field string
+	// inSecret is true for a Secret's content.
+	inSecret bool
+}
+
+// comparer writes a line for each field in which two states of one object differ.
+type comparer struct {
+	*viewer
+	isSecret bool
+	// stated has the keys that the object's author uses. A new field with any other is a default of the server's.
+	stated map[string]bool
+	lines  []string
+}
+
+func (v *viewer) fieldsOf(effect objects.Effect) []string {
+	if effect.Before == nil || effect.After == nil || effect.Recreated {
+		return nil
+	}
+	c := &comparer{viewer: v, isSecret: kube.IsSecret(effect.Before), stated: map[string]bool{}}
+	wanted := effect.Wanted().DeepCopy()
+	kube.FoldStringData(wanted)
+	eachScalar("", wanted.Object, func(field string, _ any) { c.stated[field] = true })
+	c.compare(place{}, effect.Before.Object, effect.After.Object)
+	return c.lines
+}
+
+func (c *comparer) add(format string, args ...any) {
+	c.lines = append(c.lines, fmt.Sprintf(format, args...))
+}
+
+func (c *comparer) compare(at place, before, after any) {
+	beforeFields, wasMap := before.(kube.Fields)
+	afterFields, isMap := after.(kube.Fields)
+	beforeItems, wasList := before.([]any)
+	afterItems, isList := after.([]any)
+	switch {
+	case reflect.DeepEqual(before, after):
+	case (wasMap || before == nil) && (isMap || after == nil) && len(beforeFields)+len(afterFields) > 0:
+		c.compareMaps(at, beforeFields, afterFields)
+	case (wasList || before == nil) && (isList || after == nil):
+		c.compareLists(at, beforeItems, afterItems)
+	case before != nil && after != nil && (wasMap || isMap || wasList || isList):
+		c.compare(at, before, nil)
+		c.compare(at, nil, after)
+	default:
+		c.compareScalars(at, before, after)
+	}
+}
+
+var plainKey = regexp.MustCompile(`^[\w-]+$`)
+
+func (c *comparer) compareMaps(at place, before, after kube.Fields) {
+	keys := slices.AppendSeq(slices.Collect(maps.Keys(before)), maps.Keys(after))
+	for _, key := range slices.Compact(slices.Sorted(slices.Values(keys))) {
+		child := place{field: key, inSecret: at.inSecret || c.isSecret && at.path == "" && (key == "data" || key == "stringData")}
+		if name := c.key(key); plainKey.MatchString(name) {
+			child.path = strings.TrimPrefix(at.path+"."+name, ".")
+		} else {
+			child.path = fmt.Sprintf("%s[%q]", at.path, name)
+		}
+		c.compare(child, before[key], after[key])
+	}
+}
+
+// compareLists pairs items by their keys, or else by their content, so that one new item is not shown as many changes.
+func (c *comparer) compareLists(at place, before, after []any) {
+	identities := func(items []any) (all []string) {
+		for _, item := range items {
+			identity := objects.KeyOf(at.field, item)
+			if identity == "" {
+				encoded, _ := json.Marshal(item) // It came from JSON.
+				identity = string(encoded)
+			}
+			all = append(all, identity)
+		}
+		return all
+	}
+	for _, edit := range edits(identities(before), identities(after)) {
+		removed, added := before[edit.I1:edit.I2], after[edit.J1:edit.J2]
+		paired := 0
+		for ; paired < min(len(removed), len(added)) && isSameItem(removed[paired], added[paired]); paired++ {
+			c.compare(c.itemAt(at, edit.J1+paired, added[paired]), removed[paired], added[paired])
+		}
+		for i := paired; i < len(removed); i++ {
+			c.removeItem(c.itemAt(at, edit.I1+i, removed[i]), removed[i])
+		}
+		for i := paired; i < len(added); i++ {
+			c.compare(c.itemAt(at, edit.J1+i, added[i]), nil, added[i])
+		}
+	}
+}
+
+func edits(before, after []string) []difflib.OpCode {
+	return difflib.NewMatcher(before, after).GetOpCodes()
+}
+
+func nameOf(item any) string { return objects.KeyOf("", item) }
+
+func isSameItem(before, after any) bool { return nameOf(before) == nameOf(after) }
+
+func (c *comparer) itemAt(list place, index int, item any) place {
+	label := strconv.Itoa(index)
+	if name := nameOf(item); plainName.MatchString(name) && c.showsName(name) {
+		label = name
+	}
+	list.path += "[" + label + "]"
+	return list
+}
+
+var plainName = regexp.MustCompile(`^[\w.-]+$`)
+
+// removeItem gives one line to a container or the like, most of whose fields are defaults.
+func (c *comparer) removeItem(at place, item any) {
+	const fewFields = 3
+	if fields, _ := item.(kube.Fields); nameOf(item) != "" && len(fields) > fewFields {
+		c.add("- %s", at.path)
+		return
+	}
+	c.compare(at, item, nil)
+}
+
+func (c *comparer) compareScalars(at place, before, after any) {
+	beforeText, _ := before.(string)
+	afterText, _ := after.(string)
+	switch {
+	case before == nil && !c.stated[at.field]:
+	case before != nil && c.isUnstable(at, after) && !strings.Contains(afterText, "\n"):
+		c.add("~ %s: %s", at.path, unstable)
+	case !at.inSecret && (strings.Contains(beforeText, "\n") || strings.Contains(afterText, "\n")):
+		c.compareTexts(at, beforeText, afterText)
+	case before == nil:
+		c.add("+ %s: %s", at.path, c.show(at, after))
+	case after == nil:
+		c.add("- %s: %s", at.path, c.show(at, before))
+	case at.inSecret:
+		c.add("~ %s: %s", at.path, input.Hidden)
+	default:
+		c.add("~ %s: %s -> %s", at.path, c.show(at, before), c.show(at, after))
+	}
+}
+
+// longestText bounds the lines that are matched up, whose cost can grow with their square.
+const longestText = 5000
+
+func (c *comparer) compareTexts(at place, before, after string) {
+	beforeLines, afterLines := linesOf(before), linesOf(after)
+	if max(len(beforeLines), len(afterLines)) > longestText {
+		c.add("~ %s: %d lines -> %d lines", at.path, len(beforeLines), len(afterLines))
+		return
+	}
+	c.add("~ %s:", at.path)
+	for _, edit := range edits(beforeLines, afterLines) {
+		if edit.Tag == 'e' {
+			continue
+		}
+		added := afterLines[edit.J1:edit.J2]
+		// What a random line replaces was random too, and may be a password.
+		replacesRandom := slices.ContainsFunc(added, func(line string) bool { return c.isUnstable(at, line) })
+		for i, line := range beforeLines[edit.I1:edit.I2] {
+			c.add("    - line %d: %s", edit.I1+i+1, c.show(place{field: at.field, inSecret: replacesRandom}, line))
+		}
+		for i, line := range added {
+			c.add("    + line %d: %s", edit.J1+i+1, c.show(at, line))
+		}
+	}
+}
+
+func linesOf(text string) []string {
+	if text == "" {
+		return nil
+	}
+	return strings.Split(text, "\n")
+}

@@ -1,0 +1,190 @@
+// Package diff turns what an apply would do into the text that a plan shows. It does no I/O.
+package diff
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/capt-project/terraform-provider-capt/internal/input"
+	"github.com/capt-project/terraform-provider-capt/internal/kube"
+	"github.com/capt-project/terraform-provider-capt/internal/objects"
+)
+
+// The size at which a diff is cut.
+const (
+	maxLines         = 200
+	maxLinesOfObject = 40
+)
+
+// Report is what the apply of one resource would do.
+type Report struct {
+	// Headline says whether a revision is made, and Notes stand before the objects.
+	Headline string
+	Notes    []string
+	Effects  []objects.Effect
+	// RandomNames are those of the objects whose names differ on every render.
+	RandomNames []kube.Ref
+	// Hooks name those that run.
+	Hooks []string
+	Veil  Veil
+	// Warnings are for the user to hear even without a diff.
+	Warnings []string
+	// Faults are what the apply would fail on, besides those of Effects.
+	Faults []error
+	// Incomplete means that a fault has kept the effects from being worked out.
+	Incomplete bool
+	// ChartVersion is that of the revision that is made.
+	ChartVersion string
+	// Provisional means that the faults may rest on something that the apply finds otherwise.
+	Provisional bool
+}
+
+// veil returns the veil with the content of every Secret that the effects touch.
+func (r Report) veil() Veil {
+	veil := r.Veil
+	for _, effect := range r.Effects {
+		states := slices.DeleteFunc([]*kube.Object{effect.Before, effect.After, effect.Wanted()}, func(state *kube.Object) bool { return state == nil })
+		veil.Contents = slices.Concat(veil.Contents, kube.SecretsIn(states))
+	}
+	return veil
+}
+
+// maxFaults bounds the faults that are told, since one cause often has hundreds.
+const maxFaults = 10
+
+// AllFaults returns what the apply would fail on, without secrets.
+func (r Report) AllFaults() (faults []error) {
+	faults = slices.Clone(r.Faults)
+	for _, effect := range r.Effects {
+		faults = append(faults, effect.Fault)
+	}
+	faults = slices.DeleteFunc(faults, func(fault error) bool { return fault == nil })
+	if len(faults) > maxFaults {
+		faults = append(faults[:maxFaults], fmt.Errorf("%d more faults are not shown", len(faults)-maxFaults))
+	}
+	veil := r.veil()
+	for i, fault := range faults {
+		faults[i] = slices.Concat(veil.Secrets, veil.Contents).HideIn(fault)
+	}
+	return faults
+}
+
+// verb is what is said of an object. The verbs are in the order in which objects are listed.
+type verb struct{ sign, word string }
+
+var (
+	deleting   = verb{"-", "delete"}
+	recreating = verb{"-/+", "recreate"}
+	changing   = verb{"~", "change"}
+	adopting   = verb{"~", "adopt"}
+	creating   = verb{"+", "create"}
+	leaving    = verb{"=", "leave"}
+	verbs      = []verb{deleting, recreating, changing, adopting, creating, leaving}
+)
+
+type entry struct {
+	verb
+	title  string
+	fields []string
+}
+
+func (r Report) entryOf(effect objects.Effect, v *viewer) (e entry, listed bool) {
+	e.title = effect.Ref.String()
+	if slices.Contains(r.RandomNames, effect.Ref) {
+		e.title += " (its name differs on every render)"
+	}
+	switch effect.Action {
+	case objects.Delete:
+		e.verb = deleting
+	case objects.Create:
+		if e.verb = creating; effect.Recreated {
+			e.verb = recreating
+		}
+	case objects.Update:
+		if e.verb, e.fields = changing, v.fieldsOf(effect); effect.Adopts() {
+			e.verb = adopting
+		}
+	case objects.Release, objects.Leave, objects.Defer:
+		e.verb, e.title = leaving, effect.Change.String()
+	default:
+		return e, false
+	}
+	e.title = v.inAll.Replace(e.title)
+	return e, e.verb != changing || len(e.fields) > 0
+}
+
+// Text returns one line with the counts, and the lines below it.
+func (r Report) Text() (summary string, lines []string) {
+	v := newViewer(r.veil())
+	var entries []entry
+	for _, effect := range r.Effects {
+		if e, listed := r.entryOf(effect, v); listed {
+			entries = append(entries, e)
+		}
+	}
+	slices.SortStableFunc(entries, func(a, b entry) int { return slices.Index(verbs, a.verb) - slices.Index(verbs, b.verb) })
+	lines = slices.Concat(r.Notes, cut(entries))
+	for _, hook := range r.Hooks[:min(len(r.Hooks), maxLinesOfObject)] {
+		lines = append(lines, "> run hook "+v.inAll.Replace(hook))
+	}
+	if more := len(r.Hooks) - maxLinesOfObject; more > 0 {
+		lines = append(lines, fmt.Sprintf("… and %d more hooks", more))
+	}
+	if first := slices.IndexFunc(r.Effects, func(e objects.Effect) bool { return e.Unchecked != nil }); first >= 0 {
+		cause, _, _ := strings.Cut(v.inValues.Replace(input.Scrub(r.Effects[first].Unchecked.Error())), "\n")
+		lines = append(lines, "The cluster did not try every write: "+cause)
+	}
+	if v.hasVeiled {
+		lines = append(lines, veiled+` may come from sensitive input; see the provider's plan_diff`)
+	}
+	return strings.TrimPrefix(r.Headline+": "+count(entries), ": "), lines
+}
+
+func count(entries []entry) string {
+	var counts []string
+	for _, verb := range verbs {
+		if n := len(slices.DeleteFunc(slices.Clone(entries), func(e entry) bool { return e.verb != verb })); n > 0 {
+			counts = append(counts, fmt.Sprintf("%d to %s", n, verb.word))
+		}
+	}
+	if len(counts) == 0 {
+		return "no object changes"
+	}
+	return strings.Join(counts, ", ")
+}
+
+// cut gives the lines to the objects first, and shares the rest out among their fields.
+func cut(entries []entry) (lines []string) {
+	shown, omitted := entries[:min(len(entries), maxLines)], entries[min(len(entries), maxLines):]
+	each := maxLinesOfObject
+	for each > 0 && linesWith(shown, each) > maxLines {
+		each--
+	}
+	omittedLines := 0
+	for _, e := range shown {
+		title := fmt.Sprintf("%s %s %s", e.sign, e.word, e.title)
+		if more := len(e.fields) - each; more > 0 {
+			title += fmt.Sprintf(" (%d of %d lines)", each, len(e.fields))
+			omittedLines += more
+		}
+		lines = append(lines, title)
+		for _, field := range e.fields[:min(len(e.fields), each)] {
+			lines = append(lines, "    "+field)
+		}
+	}
+	if omittedLines > 0 {
+		lines = append(lines, fmt.Sprintf("… cut at %d lines, and at %d for one object: %d lines of fields are not shown", maxLines, maxLinesOfObject, omittedLines))
+	}
+	if len(omitted) > 0 {
+		lines = append(lines, fmt.Sprintf("… cut at %d lines: %d more objects are not shown (%s)", maxLines, len(omitted), count(omitted)))
+	}
+	return lines
+}
+
+func linesWith(entries []entry, fieldsOfEach int) (lines int) {
+	for _, e := range entries {
+		lines += 1 + min(len(e.fields), fieldsOfEach)
+	}
+	return lines
+}
