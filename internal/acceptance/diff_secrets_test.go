@@ -89,6 +89,7 @@ func TestSecretsThatTemplatesFetchOrQuote(t *testing.T) {
 	f.settles("+ data.copy: (sensitive value)", "!fetched-secret")
 	f.release(`values_sensitive = ["dsn: quoted-secret"]`)
 	f.plans("will not do", "!quoted-secret")
+	f.patch("secret/theirs", `{"stringData": {"key": "rotated"}}`)
 	f.release()
 	f.plans("- data.copy:", "!fetched-secret")
 }

@@ -62,12 +62,21 @@ func TestPlanShowsAnUpgradeARepairAndNothingElse(t *testing.T) {
 		f.patch("configmap/app", `{"data": {"greeting": "edited"}}`)
 		f.kubectl("delete serviceaccount/app")
 		f.settles("no new revision: 1 to change, 1 to create", `"edited" -> "my-own-words"`, "+ create ServiceAccount NS/app", "!run hook")
-		f.succeeds("plan -replace=capt_helm_release_safe.app", "6 to recreate", "-/+ recreate Deployment NS/app", "!Warning:")
 
 		f.provider = strings.Replace(f.provider, "full", "off", 1)
 		f.release()
 		f.plans("!Warning")
 	})
+}
+
+func TestPlanShowsAReplacement(t *testing.T) {
+	f := newKindsFixture(t, testenv.Terraform)
+	f.provider += strictPlan
+	f.blocks(releaseKind.block("this", "x"))
+	f.settles()
+	f.blocks(strings.Replace(releaseKind.block("this", "x"), `name = "app"`, `name = "other"`, 1))
+	f.inOrder(f.plans("!Warning:"), "NS/app: replaced: 1 to delete", "- delete ConfigMap NS/app", "NS/other: install as revision 1: 1 to recreate", "-/+ recreate ConfigMap NS/app")
+	f.settles()
 }
 
 func TestPlanOfOneValueIsShort(t *testing.T) {
@@ -111,7 +120,7 @@ func TestSavedPlanSurvivesWhatTemplatesInvent(t *testing.T) {
   random: {{ randAlpha 20 }}, time: "{{ now | unixEpoch }}", round: "{{ .Values.round }}" } }
 ---
 {apiVersion: v1, kind: ConfigMap, metadata: {name: r{{ randAlpha 9 | lower }} } }
-{{ if lookup "v1" "ConfigMap" "NS" "switch" }}
+{{ if lookup "v1" "ConfigMap" .Release.Namespace "switch" }}
 ---
 {apiVersion: v1, kind: ConfigMap, metadata: {name: switched} }
 {{ end }}`).With("Chart.yaml", "apiVersion: v2\nname: app\nversion: "+version)))
@@ -228,7 +237,7 @@ func TestPlanShowsManifestsAndAddons(t *testing.T) {
 		return "{apiVersion: v1, kind: Secret, metadata: {name: login, namespace: NS}, stringData: {same: unchanged, key: " + content + "}}"
 	}
 	config := func(documents ...string) {
-		f.config("resource \"capt_manifests\" \"this\" { yaml = sensitive(%q) }\n"+
+		f.config("resource \"capt_manifests\" \"this\" {\nyaml = sensitive(%q)\n}\n"+
 			`output "names" { value = join(" ", capt_manifests.this.objects[*].name) }`, strings.Join(documents, "\n---\n"))
 	}
 	config(configMapNamed("goes"), configMapNamed("stays"), secret("first-secret"), deployment)

@@ -203,6 +203,13 @@ func (f *fixture) plans(texts ...string) string {
 	return f.exits(2, "plan -detailed-exitcode", texts...)
 }
 
+// foretells checks that the plan warns of a fault, and that the apply fails on it.
+func (f *fixture) foretells(texts ...string) {
+	f.Helper()
+	f.plans(append(texts, "an apply will fail on this")...)
+	f.fails("apply", texts...)
+}
+
 // quiet checks that the plan is empty and has no warning.
 func (f *fixture) quiet() {
 	f.Helper()

@@ -64,15 +64,18 @@ func TestHelmRefusesBadInputAtPlan(t *testing.T) {
 		`values = ["- a list"]`:                                     "values[0]: the top level is not a map",
 		`values_object = "a: 1"`:                                    "values_object: this is not an object",
 		`set_sensitive = [{ name = "a", value = "x,${"hid"}den" }]`: `set_sensitive[0]: "a" or its value is not valid`,
-		`version = "2.0.0"`:                                         "version: the chart's version is 1.0.0, not 2.0.0",
-		`status = "deployed"`:                                       "status: this is read from the cluster",
+		`status = "failed"`:                                         "status: this is read from the cluster",
 		`timeouts = { create = "soon" }`:                            `timeouts.create: "soon" is not a duration`,
 		`drift = { ignore = [{ paths = ["spec.replicas"] }] }`:      "must be a JSON pointer",
-		"lint = true\nvalues_object = { replicas = \"[unclosed\" }": "lint: malformed chart or values",
 	} {
 		f.release(attribute)
 		f.fails("plan", message, "!hidden")
 	}
+	f.release(`version = "2.0.0"`)
+	f.foretells("version: the chart's version is 1.0.0, not 2.0.0")
+	f.writeChart("chart", env.AppChart().With("templates/name.yaml", "{apiVersion: apps/v1, kind: Deployment, metadata: {name: unselected}}"))
+	f.release("lint = true")
+	f.foretells("lint: malformed chart or values")
 	f.config("resource \"capt_helm_release_safe\" \"app\" {\nname = \"Not_Valid\"\nchart = \"s3://bucket/chart\"\n}")
 	f.fails("validate", "is not a release name", "chart: this is not a chart location")
 }

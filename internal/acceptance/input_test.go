@@ -14,7 +14,7 @@ func TestChartVersionsAndValuesDocuments(t *testing.T) {
 	f.succeeds("destroy")
 	f.writeChart("chart", env.AppChart().With("Chart.yaml", "apiVersion: v3\nname: app\nversion: 1.0.0"))
 	f.release()
-	f.fails("plan", "has apiVersion: v3, which only Helm 4 reads")
+	f.foretells("has apiVersion: v3, which only Helm 4 reads")
 }
 
 func TestMistypedFieldsAreRefused(t *testing.T) {

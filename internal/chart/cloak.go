@@ -186,7 +186,7 @@ func disguiseText(text string) string {
 		return 'x'
 	}, text)
 	if disguised == text {
-		return strings.Repeat("x", len(text))
+		return strings.Repeat("y", len(text))
 	}
 	return disguised
 }

@@ -33,7 +33,9 @@ type Trial struct {
 	Capabilities *chartutil.Capabilities
 	// Cluster serves `lookup`. Without one, nothing is found.
 	Cluster *kube.Cluster
-	Timeout time.Duration
+	// DisguisesSecrets gives `lookup` Secrets with other content.
+	DisguisesSecrets bool
+	Timeout          time.Duration
 }
 
 // trialOrder is what the child is sent: a render to start, or the answer to its look-up.
@@ -103,6 +105,9 @@ func (c *Chart) runTrial(ctx context.Context, trial Trial, wantsOutput bool) (ou
 	outcome, answered := child.converse(trialRequest{c.files, values, trial.Release, trial.Capabilities, wantsOutput}, func(ref kube.Ref) lookupAnswer {
 		answer := lookUp(limited, trial.Cluster, ref)
 		lookedUp = append(lookedUp, kube.SecretsIn(answer.Objects)...)
+		if trial.DisguisesSecrets {
+			disguiseSecrets(answer.Objects)
+		}
 		return answer
 	})
 	spared := spare()
@@ -141,6 +146,20 @@ func lookUp(ctx context.Context, cluster *kube.Cluster, ref kube.Ref) (answer lo
 		answer.Failure = err.Error()
 	}
 	return answer
+}
+
+func disguiseSecrets(objects []*kube.Object) {
+	for _, object := range objects {
+		if !kube.IsSecret(object) {
+			continue
+		}
+		disguised := kube.Fields{}
+		for key, content := range kube.DataOf(object) {
+			disguised[key] = disguiseText(content)
+		}
+		object.Object["stringData"] = disguised
+		kube.FoldStringData(object)
+	}
 }
 
 // withVisibleFloats keeps a whole float from becoming an integer in JSON. Templates tell the two apart.

@@ -29,6 +29,11 @@ type Effect struct {
 	wasHeld bool
 }
 
+// Edit returns the effect of a write that turns before into after.
+func Edit(before, after *kube.Object) Effect {
+	return Effect{Change: Change{Ref: kube.RefOf(after), Action: Update, want: after}, Before: forDiff(before), After: forDiff(after)}
+}
+
 // Wanted returns the object as its author states it, or nil.
 func (e Effect) Wanted() *kube.Object { return e.want }
 
@@ -39,6 +44,16 @@ func (e Effect) Adopts() bool {
 
 // ComesFromThisState tells whether another resource of this state has the object, which the same plan may destroy first.
 func (e Effect) ComesFromThisState() bool { return e.mark.From != "" && !e.wasHeld }
+
+// AfterDeleting corrects effects for a destroy that comes first: what it deletes is no longer somebody else's.
+func AfterDeleting(deleted []kube.Ref, effects []Effect) {
+	gone := setOf(deleted)
+	for i, effect := range effects {
+		if effect.Action == Foreign && gone.has(effect.Ref) {
+			effects[i].Action, effects[i].Recreated, effects[i].Fault = Create, true, nil
+		}
+	}
+}
 
 // Foresight is what a forecast needs to know beyond the intent.
 type Foresight struct {

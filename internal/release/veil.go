@@ -77,7 +77,7 @@ func (p *preview) unveil(revision *engine.Revision, rendered *chart.Chart) error
 	if p.Mode == diff.Safe {
 		veil.Suspects = append(veil.Suspects, chart.Strings(revision.Values)...)
 		secrets = append(secrets, chart.Strings(revision.Values)...)
-	} else if len(secrets) == 0 {
+	} else if len(secrets) == 0 && !rendered.MayReadCluster() {
 		return nil
 	}
 	public := diff.LeavesOf(p.session.Sketch(engine.Sketch{

@@ -32,7 +32,8 @@ func (r Resource) ModifyPlan(ctx context.Context, req resource.ModifyPlanRequest
 	}
 	if p.Replaces() {
 		prior.RefuseIfProtected()
-		prior.ShowReplacement(prior.Subject, p.State.wants(p.Decoder), p.Private.Inventory(p.State.Objects))
+		prior.ShowReplacement(t, prior.Subject, p.State.wants(p.Decoder), p.Private.Inventory(p.State.Objects))
+		preview(p.Successor(), t)
 		return
 	}
 	t.PlanClaim(p.Store, p.Planned.wants(p.Decoder), p.IsCreate)

@@ -17,7 +17,11 @@ import (
 	"github.com/capt-project/terraform-provider-capt/internal/release"
 )
 
-var metadataTypes = metadataAttribute().GetType().(types.ObjectType).AttrTypes
+var metadataTypes = map[string]attr.Type{
+	"name": types.StringType, "namespace": types.StringType, "revision": types.Int64Type,
+	"chart": types.StringType, "version": types.StringType, "app_version": types.StringType,
+	"first_deployed": types.Int64Type, "last_deployed": types.Int64Type, "notes": types.StringType, "values": types.StringType,
+}
 
 func (m *model) setMetadata(d shared.Decoder, metadata release.Metadata) {
 	value, diags := types.ObjectValueFrom(d.Ctx, metadataTypes, metadata)

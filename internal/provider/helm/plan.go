@@ -46,10 +46,7 @@ func (r Resource) ModifyPlan(ctx context.Context, req resource.ModifyPlanRequest
 	p.ReplaceIf(!p.Planned.Namespace.Equal(p.State.Namespace), "namespace")
 	p.ReplaceIf(shared.MovesToOtherEKSCluster(p.Decoder, p.State.Cluster, p.Planned.Cluster), "cluster")
 	if p.Replaces() {
-		prior.RefuseIfProtected()
-		if !p.State.HandsOff.ValueBool() {
-			prior.ShowReplacement(prior.Subject, p.State.wants(), p.Private.Inventory(p.State.Objects))
-		}
+		r.planReplacement(p, prior)
 		return
 	}
 	if !p.OK() {
@@ -67,6 +64,18 @@ func (r Resource) ModifyPlan(ctx context.Context, req resource.ModifyPlanRequest
 		p.Planned.Status, p.Planned.outputsModel = p.State.Status, p.State.outputsModel
 	}
 	p.Save()
+}
+
+func (r Resource) planReplacement(p *plan, prior *shared.Target) {
+	prior.RefuseIfProtected()
+	next := p.Successor()
+	t := r.target(p.Decoder, next.Planned, p.Private)
+	if !p.State.HandsOff.ValueBool() {
+		prior.ShowReplacement(t, prior.Subject, p.State.wants(), p.Private.Inventory(p.State.Objects))
+	}
+	if p.Planned.HandsOff.Equal(types.BoolValue(false)) {
+		r.preview(next, t)
+	}
 }
 
 // PlanUnchanged is ModifyPlan for a configuration that has not changed. It gives up unless there is nothing to do.

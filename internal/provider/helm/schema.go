@@ -131,17 +131,13 @@ func flagAttributes() shared.Attributes {
 	}
 }
 
-func metadataAttribute() schema.SingleNestedAttribute {
-	number := func(description string) schema.Attribute {
-		return schema.Int64Attribute{Computed: true, Description: description}
+// metadataAttribute has no nested attributes: with computed ones, Terraform 1.5 crashes when it generates a configuration.
+func metadataAttribute() schema.Attribute {
+	return schema.ObjectAttribute{
+		Computed: true, AttributeTypes: metadataTypes,
+		Description: "The latest revision. `version` and `app_version` are the chart's, and `first_deployed` and `last_deployed` are Unix times. " +
+			"`notes` and `values`, which is JSON, are those of the last apply, with secrets hidden.",
 	}
-	return schema.SingleNestedAttribute{Computed: true, Description: "The latest revision.", Attributes: shared.Attributes{
-		"name": shared.ComputedString("Name of the release."), "namespace": shared.ComputedString("Its namespace."), "revision": number("Number of the revision."),
-		"chart": shared.ComputedString("Name of the chart."), "version": shared.ComputedString("Its version."), "app_version": shared.ComputedString("Its application's version."),
-		"first_deployed": number("Unix time of the install."), "last_deployed": number("Unix time of this revision."),
-		"notes":  shared.ComputedString("The chart's notes at the last apply, with secrets hidden."),
-		"values": shared.ComputedString("The values of the last apply as JSON, with secrets hidden."),
-	}}
 }
 
 func outputAttributes() shared.Attributes {

@@ -35,7 +35,8 @@ func (r Resource) ModifyPlan(ctx context.Context, req resource.ModifyPlanRequest
 	p.ReplaceIf(shared.MovesToOtherEKSCluster(p.Decoder, p.State.Cluster, p.Planned.Cluster), "cluster")
 	if p.Replaces() {
 		prior.RefuseIfProtected()
-		prior.ShowReplacement(subjectOf(inventory), claims.WantsOf(inventory), inventory)
+		prior.ShowReplacement(t, subjectOf(inventory), claims.WantsOf(inventory), inventory)
+		preview(p.Successor(), t, prior, p.Planned.documents(p.Decoder))
 		return
 	}
 	documents, wants := p.Planned.documents(p.Decoder), []claims.Want(nil)

@@ -59,6 +59,14 @@ func (p *Plan[Model]) Replaces() bool { return len(p.resp.RequiresReplace) > 0 }
 // That of a tainted resource does not.
 func (p *Plan[Model]) IsReplacement() bool { return p.IsCreate && p.Private.Applied }
 
+// Successor returns the plan of the create that replaces the resource. Terraform asks for that plan too, but drops its
+// warnings, so a diff must come from this one.
+func (p *Plan[Model]) Successor() *Plan[Model] {
+	next := *p
+	next.IsCreate, next.State, next.Planned = true, new(Model), new(*p.Planned)
+	return &next
+}
+
 // Save answers with Planned.
 func (p *Plan[Model]) Save() {
 	if p.OK() {

@@ -46,17 +46,20 @@ func (t *Target) Show(preview Preview) {
 		return
 	}
 	name, command := t.previewNote(preview.Wants), commandID()
-	if note := t.Run.Note(name); len(note) > 0 && note[0] == command {
+	_, shownHere := t.shown.Load(name)
+	if note := t.Run.Note(name); shownHere || len(note) > 0 && note[0] == command {
 		return
 	}
 	ctx, cancel := context.WithTimeout(t.Ctx, previewTime)
 	defer cancel()
 	report, err := t.foresee(ctx, preview)
+	objects.AfterDeleting(t.goes, report.Effects)
 	switch {
 	case t.Ctx.Err() != nil:
 		return
 	case err == nil:
 		t.Run.LeaveNote(name, command, report.ChartVersion)
+		t.shown.Store(name, true)
 	default:
 		t.Run.DiscardNote(name)
 	}
@@ -73,10 +76,13 @@ func (t *Target) Show(preview Preview) {
 	}
 }
 
-// ShowReplacement prints what goes with a resource that is replaced. The plan of its successor follows.
-func (t *Target) ShowReplacement(subject string, wants []claims.Want, inventory []kube.Ref) {
+// ShowReplacement prints what goes with a resource that is replaced, and tells its successor.
+func (t *Target) ShowReplacement(successor *Target, subject string, wants []claims.Want, inventory []kube.Ref) {
 	if t.Policy() == objects.PolicyAbandon {
 		return
+	}
+	if successor.Place() == t.Place() {
+		successor.goes = inventory
 	}
 	report := diff.Report{Headline: "replaced", Notes: []string{"what its successor names too is created again, and what somebody else holds now stays"}}
 	for _, ref := range inventory {

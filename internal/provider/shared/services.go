@@ -34,6 +34,8 @@ type Services struct {
 	PlanDiff   diff.Mode
 	StrictPlan bool
 	contacts   memo.Map[string, contact]
+	// shown holds the names of the previews that this process has made.
+	shown sync.Map
 }
 
 // CanConnect is false while the provider's configuration that the connection needs is not known.

@@ -34,6 +34,8 @@ type Target struct {
 	Legacy string
 	// hadOwnCluster means that the resource had a `cluster` before this update.
 	hadOwnCluster bool
+	// goes names what the destroy of the resource's predecessor deletes.
+	goes []kube.Ref
 }
 
 // NewTarget returns a target that still needs its type, subject and legacy mark.

@@ -108,6 +108,7 @@ func (s *Session) Sketch(sketch Sketch) (all []*kube.Object) {
 		return nil
 	}
 	trial.Release.Revision, trial.Release.IsInstall, trial.Release.IsUpgrade = sketch.Number, sketch.Number == 1, sketch.Number > 1
+	trial.DisguisesSecrets = true
 	var texts []string
 	if sketch.Blind {
 		trial.Cluster = nil

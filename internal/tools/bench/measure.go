@@ -11,8 +11,11 @@ import (
 	"github.com/capt-project/terraform-provider-capt/internal/testenv"
 )
 
+const oneChange = "plan of one changed value"
+
 var commands = map[string][]string{
 	"create": {"apply", "-auto-approve"}, "empty plan": {"plan", "-detailed-exitcode"}, "destroy": {"destroy", "-auto-approve"},
+	oneChange: {"plan", "-var=greeting=changed"},
 }
 
 // contest is one piece of work, as a configuration for us and one for the peer.

@@ -31,7 +31,8 @@ func (b bench) releases(c contest, count int, source, peerSettings string) ([]ro
 			return nil, err
 		}
 	}
-	const resource = "resource %q \"this\" {\ncount = %d\nname = \"r${count.index}\"\nnamespace = %q\nwait = false\nversion = \"1.0.0\"\n%s\n}\n"
+	const resource = "resource %q \"this\" {\ncount = %d\nname = \"r${count.index}\"\nnamespace = %q\nwait = false\nversion = \"1.0.0\"\n%s\n}\n" +
+		`variable "greeting" { default = "hello" }`
 	c.ours = fmt.Sprintf("provider \"capt\" { cluster = { kubeconfig_path = %q } }\n"+resource, proxy.Kubeconfig, "capt_helm_release_safe", count, "ours", source)
 	c.peer = fmt.Sprintf("provider \"helm\" {\nkubernetes = { config_path = %q }\n%s\n}\n"+resource, proxy.Kubeconfig, peerSettings, "helm_release", count, "peer", source)
 	c.provider, c.requests, c.files = testenv.HelmProvider, &proxy.Requests, map[string]string{}
@@ -58,7 +59,10 @@ func (b bench) repeatedPlan() []string {
 
 func (b bench) withPeersDriftDetection(count int) ([]row, error) {
 	c := contest{title: fmt.Sprintf("%d releases from a folder, peer with drift detection", count), steps: b.repeatedPlan()}
-	return b.releases(c, count, `chart = "./chart"`, "experiments = { manifest = true }")
+	c.steps = append(c.steps, slices.Repeat([]string{oneChange}, b.rounds)...)
+	const source = `chart = "./chart"
+		values = count.index == 0 ? ["greeting: ${var.greeting}"] : []`
+	return b.releases(c, count, source, "experiments = { manifest = true }")
 }
 
 func (b bench) fromRepository(count int) ([]row, error) {

@@ -58,6 +58,7 @@ func run(ctx context.Context) error {
 		{"Preparing examples/complete", d.prepare},
 		{"Applying: VPC, control plane, Karpenter, Flux, an add-on, a kubeconfig, a DNS record", d.apply},
 		{"Planning again", d.planAgain},
+		{"Editing Karpenter's Deployment by hand, and planning", d.planRepair},
 		{"Using the generated kubeconfig", d.useKubeconfig},
 		{"Deleting Karpenter's namespace behind Terraform's back", d.sabotage},
 		{"Destroying", d.destroy},
@@ -132,6 +133,21 @@ func (d *demo) record() []string {
 }
 
 func (d *demo) planAgain() (string, error) { return d.terraform("plan", "-detailed-exitcode") }
+
+// changeSet is a diff's heading, and its lines.
+var changeSet = regexp.MustCompile(`(?s)Warning: (Helm release [^\n]*)\n\n.*?\n\n(.*?)\n(\n|$)`)
+
+func (d *demo) planRepair() (string, error) {
+	if _, err := d.cluster.Run(testenv.Kubectl, "", "--namespace=karpenter", "scale", "deployment/karpenter", "--replicas=5"); err != nil {
+		return "", err
+	}
+	output, err := d.project.Run(d.ctx, "plan", "-parallelism=30")
+	shown := changeSet.FindStringSubmatch(output)
+	if shown == nil {
+		return "", errors.Join(err, fmt.Errorf("the plan has no diff:\n%s", output))
+	}
+	return shown[1] + "\n" + shown[2], err
+}
 
 func (d *demo) useKubeconfig() (string, error) {
 	kubeconfig, err := d.project.Run(d.ctx, "output", "-raw", "kubeconfig")
