@@ -11,8 +11,11 @@ spec:
   deploymentTemplate:
     spec:
       selector: {}
+      strategy: { type: Recreate }
       template:
         spec:
+          # A little more than --timeout.
+          terminationGracePeriodSeconds: 2500
           initContainers:
             - name: capt
               image: registry.example.com/terraform-provider-capt:0.2.0
@@ -22,6 +25,11 @@ spec:
           containers:
             - name: package-runtime
               args: [--poll=5m, --timeout=40m, --max-reconcile-rate=10]
+              # An apply that is cut off leaves its state locked, so a pod that is to go lets them end first.
+              lifecycle:
+                preStop:
+                  exec:
+                    command: [sh, -c, "while pgrep -f '[t]erraform (apply|destroy)'; do sleep 1; done; sleep 1"]
               env:
                 - { name: XDG_DATA_DIRS, value: /opt/capt }
               volumeMounts:

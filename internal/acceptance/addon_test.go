@@ -103,10 +103,10 @@ func TestAddonKustomization(t *testing.T) {
 	f.succeeds("apply")
 	f.addon(`kustomization = { url = "ssh://git@git.invalid/app", ref = "v1.2.3", path = "./deploy", secret_ref = "key" }`, `target_namespace = "NS-app"`,
 		`variables = { size = "3" }`, `sensitive_variables = { token = "battery-staple" }`)
-	f.settles("true main@sha1:")
+	f.settles("true v1.2.3@sha256:")
 	f.equal(f.get("gitrepository/app", ".spec.ref")+f.get("kustomization/app", ".spec.postBuild.substitute")+f.secretKey("app-values", "token"),
 		`{"tag":"v1.2.3"}{"size":"3"}battery-staple`)
-	f.exists("!helmrelease/app", "!helmrepository/app", "namespace/NS-app")
+	f.exists("!helmrelease/app", "!ocirepository/app", "namespace/NS-app")
 	f.addon(`kustomization = { url = "oci://registry.invalid/app", ref = "1.x" }`, `target_namespace = ""`)
 	f.settles()
 	f.equal(f.get("ocirepository/app", ".spec.ref"), `{"semver":"1.x"}`)
@@ -199,7 +199,7 @@ func TestFluxModule(t *testing.T) {
 	f.check(f.cluster.InstallFluxCRDs())
 	f.addon(podinfo)
 	f.succeeds("apply")
-	f.kubectl("delete crd helmreleases.helm.toolkit.fluxcd.io helmrepositories.source.toolkit.fluxcd.io")
+	f.kubectl("delete crd helmreleases.helm.toolkit.fluxcd.io ocirepositories.source.toolkit.fluxcd.io")
 	f.succeeds("destroy", "1 destroyed")
 
 	f.installCRDs(testenv.ResourceSets)

@@ -255,8 +255,8 @@ func TestPlanShowsManifestsAndAddons(t *testing.T) {
 	f.addon(podinfo, `values = [sensitive("word: first-word")]`)
 	f.settles("+ create HelmRelease NS/app")
 	f.addon(strings.Replace(podinfo, "6.0.0", "6.1.0", 1), `values = [sensitive("{word: second-word, key: '$${key}'}")]`, `sensitive_variables = { key = "third-word" }`)
-	f.plans("~ change HelmRelease NS/app", `spec.chart.spec.version: "6.0.0" -> "6.1.0"`, "spec.values.word: (hidden) -> (hidden)",
-		"+ create Secret NS/app-values", "!-word", "!HelmRepository NS/app")
+	f.plans("~ change HelmRelease NS/app", `spec.ref.tag: "6.0.0" -> "6.1.0"`, "spec.values.word: (hidden) -> (hidden)",
+		"+ create Secret NS/app-values", "!-word")
 }
 
 func TestDiffsOfTwoResourcesAreNotFolded(t *testing.T) {

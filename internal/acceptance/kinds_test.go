@@ -97,7 +97,7 @@ func (f *fixture) uid(object string) string {
 // isEmpty checks that nothing of any kind is left.
 func (f *fixture) isEmpty() {
 	f.Helper()
-	f.exists("!configmaps,secrets,helmreleases,helmrepositories")
+	f.exists("!configmaps,secrets,helmreleases,helmrepositories,ocirepositories")
 }
 
 // manifestsBlock returns a capt_manifests. An entry that has an = is an attribute, and any other a document.

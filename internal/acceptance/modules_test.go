@@ -169,6 +169,10 @@ func TestControlPlaneWithHelmChartProxy(t *testing.T) {
 		"eks.amazonaws.com/role-arn: arn:aws:iam::123456789012:role/KarpenterController-", "note: '{{ stays }}'")
 	f.settles("NodePool default can now be created")
 	f.exists("nodepool/default")
+
+	// With an expired token, the add-on provider keeps its finalizer until the Cluster has gone.
+	f.patch(proxy, `{"metadata": {"finalizers": ["helmchartproxy.addons.cluster.x-k8s.io"]}}`)
+	f.succeeds("destroy", "HelmChartProxy default/NS-karpenter is still terminating")
 }
 
 func TestControlPlaneWithFluxComesUpInOneApply(t *testing.T) {

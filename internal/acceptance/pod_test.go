@@ -150,9 +150,15 @@ func (p *pod) fromTemplate(template, name string, variables ...string) *workspac
 	return p.workspace(p.expand(name), spec)
 }
 
-func TestWorkspaceTemplates(t *testing.T) {
-	f, registry := newEKSFixture(t, testenv.Terraform15, testenv.AWSProvider5)
-	f.installCRDs(testenv.WorkspaceTemplates, testenv.ProviderConfigs)
+// setting edits a file of eks-settings.
+func (f *fixture) setting(key, from, to string) {
+	const settings = "--namespace=default configmap/eks-settings"
+	text := strings.Replace(f.get(settings, ".data."+key+`\.tfvars`), from, to, 1)
+	f.patch(settings, fmt.Sprintf(`{"data": {"%s.tfvars": %q}}`, key, text))
+}
+
+// applyWorkspaceExamples applies examples/workspaces, and has git find the modules in the checkout.
+func (f *fixture) applyWorkspaceExamples(registry string) {
 	repository, err := env.TaggedRepository()
 	f.check(err)
 	f.setenv("GIT_CONFIG_COUNT=1", "GIT_CONFIG_KEY_0=url.file://"+repository+".insteadOf", "GIT_CONFIG_VALUE_0=https://github.com/capt-project/terraform-provider-capt.git")
@@ -165,12 +171,13 @@ func TestWorkspaceTemplates(t *testing.T) {
 		_, err := f.cluster.Run(testenv.Kubectl, "", "apply", "--validate=strict", "-f", filepath.Join(env.Root, "examples/workspaces", name+".yaml"))
 		f.check(err)
 	}
-	setting := func(key, from, to string) {
-		const settings = "--namespace=default configmap/eks-settings"
-		text := strings.Replace(f.get(settings, ".data."+key+`\.tfvars`), from, to, 1)
-		f.patch(settings, fmt.Sprintf(`{"data": {"%s.tfvars": %q}}`, key, text))
-	}
-	setting("control-plane", "defaults = {", fmt.Sprintf("defaults = {\nkarpenter_chart = { repository = %q }", registry))
+	f.setting("control-plane", "defaults = {", fmt.Sprintf("defaults = {\nkarpenter_chart = { repository = %q }", registry))
+}
+
+func TestWorkspaceTemplates(t *testing.T) {
+	f, registry := newEKSFixture(t, testenv.Terraform15, testenv.AWSProvider5)
+	f.installCRDs(testenv.WorkspaceTemplates, testenv.ProviderConfigs)
+	f.applyWorkspaceExamples(registry)
 	pod := f.newPod(f.kubectl("create --namespace=crossplane-system token provider-terraform"))
 
 	spot, check := pod.fromTemplate("spot-role-create", "NS-spot-create"), pod.fromTemplate("spot-role-check", "NS-spot-check")
@@ -189,13 +196,13 @@ func TestWorkspaceTemplates(t *testing.T) {
 	}
 
 	first := kubeconfig.outputs["kubeconfig"]
-	setting("kubeconfig", "10m", "13m59s")
+	f.setting("kubeconfig", "10m", "13m59s")
 	time.Sleep(time.Second)
 	if kubeconfig.reconciles(true); kubeconfig.outputs["kubeconfig"] == first {
 		t.Fatal("the kubeconfig was not renewed")
 	}
 	f.has(f.whoIs(kubeconfig.content("secret", keyRef{"default", f.ns + "-outputs-kubeconfig", "kubeconfig"})), awsfake.AccessKey)
-	setting("control-plane", "# demo", f.ns)
+	f.setting("control-plane", "# demo", f.ns)
 	plane.reconciles(true, `version = "1.35" -> "1.36"`, "0 destroyed")
 	plane.reconciles(false)
 

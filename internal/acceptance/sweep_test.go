@@ -32,7 +32,7 @@ var sweeps = []sweep{
 			addonKind.block("this", "one", "suspend = true"),
 			addonKind.block("this", "$${hidden}", "suspend = true", `sensitive_variables = { hidden = "two" }`),
 		},
-		[2]string{"helmrelease/app helmrepository/app", "secret/app-values helmrelease/app helmrepository/app"},
+		[2]string{"helmrelease/app ocirepository/app", "secret/app-values helmrelease/app ocirepository/app"},
 	},
 	{
 		"kubeconfig", [2]string{kubeconfigKind.block("this", "one"), kubeconfigKind.block("this", "two")},
@@ -42,7 +42,7 @@ var sweeps = []sweep{
 
 func (f *fixture) holdsExactly(objects string) {
 	f.Helper()
-	listed := f.kubectl("get configmaps,secrets,helmreleases,helmrepositories -o=name --selector=owner!=helm")
+	listed := f.kubectl("get configmaps,secrets,helmreleases,helmrepositories,ocirepositories -o=name --selector=owner!=helm")
 	f.equal(strings.Join(strings.Fields(strings.NewReplacer(".helm.toolkit.fluxcd.io", "", ".source.toolkit.fluxcd.io", "").Replace(listed)), " "), objects)
 }
 

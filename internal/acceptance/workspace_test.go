@@ -53,6 +53,38 @@ func TestWorkspaceStatus(t *testing.T) {
 	f.kubeApply(`{apiVersion: tf.m.upbound.io/v1beta1, kind: Workspace, metadata: {name: NS}, spec: {forProvider: {source: Inline, module: ""}}}`)
 	status(`namespace = "NS"`, "[local.w.found, local.w.ready]")
 	f.succeeds("apply", "[true,false]")
+
+	f.installCRDs(testenv.TofuWorkspaces)
+	f.kubeApply(`{apiVersion: opentofu.upbound.io/v1beta1, kind: Workspace, metadata: {name: NS}, spec: {forProvider: {source: Inline, module: ""}}}`)
+	status(`engine = "opentofu"`, "[local.w.found, local.w.ready]")
+	f.quiet()
+	f.kubectl("delete workspaces.tf.upbound.io/NS")
+	status("", "[local.w.found, local.w.ready]")
+	f.quiet()
+}
+
+func TestNamespacedWorkspaceModule(t *testing.T) {
+	f := newFixtureWith(t, testenv.Terraform15)
+	f.installCRDs(testenv.NamespacedWorkspace, testenv.NamespacedConfigs)
+	f.check(f.project.CopyCheckout(env.Root, "root"))
+	f.namespacedWorkspace("")
+	f.settles()
+	f.equal(f.get("workspaces.tf.m.upbound.io/app", ".spec.providerConfigRef.kind} {.spec.writeConnectionSecretToRef"), `ProviderConfig {"name":"connection"}`)
+}
+
+func (f *fixture) namespacedWorkspace(more string) {
+	f.kubectl("create configmap settings", `--from-literal=vars=greeting = "hello"`)
+	f.config(`module "workspace" {
+		source            = "../modules/workspace"
+		name              = "app"
+		namespace         = "NS"
+		service_account   = { namespace = "crossplane-system", name = "provider-terraform" }
+		state_namespace   = "NS"
+		module            = { inline = "variable \"greeting\" {}\noutput \"echo\" { value = var.greeting }" }
+		var_files         = [{ kind = "ConfigMap", name = "settings", key = "vars" }]
+		connection_secret = { name = "connection" }
+	}
+	%s`, more)
 }
 
 func TestWorkspaceMigrationIsAccepted(t *testing.T) {

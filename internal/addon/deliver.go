@@ -6,6 +6,8 @@ import (
 	"slices"
 	"time"
 
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+
 	"github.com/capt-project/terraform-provider-capt/internal/kube"
 	"github.com/capt-project/terraform-provider-capt/internal/objects"
 )
@@ -38,7 +40,7 @@ func (d Delivery) Apply(ctx context.Context, wait bool) (objects.Result, Status,
 	if err := d.Validate(); err != nil {
 		return result, Status{}, err
 	}
-	intent := inOrder(d.Intent)
+	intent := inOrder(d.Cluster, d.Intent)
 	var variables Variables
 	var err error
 	if intent.Want, variables, err = d.Objects(ctx); err != nil {
@@ -65,7 +67,7 @@ func (d Delivery) Apply(ctx context.Context, wait bool) (objects.Result, Status,
 // removeOtherWorkloads uninstalls what an unfinished create of another kind has left. Done later, that uninstall
 // would take objects of its successor.
 func (d Delivery) removeOtherWorkloads(ctx context.Context, wanted []kube.Ref) error {
-	intent := inOrder(d.Intent)
+	intent := inOrder(d.Cluster, d.Intent)
 	others := slices.DeleteFunc(kube.Without(intent.Inventory.Refs, wanted), func(ref kube.Ref) bool { return !isWorkload(ref) })
 	if len(others) == 0 {
 		return nil
@@ -99,13 +101,8 @@ func (d Delivery) follow(ctx context.Context, refs []kube.Ref, wait bool) (statu
 	if d.ResourceSet != nil || d.Suspend {
 		return Observe(ctx, d.Cluster, refs)
 	}
-	// A changed Secret makes no new generation, and a stalled release has used up its retries.
-	now := time.Now().Format(time.RFC3339Nano)
-	request := kube.Fields{"metadata": kube.Fields{"annotations": kube.Fields{requestedAt: now, resetAt: now}}}
-	for _, ref := range refs[len(refs)-2:] {
-		if err := d.Cluster.Merge(ctx, ref, request); err != nil {
-			return status, err
-		}
+	if err := d.requestReconcile(ctx, refs[len(refs)-1]); err != nil {
+		return status, err
 	}
 	err = kube.Poll(ctx, d.Intent.Timeout, func(ctx context.Context) (string, error) {
 		switch status, err = Observe(ctx, d.Cluster, refs); {
@@ -123,35 +120,20 @@ func isWorkload(ref kube.Ref) bool {
 	return ref.APIVersion == helmAPI || ref.APIVersion == kustomizeAPI
 }
 
-// Remove deletes the add-on's objects.
-func Remove(ctx context.Context, cluster *kube.Cluster, intent objects.Intent) (objects.Result, error) {
-	return objects.Apply(ctx, cluster, inOrder(intent))
-}
-
-// inOrder has Flux keep the source and the values while it uninstalls.
-func inOrder(intent objects.Intent) objects.Intent {
-	intent.Removal.Prepare = resume
-	intent.Removal.Stage = func(ref kube.Ref) int {
-		switch {
-		case isWorkload(ref):
-			return 0
-		case ref.Kind != "Secret":
-			return 1
+// requestReconcile is needed since a changed Secret makes no new generation, and a stalled release has used up its retries.
+func (d Delivery) requestReconcile(ctx context.Context, ref kube.Ref) error {
+	workload, err := d.Cluster.Get(ctx, ref)
+	if workload == nil {
+		return err
+	}
+	now := time.Now().Format(time.RFC3339Nano)
+	request := kube.Fields{"metadata": kube.Fields{"annotations": kube.Fields{requestedAt: now, resetAt: now}}}
+	for _, ref := range append(sourcesOf(workload), ref) {
+		// The HelmChart is Flux's own, which it may not have made yet, and we may have no right to.
+		err := d.Cluster.Merge(ctx, ref, request)
+		if mayLack := ref.Kind == "HelmChart"; err != nil && (!mayLack || !apierrors.IsNotFound(err) && !apierrors.IsForbidden(err)) {
+			return err
 		}
-		return 2
 	}
-	return intent
-}
-
-// resume is needed before a deletion, since Flux uninstalls nothing that is suspended.
-func resume(live *kube.Object) kube.Fields {
-	if !isWorkload(kube.RefOf(live)) || !isSuspended(live) {
-		return nil
-	}
-	return kube.Fields{"spec": kube.Fields{"suspend": false}}
-}
-
-func isSuspended(live *kube.Object) bool {
-	spec, _ := live.Object["spec"].(kube.Fields)
-	return spec["suspend"] == true
+	return nil
 }

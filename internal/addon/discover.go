@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"strings"
+	"time"
 
 	"sigs.k8s.io/yaml"
 
@@ -30,10 +31,11 @@ func Discover(ctx context.Context, cluster *kube.Cluster, namespace, name string
 	if workload == nil {
 		return Found{}, err
 	}
-	sourceKind := cmp.Or(kube.Text(workload, "spec", "sourceRef", "kind"), "HelmRepository")
-	source, err := cluster.Get(ctx, spec.ref(sourceAPI, sourceKind))
-	if err != nil {
-		return Found{}, err
+	var source *kube.Object
+	if sources := sourcesOf(workload); len(sources) > 0 {
+		if source, err = cluster.Get(ctx, sources[0]); err != nil {
+			return Found{}, err
+		}
 	}
 	var refs []kube.Ref
 	for _, from := range append(kube.Items(workload, "spec", "valuesFrom"), kube.Items(workload, "spec", "postBuild", "substituteFrom")...) {
@@ -41,10 +43,12 @@ func Discover(ctx context.Context, cluster *kube.Cluster, namespace, name string
 			refs = append(refs, secret)
 		}
 	}
-	if source != nil {
+	// A source of another name may feed others too.
+	if source != nil && kube.RefOf(source) == spec.ref(sourceAPI, source.GetKind()) {
 		refs = append(refs, kube.RefOf(source))
 	}
 	spec.Interval, spec.Suspend = kube.Text(workload, "spec", "interval"), isSuspended(workload)
+	spec.Timeout, _ = time.ParseDuration(kube.Text(workload, "spec", "timeout")) // It is zero if there is none.
 	spec.TargetNamespace = kube.Text(workload, "spec", "targetNamespace")
 	for _, dependency := range kube.Items(workload, "spec", "dependsOn") {
 		spec.Requires = append(spec.Requires, strings.TrimPrefix(kube.Text(dependency, "namespace")+"/"+kube.Text(dependency, "name"), "/"))
@@ -68,6 +72,11 @@ func (s *Spec) describeSource(workload, source *kube.Object) error {
 		Repository: url, SecretRef: secretRef, Provider: provider, Name: kube.Text(workload, "spec", "chart", "spec", "chart"),
 		Version: strings.TrimPrefix(kube.Text(workload, "spec", "chart", "spec", "version"), "*"),
 	}
+	if last := strings.LastIndex(url, "/"); source.GetKind() == "OCIRepository" && last >= 0 {
+		s.Chart.Repository, s.Chart.Name = url[:last], url[last+1:]
+		s.Chart.Version = cmp.Or(strings.TrimPrefix(kube.Text(source, "spec", "ref", "semver"), "*"), strings.ReplaceAll(kube.Text(source, "spec", "ref", "tag"), "_", "+"))
+	}
+	s.Drift = driftOf(workload)
 	// These are Flux's defaults, which differ from the resource's.
 	s.ReleaseName = cmp.Or(kube.Text(workload, "spec", "releaseName"), strings.TrimPrefix(s.TargetNamespace+"-"+s.Name, "-"))
 	s.StorageNamespace = cmp.Or(kube.Text(workload, "spec", "storageNamespace"), s.Namespace)

@@ -4,13 +4,14 @@ import (
 	"cmp"
 	"regexp"
 	"strings"
+	"time"
 
 	"sigs.k8s.io/yaml"
 
 	"github.com/capt-project/terraform-provider-capt/internal/kube"
 )
 
-// The APIs of Flux 2.6 and later. Charts and Git need only 2.3.
+// The APIs of Flux 2.6 and later.
 const (
 	sourceAPI    = "source.toolkit.fluxcd.io/v1"
 	helmAPI      = "helm.toolkit.fluxcd.io/v2"
@@ -21,23 +22,27 @@ const (
 	valuesKey = "values.yaml"
 	// retries is how often Flux tries a failed install or upgrade again before it stalls.
 	retries int64 = 3
+	// longestTimeout stands for none, which Flux cannot be told.
+	longestTimeout     = 24 * time.Hour
+	waitForTermination = "WaitForTermination"
 )
 
 func (s Spec) ref(apiVersion, kind string) kube.Ref {
 	return kube.Ref{APIVersion: apiVersion, Kind: kind, Namespace: s.Namespace, Name: s.Name}
 }
 
-// Refs names the add-on's objects without rendering them. Whether it has the Secret for its values shows only then.
-func (s Spec) Refs() (certain []kube.Ref, secret kube.Ref) {
-	secret = kube.RefOf(s.secret(nil))
+// Refs names the add-on's objects without rendering them. Which of the possible ones it has shows only then.
+func (s Spec) Refs(mayHaveSecret bool) (certain, possible []kube.Ref) {
 	if s.ResourceSet != nil {
-		payload, set := s.resourceSetRefs()
-		return []kube.Ref{payload, set}, secret
+		return s.resourceSetRefs(addonSet), s.resourceSetRefs(namespaceSet)
+	}
+	if mayHaveSecret {
+		possible = append(possible, kube.RefOf(s.secret(nil)))
 	}
 	if s.Kustomization != nil {
-		return []kube.Ref{s.ref(sourceAPI, s.Kustomization.sourceKind()), s.ref(kustomizeAPI, "Kustomization")}, secret
+		return []kube.Ref{s.ref(sourceAPI, s.Kustomization.sourceKind()), s.ref(kustomizeAPI, "Kustomization")}, possible
 	}
-	return []kube.Ref{s.ref(sourceAPI, "HelmRepository"), s.ref(helmAPI, "HelmRelease")}, secret
+	return []kube.Ref{s.ref(sourceAPI, "HelmRepository"), s.ref(helmAPI, "HelmRelease")}, append(possible, s.ref(sourceAPI, "OCIRepository"))
 }
 
 func (k *Kustomization) sourceKind() string {
@@ -84,6 +89,9 @@ func (s Spec) workloadSpec() kube.Fields {
 	if len(dependencies) > 0 {
 		spec["dependsOn"] = dependencies
 	}
+	if s.Form.Timed {
+		spec["timeout"] = cmp.Or(s.Timeout, longestTimeout).String()
+	}
 	return spec
 }
 
@@ -103,8 +111,9 @@ func (s Spec) renderChart(variables Variables) (objects []*kube.Object, err erro
 		return nil, err
 	}
 	release := s.workloadSpec()
-	chart := kube.Fields{"chart": s.Chart.Name, "sourceRef": kube.Fields{"kind": "HelmRepository", "name": s.Name}}
-	release["chart"] = kube.Fields{"spec": setIf(chart, "version", s.Chart.Version)}
+	if s.Drift != nil {
+		release["driftDetection"] = driftDetection(*s.Drift)
+	}
 	// Flux's own defaults for these two would miss a live release and install a second.
 	release["releaseName"], release["storageNamespace"] = s.ReleaseName, s.StorageNamespace
 	release["install"] = kube.Fields{"createNamespace": true, "crds": "CreateReplace", "remediation": kube.Fields{"retries": retries}}
@@ -121,13 +130,33 @@ func (s Spec) renderChart(variables Variables) (objects []*kube.Object, err erro
 		objects = append(objects, secret)
 		release["valuesFrom"] = []any{kube.Fields{"kind": "Secret", "name": secret.GetName(), "valuesKey": valuesKey}}
 	}
-	source := s.sourceSpec(s.Chart.Repository, s.Chart.SecretRef, s.Chart.Provider)
-	if strings.HasPrefix(s.Chart.Repository, "oci://") {
-		source["type"] = "oci"
+	source := s.chartSource()
+	sourceRef := kube.Fields{"kind": source.GetKind(), "name": s.Name}
+	if s.Form.OCIRepository {
+		release["chartRef"] = sourceRef
+	} else {
+		release["chart"] = kube.Fields{"spec": setIf(kube.Fields{"chart": s.Chart.Name, "sourceRef": sourceRef}, "version", s.Chart.Version)}
 	}
-	return append(objects,
-		kube.NewObject(s.ref(sourceAPI, "HelmRepository"), kube.Fields{"spec": source}),
-		kube.NewObject(s.ref(helmAPI, "HelmRelease"), kube.Fields{"spec": release})), nil
+	return append(objects, source, kube.NewObject(s.ref(helmAPI, "HelmRelease"), kube.Fields{"spec": release})), nil
+}
+
+func (s Spec) chartSource() *kube.Object {
+	c := s.Chart
+	if !s.Form.OCIRepository {
+		source := s.sourceSpec(c.Repository, c.SecretRef, c.Provider)
+		if strings.HasPrefix(c.Repository, "oci://") {
+			source["type"] = "oci"
+		}
+		return kube.NewObject(s.ref(sourceAPI, "HelmRepository"), kube.Fields{"spec": source})
+	}
+	source := s.sourceSpec(strings.TrimRight(c.Repository, "/")+"/"+c.Name, c.SecretRef, c.Provider)
+	source["layerSelector"] = kube.Fields{"mediaType": "application/vnd.cncf.helm.chart.content.v1.tar+gzip", "operation": "copy"}
+	source["ref"] = kube.Fields{"semver": cmp.Or(c.Version, "*")}
+	if versionTag.MatchString(c.Version) {
+		// A tag cannot have a plus.
+		source["ref"] = kube.Fields{"tag": strings.ReplaceAll(c.Version, "+", "_")}
+	}
+	return kube.NewObject(s.ref(sourceAPI, "OCIRepository"), kube.Fields{"spec": source})
 }
 
 func (s Spec) renderKustomization(variables Variables) (objects []*kube.Object) {
@@ -138,6 +167,9 @@ func (s Spec) renderKustomization(variables Variables) (objects []*kube.Object) 
 	spec := s.workloadSpec()
 	spec["sourceRef"] = kube.Fields{"kind": sourceKind, "name": s.Name}
 	spec["path"], spec["prune"], spec["wait"] = cmp.Or(k.Path, "./"), true, true
+	if s.Form.Timed {
+		spec["deletionPolicy"] = waitForTermination
+	}
 
 	plain, sensitive, postBuild := kube.Fields{}, map[string]string{}, kube.Fields{}
 	for name, variable := range variables {

@@ -13,6 +13,7 @@ import (
 const (
 	resourceSetGroup = "addons.cluster.x-k8s.io"
 	resourceSetKind  = "ClusterResourceSet"
+	applyOnce        = "ApplyOnce"
 	maxSecretBytes   = 1 << 20
 )
 
@@ -27,9 +28,30 @@ func (s Spec) wrap(ctx context.Context, cluster *kube.Cluster, objects []*kube.O
 	} else if err != nil {
 		return nil, err
 	}
-	if s.needsTargetNamespace() {
-		objects = append([]*kube.Object{kube.NewObject(kube.NamespaceRef(s.TargetNamespace), nil)}, objects...)
+	apiVersion, strategy := mapping.GroupVersionKind.GroupVersion().String(), cmp.Or(s.ResourceSet.Strategy, "Reconcile")
+	namespace := []*kube.Object{kube.NewObject(kube.NamespaceRef(s.TargetNamespace), nil)}
+	var first []*kube.Object
+	switch {
+	case !s.needsTargetNamespace():
+	case s.Form.OwnNamespaceSet && strategy != applyOnce:
+		// Reconcile would patch a namespace that exists until it is as bare as ours.
+		first, err = s.resourceSet(namespaceSet, apiVersion, applyOnce, namespace)
+	default:
+		objects = append(namespace, objects...)
 	}
+	rest, restErr := s.resourceSet(addonSet, apiVersion, strategy, objects)
+	return append(first, rest...), cmp.Or(err, restErr)
+}
+
+// setNames are the suffixes in the names of a ClusterResourceSet and its Secret.
+type setNames struct{ payload, set string }
+
+var (
+	addonSet     = setNames{payload: "-flux-addon"}
+	namespaceSet = setNames{payload: "-flux-addon-namespace", set: "-flux-addon-namespace"}
+)
+
+func (s Spec) resourceSet(names setNames, apiVersion, strategy string, objects []*kube.Object) ([]*kube.Object, error) {
 	payload, err := kube.Encode(objects)
 	if err != nil {
 		return nil, err
@@ -37,23 +59,27 @@ func (s Spec) wrap(ctx context.Context, cluster *kube.Cluster, objects []*kube.O
 	if len(payload) > maxSecretBytes {
 		return nil, input.Invalid("values", "the objects have %d bytes and a Secret holds %d; shorten the values", len(payload), maxSecretBytes)
 	}
-	payloadRef, set := s.resourceSetRefs()
-	set.APIVersion = mapping.GroupVersionKind.GroupVersion().String()
-	secret := kube.NewSecret(payloadRef, "addons.cluster.x-k8s.io/resource-set", map[string]string{"objects.yaml": payload})
+	refs := s.resourceSetRefs(names)
+	secret, set := kube.NewSecret(refs[0], "addons.cluster.x-k8s.io/resource-set", map[string]string{"objects.yaml": payload}), refs[1]
+	set.APIVersion = apiVersion
 	selector := kube.Fields{}
 	for label, value := range s.ResourceSet.ClusterSelector {
 		selector[label] = value
 	}
 	return []*kube.Object{secret, kube.NewObject(set, kube.Fields{"spec": kube.Fields{
 		"clusterSelector": kube.Fields{"matchLabels": selector},
-		"strategy":        cmp.Or(s.ResourceSet.Strategy, "Reconcile"),
+		"strategy":        strategy,
 		"resources":       []any{kube.Fields{"kind": "Secret", "name": secret.GetName()}},
 	}})}, nil
 }
 
-func (s Spec) resourceSetRefs() (payload, set kube.Ref) {
+// resourceSetRefs names the Secret and the set.
+func (s Spec) resourceSetRefs(names setNames) []kube.Ref {
 	namespace := cmp.Or(s.ResourceSet.Namespace, "default")
-	return kube.SecretRef(namespace, s.Name+"-flux-addon"), kube.Ref{APIVersion: resourceSetGroup + "/v1beta2", Kind: resourceSetKind, Namespace: namespace, Name: s.Name}
+	return []kube.Ref{
+		kube.SecretRef(namespace, s.Name+names.payload),
+		{APIVersion: resourceSetGroup + "/v1beta2", Kind: resourceSetKind, Namespace: namespace, Name: s.Name + names.set},
+	}
 }
 
 // needsTargetNamespace is true for a Kustomization, which unlike a HelmRelease cannot create its namespace.

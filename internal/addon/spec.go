@@ -13,6 +13,7 @@ import (
 
 	"github.com/capt-project/terraform-provider-capt/internal/input"
 	"github.com/capt-project/terraform-provider-capt/internal/kube"
+	"github.com/capt-project/terraform-provider-capt/internal/objects"
 )
 
 // Spec is an add-on as its user wrote it, with defaults filled in.
@@ -22,6 +23,10 @@ type Spec struct {
 	Interval                         string
 	Suspend                          bool
 	Requires                         []string
+	Timeout                          time.Duration
+	// Drift is nil if Flux is not to look for any.
+	Drift *objects.DriftPolicy
+	Form  Form
 
 	Chart         *Chart
 	Kustomization *Kustomization
@@ -135,6 +140,8 @@ func (s Spec) validateSource() error {
 		return input.Invalid("kustomization.url", "this is not a URL that Flux takes; start it with https://, http://, oci:// or ssh:// (as in ssh://git@host/org/repo)")
 	case len(s.Values) > 0 || len(s.ValuesObject) > 0:
 		return input.Invalid("values", "only a chart has values; a Kustomization takes variables")
+	case s.Drift != nil:
+		return input.Invalid("drift", "this is only for a chart, as Flux always corrects a Kustomization's drift; remove it")
 	}
 	return nil
 }

@@ -5,6 +5,9 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
 	"github.com/capt-project/terraform-provider-capt/internal/kube"
 )
@@ -22,37 +25,114 @@ type Status struct {
 
 // Observe reads the status of the add-on whose objects are refs.
 func Observe(ctx context.Context, cluster *kube.Cluster, refs []kube.Ref) (Status, error) {
-	at := slices.IndexFunc(refs, func(ref kube.Ref) bool { return isWorkload(ref) || ref.Kind == resourceSetKind })
+	if sets := slices.DeleteFunc(slices.Clone(refs), func(ref kube.Ref) bool { return ref.Kind != resourceSetKind }); len(sets) > 0 {
+		return observeSets(ctx, cluster, sets)
+	}
+	at := slices.IndexFunc(refs, isWorkload)
 	if at < 0 {
 		return Status{}, nil
 	}
-	live, err := cluster.Get(ctx, refs[at])
-	if live == nil {
+	workload, err := cluster.Get(ctx, refs[at])
+	if workload == nil {
 		return Status{Message: refs[at].String() + " does not exist"}, err
 	}
-	if refs[at].Kind == resourceSetKind {
+	var sources []*kube.Object
+	for _, ref := range sourcesOf(workload) {
+		source, err := cluster.Get(ctx, ref)
+		if err != nil && !apierrors.IsForbidden(err) {
+			return statusOf(workload), err
+		}
+		if source != nil {
+			sources = append(sources, source)
+		}
+	}
+	return judge(workload, sources), nil
+}
+
+func observeSets(ctx context.Context, cluster *kube.Cluster, sets []kube.Ref) (status Status, err error) {
+	for _, ref := range sets {
+		live, err := cluster.Get(ctx, ref)
+		if live == nil {
+			return Status{Message: ref.String() + " does not exist"}, err
+		}
 		applied := kube.ConditionOf(live, "ResourcesApplied")
-		return Status{Ready: applied.Holds(), Message: applied.Message}, nil
+		if status = (Status{Ready: applied.Holds(), Message: applied.Message}); !status.Ready {
+			break
+		}
 	}
-	status := statusOf(live)
-	if at = slices.IndexFunc(refs, func(ref kube.Ref) bool { return ref.APIVersion == sourceAPI }); status.Ready || at < 0 {
-		return status, nil
+	return status, nil
+}
+
+// sourcesOf names the objects through which content reaches a workload, each before the one that it feeds.
+func sourcesOf(workload *kube.Object) (refs []kube.Ref) {
+	for _, path := range [][]string{{"spec", "sourceRef"}, {"spec", "chartRef"}, {"spec", "chart", "spec", "sourceRef"}} {
+		field := func(name string) string { return kube.Text(workload, append(path, name)...) }
+		if field("name") != "" {
+			refs = append(refs, kube.Ref{APIVersion: sourceAPI, Kind: field("kind"), Namespace: cmp.Or(field("namespace"), workload.GetNamespace()), Name: field("name")})
+		}
 	}
-	// A wrong URL or login shows only on the source.
-	source, err := cluster.Get(ctx, refs[at])
-	if source != nil && kube.ConditionOf(source, "Ready").Status == "False" {
-		fault := statusOf(source)
-		status.Stalled, status.Message = status.Stalled || fault.Stalled, fmt.Sprintf("%s (%s: %s)", status.Message, refs[at], fault.Message)
+	if namespace, name, ok := strings.Cut(kube.Text(workload, "status", "helmChart"), "/"); ok && kube.Text(workload, "spec", "chartRef", "name") == "" {
+		refs = append(refs, kube.Ref{APIVersion: sourceAPI, Kind: "HelmChart", Namespace: namespace, Name: name})
 	}
-	return status, err
+	return refs
+}
+
+// judge is ready only if what was asked for runs. A source that fails keeps its old artifact, and Flux goes on
+// reporting the workload ready on that.
+func judge(workload *kube.Object, sources []*kube.Object) Status {
+	status := statusOf(workload)
+	fetched := ""
+	for _, source := range sources {
+		// A HelmRepository of type oci has no status, and a workload is never ready on a source that has none yet.
+		if kube.ConditionOf(source, "Ready").Type == "" {
+			continue
+		}
+		own, builtFrom := statusOf(source), kube.Text(source, "status", "observedSourceArtifactRevision")
+		if !own.Ready {
+			return Status{Stalled: own.Stalled, Revision: status.Revision, Message: fmt.Sprintf("%s: %s", kube.RefOf(source), own.Message)}
+		}
+		if fetched != "" && builtFrom != "" && builtFrom != fetched {
+			return Status{Revision: status.Revision, Message: kube.RefOf(source).String() + " has not seen the repository's new index yet"}
+		}
+		if fetched = kube.Text(source, "status", "artifact", "revision"); source.GetKind() != "HelmRepository" && isBehind(workload, fetched, status) {
+			return Status{Revision: status.Revision, Message: fmt.Sprintf("Flux has fetched %s, and has not applied it yet", fetched)}
+		}
+	}
+	return status
+}
+
+// isBehind tells whether a workload's verdict is about another revision than the one that was fetched.
+func isBehind(workload *kube.Object, fetched string, status Status) bool {
+	judged, digest := status.Revision, kube.Text(latestRelease(workload), "ociDigest")
+	if status.Stalled {
+		judged, digest = kube.Text(workload, "status", "lastAttemptedRevision"), kube.Text(workload, "status", "lastAttemptedRevisionDigest")
+	}
+	switch {
+	case fetched == "" || judged == "" || !status.Ready && !status.Stalled:
+		return false
+	case workload.GetKind() == "HelmRelease" && strings.Contains(fetched, "sha256:"):
+		return digest != "" && !strings.HasSuffix(fetched, digest)
+	}
+	return judged != fetched
+}
+
+func latestRelease(workload *kube.Object) *kube.Object {
+	return append(kube.Items(workload, "status", "history"), new(kube.Object))[0]
+}
+
+// revisionOf leaves out the digest that Flux appends to the version of a chart from an OCIRepository.
+func revisionOf(workload *kube.Object) string {
+	release := latestRelease(workload)
+	version := kube.Text(release, "chartVersion")
+	if plain, suffix, ok := strings.Cut(version, "+"); ok && strings.HasPrefix(kube.Text(release, "ociDigest"), "sha256:"+suffix) {
+		return plain
+	}
+	return cmp.Or(version, kube.Text(workload, "status", "lastAppliedRevision"))
 }
 
 func statusOf(live *kube.Object) Status {
 	ready, stalled := kube.ConditionOf(live, "Ready"), kube.ConditionOf(live, "Stalled")
-	status := Status{Message: ready.Message, Revision: kube.Text(live, "status", "lastAppliedRevision")}
-	if history := kube.Items(live, "status", "history"); len(history) > 0 {
-		status.Revision = cmp.Or(kube.Text(history[0], "chartVersion"), status.Revision)
-	}
+	status := Status{Message: ready.Message, Revision: revisionOf(live)}
 	switch {
 	case isCurrent(live, stalled) && stalled.Holds():
 		status.Stalled, status.Message = true, stalled.Message

@@ -2,6 +2,7 @@ package kubeconfig
 
 import (
 	"cmp"
+	"strings"
 
 	"github.com/capt-project/terraform-provider-capt/internal/kube"
 )
@@ -22,6 +23,16 @@ const clusterAPIType = "cluster.x-k8s.io/secret"
 // Ref names the Secret of a cluster's kubeconfig.
 func (s Secret) Ref(clusterName string) kube.Ref {
 	return kube.SecretRef(cmp.Or(s.Namespace, "default"), cmp.Or(s.Name, clusterName+"-kubeconfig"))
+}
+
+// Warnings says why Cluster API would not use the Secret that it looks for.
+func (s Secret) Warnings(clusterName string, auth Auth) []string {
+	runsProgram := auth.Exec != nil || auth.EKS != nil && auth.EKS.Mode == "exec"
+	if !runsProgram || !strings.HasSuffix(s.Ref(clusterName).Name, "-kubeconfig") || cmp.Or(s.Key, "value") != "value" {
+		return nil
+	}
+	return []string{"Cluster API refuses a kubeconfig with exec, and this Secret has its form\n" +
+		`Use auth.eks with mode = "token", or a service_account. If the Secret is not for Cluster API, give it another name.`}
 }
 
 // Object returns the Secret with the kubeconfig in it. live, if there is one, keeps its type, which cannot change.

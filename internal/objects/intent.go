@@ -102,8 +102,10 @@ type Removal struct {
 	NoWait bool
 	// Stage orders the deletions: a stage starts when the lower ones are gone. Nil gives the usual order.
 	Stage func(kube.Ref) int
-	// Prepare returns a merge patch that an object needs before it is deleted, or nil.
-	Prepare func(live *kube.Object) kube.Fields
+	// Prepare runs before an object is deleted, and returns a merge patch that it needs first, or nil.
+	Prepare func(ctx context.Context, live *kube.Object) (kube.Fields, error)
+	// ForgetsTerminating makes an object that outlasts the timeout a warning.
+	ForgetsTerminating bool
 }
 
 // defaultStaleAfter serves resources that have no timeout.
@@ -127,6 +129,9 @@ func place(ctx context.Context, cluster Cluster, namespace string, objects []*ku
 	foundations, rest := []*kube.Object{}, []*kube.Object{}
 	for _, object := range objects {
 		object = object.DeepCopy()
+		if err := useServedVersion(ctx, cluster, object); err != nil {
+			return nil, err
+		}
 		switch crd := crds[object.GroupVersionKind().GroupKind()]; {
 		case crd == nil:
 			if err := cluster.Place(ctx, namespace, object); err != nil {

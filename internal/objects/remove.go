@@ -2,6 +2,7 @@ package objects
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -30,8 +31,25 @@ func (e *execution) removeDropped(ctx context.Context) error {
 				lingering = append(lingering, live)
 			}
 		}
-		if err := e.waitGone(ctx, lingering); err != nil {
+		err := e.waitGone(ctx, lingering)
+		if errors.Is(err, kube.ErrTimeout) && e.Removal.ForgetsTerminating {
+			err = e.forgetTerminating(ctx, stages[stage])
+		}
+		if err != nil {
 			return err
+		}
+	}
+	return nil
+}
+
+func (e *execution) forgetTerminating(ctx context.Context, indexes []int) error {
+	for _, i := range indexes {
+		live, err := e.cluster.Get(ctx, e.changes[i].Ref)
+		if err != nil {
+			return err
+		}
+		if live != nil && live.GetDeletionTimestamp() != nil {
+			e.changes[i] = e.changes[i].is(Leave, "is still terminating, and is forgotten as forget_if_terminating allows").warning()
 		}
 	}
 	return nil
@@ -58,10 +76,12 @@ func (e *execution) stageOf(ref kube.Ref) int {
 
 func (e *execution) delete(ctx context.Context, ref kube.Ref) error {
 	if live := e.latest[ref.Identity()]; live != nil && e.Removal.Prepare != nil {
-		if patch := e.Removal.Prepare(live); patch != nil {
-			if err := e.amend(ctx, ref, patch); err != nil {
-				return err
-			}
+		patch, err := e.Removal.Prepare(ctx, live)
+		if err == nil && patch != nil {
+			err = e.amend(ctx, ref, patch)
+		}
+		if err != nil {
+			return err
 		}
 	}
 	live := e.latest[ref.Identity()]
@@ -85,7 +105,7 @@ func (e *execution) waitGone(ctx context.Context, objects []*kube.Object) error 
 				return "", err
 			}
 			if live != nil && live.GetUID() == object.GetUID() {
-				remaining, blocked = append(remaining, object), append(blocked, whyNotGone(live))
+				remaining, blocked = append(remaining, object), append(blocked, WhyNotGone(live))
 			}
 		}
 		if objects = remaining; len(blocked) == 0 {
@@ -96,7 +116,8 @@ func (e *execution) waitGone(ctx context.Context, objects []*kube.Object) error 
 	})
 }
 
-func whyNotGone(live *kube.Object) string {
+// WhyNotGone says what holds an object that is being deleted.
+func WhyNotGone(live *kube.Object) string {
 	if finalizers := live.GetFinalizers(); len(finalizers) > 0 {
 		return fmt.Sprintf("%s is held by finalizer %s", kube.RefOf(live), strings.Join(finalizers, ", "))
 	}

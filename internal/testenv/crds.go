@@ -24,6 +24,8 @@ var (
 	NodeClasses         = CRD{"karpenter.k8s.aws", "ec2nodeclasses", "EC2NodeClass", "Cluster", []string{"v1"}}
 	Workspaces          = CRD{"tf.upbound.io", "workspaces", "Workspace", "Cluster", []string{"v1beta1"}}
 	NamespacedWorkspace = CRD{"tf.m.upbound.io", "workspaces", "Workspace", "Namespaced", []string{"v1beta1"}}
+	NamespacedConfigs   = CRD{"tf.m.upbound.io", "providerconfigs", "ProviderConfig", "Namespaced", []string{"v1beta1"}}
+	TofuWorkspaces      = CRD{"opentofu.upbound.io", "workspaces", "Workspace", "Cluster", []string{"v1beta1"}}
 	ProviderConfigs     = CRD{"tf.upbound.io", "providerconfigs", "ProviderConfig", "Cluster", []string{"v1beta1"}}
 	ResourceSets        = CRD{"addons.cluster.x-k8s.io", "clusterresourcesets", "ClusterResourceSet", "Namespaced", []string{"v1beta2", "v1beta1"}}
 	HelmChartProxies    = CRD{"addons.cluster.x-k8s.io", "helmchartproxies", "HelmChartProxy", "Namespaced", []string{"v1alpha1"}}

@@ -31,7 +31,8 @@ type Project struct {
 	// Env is the whole environment of its commands. Nothing of the user's is in it but PATH.
 	Env []string
 
-	mirror string
+	// Mirror is the folder from which it installs providers.
+	Mirror string
 }
 
 // NewProject returns an empty project that can install this provider and the others, and nothing from the network.
@@ -47,7 +48,7 @@ func (e *Env) NewProject(cli Tool, others ...Provider) (*Project, error) {
 		"AWS_ACCESS_KEY_ID=" + awsfake.AccessKey, "AWS_SECRET_ACCESS_KEY=" + awsfake.SecretKey,
 	}}
 	mirror := filepath.Join(base, "mirror")
-	p.mirror = mirror
+	p.Mirror = mirror
 	ours, err := e.Provider()
 	err = errors.Join(err, addToMirror(mirror, "capt-project/capt", ProviderVersion, ours))
 	for _, other := range others {
@@ -61,11 +62,11 @@ func (e *Env) NewProject(cli Tool, others ...Provider) (*Project, error) {
 
 // UseProvider swaps this provider's binary for the one in folder. The project must be initialised again.
 func (p *Project) UseProvider(folder string) error {
-	stale, err := filepath.Glob(filepath.Join(p.mirror, "*", "capt-project"))
+	stale, err := filepath.Glob(filepath.Join(p.Mirror, "*", "capt-project"))
 	for _, path := range append(stale, filepath.Join(p.Dir, ".terraform.lock.hcl"), filepath.Join(p.Dir, ".terraform", "providers")) {
 		err = errors.Join(err, os.RemoveAll(path))
 	}
-	return errors.Join(err, addToMirror(p.mirror, "capt-project/capt", ProviderVersion, folder))
+	return errors.Join(err, addToMirror(p.Mirror, "capt-project/capt", ProviderVersion, folder))
 }
 
 func addToMirror(mirror, source, version, folder string) (err error) {

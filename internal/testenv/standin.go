@@ -2,10 +2,9 @@ package testenv
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -18,6 +17,8 @@ import (
 type StandIn struct {
 	cluster *kube.Cluster
 	held    sync.Map
+	// FluxIsReal leaves Flux's objects to its controllers.
+	FluxIsReal atomic.Bool
 	// Uninstalls holds, by namespace/name, whether Flux could have uninstalled a deleted HelmRelease or
 	// Kustomization: its source was still there and it was not suspended.
 	Uninstalls sync.Map
@@ -37,13 +38,6 @@ func (s *StandIn) holds(namespace string) bool {
 	return held
 }
 
-const fluxFinalizer = "finalizers.fluxcd.io"
-
-var fluxWorkloads = []kube.Ref{
-	{APIVersion: "helm.toolkit.fluxcd.io/v2", Kind: "HelmRelease"},
-	{APIVersion: "kustomize.toolkit.fluxcd.io/v1", Kind: "Kustomization"},
-}
-
 func (s *StandIn) run(ctx context.Context) {
 	for ; ctx.Err() == nil; time.Sleep(250 * time.Millisecond) {
 		if s.holds(Everywhere) {
@@ -51,7 +45,9 @@ func (s *StandIn) run(ctx context.Context) {
 		}
 		s.each(ctx, kube.Ref{APIVersion: "v1", Kind: "Pod"}, "status.phase=Pending", s.runPod)
 		for _, kind := range fluxWorkloads {
-			s.each(ctx, kind, "", s.reconcile)
+			if !s.FluxIsReal.Load() {
+				s.each(ctx, kind, "", s.reconcile)
+			}
 		}
 	}
 }
@@ -75,42 +71,4 @@ func (s *StandIn) runPod(ctx context.Context, pod *kube.Object) error {
 		}
 	}
 	return s.cluster.Merge(ctx, kube.RefOf(pod), kube.Fields{"status": status}, "status")
-}
-
-func (s *StandIn) reconcile(ctx context.Context, object *kube.Object) error {
-	ref := kube.RefOf(object)
-	spec, _ := object.Object["spec"].(kube.Fields)
-	setFinalizers := func(finalizers ...string) error {
-		return s.cluster.Merge(ctx, ref, kube.Fields{"metadata": kube.Fields{"finalizers": finalizers}})
-	}
-	requested := object.GetAnnotations()["reconcile.fluxcd.io/requestedAt"]
-	switch {
-	case object.GetDeletionTimestamp() != nil:
-		source, err := s.cluster.Get(ctx, kube.Ref{
-			APIVersion: "source.toolkit.fluxcd.io/v1", Namespace: ref.Namespace, Name: ref.Name,
-			Kind: kube.Text(object, "spec", "sourceRef", "kind") + kube.Text(object, "spec", "chart", "spec", "sourceRef", "kind"),
-		})
-		s.Uninstalls.Store(ref.Namespace+"/"+ref.Name, source != nil && spec["suspend"] != true)
-		return errors.Join(err, setFinalizers())
-	case !slices.Contains(object.GetFinalizers(), fluxFinalizer):
-		return setFinalizers(fluxFinalizer)
-	case spec["suspend"] == true,
-		kube.ConditionOf(object, "Ready").ObservedGeneration == object.GetGeneration() && kube.Text(object, "status", "lastHandledReconcileAt") == requested:
-		return nil
-	}
-	now := time.Now().UTC().Format(time.RFC3339)
-	status := kube.Fields{"observedGeneration": object.GetGeneration(), "lastHandledReconcileAt": requested, "conditions": []kube.Fields{{
-		"type": "Ready", "status": "True", "reason": "Succeeded", "message": "marked ready by the stand-in",
-		"observedGeneration": object.GetGeneration(), "lastTransitionTime": now,
-	}}}
-	if ref.Kind == "Kustomization" {
-		status["lastAppliedRevision"] = "main@sha1:stand-in"
-	} else {
-		status["history"] = []kube.Fields{{
-			"chartName": kube.Text(object, "spec", "chart", "spec", "chart"), "chartVersion": kube.Text(object, "spec", "chart", "spec", "version"),
-			"name": ref.Name, "namespace": ref.Namespace, "version": object.GetGeneration(), "status": "deployed",
-			"digest": "sha256:0", "configDigest": "sha256:0", "firstDeployed": now, "lastDeployed": now,
-		}}
-	}
-	return s.cluster.Merge(ctx, ref, kube.Fields{"status": status}, "status")
 }

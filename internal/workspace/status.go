@@ -12,16 +12,19 @@ import (
 	"strings"
 	"time"
 
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/capt-project/terraform-provider-capt/internal/kube"
 )
 
-// Query selects a Workspace: a cluster-scoped one, or with a namespace one of tf.m.upbound.io.
+// Query selects a Workspace: a cluster-scoped one, or with a namespace a namespaced one.
 type Query struct {
 	Namespace, Name string
-	Wait, Optional  bool
-	Timeout         time.Duration
+	// Engine is "terraform", "opentofu", or "" for either.
+	Engine         string
+	Wait, Optional bool
+	Timeout        time.Duration
 }
 
 // Status is a Workspace's state.
@@ -32,18 +35,42 @@ type Status struct {
 	ConnectionDetails        map[string]string
 }
 
-func (q Query) ref() kube.Ref {
-	if q.Namespace == "" {
-		return kube.Ref{APIVersion: newAPI, Kind: "Workspace", Name: q.Name}
+// The prefixes of each engine's API groups.
+var engines = map[string][]string{"": {"tf", "opentofu"}, "terraform": {"tf"}, "opentofu": {"opentofu"}}
+
+// refs names the Workspaces that the query may mean, the preferred one first.
+func (q Query) refs() (refs []kube.Ref) {
+	suffix := ".upbound.io/v1beta1"
+	if q.Namespace != "" {
+		suffix = ".m" + suffix
 	}
-	return kube.Ref{APIVersion: "tf.m.upbound.io/v1beta1", Kind: "Workspace", Namespace: q.Namespace, Name: q.Name}
+	for _, prefix := range engines[q.Engine] {
+		refs = append(refs, kube.Ref{APIVersion: prefix + suffix, Kind: "Workspace", Namespace: q.Namespace, Name: q.Name})
+	}
+	return refs
+}
+
+func (q Query) ref() kube.Ref { return q.refs()[0] }
+
+func (q Query) find(ctx context.Context, cluster *kube.Cluster) (live *kube.Object, err error) {
+	for i, ref := range q.refs() {
+		live, err = cluster.Get(ctx, ref)
+		// Whoever may read only the first group does not mean the second.
+		if i > 0 && apierrors.IsForbidden(err) {
+			return nil, nil
+		}
+		if live != nil || err != nil {
+			break
+		}
+	}
+	return live, err
 }
 
 // Read returns the Workspace's status. Ready stays true after a later failure, so a wait needs Synced too.
 func Read(ctx context.Context, cluster *kube.Cluster, q Query) (status Status, err error) {
 	var live *kube.Object
 	err = kube.Poll(ctx, q.Timeout, func(ctx context.Context) (string, error) {
-		if live, err = cluster.Get(ctx, q.ref()); err != nil && !q.Wait {
+		if live, err = q.find(ctx, cluster); err != nil && !q.Wait {
 			return "", kube.Final(err)
 		}
 		switch status = statusOf(live); {

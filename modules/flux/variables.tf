@@ -46,12 +46,12 @@ variable "manifests" {
 }
 
 variable "resource_set" {
-  description = "Deliver manifests to a fleet by a ClusterResourceSet. v1beta1 is served up to Cluster API 1.14, and v1beta2 from 1.11."
+  description = "Deliver manifests to a fleet by a ClusterResourceSet. Where api_version is not served, as v1beta2 before Cluster API 1.11, the other is used."
   type = object({
     name             = optional(string, "flux")
     namespace        = optional(string, "default")
     cluster_selector = optional(map(string), { "fluxcd.io/enabled" = "true" })
-    api_version      = optional(string, "v1beta1")
+    api_version      = optional(string, "v1beta2")
   })
   default = null
 

@@ -80,6 +80,7 @@ resource "capt_flux_addon" "karpenter" {
   chart            = { repository = var.chart.repository, name = var.chart.name, version = var.karpenter_version }
   values           = [replace(local.values.known, "$${", join("", ["$", "$${"]))]
   timeout          = 600
+  drift            = var.flux_drift
 
   depends_on = [capt_helm_release_safe.karpenter]
 }
@@ -89,6 +90,12 @@ resource "capt_manifests" "helm_chart_proxy" {
   count = var.install == "helm_chart_proxy" ? 1 : 0
 
   wait = false
+
+  # The add-on provider uninstalls with a token that CAPT stops renewing once the cluster's deletion begins. After a slow
+  # drain it lets go only when the Cluster has gone, and that waits for this destroy.
+  timeout               = 60
+  forget_if_terminating = true
+
   yaml = yamlencode({
     apiVersion = "addons.cluster.x-k8s.io/v1alpha1"
     kind       = "HelmChartProxy"

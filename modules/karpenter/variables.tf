@@ -162,6 +162,15 @@ variable "flux_namespace" {
   nullable    = false
 }
 
+variable "flux_drift" {
+  description = "With install = flux, the add-on's `drift`. Set it to {} to keep the drift repair that the release has under helm."
+  type = object({
+    mode   = optional(string)
+    ignore = optional(list(object({ kind = optional(string), name = optional(string), paths = optional(list(string)) })))
+  })
+  default = null
+}
+
 variable "drain_timeout" {
   description = "Seconds that a destroy waits for a NodePool's nodes."
   type        = number

@@ -1,9 +1,19 @@
 locals {
   state_namespace = coalesce(var.state_namespace, var.service_account.namespace)
-  role            = { name = "tfstate-${var.name}", namespace = local.state_namespace }
+  namespaced      = var.namespace != null
+  api_version     = "${var.engine == "opentofu" ? "opentofu" : "tf"}${local.namespaced ? ".m" : ""}.upbound.io/v1beta1"
+  metadata        = merge({ name = var.name }, local.namespaced ? { namespace = var.namespace } : {})
+
+  # Namesakes in two namespaces must not share a state.
+  scope = local.namespaced ? ".${substr(sha1(var.namespace), 0, 8)}" : ""
+  role  = { name = "tfstate-${var.name}${local.scope}", namespace = local.state_namespace }
+
+  # A namespaced Workspace refers only to its own namespace, and names none.
+  references = concat(var.var_files[*].namespace, var.connection_secret[*].namespace, values(var.credentials)[*].namespace)
+  omitted    = local.namespaced ? "namespace" : ""
 
   # Terraform starts in the workspace "default" before it selects its own.
-  state_secrets = formatlist("tfstate-%s-state", ["default", var.name])
+  state_secrets = formatlist("tfstate-%s-state${local.scope}", ["default", var.name])
 
   support = [
     {
@@ -26,17 +36,17 @@ locals {
       subjects   = [merge({ kind = "ServiceAccount" }, var.service_account)]
     },
     {
-      apiVersion = "tf.upbound.io/v1beta1"
+      apiVersion = local.api_version
       kind       = "ProviderConfig"
-      metadata   = { name = var.name }
+      metadata   = local.metadata
       spec = {
-        credentials = [for filename, key in var.credentials : { filename = filename, source = "Secret", secretRef = key }]
+        credentials = [for filename, key in var.credentials : { filename = filename, source = "Secret", secretRef = merge(key, { namespace = coalesce(key.namespace, var.namespace, "default") }) }]
         # The shared cache makes every Workspace's init wait for every running apply.
         pluginCache   = false
         configuration = <<-EOT
           terraform {
             backend "kubernetes" {
-              secret_suffix     = "state"
+              secret_suffix     = "state${local.scope}"
               namespace         = ${jsonencode(local.state_namespace)}
               in_cluster_config = true
             }
@@ -49,14 +59,15 @@ locals {
   ]
 
   workspace = {
-    apiVersion = "tf.upbound.io/v1beta1"
+    apiVersion = local.api_version
     kind       = "Workspace"
-    metadata   = { name = var.name, annotations = { "crossplane.io/external-name" = var.name } }
+    metadata   = merge(local.metadata, { annotations = { "crossplane.io/external-name" = var.name } })
     spec = merge(
-      var.connection_secret == null ? {} : { writeConnectionSecretToRef = var.connection_secret },
+      var.connection_secret == null ? {} : { writeConnectionSecretToRef = { for field, value in var.connection_secret : field => value if field != local.omitted } },
+      local.namespaced ? { managementPolicies = var.orphan ? ["Observe", "Create", "Update", "LateInitialize"] : ["*"] } : {},
+      local.namespaced ? {} : { deletionPolicy = var.orphan ? "Orphan" : "Delete" },
       {
-        providerConfigRef = { name = var.name }
-        deletionPolicy    = var.orphan ? "Orphan" : "Delete"
+        providerConfigRef = merge({ name = var.name }, local.namespaced ? { kind = "ProviderConfig" } : {})
         forProvider = {
           source     = var.module.inline == null ? "Remote" : "Inline"
           module     = coalesce(var.module.inline, var.module.remote)
@@ -68,7 +79,7 @@ locals {
           varFiles = [for file in var.var_files : {
             source                                                       = "${file.kind}Key"
             format                                                       = "HCL"
-            (file.kind == "Secret" ? "secretKeyRef" : "configMapKeyRef") = { namespace = file.namespace, name = file.name, key = file.key }
+            (file.kind == "Secret" ? "secretKeyRef" : "configMapKeyRef") = { for field, value in file : field => value if !contains(["kind", local.omitted], field) }
           }]
         }
       },
@@ -80,6 +91,13 @@ resource "capt_manifests" "support" {
   cluster = var.cluster
   yaml    = join("---\n", [for object in local.support : yamlencode(object)])
   wait    = false
+
+  lifecycle {
+    precondition {
+      condition     = alltrue([for namespace in local.references : namespace == null ? local.namespaced : namespace == coalesce(var.namespace, namespace)])
+      error_message = "var_files, credentials and connection_secret each need a namespace. For a namespaced Workspace, leave it out or give the Workspace's own."
+    }
+  }
 }
 
 # The Workspace needs its ProviderConfig and its state until its own destroy has ended.

@@ -8,6 +8,24 @@ variable "name" {
   }
 }
 
+variable "namespace" {
+  description = "Makes it a namespaced Workspace, which needs version 1 of the provider. A change deletes the old Workspace, and so destroys what that made."
+  type        = string
+  default     = null
+}
+
+variable "engine" {
+  description = "terraform for provider-terraform, or opentofu for provider-opentofu. Apply orphan = true before a change, or the old Workspace destroys what it made."
+  type        = string
+  default     = "terraform"
+  nullable    = false
+
+  validation {
+    condition     = contains(["terraform", "opentofu"], var.engine)
+    error_message = "engine must be terraform or opentofu."
+  }
+}
+
 variable "cluster" {
   description = "The way into the management cluster, as capt's `cluster` attribute. Default: the provider's."
   type        = any
@@ -40,7 +58,7 @@ variable "vars" {
 
 variable "var_files" {
   description = "HCL var files in Secrets or ConfigMaps. They are read on every pass, and win over vars."
-  type        = list(object({ kind = string, namespace = string, name = string, key = string }))
+  type        = list(object({ kind = string, namespace = optional(string), name = string, key = string }))
   default     = []
   nullable    = false
 
@@ -59,14 +77,14 @@ variable "env" {
 
 variable "credentials" {
   description = "Files to put beside the root module, such as aws-creds.ini, each from a key of a Secret."
-  type        = map(object({ namespace = string, name = string, key = string }))
+  type        = map(object({ namespace = optional(string), name = string, key = string }))
   default     = {}
   nullable    = false
 }
 
 variable "connection_secret" {
   description = "Secret to write all outputs to."
-  type        = object({ namespace = string, name = string })
+  type        = object({ namespace = optional(string), name = string })
   default     = null
 }
 

@@ -2,12 +2,14 @@ package addon
 
 import (
 	"cmp"
+	"time"
 
 	"github.com/hashicorp/terraform-plugin-framework/diag"
 	"github.com/hashicorp/terraform-plugin-framework/types"
 
 	"github.com/capt-project/terraform-provider-capt/internal/addon"
 	"github.com/capt-project/terraform-provider-capt/internal/claims"
+	"github.com/capt-project/terraform-provider-capt/internal/objects"
 	"github.com/capt-project/terraform-provider-capt/internal/provider/shared"
 )
 
@@ -17,7 +19,6 @@ type model struct {
 	variablesModel
 	Cluster       types.Object `tfsdk:"cluster"`
 	Wait          types.Bool   `tfsdk:"wait"`
-	Timeout       types.Int64  `tfsdk:"timeout"`
 	TakeOwnership types.Bool   `tfsdk:"take_ownership"`
 	outputsModel
 }
@@ -30,6 +31,8 @@ type specModel struct {
 	StorageNamespace types.String  `tfsdk:"storage_namespace"`
 	Requires         types.List    `tfsdk:"requires"`
 	Interval         types.String  `tfsdk:"interval"`
+	Timeout          types.Int64   `tfsdk:"timeout"`
+	Drift            types.Object  `tfsdk:"drift"`
 	Suspend          types.Bool    `tfsdk:"suspend"`
 	ResourceSet      types.Object  `tfsdk:"resource_set"`
 	Chart            types.Object  `tfsdk:"chart"`
@@ -78,6 +81,7 @@ func (m *model) spec(d shared.Decoder) addon.Spec {
 		ReleaseName: cmp.Or(m.ReleaseName.ValueString(), name), StorageNamespace: cmp.Or(m.StorageNamespace.ValueString(), target),
 		Interval: m.Interval.ValueString(), Suspend: m.Suspend.ValueBool(), Requires: shared.Elements[[]string](d, m.Requires),
 		Chart: shared.Object[addon.Chart](d, m.Chart), Kustomization: shared.Object[addon.Kustomization](d, m.Kustomization),
+		Timeout: shared.Seconds(m.Timeout), Drift: shared.Object[objects.DriftPolicy](d, m.Drift),
 		ResourceSet: shared.Object[addon.ResourceSet](d, m.ResourceSet),
 		Values:      shared.Elements[[]string](d, m.Values), ValuesObject: shared.ValuesObject(d, m.ValuesObject),
 		Variables: shared.Elements[map[string]string](d, m.Variables), SensitiveVariables: shared.Elements[map[string]string](d, m.SensitiveVariables),
@@ -94,10 +98,10 @@ func (m *model) wants(d shared.Decoder) []claims.Want {
 	if kustomization := shared.Object[kustomizationModel](d, m.Kustomization); kustomization != nil && kustomization.URL.IsUnknown() {
 		return nil
 	}
-	certain, secret := m.spec(d).Refs()
+	certain, possible := m.spec(d).Refs(!m.SensitiveVariables.IsNull() || !m.VariablesFrom.IsNull())
 	wants := claims.WantsOf(certain)
-	if !m.SensitiveVariables.IsNull() || !m.VariablesFrom.IsNull() {
-		wants = append(wants, claims.Want{Name: claims.NameOf(secret), Shared: true})
+	for _, ref := range possible {
+		wants = append(wants, claims.Want{Name: claims.NameOf(ref), Shared: true})
 	}
 	return wants
 }
@@ -129,4 +133,10 @@ func (m *model) describe(d shared.Decoder, spec addon.Spec) {
 			kustomizationModel{text(k.URL), text(k.Ref), text(k.Path), text(k.SecretRef), text(k.Provider)})
 	}
 	d.OK(requires, values, source)
+	if spec.Timeout >= time.Second {
+		m.Timeout = types.Int64Value(int64(spec.Timeout.Seconds()))
+	}
+	if spec.Drift != nil {
+		m.Drift = shared.DriftValue(d, *spec.Drift)
+	}
 }

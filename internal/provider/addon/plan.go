@@ -84,6 +84,10 @@ func preview(p *shared.Plan[model], t *shared.Target) {
 	preview.InCluster = func(ctx context.Context, cluster *kube.Cluster) (diff.Report, error) {
 		delivery := m.delivery(t, cluster)
 		delivery.Intent.Holder, delivery.Intent.Take = t.PlannedHolder(&p.State.Lifecycle, p.IsCreate), take
+		var err error
+		if delivery.Form, err = delivery.NextForm(ctx, p.IsCreate || !p.Private.Applied); err != nil {
+			return diff.Report{}, err
+		}
 		wanted, variables, err := delivery.Objects(ctx)
 		switch {
 		// Cluster API's CRDs may be installed by the same apply.

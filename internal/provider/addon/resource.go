@@ -32,19 +32,28 @@ func (m *model) intent(t *shared.Target) objects.Intent {
 }
 
 func (m *model) delivery(t *shared.Target, cluster *kube.Cluster) addon.Delivery {
-	return addon.Delivery{Spec: m.spec(t.Decoder), Intent: m.intent(t), Cluster: cluster, Clusters: t.Clusters}
+	delivery := addon.Delivery{Spec: m.spec(t.Decoder), Intent: m.intent(t), Cluster: cluster, Clusters: t.Clusters}
+	delivery.Form = t.Private.Addon
+	return delivery
 }
 
 // apply delivers the add-on and updates the model's inventory, after a failure too.
-func apply(t *shared.Target, m *model, take objects.Take, store shared.PrivateStore) (applied bool) {
+func apply(t *shared.Target, m *model, take objects.Take, isNew bool, store shared.PrivateStore) (applied bool) {
 	m.ID = types.StringValue(m.id())
 	t.TakePreview(m.wants(t.Decoder))
 	return t.Apply(store, func(ctx context.Context, cluster *kube.Cluster) error {
 		delivery := m.delivery(t, cluster)
-		delivery.Intent.Take = take
+		form, err := delivery.NextForm(ctx, isNew)
+		if err != nil {
+			return err
+		}
+		delivery.Intent.Take, delivery.Form = take, form
 		result, status, err := delivery.Apply(ctx, m.Wait.ValueBool())
 		m.Objects = shared.RefList(t.Record(result))
 		m.setStatus(status)
+		if len(result.Written) > 0 || err == nil {
+			t.Private.Addon = form
+		}
 		if err != nil && len(result.Inventory.Refs) > 0 && !errors.Is(err, objects.ErrHeld) {
 			return fmt.Errorf("%w\nIts objects stay in the cluster, and the next apply continues with them", err)
 		}
@@ -59,7 +68,7 @@ func (r Resource) Create(ctx context.Context, req resource.CreateRequest, resp *
 	t := r.target(d, m, &shared.Private{})
 	m.Objects = shared.RefList(t.StartCreate(m.wants(d)))
 	// A failure keeps what a destroy must find. The replacement that its taint calls for continues the create.
-	if apply(t, m, t.Take(m.TakeOwnership.ValueBool(), false), resp.Private) || len(m.Objects.Elements()) > 0 {
+	if apply(t, m, t.Take(m.TakeOwnership.ValueBool(), false), true, resp.Private) || len(m.Objects.Elements()) > 0 {
 		shared.SetState(d, &resp.State, m)
 	}
 }
@@ -74,7 +83,7 @@ func (r Resource) Update(ctx context.Context, req resource.UpdateRequest, resp *
 	t.StartUpdate(r.target(d, prior, private), m.wants(d))
 	planned := m.Objects
 	private.CatchUp(&prior.Objects)
-	if apply(t, m, m.continueFrom(t, prior), resp.Private) {
+	if apply(t, m, m.continueFrom(t, prior), !private.Applied, resp.Private) {
 		private.HoldBack(&m.Objects, planned)
 		private.Save(d, resp.Private)
 	} else {

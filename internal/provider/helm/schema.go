@@ -32,7 +32,7 @@ func (Resource) Schema(_ context.Context, _ resource.SchemaRequest, resp *resour
 				Validators: []validator.String{shared.IsNamespace}, Description: "Namespace of the release. Default: `HELM_NAMESPACE`, else `default`.",
 			},
 			"cluster": shared.ClusterAttribute(shared.OwnCluster),
-			"drift":   shared.DriftAttribute(),
+			"drift":   shared.DriftAttribute(shared.AboutDrift),
 			"hands_off": shared.BoolOr(false, "Leaves the release to another tool: nothing is installed, read, upgraded or uninstalled. "+
 				"Unlike removing the resource, this hands a live release over in one apply."),
 			"timeouts": shared.OptionalObject("Limits on whole operations. By default only `timeout` applies.", shared.Attributes{

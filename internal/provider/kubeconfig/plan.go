@@ -51,6 +51,9 @@ func (r Resource) ModifyPlan(ctx context.Context, req resource.ModifyPlanRequest
 	m := p.Planned
 	server := m.issuedModel
 	if hasWork(p) {
+		if s.secret != nil {
+			s.Warn(s.secret.Warnings(s.clusterName, m.request(p.Decoder).Auth)...)
+		}
 		m.PlanWork(m.ClusterName, &p.State.Lifecycle, p.Private)
 		server.Endpoint, server.CACertificate = types.StringUnknown(), types.StringUnknown()
 		m.Kubeconfig, m.IssuedAt, m.ExpiresAt = types.StringUnknown(), types.StringUnknown(), types.StringUnknown()

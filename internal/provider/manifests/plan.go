@@ -39,6 +39,10 @@ func (r Resource) ModifyPlan(ctx context.Context, req resource.ModifyPlanRequest
 		preview(p.Successor(), t, prior, p.Planned.documents(p.Decoder))
 		return
 	}
+	// That is all that a new release of modules/flux changes, and the object is the same. Terraform lets a plan keep the prior value.
+	if objects.OnlyRaisesVersion(p.State.YAML.ValueString(), p.Planned.YAML.ValueString()) {
+		p.Planned.YAML = p.State.YAML
+	}
 	documents, wants := p.Planned.documents(p.Decoder), []claims.Want(nil)
 	if !p.Planned.YAML.IsUnknown() {
 		wants = wantsOf(documents)

@@ -29,6 +29,7 @@ func (m *model) intent(t *shared.Target, inventory []kube.Ref) objects.Intent {
 	intent := t.Intent(inventory)
 	intent.Policy, intent.Drift, intent.DeferUnserved = m.Policy(), shared.DriftPolicy(t.Decoder, m.Drift), m.DeferUnserved.ValueBool()
 	intent.Timeout, intent.Removal.Foreground = shared.Seconds(m.Timeout), m.Foreground.ValueBool()
+	intent.Removal.ForgetsTerminating = m.ForgetsTerminating.ValueBool()
 	return intent
 }
 

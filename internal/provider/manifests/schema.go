@@ -18,11 +18,12 @@ const typeName = "capt_manifests"
 type model struct {
 	shared.Lifecycle
 	contentModel
-	Wait          types.Bool  `tfsdk:"wait"`
-	Timeout       types.Int64 `tfsdk:"timeout"`
-	TakeOwnership types.Bool  `tfsdk:"take_ownership"`
-	Foreground    types.Bool  `tfsdk:"foreground_deletion"`
-	Objects       types.List  `tfsdk:"objects"`
+	Wait               types.Bool  `tfsdk:"wait"`
+	Timeout            types.Int64 `tfsdk:"timeout"`
+	TakeOwnership      types.Bool  `tfsdk:"take_ownership"`
+	Foreground         types.Bool  `tfsdk:"foreground_deletion"`
+	ForgetsTerminating types.Bool  `tfsdk:"forget_if_terminating"`
+	Objects            types.List  `tfsdk:"objects"`
 }
 
 // contentModel is what calls for work in the cluster when it changes.
@@ -65,13 +66,14 @@ func (Resource) Schema(_ context.Context, _ resource.SchemaRequest, resp *resour
 		"yaml": shared.RequiredString("Any number of YAML or JSON documents. CRDs and namespaces are applied first, and `deletion_policy` also decides about documents that are removed. " +
 			"Wrap it in `sensitive()` if it holds a Secret."),
 		"cluster":        shared.ClusterAttribute(shared.OwnCluster),
-		"drift":          shared.DriftAttribute(),
-		"wait":           shared.BoolOr(true, "Wait until the objects are ready. A destroy always waits until they are gone."),
+		"drift":          shared.DriftAttribute(shared.AboutDrift),
+		"wait":           shared.BoolOr(true, "Wait until the objects are ready. Either way a destroy waits until they are gone."),
 		"timeout":        shared.CountOr(300, "Seconds to wait."),
 		"take_ownership": shared.BoolOr(false, "Adopt objects that already exist. It takes once: only switching it on takes back an object that was lost."),
 		"defer_unserved": shared.BoolOr(false, "Leave out objects whose CRD is not installed yet, rather than fail. "+
 			"The plan stays empty until the CRD is there, and then creates them."),
-		"foreground_deletion": shared.BoolOr(false, "When deleting an object, also wait for those that it owns, such as a NodePool's nodes."),
-		"objects":             shared.ObjectsAttribute(),
+		"foreground_deletion":   shared.BoolOr(false, "When deleting an object, also wait for those that it owns, such as a NodePool's nodes."),
+		"forget_if_terminating": shared.OptionalBool("Makes a deleted object that a finalizer still holds after `timeout` a warning. It then leaves the state."),
+		"objects":               shared.ObjectsAttribute(),
 	})
 }

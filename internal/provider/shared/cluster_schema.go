@@ -63,9 +63,12 @@ func (isOneWayIn) ValidateObject(ctx context.Context, req validator.ObjectReques
 	}
 }
 
-func DriftAttribute() schema.Attribute {
+// AboutDrift describes the usual `drift`.
+const AboutDrift = "What to do about objects that were changed or deleted in the cluster."
+
+func DriftAttribute(description string) schema.Attribute {
 	isPointer := stringvalidator.RegexMatches(regexp.MustCompile(`^(/[^/]+)+$`), "must be a JSON pointer such as /spec/replicas")
-	return OptionalObject("What to do about objects that were changed or deleted in the cluster.", Attributes{
+	return OptionalObject(description, Attributes{
 		"mode": OptionalString("`correct` (default), `warn` or `off`.", OneOf(objects.DriftCorrect, objects.DriftWarn, objects.DriftOff)),
 		"ignore": OptionalObjects("What does not count as drift.", Attributes{
 			"kind": OptionalString("Kind of the objects. Default: any."),
@@ -81,6 +84,25 @@ func DriftAttribute() schema.Attribute {
 // DriftPolicy decodes a `drift`.
 func DriftPolicy(d Decoder, value types.Object) objects.DriftPolicy {
 	return OrZero(Object[objects.DriftPolicy](d, value))
+}
+
+// DriftValue encodes a `drift`, with null for what is empty.
+func DriftValue(d Decoder, policy objects.DriftPolicy) types.Object {
+	type rule struct {
+		Kind  types.String `tfsdk:"kind"`
+		Name  types.String `tfsdk:"name"`
+		Paths []string     `tfsdk:"paths"`
+	}
+	drift := struct {
+		Mode   string `tfsdk:"mode"`
+		Ignore []rule `tfsdk:"ignore"`
+	}{Mode: policy.Mode}
+	for _, ignore := range policy.Ignore {
+		drift.Ignore = append(drift.Ignore, rule{NullIfEmpty(ignore.Kind), NullIfEmpty(ignore.Name), ignore.Paths})
+	}
+	value, diags := types.ObjectValueFrom(d.Ctx, DriftAttribute("").GetType().(types.ObjectType).AttrTypes, drift)
+	d.OK(diags)
+	return value
 }
 
 var refType = types.ObjectType{AttrTypes: map[string]attr.Type{

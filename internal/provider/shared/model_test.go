@@ -23,7 +23,7 @@ type testModel struct {
 }
 
 func TestGetAnswersAsTheFrameworkDoes(t *testing.T) {
-	state := tfsdk.State{Schema: schema.Schema{Attributes: WithLifecycle("", Attributes{"drift": DriftAttribute(), "values": schema.DynamicAttribute{}})}}
+	state := tfsdk.State{Schema: schema.Schema{Attributes: WithLifecycle("", Attributes{"drift": DriftAttribute(AboutDrift), "values": schema.DynamicAttribute{}})}}
 	objectType := state.Schema.Type().TerraformType(t.Context())
 	var earlier []*testModel
 	for _, text := range []string{

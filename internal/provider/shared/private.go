@@ -6,6 +6,7 @@ import (
 
 	"github.com/hashicorp/terraform-plugin-framework/diag"
 
+	"github.com/capt-project/terraform-provider-capt/internal/addon"
 	"github.com/capt-project/terraform-provider-capt/internal/dns"
 	"github.com/capt-project/terraform-provider-capt/internal/eks"
 	"github.com/capt-project/terraform-provider-capt/internal/kube"
@@ -34,6 +35,7 @@ type Private struct {
 	FilesDigest string `json:"files_digest,omitempty"`
 
 	Revision release.RevisionID `json:"revision,omitzero"`
+	Addon    addon.Form         `json:"addon,omitzero"`
 	Claims   []dns.Claim        `json:"claims,omitempty"`
 	// Secrets is a kubeconfig's inventory, for which it has no attribute.
 	Secrets []kube.Ref `json:"secrets,omitempty"`

@@ -20,6 +20,7 @@ type StatusSource struct{ *shared.Services }
 
 type workspaceModel struct {
 	shared.LookupModel
+	Engine            types.String      `tfsdk:"engine"`
 	Wait              types.Bool        `tfsdk:"wait"`
 	Ready             types.Bool        `tfsdk:"ready"`
 	Synced            types.Bool        `tfsdk:"synced"`
@@ -39,9 +40,10 @@ func (StatusSource) Metadata(_ context.Context, _ datasource.MetadataRequest, re
 }
 
 func (StatusSource) Schema(_ context.Context, _ datasource.SchemaRequest, resp *datasource.SchemaResponse) {
-	resp.Schema.Description = "The status and outputs of a provider-terraform Workspace."
+	resp.Schema.Description = "The status and outputs of a Workspace of provider-terraform or provider-opentofu."
 	resp.Schema.Attributes = shared.LookupAttributes(shared.Attributes{
-		"namespace": shared.OptionalString("Selects a namespaced Workspace of `tf.m.upbound.io`. Default: a cluster-scoped one of `tf.upbound.io`."),
+		"namespace": shared.OptionalString("Selects a namespaced Workspace, such as one of `tf.m.upbound.io`. Default: a cluster-scoped one."),
+		"engine":    shared.OptionalString("`terraform` or `opentofu`. Default: the first of the two whose provider has such a Workspace.", shared.OneOf("terraform", "opentofu")),
 		"wait":      shared.OptionalBool("Wait until it is both ready and synced."),
 		"found":     shared.ComputedBool("Whether it exists."),
 		"ready":     shared.ComputedBool("Its Ready condition, which stays true after a later failure."),
@@ -67,7 +69,8 @@ func (s StatusSource) Read(ctx context.Context, req datasource.ReadRequest, resp
 	var status workspace.Status
 	if !s.Look(d, m.LookupModel, "Workspace status", func(cluster *kube.Cluster) (err error) {
 		status, err = workspace.Read(ctx, cluster, workspace.Query{
-			Namespace: m.Namespace.ValueString(), Name: m.Name.ValueString(), Wait: m.Wait.ValueBool(), Optional: m.Optional.ValueBool(), Timeout: m.Limit(),
+			Namespace: m.Namespace.ValueString(), Name: m.Name.ValueString(), Engine: m.Engine.ValueString(),
+			Wait: m.Wait.ValueBool(), Optional: m.Optional.ValueBool(), Timeout: m.Limit(),
 		})
 		return err
 	}) {

@@ -31,3 +31,35 @@ run "needs_one_module" {
 
   expect_failures = [var.module]
 }
+
+run "namespaced_opentofu" {
+  command = plan
+
+  variables {
+    namespace         = "team"
+    engine            = "opentofu"
+    orphan            = true
+    connection_secret = { name = "outputs" }
+  }
+
+  assert {
+    condition     = yamldecode(capt_manifests.workspace.yaml).apiVersion == "opentofu.m.upbound.io/v1beta1"
+    error_message = "The API group is wrong."
+  }
+
+  assert {
+    condition     = !contains(yamldecode(capt_manifests.workspace.yaml).spec.managementPolicies, "Delete")
+    error_message = "An orphan must not be destroyed."
+  }
+}
+
+run "a_namespaced_workspace_stays_in_its_namespace" {
+  command = plan
+
+  variables {
+    namespace         = "team"
+    connection_secret = { namespace = "other", name = "outputs" }
+  }
+
+  expect_failures = [capt_manifests.support]
+}

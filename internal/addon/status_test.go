@@ -1,0 +1,48 @@
+package addon
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/capt-project/terraform-provider-capt/internal/kube"
+)
+
+func TestJudge(t *testing.T) {
+	const (
+		ready   = "conditions: [{type: Ready, status: 'True', observedGeneration: 2}], "
+		stale   = "conditions: [{type: Ready, status: 'True', observedGeneration: 1}], "
+		failing = "conditions: [{type: Ready, status: 'False', observedGeneration: 2}], "
+		stalled = "conditions: [{type: Stalled, status: 'True', observedGeneration: 2}], "
+		onOne   = "Kustomization " + ready + "lastAppliedRevision: one"
+		chart   = "HelmRelease " + ready + "history: [{chartVersion: 1.0.0+abc, ociDigest: 'sha256:abcd'}]"
+	)
+	for _, c := range []struct {
+		ready, stalled bool
+		// objects are the workload and its sources, as a kind and a status.
+		objects []string
+	}{
+		{true, false, []string{onOne, "GitRepository " + ready + "artifact: {revision: one}"}},
+		{false, false, []string{onOne, "GitRepository " + ready + "artifact: {revision: two}"}},
+		{false, false, []string{onOne, "GitRepository " + stale + "artifact: {revision: one}"}},
+		{false, false, []string{onOne, "GitRepository " + failing + "artifact: {revision: one}"}},
+		{true, false, []string{chart, "OCIRepository " + ready + "artifact: {revision: '1.0.0@sha256:abcd'}"}},
+		{false, false, []string{chart, "OCIRepository " + ready + "artifact: {revision: '1.0.0@sha256:other'}"}},
+		{false, false, []string{chart, "HelmRepository ", "HelmChart " + failing}},
+		{false, false, []string{chart, "HelmRepository " + ready + "artifact: {revision: new}", "HelmChart " + ready + "observedSourceArtifactRevision: old"}},
+		{false, true, []string{"HelmRelease " + stalled + "lastAttemptedRevision: 1.0.0", "HelmChart " + ready + "artifact: {revision: 1.0.0}"}},
+		{false, false, []string{"HelmRelease " + stalled + "lastAttemptedRevision: 1.0.0", "HelmChart " + ready + "artifact: {revision: 1.0.1}"}},
+	} {
+		var live []*kube.Object
+		for _, text := range c.objects {
+			kind, status, _ := strings.Cut(text, " ")
+			decoded, err := kube.Decode("{apiVersion: v1, kind: " + kind + ", metadata: {name: a, generation: 2}, status: {" + status + "}}")
+			if err != nil {
+				t.Fatal(err)
+			}
+			live = append(live, decoded...)
+		}
+		if got := judge(live[0], live[1:]); got.Ready != c.ready || got.Stalled != c.stalled {
+			t.Errorf("%q: got %+v", c.objects, got)
+		}
+	}
+}

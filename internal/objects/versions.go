@@ -1,0 +1,36 @@
+package objects
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"github.com/capt-project/terraform-provider-capt/internal/kube"
+)
+
+// A ClusterResourceSet has the same fields in both versions, and no version is served by every Cluster API.
+const (
+	olderResourceSets = "addons.cluster.x-k8s.io/v1beta1"
+	newerResourceSets = "addons.cluster.x-k8s.io/v1beta2"
+)
+
+// useServedVersion gives an object whose version the cluster does not serve an equivalent one, if there is any.
+func useServedVersion(ctx context.Context, cluster Cluster, object *kube.Object) error {
+	ref := kube.RefOf(object)
+	if ref.Kind != "ClusterResourceSet" || ref.APIVersion != olderResourceSets && ref.APIVersion != newerResourceSets {
+		return nil
+	}
+	for _, ref.APIVersion = range []string{ref.APIVersion, newerResourceSets, olderResourceSets} {
+		if served, err := cluster.Serves(ctx, ref); served || err != nil {
+			object.SetAPIVersion(ref.APIVersion)
+			return err
+		}
+	}
+	return nil
+}
+
+// OnlyRaisesVersion tells whether two texts of yamlencode differ only in the version of a ClusterResourceSet.
+func OnlyRaisesVersion(before, after string) bool {
+	const declaration = "\n\"apiVersion\": \"%s\"\n\"kind\": \"ClusterResourceSet\"\n"
+	return before != after && strings.Replace(before, fmt.Sprintf(declaration, olderResourceSets), fmt.Sprintf(declaration, newerResourceSets), 1) == after
+}
