@@ -32,6 +32,7 @@ module "karpenter" {
   node_pools        = var.karpenter_node_pools
   helm_chart_proxy  = var.karpenter_helm_chart_proxy
   flux_namespace    = one(module.flux[*].namespace)
+  flux_drift        = var.karpenter_flux_drift
   create_spot_role  = var.create_spot_role
   adopt_existing    = var.adopt_existing
   tags              = var.tags

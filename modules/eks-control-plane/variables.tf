@@ -208,6 +208,15 @@ variable "karpenter_helm_chart_proxy" {
   default     = null
 }
 
+variable "karpenter_flux_drift" {
+  description = "With karpenter_install = \"flux\", the add-on's drift. See flux_drift of the karpenter module."
+  type = object({
+    mode   = optional(string)
+    ignore = optional(list(object({ kind = optional(string), name = optional(string), paths = optional(list(string)) })))
+  })
+  default = null
+}
+
 variable "create_spot_role" {
   description = "Make sure that the account has the EC2 Spot service-linked role."
   type        = bool
