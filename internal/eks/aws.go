@@ -6,8 +6,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
+	awshttp "github.com/aws/aws-sdk-go-v2/aws/transport/http"
 	"github.com/aws/aws-sdk-go-v2/config"
 	"github.com/aws/aws-sdk-go-v2/credentials/stscreds"
 	"github.com/aws/aws-sdk-go-v2/service/sts"
@@ -20,18 +22,22 @@ type Settings struct {
 	Region                 string   `tfsdk:"region"`
 	Profile                string   `tfsdk:"profile"`
 	RoleARN                string   `tfsdk:"role_arn"`
+	ExternalID             string   `tfsdk:"external_id"`
+	SessionName            string   `tfsdk:"session_name"`
 	SharedCredentialsFiles []string `tfsdk:"shared_credentials_files"`
 }
 
 // AWS hands out SDK configurations. It loads nothing until one is asked for.
 type AWS struct {
 	settings Settings
-	byRole   memo.Map[string, aws.Config]
-	clusters memo.Map[Cluster, Description]
+	// answerTime bounds one attempt. The SDK would wait for a silent peer for ever.
+	answerTime time.Duration
+	byRole     memo.Map[string, aws.Config]
+	clusters   memo.Map[Cluster, Description]
 }
 
 // New returns the AWS access that settings describe.
-func New(settings Settings) *AWS { return &AWS{settings: settings} }
+func New(settings Settings) *AWS { return &AWS{settings: settings, answerTime: 20 * time.Second} }
 
 // globalRegion signs requests to Route 53, IAM and ECR Public when no region is configured.
 const globalRegion = "us-east-1"
@@ -45,8 +51,8 @@ func (a *AWS) GlobalConfig(ctx context.Context) (aws.Config, error) {
 	return cfg, err
 }
 
-// regionalConfig returns a configuration for region, or the default one, as roleARN if that is given.
-func (a *AWS) regionalConfig(ctx context.Context, region, roleARN string) (aws.Config, error) {
+// RegionalConfig returns a configuration for region, or the default one, as roleARN if that is given.
+func (a *AWS) RegionalConfig(ctx context.Context, region, roleARN string) (aws.Config, error) {
 	cfg, err := a.assume(ctx, region, roleARN)
 	if cfg.Region = cmp.Or(region, cfg.Region); err == nil && cfg.Region == "" {
 		err = errNoRegion
@@ -60,6 +66,8 @@ func (a *AWS) assume(ctx context.Context, region, roleARN string) (aws.Config, e
 		options := []func(*config.LoadOptions) error{
 			config.WithRegion(cmp.Or(region, a.settings.Region)),
 			config.WithSharedConfigProfile(a.settings.Profile),
+			config.WithHTTPClient(awshttp.NewBuildableClient().WithTimeout(a.answerTime)),
+			config.WithRetryer(NewRetryer),
 		}
 		if len(a.settings.SharedCredentialsFiles) > 0 {
 			options = append(options, config.WithSharedCredentialsFiles(a.settings.SharedCredentialsFiles))
@@ -73,9 +81,16 @@ func (a *AWS) assume(ctx context.Context, region, roleARN string) (aws.Config, e
 				continue
 			}
 			client := sts.NewFromConfig(cfg, func(o *sts.Options) { o.Region = cmp.Or(o.Region, globalRegion) })
-			cfg.Credentials = aws.NewCredentialsCache(stscreds.NewAssumeRoleProvider(client, role),
+			cfg.Credentials = aws.NewCredentialsCache(stscreds.NewAssumeRoleProvider(client, role, a.describeSession),
 				func(o *aws.CredentialsCacheOptions) { o.ExpiryWindow = earlyRenewal })
 		}
 		return cfg, nil
 	})
+}
+
+func (a *AWS) describeSession(options *stscreds.AssumeRoleOptions) {
+	options.RoleSessionName = a.settings.SessionName
+	if a.settings.ExternalID != "" {
+		options.ExternalID = &a.settings.ExternalID
+	}
 }

@@ -51,7 +51,7 @@ func (a *AWS) Describe(ctx context.Context, cluster Cluster) (Description, error
 
 // DescribeAfresh asks EKS, whatever it said earlier.
 func (a *AWS) DescribeAfresh(ctx context.Context, cluster Cluster) (Description, error) {
-	cfg, err := a.regionalConfig(ctx, cluster.Region, cluster.RoleARN)
+	cfg, err := a.RegionalConfig(ctx, cluster.Region, cluster.RoleARN)
 	if err != nil {
 		return Description{}, err
 	}
@@ -86,6 +86,6 @@ func (a *AWS) DescribeAfresh(ctx context.Context, cluster Cluster) (Description,
 
 // Region returns the region in which the cluster is looked for.
 func (a *AWS) Region(ctx context.Context, cluster Cluster) (string, error) {
-	cfg, err := a.regionalConfig(ctx, cluster.Region, cluster.RoleARN)
+	cfg, err := a.RegionalConfig(ctx, cluster.Region, cluster.RoleARN)
 	return cfg.Region, err
 }

@@ -39,7 +39,7 @@ func (a *AWS) RegistryLogin(ctx context.Context, host string) (username, passwor
 var errNoToken = errors.New("ECR answered without a token")
 
 func (a *AWS) privateToken(ctx context.Context, region string) (string, error) {
-	cfg, err := a.regionalConfig(ctx, region, "")
+	cfg, err := a.RegionalConfig(ctx, region, "")
 	if err != nil {
 		return "", err
 	}
@@ -54,7 +54,7 @@ func (a *AWS) privateToken(ctx context.Context, region string) (string, error) {
 }
 
 func (a *AWS) publicToken(ctx context.Context) (string, error) {
-	cfg, err := a.regionalConfig(ctx, globalRegion, "")
+	cfg, err := a.RegionalConfig(ctx, globalRegion, "")
 	if err != nil {
 		return "", err
 	}

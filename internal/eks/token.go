@@ -28,7 +28,7 @@ type Token struct {
 
 // Token signs a new token. Only assuming a role needs the network.
 func (a *AWS) Token(ctx context.Context, cluster Cluster) (Token, error) {
-	cfg, err := a.regionalConfig(ctx, cluster.Region, cluster.RoleARN)
+	cfg, err := a.RegionalConfig(ctx, cluster.Region, cluster.RoleARN)
 	if err != nil {
 		return Token{}, err
 	}

@@ -3,16 +3,13 @@ package azure
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"net/http"
 	"strings"
 	"unicode/utf8"
 
-	"github.com/Azure/azure-sdk-for-go/sdk/azcore"
 	"github.com/Azure/azure-sdk-for-go/sdk/azcore/arm"
-	"github.com/Azure/azure-sdk-for-go/sdk/azcore/runtime"
 
 	"github.com/capt-project/terraform-provider-capt/internal/dns"
 	"github.com/capt-project/terraform-provider-capt/internal/input"
@@ -86,12 +83,11 @@ func (d *Driver) listZones(ctx context.Context) ([]dns.Zone, error) {
 		return nil, err
 	}
 	public, publicErr := all.public.zones(ctx, d.settings.ResourceGroup)
-	if publicErr != nil && statusOf(publicErr) != http.StatusForbidden {
+	if publicErr != nil && !isOtherKind(publicErr) {
 		return nil, brief(publicErr)
 	}
-	// Azure has separate roles for the two kinds of zone, and one of them is enough.
 	private, privateErr := all.private.zones(ctx, d.settings.ResourceGroup)
-	if privateErr != nil && (publicErr != nil || statusOf(privateErr) != http.StatusForbidden) {
+	if privateErr != nil && (publicErr != nil || !isOtherKind(privateErr)) {
 		return nil, brief(privateErr)
 	}
 	return append(public, private...), nil
@@ -104,7 +100,7 @@ func (d *Driver) Get(ctx context.Context, zone dns.Zone, key dns.Key) (dns.Set, 
 		return dns.Set{}, err
 	}
 	stored, err := api.get(ctx, at)
-	if statusOf(err) == http.StatusNotFound {
+	if isAbsent(err) {
 		return dns.Set{Key: key}, nil
 	} else if err != nil {
 		return dns.Set{}, brief(err)
@@ -180,22 +176,4 @@ func (d *Driver) Check(zone dns.Zone, set dns.Set) error {
 		return input.Invalid("rdata", "the set has %d characters and Azure holds at most %d; split it over several names", chars, maxTextChars)
 	}
 	return nil
-}
-
-func statusOf(err error) int {
-	if answer := new(azcore.ResponseError); errors.As(err, &answer) {
-		return answer.StatusCode
-	}
-	return 0
-}
-
-// brief puts the cause on the first line, where the SDK has the request.
-func brief(err error) error {
-	if answer := new(azcore.ResponseError); errors.As(err, &answer) {
-		var body struct{ Error struct{ Message string } }
-		payload, _ := runtime.Payload(answer.RawResponse)
-		_ = json.Unmarshal(payload, &body) // Without a message, the code has to do.
-		return fmt.Errorf("azure answered %d %s: %s", answer.StatusCode, answer.ErrorCode, body.Error.Message)
-	}
-	return err
 }

@@ -43,7 +43,7 @@ func (s Settings) validate() error {
 }
 
 // retries outlasts Azure's per-minute limits. By default the SDK gives up when asked to wait over a minute.
-var retries = policy.RetryOptions{MaxRetries: 5, RetryDelay: 200 * time.Millisecond, MaxRetryDelay: 2 * time.Minute, TryTimeout: time.Minute}
+var retries = policy.RetryOptions{MaxRetries: 5, RetryDelay: 200 * time.Millisecond, MaxRetryDelay: 2 * time.Minute, TryTimeout: time.Minute, ShouldRetry: isPassing}
 
 func (s Settings) connect() (services, error) {
 	options := &arm.ClientOptions{DisableRPRegistration: true, ClientOptions: policy.ClientOptions{Retry: retries}}

@@ -19,6 +19,7 @@ import (
 	"github.com/capt-project/terraform-provider-capt/internal/dns/dnstest"
 	"github.com/capt-project/terraform-provider-capt/internal/dns/rfc2136"
 	"github.com/capt-project/terraform-provider-capt/internal/dns/route53"
+	"github.com/capt-project/terraform-provider-capt/internal/eks"
 	"github.com/capt-project/terraform-provider-capt/internal/testenv"
 	"github.com/capt-project/terraform-provider-capt/internal/testenv/awsfake"
 	"github.com/capt-project/terraform-provider-capt/internal/testenv/azurefake"
@@ -59,6 +60,7 @@ func newRoute53() dns.Driver {
 	return route53.New(func(context.Context) (aws.Config, error) {
 		return aws.Config{
 			Region: "us-east-1", BaseEndpoint: &env.AWSURL, Credentials: credentials.NewStaticCredentialsProvider(awsfake.AccessKey, awsfake.SecretKey, ""),
+			Retryer: eks.NewRetryer,
 		}, nil
 	})
 }

@@ -37,7 +37,10 @@ func (d *Driver) Zones(ctx context.Context, name string) ([]dns.Zone, error) {
 	var zones []dns.Zone
 	for ; name != ""; name = parent(name) {
 		apex, err := d.apexes.Get(ctx, name, func() (string, error) { return d.apexOf(ctx, name) })
-		if err != nil {
+		if err != nil && len(zones) > 0 && ctx.Err() == nil {
+			// A server that also recurses may fail for a parent that is not its own.
+			return zones, nil
+		} else if err != nil {
 			return nil, err
 		}
 		if apex != "" {

@@ -4,13 +4,9 @@ package route53
 import (
 	"context"
 	"fmt"
-	"math/rand/v2"
 	"strings"
-	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
-	"github.com/aws/aws-sdk-go-v2/aws/ratelimit"
-	"github.com/aws/aws-sdk-go-v2/aws/retry"
 	"github.com/aws/aws-sdk-go-v2/service/route53"
 	"github.com/aws/aws-sdk-go-v2/service/route53/types"
 
@@ -26,9 +22,6 @@ const (
 	maxBatchValues = 1000
 	maxBatchChars  = 32000
 )
-
-// throttledAttempts outlasts the account's request limit, which the SDK's three attempts do not.
-const throttledAttempts = 10
 
 // Driver shares reads and writes between all sets of a zone.
 type Driver struct {
@@ -59,25 +52,8 @@ func (d *Driver) client(ctx context.Context) (*route53.Client, error) {
 		if err != nil {
 			return nil, err
 		}
-		return route53.NewFromConfig(cfg, func(o *route53.Options) { o.Retryer, o.RetryMaxAttempts = newRetryer(), 0 }), nil
+		return route53.NewFromConfig(cfg), nil
 	})
-}
-
-// patientRetryer is patient with throttling only, so that a back end that is down is reported soon.
-type patientRetryer struct{ *retry.Standard }
-
-func newRetryer() patientRetryer {
-	return patientRetryer{retry.NewStandard(func(o *retry.StandardOptions) {
-		o.MaxAttempts, o.RateLimiter = throttledAttempts, ratelimit.None
-	})}
-}
-
-func (r patientRetryer) RetryDelay(attempt int, err error) (time.Duration, error) {
-	if attempt >= retry.DefaultMaxAttempts && !retry.IsErrorThrottles(retry.DefaultThrottles).IsErrorThrottle(err).Bool() {
-		return 0, err
-	}
-	ceiling := min(100*time.Millisecond<<attempt, 10*time.Second)
-	return ceiling/2 + rand.N(ceiling/2), nil
 }
 
 func (d *Driver) zone(ctx context.Context, zone dns.Zone) (*hostedZone, error) {

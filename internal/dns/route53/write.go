@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/aws/retry"
 	"github.com/aws/aws-sdk-go-v2/service/route53"
 	"github.com/aws/aws-sdk-go-v2/service/route53/types"
 	"github.com/aws/smithy-go"
@@ -69,13 +70,19 @@ func (z *hostedZone) drain() {
 	}
 }
 
+// isAboutContent tells whether a refusal may be due to one change of the batch. Splitting it would make throttling worse.
+func isAboutContent(err error) bool {
+	var refusal smithy.APIError
+	return errors.As(err, &refusal) && refusal.ErrorFault() != smithy.FaultServer && !retry.IsErrorRetryables(retry.DefaultRetryables).IsErrorRetryable(err).Bool()
+}
+
 func (z *hostedZone) send(batch []*write) {
 	request := &route53.ChangeResourceRecordSetsInput{HostedZoneId: &z.id, ChangeBatch: &types.ChangeBatch{}}
 	for _, w := range batch {
 		request.ChangeBatch.Changes = append(request.ChangeBatch.Changes, w.actions...)
 	}
 	_, err := z.client.ChangeResourceRecordSets(batch[0].ctx, request)
-	if refusal := smithy.APIError(nil); len(batch) > 1 && (errors.As(err, &refusal) && refusal.ErrorFault() != smithy.FaultServer || batch[0].ctx.Err() != nil) {
+	if len(batch) > 1 && (isAboutContent(err) || batch[0].ctx.Err() != nil) {
 		// One bad write, or one name that IAM does not allow, must not fail the others.
 		for _, w := range batch {
 			z.send([]*write{w})

@@ -30,6 +30,12 @@ const (
 type Server struct {
 	// Throttle is the number of coming requests to answer with 429.
 	Throttle atomic.Int64
+	// Busy is the number of coming writes that meet another operation.
+	Busy atomic.Int64
+	// RefusesPrivate makes it a subscription that answers 400 for the kind of zone that it does not use.
+	RefusesPrivate atomic.Bool
+	// Lost makes it a subscription that the login no longer sees.
+	Lost atomic.Bool
 
 	mu    sync.Mutex
 	zones []string
@@ -63,8 +69,13 @@ func (s *Server) AddZone(name string, private bool) string {
 	return id
 }
 
+// refuse answers as Resource Manager does, and refuseFlat as Azure DNS does.
 func refuse(w http.ResponseWriter, status int, code string) {
 	http.Error(w, fmt.Sprintf(`{"error": {"code": %q, "message": "refused by the emulator"}}`, code), status)
+}
+
+func refuseFlat(w http.ResponseWriter, status int, code, message string) {
+	http.Error(w, fmt.Sprintf(`{"code": %q, "message": %q}`, code, message), status)
 }
 
 func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
@@ -83,6 +94,13 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		s.Throttle.Add(-1)
 		w.Header().Set("Retry-After-Ms", "20")
 		refuse(w, http.StatusTooManyRequests, "TooManyRequests")
+	case s.Lost.Load():
+		refuse(w, http.StatusNotFound, "SubscriptionNotFound")
+	case s.RefusesPrivate.Load() && strings.HasSuffix(id, "privatednszones"):
+		refuseFlat(w, http.StatusBadRequest, "BadRequest", "The specified subscription does not exist")
+	case r.Method != http.MethodGet && s.Busy.Load() > 0:
+		s.Busy.Add(-1)
+		refuseFlat(w, http.StatusConflict, "Conflict", "Another operation is pending for requested object.")
 	case strings.HasSuffix(id, "dnszones"):
 		s.listZones(w, r, path.Base(id))
 	case !slices.ContainsFunc(s.zones, func(zone string) bool { return strings.EqualFold(zone, path.Dir(path.Dir(id))) }):
@@ -112,23 +130,23 @@ func (s *Server) serveSet(w http.ResponseWriter, r *http.Request, id string) {
 	set, exists := s.sets[id]
 	switch match := r.Header.Get("If-Match"); {
 	case r.Method == http.MethodGet && !exists:
-		refuse(w, http.StatusNotFound, "NotFound")
+		refuseFlat(w, http.StatusNotFound, "NotFound", "no such record set")
 	case r.Method == http.MethodGet:
 		_ = json.NewEncoder(w).Encode(set)
 	case r.Method == http.MethodDelete && !exists:
 		w.WriteHeader(http.StatusNoContent)
 	case match != "" && match != set.ETag, r.Header.Get("If-None-Match") == "*" && exists:
-		refuse(w, http.StatusPreconditionFailed, "PreconditionFailed")
+		refuseFlat(w, http.StatusPreconditionFailed, "PreconditionFailed", "the ETag does not match")
 	case r.Method == http.MethodDelete && strings.HasSuffix(id, "/ns/@"):
-		refuse(w, http.StatusBadRequest, "BadRequest")
+		refuseFlat(w, http.StatusBadRequest, "BadRequest", "the apex keeps its NS set")
 	case r.Method == http.MethodDelete:
 		delete(s.sets, id)
 	case s.clashes(id):
-		refuse(w, http.StatusConflict, "Conflict")
+		refuseFlat(w, http.StatusConflict, "Conflict", "a CNAME cannot share its name")
 	default:
 		set = recordSet{}
 		if json.NewDecoder(r.Body).Decode(&set) != nil || !isValid(id, set) {
-			refuse(w, http.StatusBadRequest, "BadRequest")
+			refuseFlat(w, http.StatusBadRequest, "BadRequest", "the record set is not valid")
 			return
 		}
 		s.etags++
