@@ -14,9 +14,9 @@ variable "kubernetes_version" {
 }
 
 variable "karpenter_version" {
-  description = "The version that Karpenter runs now."
+  description = "The version that Karpenter runs now. Default: the module's, as in a Workspace."
   type        = string
-  default     = "1.0.8"
+  default     = null
 }
 
 variable "karpenter_chart" {
@@ -33,4 +33,41 @@ variable "vpc_id" {
 variable "private_subnets" {
   description = "Ids of the private subnets."
   type        = list(string)
+}
+
+variable "karpenter_install" {
+  description = "none for the upstream template without Karpenter."
+  type        = string
+  default     = null
+}
+
+variable "karpenter_values" {
+  description = "What the template added to the chart's values."
+  type        = any
+  default     = null
+}
+
+variable "karpenter_node_classes" {
+  description = "The EC2NodeClass specs, if the template's was edited."
+  type        = any
+  default     = null
+}
+
+variable "karpenter_node_pools" {
+  description = "The NodePool specs, if the template's was edited."
+  type        = any
+  default     = null
+}
+
+variable "tags" {
+  description = "The tags that the resources have now."
+  type        = map(string)
+  default     = null
+}
+
+variable "strict_adoption" {
+  description = "Fail on the first difference from what runs, as the Workspace will, rather than show them all."
+  type        = bool
+  default     = false
+  nullable    = false
 }

@@ -37,23 +37,72 @@ spec:
           variable "defaults" { default = {} }
 
           locals {
-            settings = merge(var.defaults, try(var.clusters[var.cluster_name], {}))
+            known = [
+              "kubernetes_version", "log_retention_days", "prevent_replacement", "adopt_existing", "tags", "strict_adoption", "log_types",
+              "kms_key", "support_type", "deletion_protection", "cleanup", "addons", "fargate_profiles", "enable_fargate", "node_groups",
+              "auto_mode", "access_entries", "service_account_roles", "pod_identity_associations", "cluster_role", "node_policy_arns",
+              "permissions_boundary", "enable_karpenter", "karpenter_install", "karpenter_namespace", "karpenter_version",
+              "karpenter_chart", "karpenter_values", "karpenter_node_classes", "karpenter_node_pools", "karpenter_helm_chart_proxy",
+              "karpenter_flux_drift", "create_spot_role", "flux", "karpenter_node_role_name", "karpenter_node_role", "drain_timeout",
+              "endpoint_public_access", "endpoint_private_access", "public_access_cidrs", "private_access_cidrs", "control_plane_subnets",
+              "service_cidr", "additional_security_group_ids", "security_groups", "security_group_rules",
+            ]
+            settings = merge({ for key in local.known : key => null }, { kubernetes_version = var.kubernetes_version }, var.defaults, try(var.clusters[var.cluster_name], {}))
+            unknown  = setsubtract(keys(local.settings), local.known)
           }
 
           module "eks" {
-            source              = "git::https://github.com/capt-project/terraform-provider-capt.git//modules/eks-control-plane?ref=v0.2.0"
-            region              = var.region
-            cluster_name        = var.cluster_name
-            vpc_id              = var.vpc_id
-            private_subnets     = var.private_subnets
-            kubernetes_version  = try(local.settings.kubernetes_version, var.kubernetes_version)
-            addons              = try(local.settings.addons, null)
-            access_entries      = try(local.settings.access_entries, null)
-            karpenter_version   = try(local.settings.karpenter_version, null)
-            karpenter_install   = try(local.settings.karpenter_install, null)
-            karpenter_chart     = try(local.settings.karpenter_chart, null)
-            prevent_replacement = try(local.settings.prevent_replacement, null)
-            adopt_existing      = try(local.settings.adopt_existing, null)
+            source                        = "git::https://github.com/capt-project/terraform-provider-capt.git//modules/eks-control-plane?ref=v0.2.0"
+            region                        = var.region
+            cluster_name                  = var.cluster_name
+            vpc_id                        = var.vpc_id
+            private_subnets               = var.private_subnets
+            kubernetes_version            = local.settings.kubernetes_version
+            log_retention_days            = local.settings.log_retention_days
+            prevent_replacement           = local.settings.prevent_replacement
+            adopt_existing                = local.settings.adopt_existing
+            tags                          = local.settings.tags
+            strict_adoption               = local.settings.strict_adoption
+            log_types                     = local.settings.log_types
+            kms_key                       = local.settings.kms_key
+            support_type                  = local.settings.support_type
+            deletion_protection           = local.settings.deletion_protection
+            cleanup                       = local.settings.cleanup
+            addons                        = local.settings.addons
+            fargate_profiles              = local.settings.fargate_profiles
+            enable_fargate                = local.settings.enable_fargate
+            node_groups                   = local.settings.node_groups
+            auto_mode                     = local.settings.auto_mode
+            access_entries                = local.settings.access_entries
+            service_account_roles         = local.settings.service_account_roles
+            pod_identity_associations     = local.settings.pod_identity_associations
+            cluster_role                  = local.settings.cluster_role
+            node_policy_arns              = local.settings.node_policy_arns
+            permissions_boundary          = local.settings.permissions_boundary
+            enable_karpenter              = local.settings.enable_karpenter
+            karpenter_install             = local.settings.karpenter_install
+            karpenter_namespace           = local.settings.karpenter_namespace
+            karpenter_version             = local.settings.karpenter_version
+            karpenter_chart               = local.settings.karpenter_chart
+            karpenter_values              = local.settings.karpenter_values
+            karpenter_node_classes        = local.settings.karpenter_node_classes
+            karpenter_node_pools          = local.settings.karpenter_node_pools
+            karpenter_helm_chart_proxy    = local.settings.karpenter_helm_chart_proxy
+            karpenter_flux_drift          = local.settings.karpenter_flux_drift
+            create_spot_role              = local.settings.create_spot_role
+            flux                          = local.settings.flux
+            karpenter_node_role_name      = local.settings.karpenter_node_role_name
+            karpenter_node_role           = local.settings.karpenter_node_role
+            drain_timeout                 = local.settings.drain_timeout
+            endpoint_public_access        = local.settings.endpoint_public_access
+            endpoint_private_access       = local.settings.endpoint_private_access
+            public_access_cidrs           = local.settings.public_access_cidrs
+            private_access_cidrs          = local.settings.private_access_cidrs
+            control_plane_subnets         = local.settings.control_plane_subnets
+            service_cidr                  = local.settings.service_cidr
+            additional_security_group_ids = local.settings.additional_security_group_ids
+            security_groups               = local.settings.security_groups
+            security_group_rules          = local.settings.security_group_rules
           }
 
           # For a cluster that the upstream template built.
@@ -66,7 +115,25 @@ spec:
             to   = module.eks.module.karpenter[0]
           }
 
-          output "cluster_name" { value = module.eks.cluster_name }
+          # The upstream template without Karpenter has this role, and the load balancer controller with it. This fails the plan that would destroy them.
+          resource "aws_iam_role" "aws_load_balancer_controller" {
+            count              = 0
+            assume_role_policy = "{}"
+
+            lifecycle {
+              prevent_destroy = true
+            }
+          }
+
+          output "cluster_name" {
+            value = module.eks.cluster_name
+            precondition {
+              condition     = length(local.unknown) == 0
+              error_message = "eks-settings has keys that this module does not know: ${join(", ", local.unknown)}. Correct or remove them."
+            }
+          }
+          output "security_group_ids" { value = module.eks.security_group_ids }
+          output "service_account_role_arns" { value = module.eks.service_account_role_arns }
           output "cluster_endpoint" { value = module.eks.cluster_endpoint }
           output "oidc_provider" { value = module.eks.oidc_provider }
           output "oidc_provider_arn" { value = module.eks.oidc_provider_arn }

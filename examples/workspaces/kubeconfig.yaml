@@ -31,6 +31,16 @@ spec:
           variable "cluster_endpoint" { type = string }
           variable "cluster_certificate_authority_data" { type = string }
           variable "renew_before" { default = null }
+          variable "clusters" { default = {} }
+          variable "defaults" { default = {} }
+
+          locals {
+            known = [
+              "role_arn", "renew_before", "secret",
+            ]
+            settings = merge({ for key in local.known : key => null }, { renew_before = var.renew_before }, var.defaults, try(var.clusters[var.cluster_name], {}))
+            unknown  = setsubtract(keys(local.settings), local.known)
+          }
 
           module "kubeconfig" {
             source                             = "git::https://github.com/capt-project/terraform-provider-capt.git//modules/eks-kubeconfig?ref=v0.2.0"
@@ -38,10 +48,16 @@ spec:
             region                             = var.region
             cluster_endpoint                   = var.cluster_endpoint
             cluster_certificate_authority_data = var.cluster_certificate_authority_data
-            renew_before                       = var.renew_before
+            role_arn                           = local.settings.role_arn
+            renew_before                       = local.settings.renew_before
+            secret                             = local.settings.secret
           }
 
           output "kubeconfig" {
             value     = module.kubeconfig.kubeconfig
             sensitive = true
+            precondition {
+              condition     = length(local.unknown) == 0
+              error_message = "eks-settings has keys that this module does not know: ${join(", ", local.unknown)}. Correct or remove them."
+            }
           }

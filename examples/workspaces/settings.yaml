@@ -13,6 +13,12 @@ data:
     clusters = {
       # demo = { kubernetes_version = "1.36" }
     }
+  vpc.tfvars: |
+    defaults = {
+      prevent_replacement = true
+    }
+    clusters = {}
   kubeconfig.tfvars: |
     # The token lasts 14 minutes. Keep this above the poll interval.
     renew_before = "10m"
+    clusters     = {}

@@ -119,7 +119,7 @@ func TestAddonWaitsForTheCurrentGeneration(t *testing.T) {
 	f.succeeds("apply")
 	resume := f.cluster.StandIn.Hold(f.ns)
 	f.addon(podinfo, `values = ["a: 1"]`, "timeout = 2")
-	f.fails("apply", "HelmRelease NS/app is not ready: Flux has not reconciled generation 2 yet")
+	f.fails("apply", "HelmRelease NS/app is not ready:", "Flux has not reconciled generation")
 
 	// Were Stalled not final, the test would time out.
 	f.addon(podinfo, `values = ["a: 2"]`, "timeout = 100000")

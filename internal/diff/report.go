@@ -36,6 +36,8 @@ type Report struct {
 	Incomplete bool
 	// ChartVersion is that of the revision that is made.
 	ChartVersion string
+	// AdoptsRelease means that the release is taken over from somebody else.
+	AdoptsRelease bool
 	// Provisional means that the faults may rest on something that the apply finds otherwise.
 	Provisional bool
 }
@@ -187,4 +189,20 @@ func linesWith(entries []entry, fieldsOfEach int) (lines int) {
 		lines += 1 + min(len(e.fields), fieldsOfEach)
 	}
 	return lines
+}
+
+// AlteredByAdoption describes how the apply would change what it takes over. It is empty if it would not.
+func (r Report) AlteredByAdoption() (altered []string) {
+	if r.AdoptsRelease && r.ChartVersion != "" {
+		altered = append(altered, "the chart or its values differ from those that run")
+	}
+	v := newViewer(r.veil())
+	for _, effect := range r.Effects {
+		// An adopted release's missing CRDs are added, and harm nothing.
+		concerned := effect.Adopts() || r.AdoptsRelease && !effect.Ref.IsCRD()
+		if e, listed := r.entryOf(effect, v); listed && concerned && e.verb != leaving && (e.verb != adopting || len(e.fields) > 0) {
+			altered = append(altered, e.title+" differs")
+		}
+	}
+	return altered
 }

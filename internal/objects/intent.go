@@ -165,7 +165,7 @@ func (h Holder) digestOf(object *kube.Object) string {
 	if h.isRelease() {
 		return ""
 	}
-	return input.Digest(stated(object).Object)[:idLength]
+	return input.Digest(withUsualVersion(stated(object)).Object)[:idLength]
 }
 
 // refSet holds objects whatever their API versions.

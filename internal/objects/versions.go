@@ -14,10 +14,22 @@ const (
 	newerResourceSets = "addons.cluster.x-k8s.io/v1beta2"
 )
 
+func isResourceSet(ref kube.Ref) bool {
+	return ref.Kind == "ClusterResourceSet" && (ref.APIVersion == olderResourceSets || ref.APIVersion == newerResourceSets)
+}
+
+// withUsualVersion gives equivalent objects one version, so that a digest does not depend on what the cluster serves.
+func withUsualVersion(object *kube.Object) *kube.Object {
+	if isResourceSet(kube.RefOf(object)) {
+		object.SetAPIVersion(newerResourceSets)
+	}
+	return object
+}
+
 // useServedVersion gives an object whose version the cluster does not serve an equivalent one, if there is any.
 func useServedVersion(ctx context.Context, cluster Cluster, object *kube.Object) error {
 	ref := kube.RefOf(object)
-	if ref.Kind != "ClusterResourceSet" || ref.APIVersion != olderResourceSets && ref.APIVersion != newerResourceSets {
+	if !isResourceSet(ref) {
 		return nil
 	}
 	for _, ref.APIVersion = range []string{ref.APIVersion, newerResourceSets, olderResourceSets} {

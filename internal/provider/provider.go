@@ -103,6 +103,8 @@ func (p *captProvider) Schema(_ context.Context, _ provider.SchemaRequest, resp 
 			"region":                   shared.OptionalString("Default region."),
 			"profile":                  shared.OptionalString("Profile in the shared configuration."),
 			"role_arn":                 shared.OptionalString("Role to assume."),
+			"external_id":              shared.OptionalString("External id for each role that is assumed."),
+			"session_name":             shared.OptionalString("Name of the roles' sessions. Default: one of the SDK's making."),
 			"shared_credentials_files": shared.OptionalStrings("Credentials files to read."),
 		}),
 		"dns": shared.OptionalObject("DNS back ends. Any number can be set.", dnsAttributes()),
@@ -180,6 +182,7 @@ func (p *captProvider) Resources(context.Context) []func() resource.Resource {
 	return constructors[resource.Resource](
 		helm.Resource{Services: p.Services}, manifests.Resource{Services: p.Services}, addon.Resource{Services: p.Services},
 		kubeconfig.Resource{Services: p.Services}, dnsprovider.Resource{Services: p.Services}, aws.LinkedRole{Services: p.Services}, aws.Guard{},
+		aws.Cleanup{Services: p.Services}, aws.Settings{Services: p.Services}, aws.Drain{Services: p.Services},
 	)
 }
 

@@ -94,6 +94,7 @@ func (p *preview) foresee() error {
 		next = decide(p.history, p.Spec, now)
 	}
 	p.continueFrom(last)
+	p.report.AdoptsRelease = p.Adopt && p.adopts()
 	switch ours := next.mark.from != "" && p.Holder.Unfinished && p.history.LastGood() != nil; {
 	case next.action == refuse:
 		return fault(objects.Held("%s", next.reason))
@@ -161,8 +162,8 @@ func (p *preview) render() (err error) {
 		return err
 	}
 	if err = p.session.Check(p.loaded, p.values, p.previous); err == nil {
-		p.drafted = time.Now()
 		p.draft, err = p.session.Draft(p.loaded, p.values, p.previous)
+		p.drafted = time.Now()
 	}
 	// A template may quote any value.
 	const shortestQuoted = 8

@@ -50,7 +50,7 @@ func (p *preview) findUnstable() error {
 	if len(p.report.Effects) == 0 {
 		return nil
 	}
-	time.Sleep(time.Until(p.drafted.Add(time.Second)))
+	time.Sleep(time.Until(p.drafted.Truncate(time.Second).Add(time.Second)))
 	again, err := p.session.Draft(p.loaded, p.values, p.previous)
 	if err != nil {
 		return fault(err)

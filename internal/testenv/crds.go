@@ -21,6 +21,7 @@ type CRD struct {
 // The CRDs that tests use, besides Flux's.
 var (
 	NodePools           = CRD{"karpenter.sh", "nodepools", "NodePool", "Cluster", []string{"v1"}}
+	NodeClaims          = CRD{"karpenter.sh", "nodeclaims", "NodeClaim", "Cluster", []string{"v1"}}
 	NodeClasses         = CRD{"karpenter.k8s.aws", "ec2nodeclasses", "EC2NodeClass", "Cluster", []string{"v1"}}
 	Workspaces          = CRD{"tf.upbound.io", "workspaces", "Workspace", "Cluster", []string{"v1beta1"}}
 	NamespacedWorkspace = CRD{"tf.m.upbound.io", "workspaces", "Workspace", "Namespaced", []string{"v1beta1"}}

@@ -1,6 +1,22 @@
+locals {
+  aws_policy           = "arn:${local.partition}:iam::aws:policy"
+  creates_cluster_role = var.cluster_role == null
+  cluster_role_arn     = local.creates_cluster_role ? aws_iam_role.this[0].arn : var.cluster_role.arn
+
+  cluster_policies = concat(
+    ["AmazonEKSClusterPolicy", "AmazonEKSVPCResourceController"],
+    var.auto_mode == null ? [] : formatlist("AmazonEKS%sPolicy", ["BlockStorage", "Compute", "LoadBalancing", "Networking"]),
+  )
+
+  encryption_policy_description = "Lets EKS encrypt the cluster's Secrets"
+}
+
 resource "aws_iam_role" "this" {
+  count = local.creates_cluster_role ? 1 : 0
+
   # A new role is a new cluster, so this prefix must never change.
   name_prefix           = substr("${var.cluster_name}-cluster-", 0, 38)
+  permissions_boundary  = var.permissions_boundary
   force_detach_policies = true
   tags                  = local.tags
 
@@ -16,15 +32,17 @@ resource "aws_iam_role" "this" {
 }
 
 resource "aws_iam_role_policy_attachment" "this" {
-  for_each = toset(["AmazonEKSClusterPolicy", "AmazonEKSVPCResourceController"])
+  for_each = toset(local.creates_cluster_role ? local.cluster_policies : [])
 
-  role       = aws_iam_role.this.name
-  policy_arn = "arn:${local.partition}:iam::aws:policy/${each.key}"
+  role       = aws_iam_role.this[0].name
+  policy_arn = "${local.aws_policy}/${each.key}"
 }
 
 resource "aws_iam_policy" "cluster_encryption" {
+  count = length(aws_iam_role.this)
+
   name_prefix = substr("${var.cluster_name}-cluster-ClusterEncryption", 0, 102)
-  description = "Lets EKS encrypt the cluster's Secrets"
+  description = local.encryption_policy_description
   tags        = local.tags
 
   policy = jsonencode({
@@ -32,7 +50,7 @@ resource "aws_iam_policy" "cluster_encryption" {
     Statement = [{
       Effect   = "Allow"
       Action   = ["kms:Encrypt", "kms:Decrypt", "kms:ListGrants", "kms:DescribeKey"]
-      Resource = aws_kms_key.this.arn
+      Resource = local.key_arn
     }]
   })
 
@@ -43,13 +61,15 @@ resource "aws_iam_policy" "cluster_encryption" {
 }
 
 resource "aws_iam_role_policy_attachment" "cluster_encryption" {
-  role       = aws_iam_role.this.name
-  policy_arn = aws_iam_policy.cluster_encryption.arn
+  count = length(aws_iam_role.this)
+
+  role       = aws_iam_role.this[0].name
+  policy_arn = aws_iam_policy.cluster_encryption[0].arn
 }
 
 # terraform-aws-modules/eks 20.31.4 and later attach a policy for Auto Mode. A new cluster has no use for it.
 resource "aws_iam_policy" "custom" {
-  count = var.adopt_existing ? 1 : 0
+  count = var.adopt_existing && local.creates_cluster_role ? 1 : 0
 
   name_prefix = substr("${var.cluster_name}-cluster-", 0, 102)
   tags        = local.tags
@@ -68,6 +88,6 @@ resource "aws_iam_policy" "custom" {
 resource "aws_iam_role_policy_attachment" "custom" {
   count = length(aws_iam_policy.custom)
 
-  role       = aws_iam_role.this.name
+  role       = aws_iam_role.this[0].name
   policy_arn = aws_iam_policy.custom[0].arn
 }

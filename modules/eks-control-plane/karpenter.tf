@@ -35,5 +35,15 @@ module "karpenter" {
   flux_drift        = var.karpenter_flux_drift
   create_spot_role  = var.create_spot_role
   adopt_existing    = var.adopt_existing
+  strict_adoption   = var.strict_adoption
+  drain_timeout     = var.drain_timeout
+  limit_drain       = false
   tags              = var.tags
+
+  # Fargate gives a pod that asks for nothing a quarter of a CPU.
+  controller_resources = local.began_as_new ? { cpu = "1", memory = "1Gi" } : null
+  node_role_name       = var.karpenter_node_role_name
+  node_role            = var.karpenter_node_role
+  node_policy_arns     = var.node_policy_arns
+  permissions_boundary = var.permissions_boundary
 }

@@ -7,10 +7,13 @@ locals {
   eks_arn            = "arn:${local.partition}:eks:${var.region}:${data.aws_caller_identity.current.account_id}"
   kubernetes_version = regex("1\\.[0-9]+", var.kubernetes_version)
   tags               = merge(var.tags, { "karpenter.sh/discovery" = var.cluster_name })
+  key_arn            = var.kms_key == null ? aws_kms_key.this[0].arn : var.kms_key.arn
 }
 
 # The policy is left to AWS's default, which defers to IAM. Naming the caller in it would change it with each caller.
 resource "aws_kms_key" "this" {
+  count = var.kms_key == null ? 1 : 0
+
   description         = "${var.cluster_name} cluster encryption key"
   enable_key_rotation = true
   tags                = var.tags
@@ -20,14 +23,20 @@ resource "aws_cloudwatch_log_group" "this" {
   name              = "/aws/eks/${var.cluster_name}/cluster"
   retention_in_days = var.log_retention_days
   tags              = merge(local.tags, { Name = "/aws/eks/${var.cluster_name}/cluster" })
+
+  # The clean-up then comes after this has gone, and finds the group that EKS may make in its place.
+  depends_on = [capt_cluster_cleanup.this]
 }
 
 resource "aws_eks_cluster" "this" {
   name                      = var.cluster_name
   version                   = local.kubernetes_version
-  role_arn                  = aws_iam_role.this.arn
-  enabled_cluster_log_types = ["api", "audit", "authenticator"]
+  role_arn                  = local.cluster_role_arn
+  enabled_cluster_log_types = var.log_types
   tags                      = local.tags
+
+  # Auto Mode brings its own networking and DNS.
+  bootstrap_self_managed_addons = local.has_default_addons
 
   access_config {
     authentication_mode                         = "API_AND_CONFIG_MAP"
@@ -35,7 +44,8 @@ resource "aws_eks_cluster" "this" {
   }
 
   vpc_config {
-    subnet_ids              = var.private_subnets
+    subnet_ids              = coalesce(var.control_plane_subnets, var.private_subnets)
+    security_group_ids      = length(local.control_plane_security_groups) > 0 ? local.control_plane_security_groups : null
     endpoint_public_access  = var.endpoint_public_access
     endpoint_private_access = var.endpoint_private_access
     public_access_cidrs     = var.endpoint_public_access ? var.public_access_cidrs : null
@@ -45,39 +55,60 @@ resource "aws_eks_cluster" "this" {
     resources = ["secrets"]
 
     provider {
-      key_arn = aws_kms_key.this.arn
+      key_arn = local.key_arn
+    }
+  }
+
+  dynamic "kubernetes_network_config" {
+    for_each = var.service_cidr[*]
+
+    content {
+      service_ipv4_cidr = kubernetes_network_config.value
+    }
+  }
+
+  dynamic "upgrade_policy" {
+    for_each = var.support_type[*]
+
+    content {
+      support_type = upgrade_policy.value
     }
   }
 
   lifecycle {
-    # This acts only at creation, and a difference would replace the cluster.
-    ignore_changes = [access_config[0].bootstrap_cluster_creator_admin_permissions]
+    # These act only at creation, and a difference would replace the cluster.
+    ignore_changes = [access_config[0].bootstrap_cluster_creator_admin_permissions, bootstrap_self_managed_addons]
 
     precondition {
       condition     = var.endpoint_public_access || var.endpoint_private_access
       error_message = "The cluster would have no endpoint. Set endpoint_public_access or endpoint_private_access."
     }
+
+    precondition {
+      condition     = !var.enable_karpenter || local.has_default_addons
+      error_message = "Karpenter would have nowhere to run. Set enable_fargate, add to node_groups, or set enable_karpenter = false."
+    }
   }
 
-  depends_on = [aws_cloudwatch_log_group.this, aws_iam_role_policy_attachment.this, aws_iam_role_policy_attachment.cluster_encryption]
+  depends_on = [
+    aws_cloudwatch_log_group.this, aws_iam_role_policy_attachment.this, aws_iam_role_policy_attachment.cluster_encryption,
+    capt_cluster_cleanup.this, module.auto_mode_role,
+  ]
 }
 
-resource "capt_replacement_guard" "this" {
-  enabled     = var.prevent_replacement
-  switch_name = "prevent_replacement"
-  watch = {
-    "the EKS cluster"                  = aws_eks_cluster.this.arn
-    "the key of the cluster's Secrets" = aws_kms_key.this.arn
+resource "capt_cluster_settings" "this" {
+  # The id is unknown while the cluster is new, which has the settings made again.
+  cluster_name        = aws_eks_cluster.this.id
+  region              = var.region
+  deletion_protection = var.deletion_protection
+  auto_mode           = var.auto_mode == null ? null : { node_pools = var.auto_mode.node_pools, node_role_arn = module.auto_mode_role[0].arn }
+
+  lifecycle {
+    precondition {
+      condition     = var.auto_mode == null || local.aws_leaves_auto_mode_alone
+      error_message = "auto_mode needs hashicorp/aws 6.23 or later. This version would switch it off again."
+    }
   }
-}
-
-# Karpenter finds the security group by its discovery tag.
-resource "aws_ec2_tag" "cluster_primary_security_group" {
-  for_each = { for key, value in local.tags : key => value if key != "Name" }
-
-  resource_id = aws_eks_cluster.this.vpc_config[0].cluster_security_group_id
-  key         = each.key
-  value       = each.value
 }
 
 resource "aws_iam_openid_connect_provider" "oidc_provider" {
@@ -99,5 +130,17 @@ resource "aws_iam_openid_connect_provider" "oidc_provider" {
 resource "terraform_data" "usable" {
   input = { eks = { name = aws_eks_cluster.this.name, region = var.region } }
 
-  depends_on = [aws_eks_access_policy_association.cluster_creator, aws_eks_access_policy_association.this, aws_eks_addon.this, aws_ec2_tag.cluster_primary_security_group]
+  # This replaces nothing. It records how the cluster began, and is null in a state that is older than it.
+  triggers_replace = { adopted = var.adopt_existing }
+
+  lifecycle {
+    ignore_changes = [triggers_replace]
+  }
+
+  depends_on = [
+    aws_eks_access_policy_association.cluster_creator, aws_eks_access_policy_association.this, aws_eks_addon.dns, module.fargate_profile, aws_eks_node_group.this,
+    aws_ec2_tag.cluster_primary_security_group,
+    aws_vpc_security_group_ingress_rule.this, aws_vpc_security_group_egress_rule.this, aws_vpc_security_group_ingress_rule.private_access,
+    aws_eks_pod_identity_association.this, module.service_account_role, capt_cluster_settings.this,
+  ]
 }

@@ -50,79 +50,6 @@ variable "private_subnets" {
   }
 }
 
-variable "endpoint_public_access" {
-  description = "Whether the API server is reachable from the internet."
-  type        = bool
-  default     = true
-  nullable    = false
-}
-
-variable "endpoint_private_access" {
-  description = "Whether the API server is reachable from inside the VPC."
-  type        = bool
-  default     = true
-  nullable    = false
-}
-
-variable "public_access_cidrs" {
-  description = "Address ranges that may reach the public endpoint."
-  type        = list(string)
-  default     = ["0.0.0.0/0"]
-  nullable    = false
-
-  validation {
-    condition     = length(var.public_access_cidrs) > 0 && alltrue([for range in var.public_access_cidrs : can(cidrhost(range, 0))])
-    error_message = "public_access_cidrs must have at least one range, each such as 203.0.113.0/24."
-  }
-}
-
-variable "access_entries" {
-  description = "Principals with access to the cluster, besides the one that created it. policies maps the name of an EKS access policy to its namespaces, or to [] for the whole cluster."
-  type = map(object({
-    principal_arn     = string
-    type              = optional(string, "STANDARD")
-    kubernetes_groups = optional(list(string))
-    policies          = optional(map(list(string)), {})
-  }))
-  default  = {}
-  nullable = false
-
-  validation {
-    condition     = !contains(keys(var.access_entries), "cluster_creator") && alltrue([for entry in var.access_entries : startswith(entry.principal_arn, "arn:")])
-    error_message = "access_entries needs the ARN of a role or user in each principal_arn, and the key cluster_creator is taken."
-  }
-}
-
-variable "addons" {
-  description = "Versions and configuration (JSON) for coredns, eks-pod-identity-agent, kube-proxy and vpc-cni, and any further EKS add-ons. Without a version, an add-on follows the default for kubernetes_version."
-  type = map(object({
-    version                  = optional(string)
-    configuration_values     = optional(string)
-    service_account_role_arn = optional(string)
-  }))
-  default  = {}
-  nullable = false
-
-  validation {
-    condition     = alltrue([for addon in var.addons : addon.version == null ? true : can(regex("^v[0-9]+\\.[0-9]+\\.[0-9]+-", addon.version))])
-    error_message = "addons must give each version in EKS's form, such as v1.11.4-eksbuild.2."
-  }
-}
-
-variable "fargate_profiles" {
-  description = "Fargate profiles by name. They add to coredns, karpenter and flux, or replace one of the same name. Any change replaces a profile and restarts its pods."
-  type = map(object({
-    selectors = list(object({ namespace = string, labels = optional(map(string), {}) }))
-  }))
-  default  = {}
-  nullable = false
-
-  validation {
-    condition     = alltrue([for profile in var.fargate_profiles : length(profile.selectors) >= 1 && length(profile.selectors) <= 5])
-    error_message = "fargate_profiles must give each profile one to five selectors."
-  }
-}
-
 variable "log_retention_days" {
   description = "Days to keep the control plane's logs."
   type        = number
@@ -131,7 +58,7 @@ variable "log_retention_days" {
 }
 
 variable "prevent_replacement" {
-  description = "Fail any plan that would replace the cluster or its key. A destroy still works."
+  description = "Fail any plan that would replace the cluster, its key or a node group. A destroy still works."
   type        = bool
   default     = false
   nullable    = false
@@ -151,85 +78,60 @@ variable "tags" {
   nullable    = false
 }
 
-variable "enable_karpenter" {
-  description = "Create Karpenter's roles, queue and Fargate profile."
+variable "strict_adoption" {
+  description = "With adopt_existing, refuse to adopt a release, EC2NodeClass or NodePool that is not as these inputs describe it."
   type        = bool
-  default     = true
+  default     = false
   nullable    = false
 }
 
-variable "karpenter_install" {
-  description = "How Karpenter is installed: helm, flux, helm_chart_proxy or none."
-  type        = string
-  default     = "helm"
+variable "log_types" {
+  description = "The control plane's logs to keep."
+  type        = set(string)
+  default     = ["api", "audit", "authenticator"]
   nullable    = false
+
+  validation {
+    condition     = length(setsubtract(var.log_types, ["api", "audit", "authenticator", "controllerManager", "scheduler"])) == 0
+    error_message = "log_types may have only api, audit, authenticator, controllerManager and scheduler."
+  }
 }
 
-variable "karpenter_namespace" {
-  description = "Karpenter's namespace. Choose it before the first apply."
+variable "kms_key" {
+  description = "An existing key for the cluster's Secrets. Choose it before the first apply: another key replaces the cluster."
+  type        = object({ arn = string })
+  default     = null
+
+  validation {
+    condition     = var.kms_key == null ? true : can(regex("^arn:[^:]+:kms:.+:key/", var.kms_key.arn))
+    error_message = "kms_key.arn must be the ARN of a KMS key, not of an alias."
+  }
+}
+
+variable "support_type" {
+  description = "The upgrade policy: STANDARD has EKS upgrade the cluster when standard support ends, and EXTENDED pays to stay. Default: EKS's."
   type        = string
-  default     = "karpenter"
-  nullable    = false
-}
-
-variable "karpenter_version" {
-  description = "Karpenter's version. Default: that of the karpenter module."
-  type        = string
   default     = null
+
+  validation {
+    condition     = var.support_type == null ? true : contains(["STANDARD", "EXTENDED"], var.support_type)
+    error_message = "support_type must be STANDARD or EXTENDED."
+  }
 }
 
-variable "karpenter_chart" {
-  description = "Where the chart is. See chart of the karpenter module."
-  type        = object({ repository = optional(string), name = optional(string) })
-  default     = null
-}
-
-variable "karpenter_values" {
-  description = "More chart values. See values of the karpenter module."
-  type        = any
-  default     = null
-}
-
-variable "karpenter_node_classes" {
-  description = "EC2NodeClass specs by name. See node_classes of the karpenter module."
-  type        = any
-  default     = null
-}
-
-variable "karpenter_node_pools" {
-  description = "NodePool specs by name. See node_pools of the karpenter module."
-  type        = any
-  default     = null
-}
-
-variable "karpenter_helm_chart_proxy" {
-  description = "Where the HelmChartProxy goes and what it selects. See helm_chart_proxy of the karpenter module."
-  type        = object({ namespace = optional(string), cluster_selector = optional(map(string)) })
-  default     = null
-}
-
-variable "karpenter_flux_drift" {
-  description = "With karpenter_install = \"flux\", the add-on's drift. See flux_drift of the karpenter module."
-  type = object({
-    mode   = optional(string)
-    ignore = optional(list(object({ kind = optional(string), name = optional(string), paths = optional(list(string)) })))
-  })
-  default = null
-}
-
-variable "create_spot_role" {
-  description = "Make sure that the account has the EC2 Spot service-linked role."
+variable "deletion_protection" {
+  description = "EKS's deletion protection. While it is on, a destroy fails before anything goes. Default: left as it is."
   type        = bool
-  default     = true
-  nullable    = false
+  default     = null
 }
 
-variable "flux" {
-  description = "With karpenter_install = \"flux\": how Flux is installed, as in the flux module. Set install = false only if Flux already runs in the cluster."
+variable "cleanup" {
+  description = "Settings of the capt_cluster_cleanup that deletes what the cluster's controllers leave in AWS."
   type = object({
-    install   = optional(bool, true)
-    manifests = optional(string)
-    chart     = optional(object({ repository = optional(string), name = optional(string), version = optional(string) }))
+    enabled        = optional(bool, true)
+    delete_volumes = optional(bool)
+    dry_run        = optional(bool)
+    timeout        = optional(number)
   })
   default  = {}
   nullable = false

@@ -80,7 +80,7 @@ locals {
     }
     PassNodeRole = {
       Action    = "iam:PassRole"
-      Resource  = aws_iam_role.node.arn
+      Resource  = local.node_role_arn
       Condition = { StringEquals = { "iam:PassedToService" = ["ec2.amazonaws.com", "ec2.amazonaws.com.cn"] } }
     }
     ReadRegion = {
@@ -115,6 +115,7 @@ locals {
 resource "aws_iam_role" "controller" {
   name_prefix           = "KarpenterController-"
   description           = "Karpenter controller IAM role"
+  permissions_boundary  = var.permissions_boundary
   force_detach_policies = true
   tags                  = var.tags
 

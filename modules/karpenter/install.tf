@@ -5,12 +5,19 @@ locals {
     proxy = { name = "FACT_NAME", endpoint = "FACT_ENDPOINT", queue = "FACT_QUEUE", role = "FACT_ROLE" }
   }
 
+  optional_values = {
+    controller = var.controller_resources == null ? {} : { resources = { requests = var.controller_resources, limits = var.controller_resources } }
+    # A pod on Fargate keeps its kubelet until it is restarted, and EKS refuses an upgrade that leaves one too far behind.
+    podAnnotations = local.kubernetes_minor == terraform_data.first_kubernetes_minor.input ? {} : { "kubernetes-version" = "1.${local.kubernetes_minor}" }
+  }
+
   values = {
     for way, facts in local.facts : way => yamlencode(merge(
       # On Fargate, Karpenter must not depend on the cluster's DNS.
       { dnsPolicy = "Default", priorityClassName = "system-cluster-critical" },
       startswith(var.karpenter_version, "1.0.") ? { webhook = { enabled = false } } : {},
       var.values,
+      { for key, value in local.optional_values : key => merge(value, try(var.values[key], {})) if length(value) > 0 },
       {
         settings = merge({
           clusterName       = facts.name
@@ -35,6 +42,14 @@ locals {
   EOT
 }
 
+resource "terraform_data" "first_kubernetes_minor" {
+  input = local.kubernetes_minor
+
+  lifecycle {
+    ignore_changes = [input]
+  }
+}
+
 # This stays, hands off, under Flux and a HelmChartProxy. Removing it in the same apply would uninstall the
 # release that they are about to adopt.
 resource "capt_helm_release_safe" "karpenter" {
@@ -54,6 +69,7 @@ resource "capt_helm_release_safe" "karpenter" {
   atomic           = true
   cleanup_on_fail  = true
   upgrade_install  = var.adopt_existing
+  strict_adoption  = var.strict_adoption ? true : null
   timeout          = 600
 
   lifecycle {
@@ -99,7 +115,7 @@ resource "capt_manifests" "helm_chart_proxy" {
   yaml = yamlencode({
     apiVersion = "addons.cluster.x-k8s.io/v1alpha1"
     kind       = "HelmChartProxy"
-    metadata   = { name = "${lower(replace(trimsuffix(local.node_role_name, "-node"), "_", "-"))}-karpenter", namespace = var.helm_chart_proxy.namespace }
+    metadata   = { name = "${lower(replace(trimsuffix(local.default_node_role, "-node"), "_", "-"))}-karpenter", namespace = var.helm_chart_proxy.namespace }
     spec = {
       clusterSelector = { matchLabels = coalesce(var.helm_chart_proxy.cluster_selector, { "cluster.x-k8s.io/cluster-name" = var.cluster_name }) }
       repoURL         = var.chart.repository

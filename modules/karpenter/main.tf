@@ -5,9 +5,9 @@ locals {
   cluster   = try(coalesce(var.cluster), { eks = { name = var.cluster_name, region = var.region } })
 
   # Where a name would pass AWS's limit, a hash keeps it apart from its neighbours'.
-  short_name     = "${substr(var.cluster_name, 0, 50)}-${substr(sha1(var.cluster_name), 0, 8)}"
-  node_role_name = "${length(var.cluster_name) <= 59 ? var.cluster_name : local.short_name}-node"
-  queue_name     = "Karpenter-${length(var.cluster_name) <= 70 ? var.cluster_name : local.short_name}"
+  short_name        = "${substr(var.cluster_name, 0, 50)}-${substr(sha1(var.cluster_name), 0, 8)}"
+  default_node_role = "${length(var.cluster_name) <= 59 ? var.cluster_name : local.short_name}-node"
+  queue_name        = "Karpenter-${length(var.cluster_name) <= 70 ? var.cluster_name : local.short_name}"
 
   # The oldest Karpenter for each minor version of Kubernetes. A newer Kubernetes needs one newer than any known here.
   oldest_by_kubernetes = { 31 = "1.0.5", 32 = "1.2.0", 33 = "1.5.0", 34 = "1.6.0", 35 = "1.9.0", 36 = "1.13.0" }
@@ -26,35 +26,3 @@ resource "capt_service_linked_role" "spot" {
   aws_service_name = "spot.amazonaws.com"
 }
 
-resource "aws_iam_role" "node" {
-  name                  = local.node_role_name
-  force_detach_policies = true
-  tags                  = var.tags
-
-  assume_role_policy = jsonencode({
-    Version = "2012-10-17"
-    Statement = [{
-      Sid       = "EKSNodeAssumeRole"
-      Effect    = "Allow"
-      Action    = "sts:AssumeRole"
-      Principal = { Service = "ec2.${data.aws_partition.current.dns_suffix}" }
-    }]
-  })
-}
-
-resource "aws_iam_role_policy_attachment" "node" {
-  for_each = toset(["AmazonEKSWorkerNodePolicy", "AmazonEC2ContainerRegistryReadOnly", "AmazonEKS_CNI_Policy"])
-
-  role       = aws_iam_role.node.name
-  policy_arn = "arn:${local.partition}:iam::aws:policy/${each.key}"
-}
-
-resource "aws_eks_access_entry" "node" {
-  cluster_name  = var.cluster_name
-  principal_arn = aws_iam_role.node.arn
-  type          = "EC2_LINUX"
-  tags          = var.tags
-
-  # The controller's role exists only once the cluster does.
-  depends_on = [aws_iam_role.controller]
-}

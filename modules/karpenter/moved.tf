@@ -16,11 +16,6 @@ moved {
 }
 
 moved {
-  from = aws_iam_role.node[0]
-  to   = aws_iam_role.node
-}
-
-moved {
   from = aws_eks_access_entry.node[0]
   to   = aws_eks_access_entry.node
 }
@@ -33,4 +28,11 @@ moved {
 moved {
   from = aws_sqs_queue_policy.this[0]
   to   = aws_sqs_queue_policy.this
+}
+
+# These have gained a count.
+
+moved {
+  from = aws_iam_role.node
+  to   = aws_iam_role.node[0]
 }

@@ -1,6 +1,10 @@
 locals {
   discovery_tag = { "karpenter.sh/discovery" = var.cluster_name }
   installed     = var.install != "none"
+
+  node_pool_names = toset(local.installed ? keys(var.node_pools) : [])
+  # The other half is for the instances to terminate.
+  grace_period = var.drain_timeout == 0 ? 450 : floor(var.drain_timeout / 2)
 }
 
 # Where another controller installs Karpenter, its CRDs may come after this apply. The next one then creates these.
@@ -8,18 +12,19 @@ locals {
 resource "capt_manifests" "node_class" {
   for_each = toset(local.installed ? keys(var.node_classes) : [])
 
-  cluster        = local.cluster
-  defer_unserved = var.install != "helm"
-  take_ownership = var.adopt_existing
-  wait           = false
-  timeout        = var.drain_timeout
+  cluster         = local.cluster
+  defer_unserved  = var.install != "helm"
+  take_ownership  = var.adopt_existing
+  strict_adoption = var.strict_adoption ? true : null
+  wait            = false
+  timeout         = var.drain_timeout
 
   yaml = yamlencode({
     apiVersion = "karpenter.k8s.aws/v1"
     kind       = "EC2NodeClass"
     metadata   = { name = each.key }
     spec = merge(
-      can(var.node_classes[each.key].instanceProfile) ? {} : { role = aws_iam_role.node.name },
+      can(var.node_classes[each.key].instanceProfile) ? {} : { role = local.node_role_name },
       {
         amiSelectorTerms           = [{ alias = "bottlerocket@latest" }]
         subnetSelectorTerms        = [{ tags = local.discovery_tag }]
@@ -34,13 +39,14 @@ resource "capt_manifests" "node_class" {
 }
 
 resource "capt_manifests" "node_pool" {
-  for_each = toset(local.installed ? keys(var.node_pools) : [])
+  for_each = local.node_pool_names
 
-  cluster        = local.cluster
-  defer_unserved = var.install != "helm"
-  take_ownership = var.adopt_existing
-  wait           = false
-  timeout        = var.drain_timeout
+  cluster         = local.cluster
+  defer_unserved  = var.install != "helm"
+  take_ownership  = var.adopt_existing
+  strict_adoption = var.strict_adoption ? true : null
+  wait            = false
+  timeout         = var.drain_timeout
   # A NodePool owns its NodeClaims, which go only when their instances have.
   foreground_deletion = true
 
@@ -56,4 +62,14 @@ resource "capt_manifests" "node_pool" {
   })
 
   depends_on = [capt_manifests.node_class]
+}
+
+resource "capt_drain_deadline" "this" {
+  count = var.limit_drain ? 1 : 0
+
+  cluster      = local.cluster
+  node_pools   = local.node_pool_names
+  grace_period = local.grace_period
+
+  depends_on = [capt_manifests.node_pool]
 }

@@ -6,6 +6,7 @@ locals {
     spot_interrupt        = { name = "SpotInterrupt", source = "aws.ec2", type = "EC2 Spot Instance Interruption Warning" }
     instance_rebalance    = { name = "InstanceRebalance", source = "aws.ec2", type = "EC2 Instance Rebalance Recommendation" }
     instance_state_change = { name = "InstanceStateChange", source = "aws.ec2", type = "EC2 Instance State-change Notification" }
+    capacity_reservation  = { name = "CapacityReservation", source = "aws.ec2", type = "EC2 Capacity Reservation Instance Interruption Warning" }
   }
 }
 

@@ -117,7 +117,7 @@ variable "node_classes" {
 }
 
 variable "node_pools" {
-  description = "NodePool specs by name. A spec without a nodeClassRef uses the class named default. Removing a pool drains its nodes."
+  description = "NodePool specs by name. The default pool's nodes are arm64, and Spot where that is to be had. A spec without a nodeClassRef uses the class named default. Removing a pool drains its nodes."
   type        = any
   nullable    = false
   default = {
@@ -172,7 +172,7 @@ variable "flux_drift" {
 }
 
 variable "drain_timeout" {
-  description = "Seconds that a destroy waits for a NodePool's nodes."
+  description = "Seconds that a destroy waits for a NodePool's nodes. After half of them, nothing that protects a pod holds it up."
   type        = number
   default     = 900
   nullable    = false
@@ -197,4 +197,69 @@ variable "tags" {
   type        = map(string)
   default     = { Terraform = "true" }
   nullable    = false
+}
+
+variable "strict_adoption" {
+  description = "With adopt_existing, refuse to adopt a release, EC2NodeClass or NodePool that is not as these inputs describe it."
+  type        = bool
+  default     = false
+  nullable    = false
+}
+
+variable "limit_drain" {
+  description = "When this module is destroyed or removed, keep PodDisruptionBudgets and do-not-disrupt pods from holding that up beyond drain_timeout."
+  type        = bool
+  default     = true
+  nullable    = false
+}
+
+variable "controller_resources" {
+  description = "Requests and limits of the controller. On Fargate, set 1 and 1Gi: a pod without any gets a quarter of a CPU."
+  type        = object({ cpu = string, memory = string })
+  default     = null
+}
+
+variable "node_role_name" {
+  description = "Name of the nodes' role. Default: `<cluster_name>-node`, which a cluster of that name in another region has too. Choose it before the first apply."
+  type        = string
+  default     = null
+
+  validation {
+    condition     = var.node_role_name == null ? true : can(regex("^[A-Za-z0-9_+=,.@-]{1,64}$", var.node_role_name))
+    error_message = "node_role_name must be 1 to 64 letters, digits and _+=,.@- characters."
+  }
+}
+
+variable "node_role" {
+  description = "An existing role for the nodes, whose policies are yours to attach."
+  type        = object({ arn = string })
+  default     = null
+
+  validation {
+    condition     = var.node_role == null ? true : can(regex("^arn:[^:]+:iam::.+:role/", var.node_role.arn))
+    error_message = "node_role.arn must be the ARN of an IAM role."
+  }
+}
+
+variable "node_policy_arns" {
+  description = "More policies for the nodes' role, by a name of your choice."
+  type        = map(string)
+  default     = {}
+  nullable    = false
+
+  validation {
+    condition     = alltrue([for arn in var.node_policy_arns : can(regex("^arn:[^:]+:iam::.+:policy/", arn))])
+    error_message = "node_policy_arns must map names to the ARNs of IAM policies."
+  }
+}
+
+variable "permissions_boundary" {
+  description = "ARN of the permissions boundary for every role that the module creates."
+  type        = string
+  default     = null
+
+  validation {
+    condition     = var.permissions_boundary == null ? true : can(regex("^arn:[^:]+:iam::.+:policy/", var.permissions_boundary))
+    error_message = "permissions_boundary must be the ARN of an IAM policy."
+  }
 }

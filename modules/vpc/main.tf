@@ -1,15 +1,3 @@
-data "aws_availability_zones" "available" {
-  filter {
-    name   = "opt-in-status"
-    values = ["opt-in-not-required"]
-  }
-}
-
-locals {
-  available = data.aws_availability_zones.available.names
-  zones     = coalesce(var.availability_zones, slice(local.available, 0, min(3, length(local.available))))
-}
-
 resource "aws_vpc" "this" {
   cidr_block           = var.cidr
   enable_dns_hostnames = true
@@ -64,35 +52,14 @@ resource "aws_route_table_association" "public" {
   route_table_id = aws_route_table.public.id
 }
 
-resource "aws_eip" "nat" {
-  domain = "vpc"
-  tags   = merge(var.tags, { Name = "${var.name}-${local.zones[0]}" })
-
-  depends_on = [aws_internet_gateway.this]
-}
-
-resource "aws_nat_gateway" "this" {
-  allocation_id = aws_eip.nat.id
-  subnet_id     = aws_subnet.public[0].id
-  tags          = merge(var.tags, { Name = "${var.name}-${local.zones[0]}" })
-
-  depends_on = [aws_route.public_internet_gateway, aws_route_table_association.public]
-}
-
-resource "aws_route_table" "private" {
-  vpc_id = aws_vpc.this.id
-  tags   = merge(var.tags, { Name = "${var.name}-private" })
-}
-
-resource "aws_route" "private_nat_gateway" {
-  route_table_id         = aws_route_table.private.id
-  destination_cidr_block = "0.0.0.0/0"
-  nat_gateway_id         = aws_nat_gateway.this.id
-}
-
-resource "aws_route_table_association" "private" {
-  count = length(local.zones)
-
-  subnet_id      = aws_subnet.private[count.index].id
-  route_table_id = aws_route_table.private.id
+resource "capt_replacement_guard" "this" {
+  enabled     = var.prevent_replacement
+  switch_name = "prevent_replacement"
+  # The address comes after the subnets, and outlives their replacement.
+  witness = aws_eip.nat[0].id
+  watch = {
+    "the VPC"             = aws_vpc.this.id
+    "the private subnets" = join(",", aws_subnet.private[*].id)
+    "the public subnets"  = join(",", aws_subnet.public[*].id)
+  }
 }

@@ -21,26 +21,6 @@ moved {
 }
 
 moved {
-  from = aws_eip.nat[0]
-  to   = aws_eip.nat
-}
-
-moved {
-  from = aws_nat_gateway.this[0]
-  to   = aws_nat_gateway.this
-}
-
-moved {
-  from = aws_route_table.private[0]
-  to   = aws_route_table.private
-}
-
-moved {
-  from = aws_route.private_nat_gateway[0]
-  to   = aws_route.private_nat_gateway
-}
-
-moved {
   from = aws_default_security_group.this[0]
   to   = aws_default_security_group.this
 }
@@ -53,4 +33,26 @@ moved {
 moved {
   from = aws_default_network_acl.this[0]
   to   = aws_default_network_acl.this
+}
+
+# These have gained a count.
+
+moved {
+  from = aws_eip.nat
+  to   = aws_eip.nat[0]
+}
+
+moved {
+  from = aws_nat_gateway.this
+  to   = aws_nat_gateway.this[0]
+}
+
+moved {
+  from = aws_route_table.private
+  to   = aws_route_table.private[0]
+}
+
+moved {
+  from = aws_route.private_nat_gateway
+  to   = aws_route.private_nat_gateway[0]
 }

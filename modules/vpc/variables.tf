@@ -31,7 +31,7 @@ variable "cidr" {
 }
 
 variable "availability_zones" {
-  description = "Two or three zones. Default: the region's first three."
+  description = "Two or three zones. Default: the region's first three that EKS accepts, as they were at the first apply."
   type        = list(string)
   default     = null
 
@@ -45,5 +45,31 @@ variable "tags" {
   description = "Tags for every AWS resource."
   type        = map(string)
   default     = { Terraform = "true" }
+  nullable    = false
+}
+
+variable "nat_gateway_per_zone" {
+  description = "Give each zone a NAT gateway of its own, in place of one for all."
+  type        = bool
+  default     = false
+  nullable    = false
+}
+
+variable "endpoints" {
+  description = "Services to reach without the NAT gateway, such as s3, ecr.api, ecr.dkr and sts. s3 and dynamodb get gateway endpoints, and the rest interface endpoints."
+  type        = set(string)
+  default     = []
+  nullable    = false
+
+  validation {
+    condition     = alltrue([for service in var.endpoints : can(regex("^[a-z0-9][a-z0-9.-]*$", service)) && !startswith(service, "com.")])
+    error_message = "endpoints must have short service names such as ecr.api, without com.amazonaws and the region."
+  }
+}
+
+variable "prevent_replacement" {
+  description = "Fail any plan that would replace the VPC or change its subnets. A destroy still works."
+  type        = bool
+  default     = false
   nullable    = false
 }

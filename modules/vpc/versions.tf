@@ -6,5 +6,9 @@ terraform {
       source  = "hashicorp/aws"
       version = ">= 5.67"
     }
+    capt = {
+      source  = "capt-project/capt"
+      version = ">= 0.2.0"
+    }
   }
 }

@@ -28,6 +28,8 @@ func (Guard) Schema(_ context.Context, _ resource.SchemaRequest, resp *resource.
 			Required: true, ElementType: types.StringType,
 			Description: "Values that change or become unknown only when their resource is replaced, such as ARNs, by a name for the error.",
 		},
+		"witness": shared.OptionalString("For the plan that creates the guard, which has no earlier values: one that is known only if the watched resources exist already. " +
+			"An unknown value in `watch` then counts as a replacement."),
 		"enabled":     shared.BoolOr(true, "Switching this off takes effect in the same plan."),
 		"switch_name": shared.StringOr("enabled", "The variable that the error tells the user to set to false."),
 	}
@@ -35,6 +37,7 @@ func (Guard) Schema(_ context.Context, _ resource.SchemaRequest, resp *resource.
 
 type guardModel struct {
 	Watch      types.Map    `tfsdk:"watch"`
+	Witness    types.String `tfsdk:"witness"`
 	Enabled    types.Bool   `tfsdk:"enabled"`
 	SwitchName types.String `tfsdk:"switch_name"`
 }
@@ -45,8 +48,11 @@ func (Guard) ModifyPlan(ctx context.Context, req resource.ModifyPlanRequest, res
 		return
 	}
 	before, after := p.State.Watch.Elements(), p.Planned.Watch.Elements()
+	if p.IsCreate && p.Planned.Witness.ValueString() != "" {
+		before = after
+	}
 	for _, name := range slices.Sorted(maps.Keys(before)) {
-		if planned, watched := after[name]; p.Planned.Watch.IsUnknown() || watched && !planned.Equal(before[name]) {
+		if planned, watched := after[name]; p.Planned.Watch.IsUnknown() || watched && (planned.IsUnknown() || !planned.Equal(before[name])) {
 			shared.Report(p.Diags, "", fmt.Errorf("this plan would replace %s; undo the change that forces it, or set %s = false to allow it",
 				name, p.Planned.SwitchName.ValueString()))
 		}

@@ -93,6 +93,7 @@ type flagsModel struct {
 	MaxHistory               types.Int64  `tfsdk:"max_history"`
 	RecreatePods             types.Bool   `tfsdk:"recreate_pods"`
 	Replace                  types.Bool   `tfsdk:"replace"`
+	StrictAdoption           types.Bool   `tfsdk:"strict_adoption"`
 	TakeOwnership            types.Bool   `tfsdk:"take_ownership"`
 	UpgradeInstall           types.Bool   `tfsdk:"upgrade_install"`
 	Timeout                  types.Int64  `tfsdk:"timeout"`

@@ -179,7 +179,7 @@ func (r Resource) preview(p *plan, t *shared.Target) {
 	spec.Holder = t.PlannedHolder(&p.State.Lifecycle, p.IsCreate)
 	spec.Holder.Release = m.name()
 	question := release.Question{Mode: r.PlanDiff, Before: p.State.values(p.Decoder), Replaces: p.IsReplacement()}
-	preview := shared.Preview{Subject: t.Subject, Wants: m.wants()}
+	preview := shared.Preview{Subject: t.Subject, Wants: m.wants(), StrictAdoption: m.StrictAdoption.ValueBool()}
 	preview.InCluster = func(ctx context.Context, cluster *kube.Cluster) (diff.Report, error) {
 		return r.Releases.Preview(ctx, cluster, spec, question)
 	}

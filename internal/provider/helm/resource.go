@@ -9,6 +9,7 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/tfsdk"
 	"github.com/hashicorp/terraform-plugin-framework/types"
 
+	"github.com/capt-project/terraform-provider-capt/internal/diff"
 	"github.com/capt-project/terraform-provider-capt/internal/kube"
 	"github.com/capt-project/terraform-provider-capt/internal/objects"
 	"github.com/capt-project/terraform-provider-capt/internal/provider/shared"
@@ -110,6 +111,11 @@ func (r Resource) converge(t *shared.Target, m *model, spec release.Spec, limit 
 	} else if !t.Apply(store, func(ctx context.Context, cluster *kube.Cluster) (err error) {
 		ctx, cancel := within(ctx, limit)
 		defer cancel()
+		if m.StrictAdoption.ValueBool() && spec.Adopt {
+			if err := shared.CheckAdoption(r.Releases.Preview(ctx, cluster, spec, release.Question{Mode: diff.Off})); err != nil {
+				return err
+			}
+		}
 		outcome, err = r.Releases.Converge(ctx, cluster, spec)
 		t.Warn(outcome.Warnings...)
 		if err == nil {

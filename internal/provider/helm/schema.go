@@ -125,6 +125,7 @@ func flagAttributes() shared.Attributes {
 		"upgrade_crds":               shared.BoolOr(true, "Update the chart's `crds/` with each revision. They are never deleted, and those that something else manages are left as they are."),
 		"take_ownership":             shared.BoolOr(false, "Take over objects that exist and are not the release's, once."),
 		"upgrade_install":            shared.BoolOr(false, "Adopt a release of this name that somebody else holds. It takes once: only switching it on takes back a release that was lost."),
+		"strict_adoption":            shared.StrictAdoptionAttribute(),
 		"timeout":                    shared.CountOr(300, "Seconds to wait for hooks, readiness and deletion. A pending release older than this is recovered."),
 		"wait":                       shared.BoolOr(true, "Wait until the objects are ready. A destroy always waits until they are gone."),
 		"wait_for_jobs":              shared.BoolOr(false, "With `wait`, also wait for Jobs to complete."),

@@ -115,7 +115,7 @@ func preview(p *plan, t, prior *shared.Target, documents []*kube.Object) {
 		id, _ := manifests.NewID(documents)
 		intent.Holder.Legacy = legacyMark(id)
 	}
-	preview := shared.Preview{Subject: subjectOf(kube.RefsOf(documents)), Wants: wantsOf(documents)}
+	preview := shared.Preview{Subject: subjectOf(kube.RefsOf(documents)), Wants: wantsOf(documents), StrictAdoption: m.StrictAdoption.ValueBool()}
 	if !shared.IsKnown(p.Ctx, m.YAML) {
 		preview.Unknown = "yaml"
 	} else if !shared.IsKnown(p.Ctx, m.Drift, m.DeferUnserved, m.TakeOwnership, m.DeletionPolicy) {

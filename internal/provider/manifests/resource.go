@@ -55,6 +55,11 @@ func apply(t *shared.Target, m *model, intent objects.Intent, store shared.Priva
 	m.Objects = shared.RefList(intent.Inventory.Refs)
 	t.TakePreview(wantsOf(intent.Want))
 	return t.Apply(store, func(ctx context.Context, cluster *kube.Cluster) error {
+		if m.StrictAdoption.ValueBool() && (intent.Take != objects.TakeNothing || intent.Inventory.Imported) {
+			if err := shared.CheckAdoption(shared.Foresee(ctx, cluster, intent, false)); err != nil {
+				return err
+			}
+		}
 		result, err := objects.Apply(ctx, cluster, intent)
 		m.Objects = shared.RefList(t.Record(result))
 		if deferred := len(result.Changes.Unserved()); err == nil && deferred > 0 {

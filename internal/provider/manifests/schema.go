@@ -21,6 +21,7 @@ type model struct {
 	Wait               types.Bool  `tfsdk:"wait"`
 	Timeout            types.Int64 `tfsdk:"timeout"`
 	TakeOwnership      types.Bool  `tfsdk:"take_ownership"`
+	StrictAdoption     types.Bool  `tfsdk:"strict_adoption"`
 	Foreground         types.Bool  `tfsdk:"foreground_deletion"`
 	ForgetsTerminating types.Bool  `tfsdk:"forget_if_terminating"`
 	Objects            types.List  `tfsdk:"objects"`
@@ -65,11 +66,12 @@ func (Resource) Schema(_ context.Context, _ resource.SchemaRequest, resp *resour
 	resp.Schema.Attributes = shared.WithLifecycle("A digest of the objects that it was created with.", shared.Attributes{
 		"yaml": shared.RequiredString("Any number of YAML or JSON documents. CRDs and namespaces are applied first, and `deletion_policy` also decides about documents that are removed. " +
 			"Wrap it in `sensitive()` if it holds a Secret."),
-		"cluster":        shared.ClusterAttribute(shared.OwnCluster),
-		"drift":          shared.DriftAttribute(shared.AboutDrift),
-		"wait":           shared.BoolOr(true, "Wait until the objects are ready. Either way a destroy waits until they are gone."),
-		"timeout":        shared.CountOr(300, "Seconds to wait."),
-		"take_ownership": shared.BoolOr(false, "Adopt objects that already exist. It takes once: only switching it on takes back an object that was lost."),
+		"cluster":         shared.ClusterAttribute(shared.OwnCluster),
+		"drift":           shared.DriftAttribute(shared.AboutDrift),
+		"wait":            shared.BoolOr(true, "Wait until the objects are ready. Either way a destroy waits until they are gone."),
+		"timeout":         shared.CountOr(300, "Seconds to wait."),
+		"take_ownership":  shared.BoolOr(false, "Adopt objects that already exist. It takes once: only switching it on takes back an object that was lost."),
+		"strict_adoption": shared.StrictAdoptionAttribute(),
 		"defer_unserved": shared.BoolOr(false, "Leave out objects whose CRD is not installed yet, rather than fail. "+
 			"The plan stays empty until the CRD is there, and then creates them."),
 		"foreground_deletion":   shared.BoolOr(false, "When deleting an object, also wait for those that it owns, such as a NodePool's nodes."),

@@ -27,6 +27,8 @@ type Preview struct {
 	Wants   []claims.Want
 	// Unknown names the input that is not known yet, or is "".
 	Unknown string
+	// StrictAdoption makes an adoption that changes anything an error.
+	StrictAdoption bool
 	// InCluster gives the report. Its error means that it cannot be told.
 	InCluster func(context.Context, *kube.Cluster) (diff.Report, error)
 	// Offline gives the faults that show without the cluster. It may be nil.
@@ -71,6 +73,9 @@ func (t *Target) Show(preview Preview) {
 		t.print(preview, summary, lines)
 	}
 	t.Warn(report.Warnings...)
+	if preview.StrictAdoption {
+		t.Report(CheckAdoption(report, nil))
+	}
 	for _, fault := range report.AllFaults() {
 		t.Foretell(fault, report.Provisional)
 	}

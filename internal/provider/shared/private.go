@@ -3,6 +3,7 @@ package shared
 import (
 	"context"
 	"encoding/json"
+	"time"
 
 	"github.com/hashicorp/terraform-plugin-framework/diag"
 
@@ -33,6 +34,9 @@ type Private struct {
 	LateNotes   *string    `json:"late_notes,omitempty"`
 	// FilesDigest covers the files that the last apply read.
 	FilesDigest string `json:"files_digest,omitempty"`
+
+	// LogGroupCreated tells the log group that a cluster had from one that EKS makes after it.
+	LogGroupCreated time.Time `json:"log_group_created,omitzero"`
 
 	Revision release.RevisionID `json:"revision,omitzero"`
 	Addon    addon.Form         `json:"addon,omitzero"`

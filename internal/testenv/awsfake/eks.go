@@ -18,6 +18,7 @@ import (
 
 func (f *Front) eksRoutes() *http.ServeMux {
 	const addon, entry = "/clusters/{cluster}/addons/{name}", "/clusters/{cluster}/access-entries/{name}"
+	const group, identity = "/clusters/{cluster}/node-groups/{name}", "/clusters/{cluster}/pod-identity-associations"
 	mux := http.NewServeMux()
 	for pattern, handler := range map[string]http.HandlerFunc{
 		"/":                                             func(w http.ResponseWriter, r *http.Request) { f.moto.ServeHTTP(w, r) },
@@ -37,6 +38,11 @@ func (f *Front) eksRoutes() *http.ServeMux {
 		entry:                                           f.stored("accessEntry"),
 		entry + "/access-policies":                      f.accessPolicies,
 		"DELETE " + entry + "/access-policies/{policy}": f.accessPolicies,
+		"POST /clusters/{cluster}/node-groups":          f.create("nodegroup", "nodegroupName", document{"status": "ACTIVE", "releaseVersion": "emulated"}),
+		group:                                           f.stored("nodegroup"),
+		"POST " + group + "/{update}":                   f.stored("nodegroup"),
+		"POST " + identity:                              f.create("association", "associationId", document{}),
+		identity + "/{name}":                            f.stored("association"),
 		"/tags/{arn...}":                                f.tag,
 	} {
 		mux.HandleFunc(pattern, handler)
@@ -44,11 +50,7 @@ func (f *Front) eksRoutes() *http.ServeMux {
 	return mux
 }
 
-var (
-	finishedUpdate = document{"update": document{"id": "1", "status": "Successful"}}
-	groupID        = regexp.MustCompile(`sg-[0-9a-f]+`)
-	regionInScope  = regexp.MustCompile(`/\d{8}/([^/]+)/`)
-)
+var finishedUpdate = document{"update": document{"id": "1", "status": "Successful"}}
 
 func notFound(w http.ResponseWriter) {
 	w.Header().Set("x-amzn-ErrorType", "ResourceNotFoundException")
@@ -60,16 +62,15 @@ func (f *Front) createCluster(w http.ResponseWriter, r *http.Request) {
 	answer := f.forward(r)
 	if answer.Code == http.StatusOK {
 		// Tagging a group that moto does not have hangs hashicorp/aws.
-		group := signedRequest("ec2", regionInScope.FindStringSubmatch(r.Header.Get("Authorization"))[1], http.MethodPost, "/",
-			fmt.Sprintf("Action=CreateSecurityGroup&Version=2016-11-15&GroupDescription=eks&GroupName=eks-%d", time.Now().UnixNano()))
-		group.Header.Set("Content-Type", "application/x-www-form-urlencoded")
+		group := f.query("ec2", scope.FindStringSubmatch(r.Header.Get("Authorization"))[2], "CreateSecurityGroup",
+			"GroupDescription", "eks", "GroupName", fmt.Sprint("eks-", time.Now().UnixNano()))
 		access, _ := request["accessConfig"].(document)
 		f.documents[fmt.Sprint("/clusters/", request["name"])] = document{
 			"endpoint": cmp.Or(f.endpoints[fmt.Sprint(request["name"])], f.endpoints[""]), "certificateAuthority": document{"data": f.ca},
 			"accessConfig": document{"authenticationMode": access["authenticationMode"]},
 			// moto gives every cluster the same issuer.
 			"identity":           document{"oidc": document{"issuer": fmt.Sprint("https://oidc.eks.invalid/id/", request["name"])}},
-			"resourcesVpcConfig": document{"clusterSecurityGroupId": groupID.FindString(f.forward(group).Body.String())},
+			"resourcesVpcConfig": document{"clusterSecurityGroupId": Elements(group.Body.String(), "groupId")[0]},
 		}
 	}
 	f.describe(w, answer)
@@ -85,6 +86,12 @@ func (f *Front) describe(w http.ResponseWriter, answer *httptest.ResponseRecorde
 }
 
 func (f *Front) deleteCluster(w http.ResponseWriter, r *http.Request) {
+	hasNodes := slices.ContainsFunc(slices.Collect(maps.Keys(f.documents)), func(path string) bool { return strings.HasPrefix(path, r.URL.Path+"/node-groups/") })
+	if hasNodes || f.documents[r.URL.Path]["deletionProtection"] == true {
+		w.Header().Set("x-amzn-ErrorType", "InvalidRequestException")
+		http.Error(w, `{"message": "the cluster has node groups or deletion protection"}`, http.StatusBadRequest)
+		return
+	}
 	if answer := f.forward(r); answer.Code != http.StatusOK {
 		relay(w, answer)
 		return
@@ -115,6 +122,9 @@ func addonVersions(w http.ResponseWriter, r *http.Request) {
 func (f *Front) create(kind, nameField string, defaults document) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
 		content := input.Merge(defaults, readJSON(r))
+		if content[nameField] == nil {
+			content[nameField] = fmt.Sprint("a-", len(f.created))
+		}
 		path := fmt.Sprint(r.URL.Path, "/", content[nameField])
 		if f.documents[path] != nil {
 			w.Header().Set("x-amzn-ErrorType", "ResourceInUseException")
@@ -128,10 +138,12 @@ func (f *Front) create(kind, nameField string, defaults document) http.HandlerFu
 	}
 }
 
-// stored reads, updates or deletes an add-on or access entry.
+var updatePath = regexp.MustCompile(`/update(-config|-version)?$`)
+
+// stored reads, updates or deletes what create has made.
 func (f *Front) stored(kind string) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
-		path := strings.TrimSuffix(r.URL.Path, "/update")
+		path := updatePath.ReplaceAllString(r.URL.Path, "")
 		content := f.documents[path]
 		if content == nil {
 			notFound(w)
@@ -187,8 +199,12 @@ func (f *Front) Created(cluster string) (paths []string) {
 }
 
 func (f *Front) callEKS(region, method, path, body string, expected int) error {
+	return f.expect(signedRequest("eks", region, method, path, body), expected)
+}
+
+func (f *Front) expect(request *http.Request, expected int) error {
 	answer := httptest.NewRecorder()
-	if f.ServeHTTP(answer, signedRequest("eks", region, method, path, body)); answer.Code != expected {
+	if f.ServeHTTP(answer, request); answer.Code != expected {
 		return errors.New(answer.Body.String())
 	}
 	return nil
@@ -203,6 +219,11 @@ func (f *Front) AddCluster(region, name string) error {
 // MoveCluster changes a cluster's endpoint.
 func (f *Front) MoveCluster(region, name, endpoint string) error {
 	return f.callEKS(region, http.MethodPost, "/clusters/"+name+"/update-config", fmt.Sprintf(`{"endpoint": %q}`, endpoint), http.StatusOK)
+}
+
+// SetStatus changes a cluster's status.
+func (f *Front) SetStatus(region, name, status string) error {
+	return f.callEKS(region, http.MethodPost, "/clusters/"+name+"/update-config", fmt.Sprintf(`{"status": %q}`, status), http.StatusOK)
 }
 
 // DeleteCluster deletes a cluster behind Terraform's back.

@@ -1,5 +1,5 @@
 // Package awsfake stands before moto and supplies what it lacks or gets wrong: parts of EKS, all of Route 53,
-// and the check of EKS tokens.
+// the check of EKS tokens, refused deletions, paging, and the litter of controllers.
 package awsfake
 
 import (
@@ -40,6 +40,8 @@ type Front struct {
 	// documents holds, by their path, add-ons, access entries and what is laid over moto's clusters.
 	documents map[string]document
 	created   []string
+	faults    map[string]Fault
+	pages     map[string]page
 }
 
 // document is a JSON object of AWS's.
@@ -49,7 +51,7 @@ type document = map[string]any
 func New() *Front {
 	f := &Front{
 		Route53: newRoute53(), endpoints: map[string]string{}, secrets: map[string]string{AccessKey: SecretKey},
-		tokenLives: map[string]time.Duration{}, documents: map[string]document{},
+		tokenLives: map[string]time.Duration{}, documents: map[string]document{}, faults: map[string]Fault{}, pages: map[string]page{},
 	}
 	f.moto = http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
 		http.Error(w, "moto was not started", http.StatusNotImplemented)
@@ -73,7 +75,7 @@ func (f *Front) SetEndpoint(cluster, url, caPEM string) {
 }
 
 var (
-	scope        = regexp.MustCompile(`Credential=[^/]+/\d+/[^/]+/([^/]+)/`)
+	scope        = regexp.MustCompile(`Credential=([^/]+)/\d+/([^/]+)/([^/]+)/`)
 	assumedLogin = regexp.MustCompile(`(?s)<AccessKeyId>(.*?)</AccessKeyId>|<SecretAccessKey>(.*?)</SecretAccessKey>`)
 )
 
@@ -81,9 +83,9 @@ func (f *Front) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	body, _ := io.ReadAll(r.Body)
 	r.Body = io.NopCloser(bytes.NewReader(body))
 	form, _ := url.ParseQuery(string(body))
-	service := ""
+	var accessKey, region, service string
 	if match := scope.FindStringSubmatch(r.Header.Get("Authorization")); match != nil {
-		service = match[1]
+		accessKey, region, service = match[1], match[2], match[3]
 	}
 	if service == "route53" {
 		f.Route53.ServeHTTP(w, r)
@@ -93,7 +95,14 @@ func (f *Front) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	login := document{"authorizationToken": base64.StdEncoding.EncodeToString([]byte("AWS:" + RegistryPassword))}
-	switch {
+	switch action := form.Get("Action"); {
+	case f.fails(w, accessKey, service, action):
+	case service == "ec2":
+		f.serveEC2(w, r, region, form)
+	case action == "DeleteLoadBalancer":
+		f.deleteBalancer(w, r, region, form)
+	case f.conflictsInIAM(region, action, form.Get("RoleName"), form.Get("InstanceProfileName")):
+		refuseQuery(w, http.StatusConflict, "DeleteConflict")
 	case service == "eks":
 		f.eks.ServeHTTP(w, r)
 	case service == "ecr":
@@ -105,10 +114,7 @@ func (f *Front) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		f.forward(r)
 		w.Header().Set("x-amzn-query-error", "AWS.SimpleQueueService.NonExistentQueue;Sender")
 		http.Error(w, `{"__type": "com.amazonaws.sqs#QueueDoesNotExist"}`, http.StatusBadRequest)
-	case form.Get("Action") == "DeleteNatGateway":
-		f.forward(r)
-		http.Error(w, "<Response><Errors><Error><Code>NatGatewayNotFound</Code></Error></Errors></Response>", http.StatusBadRequest)
-	case form.Get("Action") == "AssumeRole":
+	case action == "AssumeRole":
 		answer := f.forward(r)
 		var key, secret string
 		for _, match := range assumedLogin.FindAllStringSubmatch(answer.Body.String(), -1) {

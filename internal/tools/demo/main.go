@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"github.com/capt-project/terraform-provider-capt/internal/testenv"
+	"github.com/capt-project/terraform-provider-capt/internal/testenv/awsfake"
 )
 
 func main() {
@@ -36,6 +37,8 @@ type demo struct {
 	cluster *testenv.Cluster
 	project *testenv.Project
 	zoneID  string
+	site    *awsfake.Site
+	litter  []string
 }
 
 func run(ctx context.Context) error {
@@ -61,6 +64,7 @@ func run(ctx context.Context) error {
 		{"Editing Karpenter's Deployment by hand, and planning", d.planRepair},
 		{"Using the generated kubeconfig", d.useKubeconfig},
 		{"Deleting Karpenter's namespace behind Terraform's back", d.sabotage},
+		{"Leaving what controllers leave in AWS: load balancers, security groups, interfaces, an instance", d.leaveLitter},
 		{"Destroying", d.destroy},
 	} {
 		fmt.Printf("[%3.0fs] %s\n", time.Since(started).Seconds(), step.title)
@@ -109,15 +113,15 @@ func (d *demo) prepare() (outcome string, err error) {
 
 var (
 	summary = regexp.MustCompile(`(?m)^(Apply|Destroy) complete!.*|^No changes\..*`)
-	// sweep is the warning about leftovers, and its last paragraph, which names them.
-	sweep = regexp.MustCompile(`(?s)(Warning: [^\n]*left behind)\n\n(.*?)\n\n`)
+	// sweep is a warning about leftovers, and its last paragraph, which names them.
+	sweep = regexp.MustCompile(`(?s)(Warning: [^\n]*(?:left behind|deleted))\n\n(.*?)\n\n`)
 )
 
 func (d *demo) terraform(args ...string) (string, error) {
 	// Most of the time goes to waits that hashicorp/aws has built in, and those overlap.
 	output, err := d.project.Run(d.ctx, append(args, "-parallelism=30")...)
 	outcome := summary.FindString(output)
-	if warning := sweep.FindStringSubmatch(output); warning != nil {
+	for _, warning := range sweep.FindAllStringSubmatch(output, -1) {
 		outcome = warning[1] + "\n" + warning[2] + "\n" + outcome
 	}
 	return outcome, err
@@ -165,6 +169,12 @@ func (d *demo) sabotage() (string, error) {
 	return "The release's record is gone with it. Its objects outside that namespace are still there.", err
 }
 
+func (d *demo) leaveLitter() (string, error) {
+	d.site = d.env.AWS.FindSite(testenv.Region, "demo")
+	d.litter = d.site.Litter("demo")
+	return "As on AWS, the subnets and the VPC cannot be deleted while these are there.", d.site.Err
+}
+
 func (d *demo) destroy() (string, error) {
 	outcome, err := d.terraform("destroy", "-auto-approve")
 	if err != nil {
@@ -172,6 +182,9 @@ func (d *demo) destroy() (string, error) {
 	}
 	if !strings.Contains(testenv.Unwrap(outcome), "ClusterRole karpenter") {
 		return "", fmt.Errorf("the destroy did not name what it swept:\n%s", outcome)
+	}
+	if left := d.site.Existing(d.litter); len(left) != 1 {
+		return "", fmt.Errorf("the destroy left %s in AWS, where only the volume should stay", left)
 	}
 	left, err := d.cluster.Run(testenv.Kubectl, "", "get", "clusterroles,clusterrolebindings,roles,rolebindings,nodepools,ec2nodeclasses",
 		"--all-namespaces", "-o=name")

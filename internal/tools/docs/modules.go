@@ -18,19 +18,31 @@ func moduleTables(root string) error {
 	for _, readme := range readmes {
 		folder := filepath.Dir(readme)
 		text, readErr := os.ReadFile(readme)
-		inputs, inputsErr := rows(filepath.Join(folder, "variables.tf"))
+		inputs, inputsErr := inputRows(folder)
 		outputs, outputsErr := rows(filepath.Join(folder, "outputs.tf"))
 		if err := cmp.Or(readErr, inputsErr, outputsErr); err != nil {
 			return err
 		}
 		written, _, _ := strings.Cut(string(text), marker)
-		generated := fmt.Sprintf("\n## Inputs\n\nTypes are in [variables.tf](variables.tf). [An example](../../examples/modules/%s/main.tf) shows them in use.\n\n"+
+		generated := fmt.Sprintf("\n## Inputs\n\nTypes are in `variables*.tf`. [An example](../../examples/modules/%s/main.tf) shows them in use.\n\n"+
 			"| name | default | meaning |\n|---|---|---|\n%s\n## Outputs\n\n| name | meaning |\n|---|---|\n%s", filepath.Base(folder), inputs, outputs)
 		if err := os.WriteFile(readme, []byte(written+marker+generated), 0o644); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+func inputRows(folder string) (table string, err error) {
+	files, _ := filepath.Glob(filepath.Join(folder, "variables*.tf"))
+	for _, file := range files {
+		more, err := rows(file)
+		if err != nil {
+			return "", err
+		}
+		table += more
+	}
+	return table, nil
 }
 
 func rows(path string) (string, error) {
@@ -66,5 +78,5 @@ func defaultOf(variable *hclsyntax.Block, source []byte) string {
 	if text := string(attribute.Expr.Range().SliceBytes(source)); !strings.Contains(text, "\n") {
 		return "`" + text + "`"
 	}
-	return "see variables.tf"
+	return "see its block"
 }

@@ -1,6 +1,7 @@
 resource "aws_iam_role" "this" {
   name_prefix           = substr("${var.name}-", 0, 38)
   description           = "Fargate profile IAM role"
+  permissions_boundary  = var.permissions_boundary
   force_detach_policies = true
   tags                  = var.tags
 

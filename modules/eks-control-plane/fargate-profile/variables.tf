@@ -32,3 +32,8 @@ variable "tags" {
   description = "Tags for the profile and its role."
   type        = map(string)
 }
+
+variable "permissions_boundary" {
+  description = "ARN of the role's permissions boundary, or null."
+  type        = string
+}

@@ -30,7 +30,7 @@ run "is_the_template" {
   command = plan
 
   assert {
-    condition     = aws_eks_cluster.this.version == "1.35" && aws_iam_role.this.name_prefix == "demo-cluster-"
+    condition     = aws_eks_cluster.this.version == "1.35" && aws_iam_role.this[0].name_prefix == "demo-cluster-"
     error_message = "The version is not normalised, or the role's prefix has changed."
   }
 
@@ -76,4 +76,108 @@ run "refuses_leftover_placeholders" {
   }
 
   expect_failures = [var.region, var.kubernetes_version]
+}
+
+run "runs_on_node_groups_alone" {
+  command = plan
+
+  variables {
+    enable_karpenter = false
+    enable_fargate   = false
+    node_groups      = { own = { role = { arn = "arn:aws:iam::123456789012:role/nodes" } }, rocket = { ami_type = "BOTTLEROCKET_ARM_64" } }
+    addons           = { coredns = { version = "v1.2.3-eksbuild.4" } }
+  }
+
+  assert {
+    condition     = length(module.fargate_profile) == 0 && !strcontains(aws_eks_addon.dns["coredns"].configuration_values, "Fargate") && keys(module.node_group_role) == ["rocket"]
+    error_message = "Something of Fargate is left, or a group has the wrong role."
+  }
+
+  assert {
+    condition     = aws_launch_template.node_group["rocket"].block_device_mappings[0].device_name == "/dev/xvdb"
+    error_message = "disk_size would not reach Bottlerocket's data volume."
+  }
+
+  assert {
+    condition     = !contains(keys(data.aws_eks_addon_version.default), "coredns")
+    error_message = "A pinned add-on is looked up."
+  }
+}
+
+run "runs_in_auto_mode_alone" {
+  command = plan
+
+  variables {
+    enable_karpenter = false
+    enable_fargate   = false
+    auto_mode        = {}
+  }
+
+  assert {
+    condition     = length(local.addons) == 0 && !aws_eks_cluster.this.bootstrap_self_managed_addons && contains(keys(aws_iam_role_policy_attachment.this), "AmazonEKSComputePolicy")
+    error_message = "The cluster has add-ons that Auto Mode replaces, or lacks its policies."
+  }
+}
+
+run "uses_what_exists" {
+  command = plan
+
+  variables {
+    cluster_role          = { arn = "arn:aws:iam::123456789012:role/eks" }
+    kms_key               = { arn = "arn:aws:kms:ap-northeast-1:123456789012:key/1" }
+    control_plane_subnets = ["subnet-3", "subnet-4"]
+    security_groups       = { nodes = { control_plane = false, nodes = true }, api = {} }
+    security_group_rules  = { web = { from_port = 80, cidr = "10.0.0.0/8" } }
+  }
+
+  assert {
+    condition     = length(aws_iam_role.this) + length(aws_kms_key.this) == 0 && aws_eks_cluster.this.vpc_config[0].subnet_ids == toset(["subnet-3", "subnet-4"])
+    error_message = "A role or key is made, or the control plane is in the nodes' subnets."
+  }
+
+  assert {
+    condition     = [for group in aws_security_group.this : can(group.tags["karpenter.sh/discovery"])] == [false, true] && aws_vpc_security_group_ingress_rule.this["web"].to_port == 80
+    error_message = "Karpenter would find the wrong groups, or a rule lacks its last port."
+  }
+}
+
+run "refuses_pod_identity_on_fargate" {
+  command = plan
+
+  variables {
+    pod_identity_associations = { ebs = { namespace = "kube-system", service_account = "ebs", role_arn = "arn:aws:iam::123456789012:role/ebs" } }
+  }
+
+  expect_failures = [aws_eks_pod_identity_association.this]
+}
+
+run "refuses_karpenter_without_compute" {
+  command = plan
+
+  variables {
+    enable_fargate = false
+  }
+
+  expect_failures = [aws_eks_cluster.this]
+}
+
+run "refuses_bad_input" {
+  command = plan
+
+  variables {
+    node_groups               = { a = { min_size = 5 } }
+    security_group_rules      = { a = { from_port = 80 } }
+    pod_identity_associations = { a = { namespace = "a", service_account = "a" } }
+    auto_mode                 = { node_pools = ["gpu"] }
+    permissions_boundary      = "boundary"
+    kms_key                   = { arn = "alias/key" }
+    log_types                 = ["all"]
+    support_type              = "LONG"
+    service_cidr              = "10.0.0.0/8"
+  }
+
+  expect_failures = [
+    var.node_groups, var.security_group_rules, var.pod_identity_associations, var.auto_mode, var.permissions_boundary,
+    var.kms_key, var.log_types, var.support_type, var.service_cidr,
+  ]
 }

@@ -37,7 +37,7 @@ run "fits_aws_limits_with_the_longest_name" {
   }
 
   assert {
-    condition     = length(aws_iam_role.node.name) <= 64 && length(aws_sqs_queue.this.name) <= 80
+    condition     = length(aws_iam_role.node[0].name) <= 64 && length(aws_sqs_queue.this.name) <= 80
     error_message = "A name is too long."
   }
 
@@ -58,6 +58,35 @@ run "merges_values" {
   assert {
     condition     = yamldecode(capt_helm_release_safe.karpenter[0].values[0]).settings.clusterName == "demo" && yamldecode(capt_helm_release_safe.karpenter[0].values[0]).settings.batchIdleDuration == "5s"
     error_message = "The user's settings and the module's are not both there."
+  }
+}
+
+run "restarts_on_an_upgrade_and_is_sized" {
+  variables {
+    kubernetes_version   = "1.36"
+    controller_resources = { cpu = "1", memory = "1Gi" }
+    values               = { podAnnotations = { mine = "kept" }, controller = { env = [] } }
+  }
+
+  assert {
+    condition     = yamldecode(capt_helm_release_safe.karpenter[0].values[0]).podAnnotations == { mine = "kept", kubernetes-version = "1.36" }
+    error_message = "The pods would stay on the old kubelet."
+  }
+
+  assert {
+    condition     = keys(yamldecode(capt_helm_release_safe.karpenter[0].values[0]).controller) == ["env", "resources"]
+    error_message = "The controller lacks its resources or the user's values."
+  }
+}
+
+run "uses_an_existing_role" {
+  variables {
+    node_role = { arn = "arn:aws:iam::123456789012:role/team/nodes" }
+  }
+
+  assert {
+    condition     = length(aws_iam_role.node) + length(aws_iam_role_policy_attachment.node) == 0 && output.karpenter.ec2_node_class.role == "nodes"
+    error_message = "The role is not used as it is."
   }
 }
 

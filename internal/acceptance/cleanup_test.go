@@ -1,0 +1,153 @@
+package acceptance
+
+import (
+	"fmt"
+	"strings"
+	"sync/atomic"
+	"testing"
+
+	"github.com/capt-project/terraform-provider-capt/internal/testenv"
+	"github.com/capt-project/terraform-provider-capt/internal/testenv/awsfake"
+)
+
+// bareNetwork gives up soon on what cannot be deleted.
+const bareNetwork = `resource "aws_vpc" "this" {
+	cidr_block = "10.0.0.0/16"
+	tags       = { Name = "NS" }
+}
+resource "aws_subnet" "this" {
+	count             = 2
+	vpc_id            = aws_vpc.this.id
+	cidr_block        = "10.0.${count.index}.0/24"
+	availability_zone = "` + testenv.Region + `${["a", "c"][count.index]}"
+	timeouts { delete = "3s" }
+}`
+
+const destroyCleanup = "destroy -target=capt_cluster_cleanup.this"
+
+func cleanupBlock(attributes ...string) string {
+	return "resource \"capt_cluster_cleanup\" \"this\" {\ncluster_name = \"NS\"\nvpc_id = aws_vpc.this.id\ndepends_on = [aws_subnet.this]\n" + strings.Join(attributes, "\n") + "\n}"
+}
+
+// newLitterFixture has a VPC with what the controllers of cluster NS have left.
+func newLitterFixture(t *testing.T, blocks ...string) (f *fixture, site *awsfake.Site, litter []string) {
+	f = newFixtureWith(t, testenv.Terraform15, testenv.OldestAWSProvider)
+	f.check(env.StartMoto())
+	f.blocks(append(blocks, bareNetwork)...)
+	f.succeeds("apply", "!Warning:")
+	site = env.AWS.FindSite(testenv.Region, f.ns)
+	litter = site.Litter(f.ns)
+	f.check(site.Err)
+	f.remain(site, litter, litter...)
+	return f, site, litter
+}
+
+func (f *fixture) remain(site *awsfake.Site, among []string, names ...string) {
+	f.Helper()
+	f.equal(fmt.Sprint(site.Existing(among)), fmt.Sprint(names))
+}
+
+// failAWS fails the requests of this project alone.
+func (f *fixture) failAWS(fault awsfake.Fault) {
+	f.setenv("AWS_ACCESS_KEY_ID=AKIA" + f.ns)
+	env.AWS.Fail("AKIA"+f.ns, fault)
+}
+
+func TestLitterBlocksADestroyUntilItIsCleanedUp(t *testing.T) {
+	f, site, litter := newLitterFixture(t)
+	f.fails("destroy", "DependencyViolation")
+
+	f.blocks(bareNetwork, cleanupBlock("dry_run = true"))
+	f.settles()
+	f.succeeds(destroyCleanup, append([]string{"9 would be deleted, but for dry_run"}, litter...)...)
+	f.remain(site, litter, litter...)
+
+	f.blocks(bareNetwork, cleanupBlock())
+	f.succeeds("apply")
+	volume := litter[len(litter)-1]
+	f.succeeds("destroy", append([]string{"9 deleted", volume + ": delete_volumes is not set"}, litter...)...)
+	f.remain(site, litter, volume)
+}
+
+func TestCleanupLeavesWhatIsNotTheClusters(t *testing.T) {
+	f, site, litter := newLitterFixture(t, cleanupBlock("delete_volumes = true"))
+	controller := "elbv2.k8s.aws/cluster=" + f.ns
+	users, inUse := site.SecurityGroup("users", "kubernetes.io/cluster/"+f.ns+"=owned"), site.SecurityGroup("in-use", controller)
+	site.Allow(litter[0], users)
+	protected := site.Balancer("protected-"+f.ns, inUse, controller)
+	site.Call("elbv2", "ModifyLoadBalancerAttributes", "", "LoadBalancerArn", protected,
+		"Attributes.member.1.Key", "deletion_protection.enabled", "Attributes.member.1.Value", "true")
+	others := append(site.Litter(f.ns+"-2"), users, inUse, protected, site.Interface("the user's", users),
+		site.SecurityGroup("shared", controller, "kubernetes.io/cluster/"+f.ns+"=shared"))
+	f.check(site.Err)
+	f.check(env.AWS.AddLogGroup(testenv.Region, f.ns))
+
+	var requests atomic.Int64
+	f.failAWS(func(action string) string {
+		if action == "DeleteSecurityGroup" && requests.Add(1) <= 4 {
+			return "RequestLimitExceeded"
+		}
+		return ""
+	})
+	f.succeeds(destroyCleanup, "10 deleted", "2 left behind", "it has deletion protection", "uses it")
+	f.remain(site, litter)
+	f.remain(site, others, others...)
+	f.check(env.AWS.DeleteLogGroup(testenv.Region, f.ns))
+}
+
+func TestCleanupWaitsForTheClusterToGo(t *testing.T) {
+	f, site, litter := newLitterFixture(t, cleanupBlock())
+	f.addEKSCluster()
+	f.succeeds(destroyCleanup, "skipped, since EKS still has the cluster")
+
+	f.blocks(bareNetwork, cleanupBlock("timeout = 1"))
+	f.check(env.AWS.AddLogGroup(testenv.Region, f.ns))
+	f.succeeds("apply")
+	f.check(env.AWS.SetStatus(testenv.Region, f.ns, "DELETING"))
+	f.fails(destroyCleanup, "timed out after 1s: EKS is still deleting cluster NS")
+	f.remain(site, litter, litter...)
+
+	f.blocks(bareNetwork, cleanupBlock())
+	f.succeeds("apply", "0 added, 1 changed")
+	// EKS makes the log group again, after Terraform has deleted it.
+	f.check(env.AWS.DeleteLogGroup(testenv.Region, f.ns))
+	f.check(env.AWS.DeleteCluster(testenv.Region, f.ns))
+	f.check(env.AWS.AddLogGroup(testenv.Region, f.ns))
+	f.succeeds("destroy", "10 deleted", "log group /aws/eks/NS/cluster")
+}
+
+func TestCleanupNamesWhatItCannotDo(t *testing.T) {
+	f, site, litter := newLitterFixture(t, cleanupBlock("timeout = 1"))
+	f.failAWS(func(action string) string {
+		return map[string]string{"TerminateInstances": "IncorrectInstanceState"}[action]
+	})
+	f.fails(destroyCleanup, "timed out after 1s: instance i-", "cannot be deleted: IncorrectInstanceState")
+
+	f.blocks(bareNetwork, cleanupBlock())
+	f.succeeds("apply", "0 added, 1 changed")
+	f.failAWS(func(action string) string {
+		return map[string]string{"DeleteLaunchTemplate": "UnauthorizedOperation", "ListInstanceProfiles": "AccessDenied"}[action]
+	})
+	f.succeeds(destroyCleanup, "these actions are not allowed: iam:ListInstanceProfiles, ec2:DeleteLaunchTemplate")
+	f.remain(site, litter, litter[3], litter[8], litter[9])
+}
+
+func TestCleanupIsInertOutsideItsAccount(t *testing.T) {
+	f, site, litter := newLitterFixture(t, cleanupBlock())
+	f.provider = `aws = { role_arn = "arn:aws:iam::210987654321:role/other" }`
+	f.blocks(bareNetwork, cleanupBlock())
+	f.succeeds(destroyCleanup, "skipped, since the provider's credentials are for another account")
+	f.settles("it will delete nothing, since the provider's account 210987654321 does not own")
+
+	f.provider = ""
+	f.blocks(bareNetwork, cleanupBlock())
+	f.succeeds(destroyCleanup, "nothing was looked for")
+	f.remain(site, litter, litter...)
+
+	alone := f.another()
+	alone.setenv("AWS_ACCESS_KEY_ID=", "AWS_SECRET_ACCESS_KEY=")
+	alone.blocks(strings.NewReplacer("aws_vpc.this.id", `"`+site.VPC+`"`, "aws_subnet.this", "").Replace(cleanupBlock()))
+	alone.settles("the provider has no AWS credentials")
+	alone.succeeds("destroy")
+	f.remain(site, litter, litter...)
+}

@@ -1,0 +1,48 @@
+package cleanup
+
+import (
+	"context"
+	"time"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	logs "github.com/aws/aws-sdk-go-v2/service/cloudwatchlogs"
+	"github.com/aws/aws-sdk-go-v2/service/cloudwatchlogs/types"
+)
+
+// logGroup returns nil if there is none. A listing is in order, so the name itself is on its first page.
+func (a AWS) logGroup(ctx context.Context, cluster string) (*types.LogGroup, error) {
+	name := LogGroupOf(cluster)
+	page, err := logs.NewFromConfig(a.Config).DescribeLogGroups(ctx, &logs.DescribeLogGroupsInput{LogGroupNamePrefix: &name})
+	if err != nil {
+		return nil, err
+	}
+	for _, group := range page.LogGroups {
+		if aws.ToString(group.LogGroupName) == name {
+			return &group, nil
+		}
+	}
+	return nil, nil
+}
+
+// LogGroupCreated returns the age of a cluster's log group, or zero if it has none.
+func (a AWS) LogGroupCreated(ctx context.Context, cluster string) (time.Time, error) {
+	group, err := a.logGroup(ctx, cluster)
+	if group == nil {
+		return time.Time{}, err
+	}
+	return time.UnixMilli(aws.ToInt64(group.CreationTime)), nil
+}
+
+// logGroups leaves out one with a retention or a key, which EKS never sets.
+func (a AWS) logGroups(ctx context.Context, scope Scope) ([]Thing, error) {
+	group, err := a.logGroup(ctx, scope.Cluster)
+	if group == nil || group.RetentionInDays != nil || group.KmsKeyId != nil {
+		return nil, err
+	}
+	return []Thing{{ID: aws.ToString(group.LogGroupName), Created: time.UnixMilli(aws.ToInt64(group.CreationTime))}}, nil
+}
+
+func (a AWS) deleteLogGroup(ctx context.Context, name string) error {
+	_, err := logs.NewFromConfig(a.Config).DeleteLogGroup(ctx, &logs.DeleteLogGroupInput{LogGroupName: &name})
+	return err
+}

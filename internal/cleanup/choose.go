@@ -1,0 +1,135 @@
+package cleanup
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+	"time"
+)
+
+// Scope says whose litter is looked for.
+type Scope struct {
+	Cluster, Region, VPC string
+	DeleteVolumes        bool
+	// GoneAt is when EKS first said that the cluster is gone.
+	GoneAt time.Time
+	// LogGroupCreated is the age of the log group that the living cluster last had, or zero.
+	LogGroupCreated time.Time
+}
+
+// Verdict is what becomes of a thing.
+type Verdict int
+
+const (
+	// Keep is for litter that stays, and is named.
+	Keep Verdict = iota
+	// Delete is the only verdict that touches anything.
+	Delete
+	// Await is for what goes by itself.
+	Await
+)
+
+// Choice is a verdict on one thing. Reason says why it is kept.
+type Choice struct {
+	Thing
+	Verdict Verdict
+	Reason  string
+}
+
+// Listing is what is known of the account.
+type Listing struct {
+	Things []Thing
+	// Unseen has the kinds that may not be listed.
+	Unseen map[Kind]bool
+	// refused has the reason for which AWS would not delete a thing.
+	refused map[key]string
+	// deletedBalancers has the names of those that this sweep has deleted.
+	deletedBalancers map[string]bool
+}
+
+// Choose returns the verdicts in the order of deletion. What is not the cluster's litter has none, but for the
+// interfaces that its load balancers still hold. It does no I/O.
+func Choose(scope Scope, listing Listing) (choices []Choice) {
+	things := slices.SortedStableFunc(slices.Values(listing.Things), func(a, b Thing) int { return cmp.Compare(a.Kind, b.Kind) })
+	c := chooser{Scope: scope, Listing: listing, users: map[string][]Thing{}, goes: map[key]bool{}, balancers: map[string]Thing{}, groups: map[string]bool{}}
+	for _, t := range things {
+		for _, id := range t.Uses {
+			c.users[id] = append(c.users[id], t)
+		}
+		if t.Kind.balancesLoad() {
+			c.balancers[t.Name] = t
+		}
+		if t.Kind == SecurityGroup && scope.isLitter(t) {
+			c.groups[t.ID] = true
+		}
+	}
+	// A thing's users are of earlier kinds, so their verdicts are there when it comes up.
+	for _, t := range things {
+		if choice, concernsUs := c.choose(t); concernsUs {
+			choices, c.goes[t.key()] = append(choices, choice), choice.Verdict != Keep
+		}
+	}
+	return choices
+}
+
+type chooser struct {
+	Scope
+	Listing
+	users     map[string][]Thing
+	goes      map[key]bool
+	balancers map[string]Thing
+	// groups has the ids of the security groups that are litter.
+	groups map[string]bool
+}
+
+func (c chooser) choose(t Thing) (_ Choice, concernsUs bool) {
+	if !c.isLitter(t) {
+		return Choice{Thing: t, Verdict: Await}, c.goesWithItsBalancer(t) || c.goesWithItsInstance(t)
+	}
+	if reason := c.reasonToKeep(t); reason != "" {
+		return Choice{Thing: t, Verdict: Keep, Reason: reason}, true
+	}
+	if t.Going || t.Attached {
+		return Choice{Thing: t, Verdict: Await}, true
+	}
+	return Choice{Thing: t, Verdict: Delete}, true
+}
+
+func (c chooser) reasonToKeep(t Thing) string {
+	users := c.users[t.ID]
+	staying := slices.IndexFunc(users, func(user Thing) bool { return !c.goes[user.key()] })
+	switch {
+	case c.refused[t.key()] != "":
+		return c.refused[t.key()]
+	case t.Protected:
+		return "it has deletion protection"
+	case t.Managed:
+		return "an AWS service manages it"
+	case (t.Kind == Volume || t.Kind == Snapshot) && !c.DeleteVolumes:
+		return "delete_volumes is not set"
+	case staying >= 0:
+		return users[staying].String() + " uses it"
+	case t.Attached && len(users) == 0:
+		return "it is attached"
+	case t.Kind == SecurityGroup && c.Unseen[Interface], t.Kind == InstanceProfile && c.Unseen[Instance]:
+		return "what uses it could not be listed"
+	}
+	return ""
+}
+
+func (c chooser) goesWithItsBalancer(t Thing) bool {
+	name, ok := strings.CutPrefix(t.Description, "ELB ")
+	if !ok || t.Kind != Interface || t.VPC != c.VPC {
+		return false
+	}
+	if balancer, exists := c.balancers[name]; exists {
+		return c.goes[balancer.key()]
+	}
+	// An earlier run may have deleted the load balancer.
+	hasOurGroup := slices.ContainsFunc(t.Uses, func(id string) bool { return c.groups[id] })
+	return c.deletedBalancers[name] || hasOurGroup && !c.Unseen[ClassicLoadBalancer] && !c.Unseen[LoadBalancer]
+}
+
+func (c chooser) goesWithItsInstance(t Thing) bool {
+	return t.Kind == Interface && slices.ContainsFunc(c.users[t.ID], func(user Thing) bool { return user.Kind == Instance && c.goes[user.key()] })
+}

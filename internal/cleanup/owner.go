@@ -1,0 +1,77 @@
+package cleanup
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+)
+
+const (
+	clusterTagPrefix = "kubernetes.io/cluster/"
+	controllerTag    = "elbv2.k8s.aws/cluster"
+	oldControllerTag = "ingress.k8s.aws/cluster"
+	cniTag           = "cluster.k8s.amazonaws.com/name"
+	csiTag           = "ebs.csi.aws.com/cluster-name"
+	// eksTag can be set by AWS alone.
+	eksTag    = "aws:eks:cluster-name"
+	regionTag = "topology.kubernetes.io/region"
+)
+
+// namingTags have a cluster's name as their value.
+var namingTags = []string{controllerTag, oldControllerTag, cniTag, csiTag, eksTag, "eks:eks-cluster-name", "eks:cluster-name", "karpenter.k8s.aws/cluster"}
+
+// isLitter tells whether a controller of the cluster made the thing, and nobody else has a share in it.
+func (s Scope) isLitter(t Thing) bool {
+	return (!t.Kind.hasVPC() || t.VPC != "" && t.VPC == s.VPC) && !s.isShared(t) && s.hasSignature(t)
+}
+
+func (s Scope) isShared(t Thing) bool {
+	for name, value := range t.Tags {
+		if cluster, ok := strings.CutPrefix(name, clusterTagPrefix); ok && (cluster != s.Cluster || value != "owned") {
+			return true
+		}
+		if slices.Contains(namingTags, name) && value != s.Cluster || name == regionTag && value != s.Region {
+			return true
+		}
+	}
+	return false
+}
+
+var profileHash = regexp.MustCompile(`^_[0-9a-f]+$`)
+
+// hasSignature never rests on the tag `owned` alone where users set it on things of their own.
+func (s Scope) hasSignature(t Thing) bool {
+	owned := t.Tags[clusterTagPrefix+s.Cluster] == "owned"
+	names := func(tag string) bool { return t.Tags[tag] == s.Cluster }
+	byController := names(controllerTag) || names(oldControllerTag)
+	switch t.Kind {
+	case Instance, LaunchTemplate:
+		return owned && (t.Tags["karpenter.sh/nodepool"] != "" || t.Tags["karpenter.k8s.aws/ec2nodeclass"] != "")
+	case ClassicLoadBalancer, LoadBalancer, TargetGroup:
+		return byController || owned && t.Tags["kubernetes.io/service-name"] != ""
+	case Interface:
+		return names(cniTag) && strings.HasPrefix(t.Description, "aws-K8S-") || owned && t.Tags["eks:eni:owner"] == "eks-vpc-resource-controller"
+	case SecurityGroup:
+		// EKS leaves its own group if an interface still had it.
+		return byController || owned && (strings.HasPrefix(t.Name, "k8s-elb-") || names(eksTag) && strings.HasPrefix(t.Name, "eks-cluster-sg-"))
+	case Volume, Snapshot:
+		return owned || names(csiTag)
+	case InstanceProfile:
+		rest, hasName := strings.CutPrefix(t.Name, s.Cluster)
+		return strings.HasPrefix(t.Path, s.profilePath()) || owned && hasName && profileHash.MatchString(rest) && t.Tags[regionTag] == s.Region
+	case LogGroup:
+		return t.ID == LogGroupOf(s.Cluster) && s.cameAfterTheCluster(t)
+	}
+	return false
+}
+
+func (s Scope) profilePath() string { return "/karpenter/" + s.Region + "/" + s.Cluster + "/" }
+
+// LogGroupOf returns the name of the group to which EKS logs.
+func LogGroupOf(cluster string) string { return "/aws/eks/" + cluster + "/cluster" }
+
+// cameAfterTheCluster goes by what was seen, since EKS does not say when it deleted a cluster.
+func (s Scope) cameAfterTheCluster(group Thing) bool {
+	replaced := !s.LogGroupCreated.IsZero() && group.Created.After(s.LogGroupCreated)
+	return replaced || !s.GoneAt.IsZero() && group.Created.After(s.GoneAt)
+}

@@ -1,0 +1,71 @@
+// Package cleanup deletes what the controllers of a deleted EKS cluster have left in AWS. The pure Choose decides, and
+// Sweep lists and deletes until nothing is left.
+package cleanup
+
+import (
+	"strings"
+	"time"
+)
+
+// Kind is a kind of thing in AWS. The kinds are in the order of their deletion.
+type Kind int
+
+// The kinds.
+const (
+	Instance Kind = iota
+	ClassicLoadBalancer
+	LoadBalancer
+	TargetGroup
+	Interface
+	SecurityGroup
+	Volume
+	Snapshot
+	LaunchTemplate
+	InstanceProfile
+	LogGroup
+)
+
+func (k Kind) String() string {
+	return [...]string{
+		"instance", "classic load balancer", "load balancer", "target group", "network interface", "security group",
+		"volume", "snapshot", "launch template", "instance profile", "log group",
+	}[k]
+}
+
+// hasVPC tells whether things of the kind belong to a VPC.
+func (k Kind) hasVPC() bool { return k <= SecurityGroup }
+
+func (k Kind) balancesLoad() bool { return k == ClassicLoadBalancer || k == LoadBalancer }
+
+// Thing is what AWS says of one resource.
+type Thing struct {
+	Kind Kind
+	// ID is what deletes it, and what Uses names. Name is a load balancer's as its interfaces' descriptions have it.
+	ID, Name, VPC string
+	Description   string
+	// Path is an instance profile's.
+	Path    string
+	Tags    map[string]string
+	Created time.Time
+	// Uses names what cannot be deleted while this exists.
+	Uses []string
+	// Attached is set for an interface or a volume that is not available, and Managed for an interface of an AWS service.
+	Attached, Managed bool
+	// Protected means that it has deletion protection, and Going that it is being deleted.
+	Protected, Going bool
+}
+
+func (t Thing) String() string {
+	if t.Name == "" || strings.Contains(t.ID, t.Name) {
+		return t.Kind.String() + " " + t.ID
+	}
+	return t.Kind.String() + " " + t.ID + " (" + t.Name + ")"
+}
+
+// key tells things apart. A classic load balancer's id is a name, which another kind may have too.
+type key struct {
+	kind Kind
+	id   string
+}
+
+func (t Thing) key() key { return key{t.Kind, t.ID} }

@@ -1,0 +1,6 @@
+output "arn" {
+  description = "ARN of the role. What uses it comes after its policies."
+  value       = aws_iam_role.this.arn
+
+  depends_on = [aws_iam_role_policy_attachment.this, aws_iam_role_policy.this]
+}
