@@ -34,8 +34,8 @@ func TestHelmAttributesMeanWhatThePeersDo(t *testing.T) {
 		name = "ours" %[2]s
 		}
 		locals {
-		different = [for key, value in helm_release.theirs : key if value != capt_helm_release_safe.ours[key] && !contains(["id", "name", "metadata", "set", "set_wo"], key)]
-		metadata  = [for key, value in helm_release.theirs.metadata : key if value != capt_helm_release_safe.ours.metadata[key] && !endswith(key, "_deployed")]
+		different = [for key, value in helm_release.theirs : key if value != capt_helm_release_safe.ours[key] && !contains(["id", "name", "metadata", "set", "set_wo", "postrender"], key)]
+		metadata  = [for key, value in helm_release.theirs.metadata : key if trimspace(value) != trimspace(capt_helm_release_safe.ours.metadata[key]) && !endswith(key, "_deployed")]
 		}
 		output "different" { value = nonsensitive(join(",", concat(local.different, local.metadata))) }`, f.cluster.Kubeconfig, attributes)
 	f.succeeds("apply")

@@ -55,10 +55,11 @@ func TestRenderingHasLimits(t *testing.T) {
 
 	f.writeChart("chart", onlyTemplate(endless))
 	f.release()
-	apply := f.start("apply")
+	// Terraform does not pass an interrupt on while it plans within an apply.
+	plan := f.start("plan")
 	f.eventually("the render", func() bool {
-		return hasDescendant(fmt.Sprint(apply.Process.Pid), "try-chart")
+		return hasDescendant(fmt.Sprint(plan.Process.Pid), "try-chart")
 	})
-	f.check(apply.Process.Signal(os.Interrupt))
-	f.ended(apply, 1, "!takes longer")
+	f.check(plan.Process.Signal(os.Interrupt))
+	f.ended(plan, 1, "!takes longer")
 }

@@ -115,7 +115,7 @@ func TestStrictAdoptionChangesNothingThatRuns(t *testing.T) {
 	f.helm("install app --set greeting=theirs", f.project.Dir+"/chart")
 	f.kubeApply("{apiVersion: v1, kind: ConfigMap, metadata: {name: one}, data: {a: theirs}}")
 	configure := func(greeting string) {
-		f.blocks(releaseKind.block("this", greeting, "upgrade_install = true", "strict_adoption = true"),
+		f.blocks(releaseKind.block("this", greeting, take, "strict_adoption = true"),
 			manifestsBlock("this", "{apiVersion: v1, kind: ConfigMap, metadata: {name: one, namespace: NS}, data: {a: "+greeting+"}}", "take_ownership = true\nstrict_adoption = true"))
 	}
 	configure("ours")

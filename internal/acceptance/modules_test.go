@@ -111,7 +111,7 @@ func TestControlPlaneDayTwo(t *testing.T) {
 	if order := []int{slices.Index(created, "addons/vpc-cni"), slices.Index(created, "fargate-profiles/coredns"), slices.Index(created, "addons/coredns")}; order[0] < 0 || !slices.IsSorted(order) {
 		t.Fatalf("created in the order %q", created)
 	}
-	f.fails("plan -replace=module.eks.aws_kms_key.this", "this plan would replace the key of the cluster's Secrets", "prevent_replacement = false")
+	f.fails("plan -replace=module.eks.aws_kms_key.this[0]", "this plan would replace the key of the cluster's Secrets", "prevent_replacement = false")
 	f.write("caller.tf", "provider \"aws\" {\nassume_role { role_arn = \"arn:aws:iam::123456789012:role/NS-node\" }\n}")
 	f.quiet()
 	f.write("caller.tf", "")

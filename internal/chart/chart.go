@@ -19,6 +19,7 @@ import (
 	"helm.sh/helm/v3/pkg/downloader"
 	"helm.sh/helm/v3/pkg/getter"
 	"helm.sh/helm/v3/pkg/registry"
+	"oras.land/oras-go/v2/registry/remote/auth"
 
 	"github.com/capt-project/terraform-provider-capt/internal/input"
 	"github.com/capt-project/terraform-provider-capt/internal/memo"
@@ -35,13 +36,16 @@ type RegistryLogin func(ctx context.Context, host string) (username, password st
 
 // Loader loads charts, each once per run.
 type Loader struct {
+	registries    Registries
 	registryLogin RegistryLogin
 	loaded        memo.Map[Source, *Chart]
 	indexes       memo.Map[indexKey, []byte]
 }
 
 // NewLoader returns a loader that has loaded nothing yet.
-func NewLoader(registryLogin RegistryLogin) *Loader { return &Loader{registryLogin: registryLogin} }
+func NewLoader(registries Registries, registryLogin RegistryLogin) *Loader {
+	return &Loader{registries: registries, registryLogin: registryLogin}
+}
 
 // Chart is a loaded chart.
 type Chart struct {
@@ -72,7 +76,7 @@ func (l *Loader) Load(ctx context.Context, source Source) (*Chart, error) {
 	loaded, err := l.loaded.Get(ctx, source, func() (*Chart, error) {
 		load := l.loadRemote
 		if source.IsLocal() {
-			load = loadLocal
+			load = l.loadLocal
 		}
 		content, err := load(ctx, source)
 		if err != nil {
@@ -80,7 +84,7 @@ func (l *Loader) Load(ctx context.Context, source Source) (*Chart, error) {
 		}
 		return newChart(source, content)
 	})
-	return loaded, input.Secrets{source.Password}.HideIn(err)
+	return loaded, append(l.registries.passwords(), source.Password).HideIn(err)
 }
 
 func newChart(source Source, content *helmchart.Chart) (*Chart, error) {
@@ -137,7 +141,7 @@ func byName(files []*helmchart.File) map[string][]byte {
 	return contents
 }
 
-func loadLocal(_ context.Context, source Source) (*helmchart.Chart, error) {
+func (l *Loader) loadLocal(_ context.Context, source Source) (*helmchart.Chart, error) {
 	path := source.path()
 	info, err := os.Stat(path)
 	if err != nil {
@@ -155,7 +159,7 @@ func loadLocal(_ context.Context, source Source) (*helmchart.Chart, error) {
 	}
 	content, err := load(path)
 	if err == nil && info.IsDir() && source.DependencyUpdate && action.CheckDependencies(content, content.Metadata.Dependencies) != nil {
-		if err := updateDependencies(path, source); err != nil {
+		if err := l.updateDependencies(path, source, content.Metadata.Dependencies); err != nil {
 			return nil, fmt.Errorf("updating the dependencies of %s: %w", path, err)
 		}
 		content, err = load(path)
@@ -166,9 +170,20 @@ func loadLocal(_ context.Context, source Source) (*helmchart.Chart, error) {
 	return content, nil
 }
 
-func updateDependencies(path string, source Source) error {
+func (l *Loader) updateDependencies(path string, source Source, dependencies []*helmchart.Dependency) error {
 	return inScratchFolder(func(folder string) error {
-		options := []registry.ClientOption{registry.ClientOptCredentialsFile(filepath.Join(folder, "registries.json"))}
+		login := func(ctx context.Context, host string) (auth.Credential, error) {
+			for _, dependency := range dependencies {
+				if repository, isThere := strings.CutPrefix(dependency.Repository+"/"+dependency.Name, "oci://"+host+"/"); isThere {
+					return l.loginTo(ctx, host, repository)
+				}
+			}
+			return auth.EmptyCredential, nil
+		}
+		options := []registry.ClientOption{
+			registry.ClientOptCredentialsFile(filepath.Join(folder, "registries.json")),
+			registry.ClientOptAuthorizer(auth.Client{Credential: login, Cache: auth.NewCache()}),
+		}
 		if source.PlainHTTP {
 			options = append(options, registry.ClientOptPlainHTTP())
 		}

@@ -44,7 +44,7 @@ func (l *Loader) pull(ctx context.Context, source Source) (download, error) {
 	client.Transport = retry.NewTransport(client.Transport)
 	login := auth.Credential{Username: source.Username, Password: source.Password}
 	if login == auth.EmptyCredential {
-		if login.Username, login.Password, err = l.registryLogin(ctx, repository.Reference.Registry); err != nil {
+		if login, err = l.loginTo(ctx, repository.Reference.Registry, repository.Reference.Repository); err != nil {
 			return download{}, err
 		}
 	}

@@ -1,6 +1,7 @@
 package kube
 
 import (
+	"cmp"
 	"context"
 	"encoding/base64"
 	"fmt"
@@ -109,22 +110,35 @@ func (c *Cluster) Get(ctx context.Context, ref Ref) (*Object, error) {
 	return object, nil
 }
 
-// List returns the objects of a kind in ref's namespace that match the selectors of options.
-func (c *Cluster) List(ctx context.Context, ref Ref, options metav1.ListOptions) ([]Object, error) {
+// pageSize is kubectl's.
+const pageSize = 500
+
+// List returns the objects of a kind that match the selectors of options: in ref's namespace, or without one in all.
+func (c *Cluster) List(ctx context.Context, ref Ref, options metav1.ListOptions) (all []Object, err error) {
+	for options.Limit = pageSize; ; {
+		page, err := c.ListPage(ctx, ref, options)
+		if err != nil {
+			return nil, err
+		}
+		if all, options.Continue = append(all, page.Items...), page.GetContinue(); options.Continue == "" {
+			return all, nil
+		}
+	}
+}
+
+// ListPage makes one request of a List.
+func (c *Cluster) ListPage(ctx context.Context, ref Ref, options metav1.ListOptions) (*unstructured.UnstructuredList, error) {
 	mapping, err := c.anyMapping(ctx, ref.GroupVersionKind())
 	if err != nil {
 		return nil, err
 	}
 	body, err := send(ctx, locate(c.client.Get(), mapping, ref).
-		Param("labelSelector", options.LabelSelector).Param("fieldSelector", options.FieldSelector))
+		SpecificallyVersionedParams(&options, metav1.ParameterCodec, metav1.SchemeGroupVersion))
 	if err != nil {
-		return nil, fmt.Errorf("listing %s in namespace %s: %w", mapping.Resource.Resource, ref.Namespace, err)
+		return nil, fmt.Errorf("listing %s in %s: %w", mapping.Resource.Resource, cmp.Or(ref.Namespace, "the cluster"), err)
 	}
-	var list unstructured.UnstructuredList
-	if err := list.UnmarshalJSON(body); err != nil {
-		return nil, err
-	}
-	return list.Items, nil
+	list := new(unstructured.UnstructuredList)
+	return list, list.UnmarshalJSON(body)
 }
 
 // Data returns the decoded data of a Secret or ConfigMap, or nil if it does not exist.

@@ -44,15 +44,40 @@ func Poll(ctx context.Context, timeout time.Duration, check func(context.Context
 	}
 }
 
-// WaitFor waits until ready holds for every object. A time-out names those for which it does not, and why.
+// PollEach is Poll for each of several things, which are checked concurrently. A time-out names the first few.
+func PollEach[T any](ctx context.Context, waiting []T, timeout time.Duration, check func(context.Context, T) (pending string, err error)) error {
+	return Poll(ctx, timeout, func(ctx context.Context) (string, error) {
+		answers, err := Each(ctx, waiting, check)
+		if err != nil {
+			return "", err
+		}
+		var still []T
+		var pending []string
+		for i, answer := range answers {
+			if answer != "" {
+				still, pending = append(still, waiting[i]), append(pending, answer)
+			}
+		}
+		waiting = still
+		slices.Sort(pending)
+		if more := len(pending) - explainedObjects; more > 0 {
+			pending = append(pending[:explainedObjects], fmt.Sprintf("and %d more", more))
+		}
+		return strings.Join(pending, "; "), nil
+	})
+}
+
+// WaitFor waits until ready, which is called concurrently, holds for every object. A time-out names those for which it does not, and why.
 func (c *Cluster) WaitFor(ctx context.Context, refs []Ref, timeout time.Duration, ready func(context.Context, Ref) (bool, error)) error {
 	waiting := refs
 	err := Poll(ctx, timeout, func(ctx context.Context) (string, error) {
+		done, err := Each(ctx, waiting, ready)
+		if err != nil {
+			return "", err
+		}
 		var still []Ref
-		for _, ref := range waiting {
-			if ok, err := ready(ctx, ref); err != nil {
-				return "", err
-			} else if !ok {
+		for i, ref := range waiting {
+			if !done[i] {
 				still = append(still, ref)
 			}
 		}
@@ -105,7 +130,7 @@ func conditions(object *Object) []Condition {
 // ConditionOf returns the object's condition of a type, or an empty one.
 func ConditionOf(object *Object, conditionType string) Condition {
 	for _, condition := range conditions(object) {
-		if condition.Type == conditionType {
+		if strings.EqualFold(condition.Type, conditionType) {
 			return condition
 		}
 	}

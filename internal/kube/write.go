@@ -95,9 +95,14 @@ func (c *Cluster) Patch(ctx context.Context, ref Ref, patch Fields, options Writ
 
 // Amend merges patch into an object, and fails with a conflict unless the cluster still has it as live shows it.
 func (c *Cluster) Amend(ctx context.Context, live *Object, patch Fields) (*Object, error) {
+	return c.AmendAs(ctx, live, patch, WriteOptions{Manager: FieldManager})
+}
+
+// AmendAs is Amend with options.
+func (c *Cluster) AmendAs(ctx context.Context, live *Object, patch Fields, options WriteOptions) (*Object, error) {
 	object := NewObject(RefOf(live), patch)
 	OnlyIfUnchanged(object, live)
-	return c.patch(ctx, object, types.MergePatchType, WriteOptions{Manager: FieldManager})
+	return c.patch(ctx, object, types.MergePatchType, options)
 }
 
 // Create creates object, or posts it to a subresource of the object that ref names.

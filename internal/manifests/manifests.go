@@ -1,4 +1,4 @@
-// Package manifests reads the YAML of capt_manifests.
+// Package manifests reads the objects of capt_manifests and capt_patch.
 package manifests
 
 import (
@@ -6,40 +6,108 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"encoding/json"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
 
 	"github.com/capt-project/terraform-provider-capt/internal/input"
 	"github.com/capt-project/terraform-provider-capt/internal/kube"
 )
 
-// Parse returns the objects in text, each of which must have a name of its own.
-func Parse(text string) ([]*kube.Object, error) {
-	objects, err := kube.DecodeInput(text)
-	if err != nil {
-		return nil, input.Invalid("yaml", "%w", err)
+// Source is where a capt_manifests has its objects from: a text, files or a kustomization.
+type Source struct {
+	YAML          string
+	Files         []string
+	Kustomization string
+	RemoteBases   bool
+	// Namespace is for the objects that name none.
+	Namespace string
+}
+
+// IsOnDisk tells whether the objects are read from files.
+func (s Source) IsOnDisk() bool { return s.Files != nil || s.Kustomization != "" }
+
+// Objects returns the objects, each of which must have a name of its own. It is empty, and not nil, if there are none.
+// The error is input.ErrMissing if a file is, which may yet come or no longer be needed.
+func (s Source) Objects() (objects []*kube.Object, err error) {
+	attribute := "yaml"
+	switch {
+	case s.Files != nil:
+		attribute = "files"
+		objects, err = readFiles(s.Files)
+	case s.Kustomization != "":
+		attribute = "kustomization"
+		objects, err = build(s.Kustomization, s.RemoteBases)
+	default:
+		objects, err = kube.DecodeInput(s.YAML)
 	}
-	seen := map[kube.Ref]bool{}
+	if err == nil {
+		objects = s.inNamespace(objects)
+		err = checkNames(objects)
+	}
+	if err != nil && !input.IsInvalid(err) {
+		err = input.Invalid(attribute, "%w", err)
+	}
+	return objects, err
+}
+
+// Applied returns the objects of a text that was applied. One that Objects refuses is read as it was then, so that the
+// corrected configuration can be planned.
+func (s Source) Applied() []*kube.Object {
+	objects, err := s.Objects()
+	if err != nil {
+		objects, _ = kube.Decode(input.Clean(s.YAML)) // It has accepted the text before.
+	}
+	return s.inNamespace(objects)
+}
+
+// inNamespace cannot tell which kinds have namespaces. Placing an object takes it off again where there is none.
+func (s Source) inNamespace(objects []*kube.Object) []*kube.Object {
 	for _, object := range objects {
-		ref := kube.RefOf(object)
-		if ref.Name == "" {
-			return nil, input.Invalid("yaml", "a %s has only a generateName, so it could not be found again; give it a name", ref.Kind)
+		if ref := kube.RefOf(object); s.Namespace != "" && ref.Namespace == "" && !ref.IsNamespace() && !ref.IsCRD() {
+			object.SetNamespace(s.Namespace)
 		}
-		identity := ref.Identity()
-		if identity.Namespace = cmp.Or(identity.Namespace, "default"); seen[identity] {
-			return nil, input.Invalid("yaml", "%s is defined twice; keep one", ref)
+	}
+	return append([]*kube.Object{}, objects...)
+}
+
+func readFiles(patterns []string) (objects []*kube.Object, err error) {
+	files, err := input.ReadFiles("files", patterns)
+	if err != nil {
+		return nil, err
+	}
+	for _, file := range files {
+		if file.InFolder && !isManifest(file.Path) {
+			continue
 		}
-		seen[identity] = true
+		some, err := kube.DecodeInput(file.Text)
+		if err != nil {
+			return nil, fmt.Errorf("%s: %w", file.Path, err)
+		}
+		objects = append(objects, some...)
 	}
 	return objects, nil
 }
 
-// ParseApplied returns the objects of a text that was applied. One that Parse refuses is read as it was then, so that
-// the corrected configuration can be planned.
-func ParseApplied(text string) []*kube.Object {
-	objects, err := Parse(text)
-	if err != nil {
-		objects, _ = kube.Decode(input.Clean(text)) // It has accepted the text before.
+func isManifest(path string) bool {
+	return slices.Contains([]string{".yaml", ".yml", ".json"}, strings.ToLower(filepath.Ext(path)))
+}
+
+func checkNames(objects []*kube.Object) error {
+	seen := map[kube.Ref]bool{}
+	for _, object := range objects {
+		ref := kube.RefOf(object)
+		if ref.Name == "" {
+			return fmt.Errorf("a %s has only a generateName, so it could not be found again; give it a name", ref.Kind)
+		}
+		identity := ref.Identity()
+		if identity.Namespace = cmp.Or(identity.Namespace, "default"); seen[identity] {
+			return fmt.Errorf("%s is defined twice; keep one", ref)
+		}
+		seen[identity] = true
 	}
-	return objects
+	return nil
 }
 
 // NewID returns the id of a new resource. It follows from the objects, and is in the marks of state format 0.

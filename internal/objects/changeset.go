@@ -81,6 +81,17 @@ func (s ChangeSet) Refs() []kube.Ref {
 	return refs
 }
 
+// Digests returns those of the wanted objects.
+func (s ChangeSet) Digests() Digests {
+	digests := Digests{}
+	for _, change := range s {
+		if change.IsWanted() {
+			digests[digestKey(change.Ref)] = change.mark.Digest
+		}
+	}
+	return digests
+}
+
 // outstanding returns the changes that an apply has to make or would fail on.
 func (s ChangeSet) outstanding() ChangeSet { return s.With(Create, Update, Foreign, Delete, Release) }
 

@@ -131,14 +131,14 @@ func dropNulls(value any) {
 // IsRenderedBy tells whether two renders of a chart agree with the recorded objects wherever they agree with each other.
 // What differs between the two is random, or depends on the revision.
 func IsRenderedBy(recorded, first, second []*kube.Object) bool {
-	byIdentity := func(objects []*kube.Object) map[kube.Ref]kube.Fields {
+	contentsOf := func(objects []*kube.Object) map[kube.Ref]kube.Fields {
 		contents := map[kube.Ref]kube.Fields{}
 		for _, object := range objects {
 			contents[kube.RefOf(object).Identity()] = object.Object
 		}
 		return contents
 	}
-	have, a, b := byIdentity(recorded), byIdentity(first), byIdentity(second)
+	have, a, b := contentsOf(recorded), contentsOf(first), contentsOf(second)
 	if len(have) != len(a) && len(have) != len(b) {
 		return false
 	}

@@ -33,6 +33,11 @@ func newDecider(in Intent, snapshot Snapshot) *decider {
 		creates: map[string]unfinishedCreate{}, predecessors: map[string]bool{}, inherited: map[string]bool{},
 	}
 	d.Peers = cmp.Or[Peers](d.Peers, noPeers{})
+	for _, ref := range in.Inventory.Refs {
+		if len(in.Digests) > 0 && in.Digests[digestKey(ref)] != "" {
+			d.before[ref.Identity()] = in.Digests[digestKey(ref)]
+		}
+	}
 	for _, object := range in.Before {
 		d.before[kube.RefOf(object).Identity()] = in.Holder.digestOf(object)
 	}
@@ -143,10 +148,12 @@ func (h Holder) rival(live *kube.Object) string {
 	return managerOf(live, h.Release)
 }
 
+func (in Intent) knowsBefore() bool { return in.Before != nil || in.Digests != nil }
+
 // wasApplied tells whether the last successful apply wanted the object and wrote it.
 func (d *decider) wasApplied(ref kube.Ref) bool {
 	_, wasWanted := d.before[ref.Identity()]
-	return d.inventory.has(ref) && (wasWanted || d.Before == nil) && !d.Holder.Unfinished && !d.Inventory.Imported
+	return d.inventory.has(ref) && (wasWanted || !d.knowsBefore()) && !d.Holder.Unfinished && !d.Inventory.Imported
 }
 
 func (c Change) is(action Action, reason string, args ...any) Change {

@@ -15,7 +15,7 @@ func (d *decider) decideDropped(ref kube.Ref) (change Change, concernsUs bool) {
 	}
 	change = Change{Ref: ref}
 	own, others := d.splitMarks(live)
-	unmarkedImport := d.Inventory.Imported && d.inventory.has(ref) && len(others) == 0
+	unmarkedImport := d.Inventory.Imported && !d.LeavesImports && d.inventory.has(ref) && len(others) == 0
 	switch {
 	case d.Holder.isRelease() && d.Holder.holds(live):
 		change.unmark = []string{releaseNameKey, releaseNamespaceKey, adoptedKey}

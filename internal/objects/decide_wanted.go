@@ -39,7 +39,7 @@ func (d *decider) decideMissing(change Change) Change {
 		return change.is(Keep, "has finished and was cleaned up")
 	case unchanged:
 		return d.drifted(change, Create, "is missing")
-	case d.inventory.has(change.Ref) || d.Before == nil && len(d.inventory) > 0:
+	case d.inventory.has(change.Ref) || !d.knowsBefore() && len(d.inventory) > 0:
 		return change.is(Create, "is missing")
 	case d.DeferUnserved:
 		return change.is(Create, "can now be created")
@@ -88,6 +88,8 @@ func (d *decider) decideHeld(change Change, observed Observed) Change {
 	return change
 }
 
+const toAdopt = "set take_ownership = true to adopt it, after which a destroy deletes it; to change only some of its fields, use capt_patch"
+
 func (d *decider) decideNotHeld(change Change, live *kube.Object) Change {
 	marks, rival := marksOn(live), d.Holder.rival(live)
 	switch {
@@ -105,7 +107,7 @@ func (d *decider) decideNotHeld(change Change, live *kube.Object) Change {
 	case rival != "":
 		return d.refuse(change, "already exists and belongs to "+rival)
 	}
-	return change.is(Foreign, "already exists and was not made by this resource; set take_ownership = true to adopt it")
+	return change.is(Foreign, "already exists and was not made by this resource; %s", toAdopt)
 }
 
 func (d *decider) decideHeldByAnother(change Change, theirs mark) Change {
@@ -142,7 +144,7 @@ func (d *decider) refuse(change Change, reason string) Change {
 	if d.wasApplied(change.Ref) {
 		return change.is(Foreign, "%s, which took it over; remove it from this resource, or to take it back, switch take_ownership on (if it is on, off first)", reason)
 	}
-	return change.is(Foreign, "%s; remove it there, or set take_ownership = true", reason)
+	return change.is(Foreign, "%s; remove it there, or %s", reason, toAdopt)
 }
 
 // supersededHolds returns the annotations of a Namespace's holders that will never come to drop them.

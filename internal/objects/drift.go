@@ -73,6 +73,7 @@ func (o *observer) driftOf(ctx context.Context, want, live *kube.Object) ([]stri
 		return nil, nil
 	}
 	target := o.Drift.target(want, live)
+	keepPatched(target, live)
 	if _, stated := replicasOf(target); stated {
 		if err := o.keepAutoscaled(ctx, o.cluster, target, live); err != nil {
 			return nil, err

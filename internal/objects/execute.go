@@ -28,10 +28,12 @@ type execution struct {
 	first *kube.Ref
 	// defined holds the wanted objects whose CRD is wanted too, and so may not be served at once.
 	defined refSet
+	// earlier has Intent.Before by Identity.
+	earlier map[kube.Ref]*kube.Object
 }
 
 func newExecution(cluster Cluster, in Intent, snapshot Snapshot) *execution {
-	e := &execution{decider: newDecider(in, snapshot), cluster: cluster, latest: map[kube.Ref]*kube.Object{}, defined: definedAmong(in.Want)}
+	e := &execution{decider: newDecider(in, snapshot), cluster: cluster, latest: map[kube.Ref]*kube.Object{}, defined: definedAmong(in.Want), earlier: byIdentity(in.Before)}
 	e.changes = e.decideAll()
 	for identity, observed := range snapshot.Objects {
 		e.latest[identity] = observed.Live
@@ -123,7 +125,11 @@ func (e *execution) decideAgain(ctx context.Context, index int) error {
 func (e *execution) step(ctx context.Context, change Change) error {
 	switch change.Action {
 	case Create, Update:
-		if err := e.write(ctx, change); err != nil {
+		err := e.write(ctx, change)
+		if e.RecreateImmutable && change.Action == Update && isAboutImmutability(err) {
+			err = e.recreate(ctx, change, err)
+		}
+		if err != nil {
 			return fmt.Errorf("applying %s: %w", change.Ref, err)
 		}
 	case Remark:
@@ -198,7 +204,7 @@ func (e *execution) makeRoom(ctx context.Context, target *kube.Object) error {
 	if live == nil {
 		return nil
 	}
-	patch, err := e.fitTo(ctx, e.cluster, target, live)
+	patch, err := e.fitTo(ctx, target, live)
 	if patch == nil {
 		return err
 	}

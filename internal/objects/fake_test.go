@@ -127,3 +127,7 @@ func (c *fakeCluster) Delete(_ context.Context, seen *kube.Object, _ bool) (gone
 	})
 	return err == nil, err
 }
+
+func (c *fakeCluster) Insert(context.Context, *kube.Object, kube.WriteOptions) (*kube.Object, error) {
+	return nil, errors.ErrUnsupported
+}

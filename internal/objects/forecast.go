@@ -71,10 +71,7 @@ func Foresee(ctx context.Context, cluster *kube.Cluster, in Intent, how Foresigh
 	if err != nil {
 		return nil, err
 	}
-	f := &forecaster{Intent: in, Foresight: how, cluster: cluster, earlier: map[kube.Ref]*kube.Object{}}
-	for _, object := range in.Before {
-		f.earlier[kube.RefOf(object).Identity()] = object
-	}
+	f := &forecaster{Intent: in, Foresight: how, cluster: cluster, earlier: byIdentity(in.Before)}
 	if how.Revises {
 		in.Drift = DriftPolicy{Mode: DriftOff}
 	}
@@ -140,7 +137,7 @@ func (f *forecaster) goesWithPredecessor(effect Effect, live *kube.Object) bool 
 
 func (f *forecaster) tryAll(ctx context.Context, effects []Effect, foundations bool) error {
 	group, ctx := errgroup.WithContext(ctx)
-	group.SetLimit(concurrentReads)
+	group.SetLimit(kube.Concurrency)
 	for i, effect := range effects {
 		if effect.writes() && isFoundation(effect.Ref) == foundations {
 			group.Go(func() error { return f.try(ctx, &effects[i]) })
@@ -168,6 +165,14 @@ func (f *forecaster) try(ctx context.Context, effect *Effect) error {
 	}
 	if timedOut := effect.run(ctx, dryRun); timedOut {
 		f.slowKinds.Store(effect.Ref.Kind, effect.Unchecked)
+	}
+	if f.RecreateImmutable && !effect.Recreated && isAboutImmutability(effect.Fault) {
+		if reason := f.reasonNotToRecreate(f.snapshot.live(effect.Ref)); reason != "" {
+			effect.Fault = fmt.Errorf("%w\n%s", effect.Fault, reason)
+			return nil
+		}
+		effect.Action, effect.Recreated, effect.Fault = Create, true, nil
+		return f.try(ctx, effect)
 	}
 	return ctx.Err()
 }
@@ -214,6 +219,7 @@ func (f *forecaster) plan(ctx context.Context, effect *Effect) (estimate *kube.O
 	if !f.Revises || patchesEdits {
 		target = f.Drift.target(effect.want, live)
 	}
+	keepPatched(target, live)
 	if err := f.keepAutoscaled(ctx, f.cluster, target, live); err != nil {
 		return nil, nil, err
 	}

@@ -20,6 +20,7 @@ type Cluster interface {
 	Place(ctx context.Context, defaultNamespace string, objects ...*kube.Object) error
 	Serves(ctx context.Context, ref kube.Ref) (bool, error)
 	Write(ctx context.Context, object *kube.Object, options kube.WriteOptions) (*kube.Object, error)
+	Insert(ctx context.Context, object *kube.Object, options kube.WriteOptions) (*kube.Object, error)
 	Amend(ctx context.Context, live *kube.Object, patch kube.Fields) (*kube.Object, error)
 	Delete(ctx context.Context, live *kube.Object, foreground bool) (gone bool, err error)
 }
@@ -80,10 +81,16 @@ type Intent struct {
 	Stay []kube.Ref
 	// Before is what the last successful apply wanted. Nil means the inventory, with texts that are not known.
 	Before []*kube.Object
+	// Digests stands in for Before where state has no text.
+	Digests Digests
 
 	Take   Take
 	Policy Policy
 	Drift  DriftPolicy
+	// RecreateImmutable deletes and creates an object whose change the server refuses as immutable.
+	RecreateImmutable bool
+	// LeavesImports keeps an imported object that is not wanted, which is more likely a slip than a wish.
+	LeavesImports bool
 	// DeferUnserved leaves out objects of kinds or versions that the cluster does not serve yet.
 	DeferUnserved bool
 	Peers         Peers
@@ -166,6 +173,19 @@ func (h Holder) digestOf(object *kube.Object) string {
 		return ""
 	}
 	return input.Digest(withUsualVersion(stated(object)).Object)[:idLength]
+}
+
+// Digests has the digest of each object that an apply wanted, by a digest of its identity. It is part of the state format.
+type Digests map[string]string
+
+func digestKey(ref kube.Ref) string { return input.Digest(ref.Identity())[:idLength] }
+
+func byIdentity(objects []*kube.Object) map[kube.Ref]*kube.Object {
+	all := make(map[kube.Ref]*kube.Object, len(objects))
+	for _, object := range objects {
+		all[kube.RefOf(object).Identity()] = object
+	}
+	return all
 }
 
 // refSet holds objects whatever their API versions.

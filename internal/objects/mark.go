@@ -22,6 +22,8 @@ const (
 	unfinishedPrefix = "capt.terraform/unfinished-"
 	// journalPrefix lists objects that were about to be written while state did not have them.
 	journalPrefix = "capt.terraform/journal-"
+	// ledgerPrefix has the fields that a patch has set.
+	ledgerPrefix = "capt.terraform/patch-"
 	// adoptedKey is on an object that a release's install took over and did not create.
 	adoptedKey = "capt.terraform/adopted"
 

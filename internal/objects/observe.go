@@ -6,7 +6,6 @@ import (
 	"sync/atomic"
 	"time"
 
-	"golang.org/x/sync/errgroup"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
 	"github.com/capt-project/terraform-provider-capt/internal/kube"
@@ -32,9 +31,6 @@ type Observed struct {
 }
 
 func (s Snapshot) live(ref kube.Ref) *kube.Object { return s.Objects[ref.Identity()].Live }
-
-// concurrentReads bounds the requests that one resource has under way.
-const concurrentReads = 8
 
 type observer struct {
 	Intent
@@ -71,20 +67,14 @@ func Observe(ctx context.Context, cluster Cluster, in Intent) (Snapshot, error) 
 }
 
 func (o *observer) readAll(ctx context.Context, refs []kube.Ref, followed bool) ([]Observed, error) {
-	found := make([]Observed, len(refs))
-	group, ctx := errgroup.WithContext(ctx)
-	group.SetLimit(concurrentReads)
-	for i, ref := range refs {
-		group.Go(func() (err error) {
-			found[i], err = o.read(ctx, ref)
-			// Another holder's marks may lead where we have no rights.
-			if followed && apierrors.IsForbidden(err) {
-				return nil
-			}
-			return err
-		})
-	}
-	return found, group.Wait()
+	return kube.Each(ctx, refs, func(ctx context.Context, ref kube.Ref) (Observed, error) {
+		found, err := o.read(ctx, ref)
+		// Another holder's marks may lead where we have no rights.
+		if followed && apierrors.IsForbidden(err) {
+			return found, nil
+		}
+		return found, err
+	})
 }
 
 func (o *observer) read(ctx context.Context, ref kube.Ref) (found Observed, err error) {

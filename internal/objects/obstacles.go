@@ -119,15 +119,12 @@ func replaceAlternative(field string, wanted, earlier, live kube.Fields) {
 	}
 }
 
-// fitTo adjusts target to what an autoscaler has made of live, and returns the patch that live needs first, or nil.
-func (in Intent) fitTo(ctx context.Context, cluster Cluster, target, live *kube.Object) (kube.Fields, error) {
-	if err := in.keepAutoscaled(ctx, cluster, target, live); err != nil {
+// fitTo adjusts target to what patches and an autoscaler have made of live, and returns the patch that live needs
+// first, or nil.
+func (e *execution) fitTo(ctx context.Context, target, live *kube.Object) (kube.Fields, error) {
+	keepPatched(target, live)
+	if err := e.keepAutoscaled(ctx, e.cluster, target, live); err != nil {
 		return nil, err
 	}
-	var earlier *kube.Object
-	identity := kube.RefOf(target).Identity()
-	if at := slices.IndexFunc(in.Before, func(object *kube.Object) bool { return kube.RefOf(object).Identity() == identity }); at >= 0 {
-		earlier = in.Before[at]
-	}
-	return obstaclePatch(target, earlier, live)
+	return obstaclePatch(target, e.earlier[kube.RefOf(target).Identity()], live)
 }

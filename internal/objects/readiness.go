@@ -12,6 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/capt-project/terraform-provider-capt/internal/kube"
+	"github.com/capt-project/terraform-provider-capt/internal/memo"
 )
 
 // statusGrace is how long a controller gets to write an object's first status. Its kind may have no controller.
@@ -23,21 +24,24 @@ type Readiness struct {
 	// written has the resourceVersion of each object that was just written.
 	written    map[kube.Ref]string
 	graceEnds  time.Time
-	followers  map[kube.Ref]*kube.Follower
-	conditions map[kube.Ref]bool
+	followers  memo.Map[kube.Ref, *kube.Follower]
+	conditions memo.Map[kube.Ref, bool]
 }
 
 // NewReadiness starts a wait of at most timeout.
 func NewReadiness(cluster *kube.Cluster, written map[kube.Ref]string, timeout time.Duration) *Readiness {
-	return &Readiness{
-		cluster: cluster, written: written, graceEnds: time.Now().Add(min(statusGrace, StaleAfter(timeout)/2)),
-		followers: map[kube.Ref]*kube.Follower{}, conditions: map[kube.Ref]bool{},
-	}
+	return &Readiness{cluster: cluster, written: written, graceEnds: time.Now().Add(min(statusGrace, StaleAfter(timeout)/2))}
 }
 
 // WaitReady waits until the objects have reached what their specs ask for.
 func WaitReady(ctx context.Context, cluster *kube.Cluster, applied Result, timeout time.Duration) error {
-	return cluster.WaitFor(ctx, applied.Present, timeout, NewReadiness(cluster, applied.Written, timeout).IsReady)
+	waiting := slices.DeleteFunc(slices.Clone(applied.Present), hasNoStatus)
+	return cluster.WaitFor(ctx, waiting, timeout, NewReadiness(cluster, applied.Written, timeout).IsReady)
+}
+
+// hasNoStatus is true for the common kinds that are ready as soon as they exist.
+func hasNoStatus(ref kube.Ref) bool {
+	return ref.APIVersion == "rbac.authorization.k8s.io/v1" || ref.APIVersion == "v1" && slices.Contains([]string{"ConfigMap", "Secret", "ServiceAccount"}, ref.Kind)
 }
 
 // IsJob tells whether an object is a Job.
@@ -91,10 +95,12 @@ func (r *Readiness) HasSucceeded(ctx context.Context, ref kube.Ref) (bool, error
 }
 
 func (r *Readiness) outcome(ctx context.Context, ref kube.Ref) (live *kube.Object, succeeded bool, err error) {
-	if r.followers[ref] == nil {
-		r.followers[ref] = &kube.Follower{Cluster: r.cluster, Ref: ref, Since: r.written[ref]}
+	follower, err := r.followers.Get(ctx, ref, func() (*kube.Follower, error) {
+		return &kube.Follower{Cluster: r.cluster, Ref: ref, Since: r.written[ref]}, nil
+	})
+	if err != nil {
+		return nil, false, err
 	}
-	follower := r.followers[ref]
 	live, vanished, err := follower.Read(ctx)
 	switch {
 	case err != nil:
@@ -141,10 +147,14 @@ func hasWrittenStatus(live *kube.Object) bool {
 
 // ExpectsConditions tells whether an object's CRD declares a status with conditions, as far as we may read it.
 func (r *Readiness) ExpectsConditions(ctx context.Context, ref kube.Ref) (bool, error) {
-	kind := kube.Ref{APIVersion: ref.APIVersion, Kind: ref.Kind}
-	if declared, known := r.conditions[kind]; known || !isCustom(ref) {
-		return declared, nil
+	if !isCustom(ref) {
+		return false, nil
 	}
+	kind := kube.Ref{APIVersion: ref.APIVersion, Kind: ref.Kind}
+	return r.conditions.Get(ctx, kind, func() (bool, error) { return r.declaresConditions(ctx, kind) })
+}
+
+func (r *Readiness) declaresConditions(ctx context.Context, ref kube.Ref) (bool, error) {
 	mapping, err := r.cluster.Mapping(ctx, ref.GroupVersionKind())
 	if err != nil {
 		return false, err
@@ -153,9 +163,8 @@ func (r *Readiness) ExpectsConditions(ctx context.Context, ref kube.Ref) (bool, 
 	if err != nil && !apierrors.IsForbidden(err) {
 		return false, err
 	}
-	r.conditions[kind] = crd != nil && slices.ContainsFunc(kube.Items(crd, "spec", "versions"), func(version *kube.Object) bool {
+	return crd != nil && slices.ContainsFunc(kube.Items(crd, "spec", "versions"), func(version *kube.Object) bool {
 		_, declared, _ := unstructured.NestedFieldNoCopy(version.Object, "schema", "openAPIV3Schema", "properties", "status", "properties", "conditions")
 		return declared && kube.Text(version, "name") == mapping.Resource.Version
-	})
-	return r.conditions[kind], nil
+	}), nil
 }

@@ -96,24 +96,17 @@ func (e *execution) delete(ctx context.Context, ref kube.Ref) error {
 }
 
 func (e *execution) waitGone(ctx context.Context, objects []*kube.Object) error {
-	return kube.Poll(ctx, e.Timeout, func(ctx context.Context) (string, error) {
-		var remaining []*kube.Object
-		var blocked []string
-		for _, object := range objects {
-			live, err := e.cluster.Get(ctx, kube.RefOf(object))
-			if err != nil {
-				return "", err
-			}
-			if live != nil && live.GetUID() == object.GetUID() {
-				remaining, blocked = append(remaining, object), append(blocked, WhyNotGone(live))
-			}
+	err := kube.PollEach(ctx, objects, e.Timeout, func(ctx context.Context, object *kube.Object) (string, error) {
+		live, err := e.cluster.Get(ctx, kube.RefOf(object))
+		if live == nil || live.GetUID() != object.GetUID() {
+			return "", err
 		}
-		if objects = remaining; len(blocked) == 0 {
-			return "", nil
-		}
-		slices.Sort(blocked)
-		return strings.Join(blocked, "; ") + "\nRun again once the controller behind the finalizer has finished, or remove the finalizer.", nil
+		return WhyNotGone(live), nil
 	})
+	if errors.Is(err, kube.ErrTimeout) {
+		return fmt.Errorf("%w\nRun again once the controller behind the finalizer has finished, or remove the finalizer", err)
+	}
+	return err
 }
 
 // WhyNotGone says what holds an object that is being deleted.

@@ -35,6 +35,7 @@ import (
 	"github.com/capt-project/terraform-provider-capt/internal/provider/fastpath"
 	"github.com/capt-project/terraform-provider-capt/internal/provider/helm"
 	"github.com/capt-project/terraform-provider-capt/internal/provider/kubeconfig"
+	"github.com/capt-project/terraform-provider-capt/internal/provider/lookup"
 	"github.com/capt-project/terraform-provider-capt/internal/provider/manifests"
 	"github.com/capt-project/terraform-provider-capt/internal/provider/shared"
 	"github.com/capt-project/terraform-provider-capt/internal/provider/workspace"
@@ -73,6 +74,7 @@ type providerModel struct {
 	PlanDiff   types.String `tfsdk:"plan_diff"`
 	StrictPlan types.Bool   `tfsdk:"strict_plan"`
 	Cluster    types.Object `tfsdk:"cluster"`
+	Registries types.List   `tfsdk:"registries"`
 	AWS        types.Object `tfsdk:"aws"`
 	DNS        types.Object `tfsdk:"dns"`
 }
@@ -106,6 +108,11 @@ func (p *captProvider) Schema(_ context.Context, _ provider.SchemaRequest, resp 
 			"external_id":              shared.OptionalString("External id for each role that is assumed."),
 			"session_name":             shared.OptionalString("Name of the roles' sessions. Default: one of the SDK's making."),
 			"shared_credentials_files": shared.OptionalStrings("Credentials files to read."),
+		}),
+		"registries": shared.OptionalObjects("Logins to OCI registries, for every chart that has none of its own. They may be ephemeral, and are never in state.", shared.Attributes{
+			"url":      shared.RequiredString("Such as `oci://ghcr.io`. Of several for one host, the one with the longest matching path is used."),
+			"username": shared.RequiredString("User name."),
+			"password": schema.StringAttribute{Required: true, Sensitive: true, Description: "Password or token."},
 		}),
 		"dns": shared.OptionalObject("DNS back ends. Any number can be set.", dnsAttributes()),
 	})
@@ -151,7 +158,11 @@ func (p *captProvider) Configure(ctx context.Context, req provider.ConfigureRequ
 	}
 	p.Clusters = kube.NewPool(p.AWS, fallback)
 	p.ClusterUnknown = !shared.IsKnown(ctx, config.Cluster) || p.AWSUnknown && shared.OrZero(fallback).EKS != nil
-	p.Releases = &release.Manager{Charts: chart.NewLoader(p.AWS.RegistryLogin)}
+	registries := chart.Registries(shared.Elements[[]chart.Registry](d, config.Registries))
+	if p.RegistriesUnknown = !shared.IsKnown(ctx, config.Registries); !p.RegistriesUnknown {
+		shared.Report(d.Diags, "", registries.Validate())
+	}
+	p.Releases = &release.Manager{Charts: chart.NewLoader(registries, p.AWS.RegistryLogin)}
 
 	settings := shared.OrZero(shared.Object[dnsSettings](d, config.DNS))
 	p.DNSUnknown = !shared.IsKnown(ctx, config.DNS) || p.AWSUnknown && settings.Route53 != nil
@@ -182,18 +193,19 @@ func (p *captProvider) Resources(context.Context) []func() resource.Resource {
 	return constructors[resource.Resource](
 		helm.Resource{Services: p.Services}, manifests.Resource{Services: p.Services}, addon.Resource{Services: p.Services},
 		kubeconfig.Resource{Services: p.Services}, dnsprovider.Resource{Services: p.Services}, aws.LinkedRole{Services: p.Services}, aws.Guard{},
-		aws.Cleanup{Services: p.Services}, aws.Settings{Services: p.Services}, aws.Drain{Services: p.Services},
+		aws.Cleanup{Services: p.Services}, aws.Settings{Services: p.Services}, aws.Drain{Services: p.Services}, manifests.Patch{Services: p.Services},
 	)
 }
 
 func (p *captProvider) DataSources(context.Context) []func() datasource.DataSource {
 	return constructors[datasource.DataSource](
 		dnsprovider.IngressSource{Services: p.Services}, workspace.StatusSource{Services: p.Services}, workspace.MigrationSource{},
+		lookup.Object{Services: p.Services}, lookup.Objects{Services: p.Services}, helm.Template{Services: p.Services},
 	)
 }
 
 func (p *captProvider) EphemeralResources(context.Context) []func() ephemeral.EphemeralResource {
-	return constructors[ephemeral.EphemeralResource](kubeconfig.Ephemeral{Services: p.Services})
+	return constructors[ephemeral.EphemeralResource](kubeconfig.Ephemeral{Services: p.Services}, lookup.EphemeralObject{Services: p.Services})
 }
 
 // constructors serves values that hold nothing but the shared services.

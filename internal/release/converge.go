@@ -89,7 +89,14 @@ func (op *operation) converge() (State, error) {
 	if err != nil {
 		return State{}, err
 	}
-	return op.finish(revision)
+	state, err := op.finish(revision)
+	if err == nil {
+		err = op.WaitFor.CheckAgainst(state.Objects)
+	}
+	if err == nil {
+		err = op.WaitFor.Await(op.ctx, op.cluster, state.Objects, op.Timeout)
+	}
+	return state, err
 }
 
 // continueFrom takes over what the last revision, if there is one, has to say about the next.

@@ -86,11 +86,6 @@ func (g *guard) Admit(next *engine.Revision) (map[string]string, error) {
 	return labels, nil
 }
 
-// holdsData tells whether deleting an object loses more than its text.
-func holdsData(ref kube.Ref) bool {
-	return ref.IsNamespace() || ref.IsCRD() || objects.IsClaim(ref) || ref.APIVersion == "v1" && ref.Kind == "PersistentVolume"
-}
-
 // checkProtection refuses a revision of a protected release that would cost data.
 func (g *guard) checkProtection(next *engine.Revision) error {
 	if g.Policy != objects.PolicyProtect {
@@ -104,7 +99,7 @@ func (g *guard) checkProtection(next *engine.Revision) error {
 	if err != nil {
 		return err
 	}
-	intent := g.pruning(slices.DeleteFunc(earlier, func(ref kube.Ref) bool { return !holdsData(ref) }), kube.RefsOf(wanted))
+	intent := g.pruning(slices.DeleteFunc(earlier, func(ref kube.Ref) bool { return !objects.HoldsData(ref) }), kube.RefsOf(wanted))
 	intent.Policy = objects.PolicyProtect
 	snapshot, err := objects.Observe(g.ctx, g.cluster, intent)
 	if err != nil {

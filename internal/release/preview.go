@@ -145,6 +145,7 @@ func (p *preview) foreseeRepair(revision *engine.Revision) error {
 	if err != nil {
 		return err
 	}
+	p.report.Faults = append(p.report.Faults, p.WaitFor.CheckAgainst(kube.RefsOf(written)))
 	if p.Drift.Corrects() {
 		if err := p.foreseeObjects(keeping(p.Holder, written, p.Drift), objects.Foresight{}); err != nil {
 			return err
@@ -186,6 +187,7 @@ func (p *preview) foreseeRevision(how action) error {
 		return fault(err)
 	}
 	p.describeRevision(how)
+	p.report.Faults = append(p.report.Faults, p.WaitFor.CheckAgainst(kube.RefsOf(written)))
 	if err := p.foreseeCRDs(p.UpgradeCRDs); err != nil {
 		return err
 	}

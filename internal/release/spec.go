@@ -22,6 +22,8 @@ type Spec struct {
 	Values chart.Values
 	Drift  objects.DriftPolicy
 	Policy objects.Policy
+	// WaitFor is waited for once the release is deployed, since a hook may be what brings it about.
+	WaitFor objects.Expectations
 	// Inventory is what earlier applies put in the cluster.
 	Inventory objects.Inventory
 

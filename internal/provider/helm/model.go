@@ -65,6 +65,7 @@ type settingsModel struct {
 	RenderSubchartNotes types.Bool   `tfsdk:"render_subchart_notes"`
 	SkipCRDs            types.Bool   `tfsdk:"skip_crds"`
 	UpgradeCRDs         types.Bool   `tfsdk:"upgrade_crds"`
+	WaitFor             types.List   `tfsdk:"wait_for"`
 }
 
 // accessModel only says how a chart is reached, so rotating it gives no upgrade.
@@ -163,7 +164,8 @@ func (m *model) spec(t *shared.Target, inventory []kube.Ref) release.Spec {
 	return release.Spec{
 		Holder: m.holder(t), Peers: t.Run.Peers(), Inventory: t.Inventory(inventory), Policy: m.Policy(),
 		Source: m.source(), Values: m.values(t.Decoder), Drift: shared.DriftPolicy(t.Decoder, m.Drift),
-		Atomic: m.Atomic.ValueBool(), CreateNamespace: m.CreateNamespace.ValueBool(), Replace: m.Replace.ValueBool(),
+		WaitFor: shared.Expectations(t.Decoder, m.WaitFor),
+		Atomic:  m.Atomic.ValueBool(), CreateNamespace: m.CreateNamespace.ValueBool(), Replace: m.Replace.ValueBool(),
 		SkipCRDs: m.SkipCRDs.ValueBool(), UpgradeCRDs: m.UpgradeCRDs.ValueBool(), Lint: m.Lint.ValueBool(),
 		Options: engine.Options{
 			CleanupOnFail: m.CleanupOnFail.ValueBool(), DisableHooks: m.DisableWebhooks.ValueBool(), Force: m.ForceUpdate.ValueBool(),

@@ -57,7 +57,7 @@ func (r Resource) ModifyPlan(ctx context.Context, req resource.ModifyPlanRequest
 	}
 	t := r.target(p.Decoder, p.Planned, p.Private)
 	t.PlanClaim(p.Store, p.Planned.wants(), p.IsCreate)
-	if hasWork(p) || r.planFiles(p, prior) {
+	if hasWork(p) || prior.PlanFiles(p.IsNoOp, func() bool { return r.filesChanged(p.Decoder, p.Planned, p.State, p.Private) }) {
 		r.planWork(p, t)
 	} else {
 		p.Planned.PlanNoWork(&p.State.Lifecycle)
@@ -116,23 +116,6 @@ func (r Resource) filesChanged(d shared.Decoder, planned, state *model, private 
 	return err != nil || loaded.Digest != state.ChartDigest.ValueString()
 }
 
-// planFiles tells whether files call for work. If they change after the plan of an update that has none, its apply
-// must not find any: the next plan does.
-func (r Resource) planFiles(p *plan, prior *shared.Target) (changed bool) {
-	note := noWorkNote(prior)
-	if r.Run.HasNote(note) && !r.Run.WasRefreshed(prior.Holder().ID) && !p.IsNoOp {
-		return false
-	}
-	if changed = r.filesChanged(p.Decoder, p.Planned, p.State, p.Private); changed || p.IsNoOp {
-		r.Run.DiscardNote(note)
-	} else {
-		r.Run.LeaveNote(note)
-	}
-	return changed
-}
-
-func noWorkNote(prior *shared.Target) string { return "no work " + prior.Holder().ID }
-
 func (r Resource) planWork(p *plan, t *shared.Target) {
 	m := p.Planned
 	id, status, version := types.StringUnknown(), types.StringUnknown(), types.StringUnknown()
@@ -183,7 +166,7 @@ func (r Resource) preview(p *plan, t *shared.Target) {
 	preview.InCluster = func(ctx context.Context, cluster *kube.Cluster) (diff.Report, error) {
 		return r.Releases.Preview(ctx, cluster, spec, question)
 	}
-	chartKnown := shared.AllKnown(p.Ctx, p.Config.sourceModel) && shared.AllKnown(p.Ctx, m.accessModel) && !r.AWSUnknown
+	chartKnown := shared.AllKnown(p.Ctx, p.Config.sourceModel) && shared.AllKnown(p.Ctx, m.accessModel) && !r.AWSUnknown && !r.RegistriesUnknown
 	settings := m.settingsModel
 	settings.Cluster = types.ObjectNull(nil)
 	switch {

@@ -53,7 +53,7 @@ func (r Resource) Update(ctx context.Context, req resource.UpdateRequest, resp *
 	d := shared.NewDecoder(ctx, &resp.Diagnostics)
 	m, prior, private := readPlanned(d, req.Plan, req.Config), shared.Get[model](d, req.State), shared.LoadPrivate(d, req.Private)
 	t, before := r.target(d, m, private), r.target(d, prior, private)
-	r.Run.DiscardNote(noWorkNote(before))
+	before.EndPlanOfFiles()
 	if shared.SaveIfNoWork(req, resp) {
 		return
 	}

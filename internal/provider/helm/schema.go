@@ -128,6 +128,7 @@ func flagAttributes() shared.Attributes {
 		"strict_adoption":            shared.StrictAdoptionAttribute(),
 		"timeout":                    shared.CountOr(300, "Seconds to wait for hooks, readiness and deletion. A pending release older than this is recovered."),
 		"wait":                       shared.BoolOr(true, "Wait until the objects are ready. A destroy always waits until they are gone."),
+		"wait_for":                   shared.WaitForAttribute(true),
 		"wait_for_jobs":              shared.BoolOr(false, "With `wait`, also wait for Jobs to complete."),
 	}
 }

@@ -2,6 +2,7 @@ package manifests
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 
@@ -10,18 +11,12 @@ import (
 
 	"github.com/capt-project/terraform-provider-capt/internal/claims"
 	"github.com/capt-project/terraform-provider-capt/internal/diff"
+	"github.com/capt-project/terraform-provider-capt/internal/input"
 	"github.com/capt-project/terraform-provider-capt/internal/kube"
 	"github.com/capt-project/terraform-provider-capt/internal/manifests"
 	"github.com/capt-project/terraform-provider-capt/internal/objects"
 	"github.com/capt-project/terraform-provider-capt/internal/provider/shared"
 )
-
-func (Resource) ValidateConfig(ctx context.Context, req resource.ValidateConfigRequest, resp *resource.ValidateConfigResponse) {
-	d := shared.NewDecoder(ctx, &resp.Diagnostics)
-	if config := new(model); d.OK(req.Config.Get(ctx, config)) {
-		config.documents(d)
-	}
-}
 
 type plan = shared.Plan[model]
 
@@ -36,54 +31,83 @@ func (r Resource) ModifyPlan(ctx context.Context, req resource.ModifyPlanRequest
 	if p.Replaces() {
 		prior.RefuseIfProtected()
 		prior.ShowReplacement(t, subjectOf(inventory), claims.WantsOf(inventory), inventory)
-		preview(p.Successor(), t, prior, p.Planned.documents(p.Decoder))
+		preview(p.Successor(), t, prior, r.plannedDocuments(p, t))
 		return
 	}
 	// That is all that a new release of modules/flux changes, and the object is the same. Terraform lets a plan keep the prior value.
 	if objects.OnlyRaisesVersion(p.State.YAML.ValueString(), p.Planned.YAML.ValueString()) {
 		p.Planned.YAML = p.State.YAML
 	}
-	documents, wants := p.Planned.documents(p.Decoder), []claims.Want(nil)
-	if !p.Planned.YAML.IsUnknown() {
+	documents, wants := r.plannedDocuments(p, t), []claims.Want(nil)
+	if documents != nil {
 		wants = wantsOf(documents)
 	}
 	t.PlanClaim(p.Store, wants, p.IsCreate)
 	t.CheckCredentials()
+	filesChanged := func() bool { return documents == nil || input.Digest(documents) != p.Private.FilesDigest }
 	switch {
 	case p.IsCreate:
-		preview(p, t, prior, documents)
-		p.Planned.PlanWork(types.StringUnknown(), &p.State.Lifecycle, p.Private)
-	case hasWork(p.Planned, p.State, p.Private):
-		planDrops(p, prior, objects.Dropped(inventory, documents))
-		preview(p, t, prior, documents)
-		p.Planned.PlanWork(p.State.ID, &p.State.Lifecycle, p.Private)
+		planWork(p, t, prior, documents, types.StringUnknown())
+	case hasWork(p.Planned, p.State, p.Private), p.Planned.isOnDisk() && prior.PlanFiles(p.IsNoOp, filesChanged):
+		planDrops(p, prior, objects.Dropped(inventory, documents), documents != nil)
+		planWork(p, t, prior, documents, p.State.ID)
 		p.Planned.Objects = planObjects(p, inventory, documents)
 	default:
 		p.Planned.PlanNoWork(&p.State.Lifecycle)
-		p.Planned.Objects = p.State.Objects
+		p.Planned.Objects, p.Planned.Digest = p.State.Objects, p.State.Digest
 	}
 	p.Save()
+}
+
+// plannedDocuments is nil if they cannot be known yet.
+func (r Resource) plannedDocuments(p *plan, t *shared.Target) []*kube.Object {
+	if !p.Planned.knowsSource(p.Ctx) {
+		return nil
+	}
+	documents, err := r.documents(p.Decoder, p.Planned)
+	if errors.Is(err, input.ErrMissing) {
+		t.Foretell(err, false)
+		return nil
+	}
+	if err == nil {
+		err = shared.Expectations(p.Decoder, p.Planned.WaitFor).CheckAgainst(kube.RefsOf(documents))
+	}
+	t.Report(err)
+	return documents
+}
+
+func planWork(p *plan, t, prior *shared.Target, documents []*kube.Object, id types.String) {
+	p.Planned.notePlanned(t, documents)
+	preview(p, t, prior, documents)
+	p.Planned.PlanWork(id, &p.State.Lifecycle, p.Private)
+	if p.Planned.Digest = types.StringNull(); p.Planned.isOnDisk() {
+		p.Planned.Digest = types.StringUnknown()
+	}
 }
 
 func hasWork(planned, state *model, private *shared.Private) bool {
 	return !state.IsInSync(private) || !shared.Same(planned.contentModel, state.contentModel)
 }
 
-// planDrops deals with the objects that no document names. While the YAML is unknown, that is all of them.
-func planDrops(p *plan, prior *shared.Target, dropped []kube.Ref) {
+// planDrops deals with the objects that no document names. While those are unknown, that is all of them.
+func planDrops(p *plan, prior *shared.Target, dropped []kube.Ref, known bool) {
 	if len(dropped) == 0 {
 		return
 	}
 	prior.PlanDrop(dropped)
 	// What is out of sync may be gone or somebody else's, which only the apply can tell.
-	if p.Planned.Policy() == objects.PolicyProtect && !p.Planned.YAML.IsUnknown() && p.State.IsInSync(p.Private) {
+	if p.Planned.Policy() == objects.PolicyProtect && known && p.State.IsInSync(p.Private) {
 		prior.Report(objects.ProtectedError(dropped))
 	}
 }
 
 // planObjects gives the objects that the documents name, so that Terraform prints only those that come and go.
 func planObjects(p *plan, inventory []kube.Ref, documents []*kube.Object) types.List {
-	if !shared.IsKnown(p.Ctx, p.Planned.YAML, p.Planned.DeferUnserved) || !p.Private.Applied {
+	if p.Planned.isOnDisk() {
+		// What is planned must not rest on files, which may change before the apply.
+		return shared.PlanObjects(p.State.Objects, p.Private)
+	}
+	if documents == nil || p.Planned.DeferUnserved.IsUnknown() || !p.Private.Applied {
 		return shared.UnknownRefs()
 	}
 	refs, unplaced := objects.Expect(inventory, documents)
@@ -116,14 +140,17 @@ func preview(p *plan, t, prior *shared.Target, documents []*kube.Object) {
 		intent.Holder.Legacy = legacyMark(id)
 	}
 	preview := shared.Preview{Subject: subjectOf(kube.RefsOf(documents)), Wants: wantsOf(documents), StrictAdoption: m.StrictAdoption.ValueBool()}
-	if !shared.IsKnown(p.Ctx, m.YAML) {
+	if documents == nil && m.isOnDisk() {
+		preview.Unknown = "the files"
+	} else if documents == nil {
 		preview.Unknown = "yaml"
-	} else if !shared.IsKnown(p.Ctx, m.Drift, m.DeferUnserved, m.TakeOwnership, m.DeletionPolicy) {
+	} else if !shared.IsKnown(p.Ctx, m.Drift, m.DeferUnserved, m.TakeOwnership, m.DeletionPolicy, m.RecreateImmutable) {
 		preview.Unknown = "some attributes"
 	}
 	preview.InCluster = func(ctx context.Context, cluster *kube.Cluster) (diff.Report, error) {
 		report, err := shared.Foresee(ctx, cluster, intent, p.IsReplacement())
-		report.Veil = diff.Veil{ShowsRest: t.PlanDiff == diff.Full, ShowsNames: true}
+		// Only an attribute can be sensitive.
+		report.Veil = diff.Veil{ShowsRest: t.PlanDiff == diff.Full || m.isOnDisk() && p.State.YAML.IsNull(), ShowsNames: true}
 		if slices.ContainsFunc(report.Effects, func(effect objects.Effect) bool { return effect.Action == objects.Delete }) {
 			report.Notes = append(report.Notes, "an object that another resource of this plan adopts is not deleted")
 		}

@@ -1,13 +1,10 @@
 package manifests
 
 import (
-	"cmp"
 	"context"
-	"encoding/json"
 	"fmt"
 
 	"github.com/hashicorp/terraform-plugin-framework/resource"
-	"github.com/hashicorp/terraform-plugin-framework/types"
 
 	"github.com/capt-project/terraform-provider-capt/internal/kube"
 	"github.com/capt-project/terraform-provider-capt/internal/objects"
@@ -29,7 +26,7 @@ func (m *model) intent(t *shared.Target, inventory []kube.Ref) objects.Intent {
 	intent := t.Intent(inventory)
 	intent.Policy, intent.Drift, intent.DeferUnserved = m.Policy(), shared.DriftPolicy(t.Decoder, m.Drift), m.DeferUnserved.ValueBool()
 	intent.Timeout, intent.Removal.Foreground = shared.Seconds(m.Timeout), m.Foreground.ValueBool()
-	intent.Removal.ForgetsTerminating = m.ForgetsTerminating.ValueBool()
+	intent.Removal.ForgetsTerminating, intent.RecreateImmutable = m.ForgetsTerminating.ValueBool(), m.RecreateImmutable.ValueBool()
 	return intent
 }
 
@@ -41,7 +38,8 @@ func (m *model) intentToCreate(t *shared.Target, documents []*kube.Object, inher
 
 func (m *model) intentToUpdate(t, before *shared.Target, prior *model, documents []*kube.Object) objects.Intent {
 	intent := m.intent(t, t.Private.Inventory(prior.Objects))
-	intent.Want, intent.Before = documents, prior.appliedDocuments()
+	intent.Want, intent.LeavesImports = documents, true
+	prior.describeApplied(t, &intent)
 	if t.Place() != before.Place() {
 		// In what may be another cluster, a missing object is no drift that the policy could let be.
 		intent.Drift.Mode = objects.DriftCorrect
@@ -69,6 +67,10 @@ func apply(t *shared.Target, m *model, intent objects.Intent, store shared.Priva
 			err = objects.WaitReady(ctx, cluster, result, intent.Timeout)
 		}
 		if err == nil {
+			err = shared.Expectations(t.Decoder, m.WaitFor).Await(ctx, cluster, result.Present, intent.Timeout)
+		}
+		if err == nil {
+			m.recordApplied(t, intent.Want, result.Changes)
 			return objects.Finish(ctx, cluster, intent.Holder, result)
 		}
 		if intent.Holder.Unfinished && len(result.Inventory.Refs) > 0 {
@@ -82,7 +84,7 @@ func (r Resource) Create(ctx context.Context, req resource.CreateRequest, resp *
 	d := shared.NewDecoder(ctx, &resp.Diagnostics)
 	m := new(model)
 	d.OK(req.Plan.Get(ctx, m))
-	documents := m.documents(d)
+	documents := r.documentsToApply(r.target(d, m, nil), m)
 	m.setID(d, documents)
 	t := r.target(d, m, &shared.Private{})
 	intent := m.intentToCreate(t, documents, t.StartCreate(wantsOf(documents)))
@@ -94,13 +96,13 @@ func (r Resource) Create(ctx context.Context, req resource.CreateRequest, resp *
 
 func (r Resource) Update(ctx context.Context, req resource.UpdateRequest, resp *resource.UpdateResponse) {
 	d := shared.NewDecoder(ctx, &resp.Diagnostics)
-	m, prior, private := new(model), new(model), shared.LoadPrivate(d, req.Private)
-	if !d.OK(req.Plan.Get(ctx, m), req.State.Get(ctx, prior)) || !hasWork(m, prior, private) && shared.SaveIfNoWork(req, resp) {
+	m, prior, private := shared.Get[model](d, req.Plan), shared.Get[model](d, req.State), shared.LoadPrivate(d, req.Private)
+	t, before := r.target(d, m, private), r.target(d, prior, private)
+	if before.EndPlanOfFiles(); !d.OK() || !hasWork(m, prior, private) && shared.SaveIfNoWork(req, resp) {
 		return
 	}
 	private.CatchUp(&prior.Objects)
-	t, documents := r.target(d, m, private), m.documents(d)
-	before := r.target(d, prior, private)
+	documents := r.documentsToApply(t, m)
 	t.StartUpdate(before, wantsOf(documents))
 	intent, planned := m.intentToUpdate(t, before, prior, documents), m.Objects
 	intent.Unplanned = !before.WasPlannedHere()
@@ -126,12 +128,19 @@ func (r Resource) Read(ctx context.Context, req resource.ReadRequest, resp *reso
 	}
 	t := r.target(d, m, private)
 	intent := m.intent(t, shared.RefsIn(m.Objects))
-	intent.Want = m.appliedDocuments()
+	if m.isOnDisk() {
+		intent.Want = r.appliedFiles(d, m, private)
+	} else {
+		intent.Want = m.source(d).Applied()
+	}
 	var checked objects.Result
 	if d.OK() && t.Refresh(resp, shared.RefreshTime(intent.Timeout), func(ctx context.Context, cluster *kube.Cluster) (err error) {
-		checked, err = objects.Check(ctx, cluster, intent)
+		// Files that have changed or gone no longer tell what was applied, and call for work anyway.
+		if intent.Want != nil {
+			checked, err = objects.Check(ctx, cluster, intent)
+		}
 		return err
-	}) {
+	}) && intent.Want != nil {
 		t.WarnOfDrift(checked.Changes.Drifted())
 		m.Objects, m.OutOfSync = shared.RefList(checked.Inventory.Refs), shared.StringList(checked.Changes.Faults())
 		d.OK(resp.State.Set(ctx, m))
@@ -151,32 +160,4 @@ func (r Resource) Delete(ctx context.Context, req resource.DeleteRequest, resp *
 		t.Record(result)
 		return err
 	})
-}
-
-// MoveState accepts kubectl_manifest. Its object enters the inventory, which lets the first apply adopt it.
-func (Resource) MoveState(context.Context) []resource.StateMover {
-	return []resource.StateMover{{StateMover: func(ctx context.Context, req resource.MoveStateRequest, resp *resource.MoveStateResponse) {
-		d := shared.NewDecoder(ctx, &resp.Diagnostics)
-		var old struct {
-			Body      string `json:"yaml_body"`
-			Namespace string `json:"namespace"`
-		}
-		if req.SourceTypeName != "kubectl_manifest" || shared.Report(d.Diags, "Reading the state of kubectl_manifest", json.Unmarshal(req.SourceRawState.JSON, &old)) {
-			return
-		}
-		m := shared.WithDefaults[model](d, resp.TargetState)
-		m.YAML = types.StringValue(old.Body)
-		documents := m.documents(d)
-		refs := kube.RefsOf(documents)
-		for i := range refs {
-			refs[i].Namespace = cmp.Or(old.Namespace, refs[i].Namespace)
-		}
-		m.setID(d, documents)
-		m.Objects = shared.RefList(refs)
-		// kubectl_manifest hides its YAML, and this resource would show it in the plan.
-		if len(kube.SecretsIn(documents)) > 0 {
-			m.YAML = types.StringNull()
-		}
-		d.OK(resp.TargetState.Set(ctx, m))
-	}}}
 }

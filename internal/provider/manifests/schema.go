@@ -1,9 +1,10 @@
-// Package manifests is capt_manifests.
+// Package manifests is capt_manifests and capt_patch.
 package manifests
 
 import (
 	"context"
 
+	"github.com/hashicorp/terraform-plugin-framework-validators/stringvalidator"
 	"github.com/hashicorp/terraform-plugin-framework/resource"
 	"github.com/hashicorp/terraform-plugin-framework/types"
 
@@ -18,33 +19,28 @@ const typeName = "capt_manifests"
 type model struct {
 	shared.Lifecycle
 	contentModel
-	Wait               types.Bool  `tfsdk:"wait"`
-	Timeout            types.Int64 `tfsdk:"timeout"`
-	TakeOwnership      types.Bool  `tfsdk:"take_ownership"`
-	StrictAdoption     types.Bool  `tfsdk:"strict_adoption"`
-	Foreground         types.Bool  `tfsdk:"foreground_deletion"`
-	ForgetsTerminating types.Bool  `tfsdk:"forget_if_terminating"`
-	Objects            types.List  `tfsdk:"objects"`
+	Wait               types.Bool   `tfsdk:"wait"`
+	Timeout            types.Int64  `tfsdk:"timeout"`
+	TakeOwnership      types.Bool   `tfsdk:"take_ownership"`
+	StrictAdoption     types.Bool   `tfsdk:"strict_adoption"`
+	Foreground         types.Bool   `tfsdk:"foreground_deletion"`
+	ForgetsTerminating types.Bool   `tfsdk:"forget_if_terminating"`
+	Objects            types.List   `tfsdk:"objects"`
+	Digest             types.String `tfsdk:"digest"`
+	RecreateImmutable  types.Bool   `tfsdk:"recreate_immutable"`
 }
 
 // contentModel is what calls for work in the cluster when it changes.
 type contentModel struct {
 	YAML          types.String `tfsdk:"yaml"`
+	Files         types.List   `tfsdk:"files"`
+	Kustomization types.String `tfsdk:"kustomization"`
+	RemoteBases   types.Bool   `tfsdk:"remote_bases"`
+	Namespace     types.String `tfsdk:"namespace"`
+	WaitFor       types.List   `tfsdk:"wait_for"`
 	Cluster       types.Object `tfsdk:"cluster"`
 	Drift         types.Object `tfsdk:"drift"`
 	DeferUnserved types.Bool   `tfsdk:"defer_unserved"`
-}
-
-// documents is empty, and not nil, for a text that has none.
-func (m *model) documents(d shared.Decoder) []*kube.Object {
-	documents, err := manifests.Parse(m.YAML.ValueString())
-	shared.Report(d.Diags, "", err)
-	return append([]*kube.Object{}, documents...)
-}
-
-// appliedDocuments reads the text in state, which may be one that a configuration can no longer have.
-func (m *model) appliedDocuments() []*kube.Object {
-	return append([]*kube.Object{}, manifests.ParseApplied(m.YAML.ValueString())...)
 }
 
 func (m *model) setID(d shared.Decoder, documents []*kube.Object) {
@@ -64,8 +60,16 @@ func (Resource) Metadata(_ context.Context, _ resource.MetadataRequest, resp *re
 func (Resource) Schema(_ context.Context, _ resource.SchemaRequest, resp *resource.SchemaResponse) {
 	resp.Schema.Description = "Kubernetes objects, kept by server-side apply. A plan needs neither the cluster nor the CRDs."
 	resp.Schema.Attributes = shared.WithLifecycle("A digest of the objects that it was created with.", shared.Attributes{
-		"yaml": shared.RequiredString("Any number of YAML or JSON documents. CRDs and namespaces are applied first, and `deletion_policy` also decides about documents that are removed. " +
+		"yaml": shared.OptionalString("Any number of YAML or JSON documents. CRDs and namespaces are applied first, and `deletion_policy` also decides about documents that are removed. " +
 			"Wrap it in `sensitive()` if it holds a Secret."),
+		"files":         shared.OptionalStrings("In place of `yaml`: paths or globs, with `**`. Of a folder, all YAML and JSON files count. State then holds no text."),
+		"kustomization": shared.OptionalString("In place of `yaml`: a folder, built as `kustomize build` does. It runs no plugins.", stringvalidator.LengthAtLeast(1)),
+		"remote_bases":  shared.OptionalBool("Lets `kustomization` fetch remote bases and files, in every plan. A repository needs `git`. Default: `false`."),
+		"namespace":     shared.OptionalString("For namespaced objects that name none. Default: `default`.", shared.IsNamespace),
+		"recreate_immutable": shared.OptionalBool("Delete and create an object whose change the server refuses as immutable. " +
+			"Never a Namespace, CRD, volume or claim, nor a StatefulSet whose claims would go with it. Default: `false`."),
+		"wait_for":        shared.WaitForAttribute(true),
+		"digest":          shared.ComputedString("With `files` or `kustomization`, a digest of the objects at the last apply. Secrets count by name only."),
 		"cluster":         shared.ClusterAttribute(shared.OwnCluster),
 		"drift":           shared.DriftAttribute(shared.AboutDrift),
 		"wait":            shared.BoolOr(true, "Wait until the objects are ready. Either way a destroy waits until they are gone."),

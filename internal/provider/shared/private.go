@@ -11,6 +11,7 @@ import (
 	"github.com/capt-project/terraform-provider-capt/internal/dns"
 	"github.com/capt-project/terraform-provider-capt/internal/eks"
 	"github.com/capt-project/terraform-provider-capt/internal/kube"
+	"github.com/capt-project/terraform-provider-capt/internal/objects"
 	"github.com/capt-project/terraform-provider-capt/internal/release"
 )
 
@@ -35,6 +36,11 @@ type Private struct {
 	// FilesDigest covers the files that the last apply read.
 	FilesDigest string `json:"files_digest,omitempty"`
 
+	// Digests stands in for the text of manifests that come from files.
+	Digests objects.Digests `json:"digests,omitzero"`
+	// Ledger is a patch's, and Patched the object that it is on.
+	Ledger  objects.Ledger `json:"ledger,omitzero"`
+	Patched kube.Ref       `json:"patched,omitzero"`
 	// LogGroupCreated tells the log group that a cluster had from one that EKS makes after it.
 	LogGroupCreated time.Time `json:"log_group_created,omitzero"`
 

@@ -29,11 +29,13 @@ type Services struct {
 	// Origin names this state in marks.
 	Origin func() string
 	// Parts of the configuration that depend on resources not yet created.
-	AWSUnknown, ClusterUnknown, DNSUnknown bool
+	AWSUnknown, ClusterUnknown, DNSUnknown, RegistriesUnknown bool
 
 	PlanDiff   diff.Mode
 	StrictPlan bool
-	contacts   memo.Map[string, contact]
+	// OnDisk has the objects of files and kustomizations, by a digest of their source, as this process first read them.
+	OnDisk   memo.Map[string, []*kube.Object]
+	contacts memo.Map[string, contact]
 	// shown holds the names of the previews that this process has made.
 	shown sync.Map
 }

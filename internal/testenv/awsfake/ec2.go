@@ -52,6 +52,9 @@ func refuseInEC2(w http.ResponseWriter, code, message string) {
 	http.Error(w, fmt.Sprintf("<Response><Errors><Error><Code>%s</Code><Message>%s</Message></Error></Errors></Response>", code, message), http.StatusBadRequest)
 }
 
+// ownTags are those of a launch template itself, which moto repeats among those that it gives to instances.
+var ownTags = regexp.MustCompile(`(?s)<item>\s*<resourceType>launch-template</resourceType>.*?</tagSet>\s*</item>`)
+
 func (f *Front) serveEC2(w http.ResponseWriter, r *http.Request, region string, form url.Values) {
 	switch action := form.Get("Action"); {
 	case f.hasDependents(region, form):
@@ -63,6 +66,13 @@ func (f *Front) serveEC2(w http.ResponseWriter, r *http.Request, region string, 
 		f.forward(r)
 		// Saying "not found" after a deletion spares hashicorp/aws minutes of waiting.
 		refuseInEC2(w, "NatGatewayNotFound", "")
+	case action == "TerminateInstances":
+		attached := Elements(f.query("ec2", region, "DescribeInstances", "InstanceId.1", form.Get("InstanceId.1")).Body.String(), "networkInterfaceId")
+		f.moto.ServeHTTP(w, r)
+		f.removeInterfaces(region, attached)
+	case action == "DescribeLaunchTemplateVersions":
+		answer := f.forward(r)
+		_, _ = w.Write(ownTags.ReplaceAll(answer.Body.Bytes(), nil))
 	case form.Has("NextToken"):
 		f.writePage(w, f.pages[form.Get("NextToken")])
 	case form.Has("MaxResults"):

@@ -67,7 +67,7 @@ func (f *Front) createCluster(w http.ResponseWriter, r *http.Request) {
 		access, _ := request["accessConfig"].(document)
 		f.documents[fmt.Sprint("/clusters/", request["name"])] = document{
 			"endpoint": cmp.Or(f.endpoints[fmt.Sprint(request["name"])], f.endpoints[""]), "certificateAuthority": document{"data": f.ca},
-			"accessConfig": document{"authenticationMode": access["authenticationMode"]},
+			"accessConfig": document{"authenticationMode": access["authenticationMode"]}, "upgradePolicy": request["upgradePolicy"],
 			// moto gives every cluster the same issuer.
 			"identity":           document{"oidc": document{"issuer": fmt.Sprint("https://oidc.eks.invalid/id/", request["name"])}},
 			"resourcesVpcConfig": document{"clusterSecurityGroupId": Elements(group.Body.String(), "groupId")[0]},

@@ -90,8 +90,8 @@ func (s *Site) Litter(cluster string) (names []string) {
 		s.Call("elbv2", "CreateTargetGroup", "TargetGroupArn", withTags("Tags.member", []string{controller}, "Name", "k8s-"+cluster, "Protocol", "HTTP", "Port", "80", "VpcId", s.VPC)...),
 		s.Interface("aws-K8S-i-0", front, "cluster.k8s.amazonaws.com/name="+cluster),
 		s.tag(s.Call("ec2", "RunInstances", "instanceId", "ImageId", "ami-12345678", "MinCount", "1", "MaxCount", "1", "SubnetId", s.Subnets[0]), owned, "karpenter.sh/nodepool=default"),
-		s.tag(s.Call("ec2", "CreateLaunchTemplate", "launchTemplateId", "LaunchTemplateName", "karpenter.k8s.aws/"+cluster, "LaunchTemplateData.ImageId", "ami-12345678"),
-			owned, "karpenter.k8s.aws/ec2nodeclass=default"),
+		s.Call("ec2", "CreateLaunchTemplate", "launchTemplateId", withTags("TagSpecification.1.Tag", []string{owned, "karpenter.k8s.aws/ec2nodeclass=default"},
+			"TagSpecification.1.ResourceType", "launch-template", "LaunchTemplateName", "karpenter.k8s.aws/"+cluster, "LaunchTemplateData.ImageId", "ami-12345678")...),
 		s.tag(s.Call("ec2", "CreateVolume", "volumeId", "AvailabilityZone", s.Region+"a", "Size", "1"), "ebs.csi.aws.com/cluster-name="+cluster),
 	}
 }

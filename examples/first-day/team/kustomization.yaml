@@ -1,0 +1,5 @@
+namespace: shop
+resources: [namespace.yaml]
+configMapGenerator:
+  - name: settings
+    literals: [currency=EUR]

@@ -1,0 +1,22 @@
+package objects
+
+import (
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/capt-project/terraform-provider-capt/internal/kube"
+)
+
+// WithoutSecretData returns a Secret without its data and the annotations that repeat it, and any other object as it is.
+func WithoutSecretData(object *kube.Object) *kube.Object {
+	if !kube.IsSecret(object) {
+		return object
+	}
+	object = object.DeepCopy()
+	delete(object.Object, "data")
+	delete(object.Object, "stringData")
+	for _, key := range []string{corev1.LastAppliedConfigAnnotation, "kapp.k14s.io/original", "objectset.rio.cattle.io/applied"} {
+		unstructured.RemoveNestedField(object.Object, "metadata", "annotations", key)
+	}
+	return object
+}
