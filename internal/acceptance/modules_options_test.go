@@ -62,6 +62,7 @@ func TestControlPlaneInAutoMode(t *testing.T) {
 	f.write("vpc_override.tf", "module \"vpc\" {\nprevent_replacement = true\nendpoints = [\"sts\"]\n}")
 	f.controlPlane(registry, "enable_fargate = false", "enable_karpenter = false", "auto_mode = {}", `support_type = "STANDARD"`)
 	f.settles("!aws_eks_addon")
+	f.succeeds("apply -refresh-only")
 	f.has(f.succeeds("show"), "compute_config { enabled = true", `"general-purpose"`)
 	f.write("vpc_override.tf", "module \"vpc\" {\nprevent_replacement = true\nendpoints = [\"sts\"]\ncidr = \"10.9.0.0/16\"\n}")
 	f.fails("plan", "this plan would replace the VPC", "prevent_replacement = false")

@@ -116,12 +116,13 @@ func TestControlPlaneDayTwo(t *testing.T) {
 	f.quiet()
 	f.write("caller.tf", "")
 
-	uids := f.karpenterUIDs()
 	inputs = append(inputs, `kubernetes_version = "v1.36.0"`, "endpoint_public_access = false", `addons = { coredns = { version = "v1.2.3-eksbuild.4" } }`,
 		`access_entries = { team = { principal_arn = "arn:aws:iam::123456789012:role/team", policies = { AmazonEKSEditPolicy = ["team"] } } }`,
 		`fargate_profiles = { batch = { selectors = [{ namespace = "batch" }] } }`)
 	f.controlPlane(registry, inputs...)
 	f.settles("0 destroyed", `version = "1.35" -> "1.36"`, `"v1.35.0-eksbuild.1" -> "v1.36.0-eksbuild.1"`, `-> "v1.2.3-eksbuild.4"`)
+	f.has(f.helm("get values karpenter --namespace=karpenter"), `kubernetes-version: "1.36"`)
+	uids := f.karpenterUIDs()
 
 	f.controlPlane(registry, append(inputs, `karpenter_install = "flux"`, f.fluxInput())...)
 	f.settles("0 destroyed")

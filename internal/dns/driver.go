@@ -117,15 +117,24 @@ type ZoneList struct {
 	mu       sync.Mutex
 	zones    []Zone
 	listedAt time.Time
+	// err is that of the last listing, which ended at failedAt.
+	err      error
+	failedAt time.Time
 }
 
 // Zones returns the zones that contain name.
 func (l *ZoneList) Zones(ctx context.Context, name string) ([]Zone, error) {
+	asked := time.Now()
 	l.mu.Lock()
 	defer l.mu.Unlock()
+	// All who have waited for a listing share its failure, or a thousand sets would each wait for their own.
+	if l.failedAt.After(asked) {
+		return nil, l.err
+	}
 	if time.Since(l.listedAt) > zoneListLife {
 		zones, err := l.List(ctx)
 		if err != nil {
+			l.err, l.failedAt = err, time.Now()
 			return nil, err
 		}
 		l.zones, l.listedAt = zones, time.Now()

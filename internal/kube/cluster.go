@@ -7,12 +7,14 @@ import (
 	"fmt"
 	"net/http"
 	"os"
+	"sync/atomic"
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	utiljson "k8s.io/apimachinery/pkg/util/json"
 	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/rest"
 )
@@ -23,15 +25,18 @@ type Cluster struct {
 	transport http.RoundTripper
 	client    *rest.RESTClient
 	discovery discoveryCache
+	survey    survey
+	// hasWritten is the pool's, since two connections may lead to one cluster.
+	hasWritten *atomic.Bool
 }
 
-func newCluster(ctx context.Context, login func(context.Context) (login, error)) (*Cluster, error) {
+func newCluster(ctx context.Context, hasWritten *atomic.Bool, login func(context.Context) (login, error)) (*Cluster, error) {
 	transport := &renewingTransport{login: login}
 	first, err := transport.session(ctx, nil)
 	if err != nil {
 		return nil, err
 	}
-	cluster := &Cluster{endpoint: first.config, transport: transport}
+	cluster := &Cluster{endpoint: first.config, transport: writeWatcher{transport, hasWritten}, hasWritten: hasWritten}
 	cluster.client, err = rest.UnversionedRESTClientFor(dynamic.ConfigFor(cluster.Config(context.WithoutCancel(ctx))))
 	return cluster, err
 }
@@ -116,7 +121,7 @@ const pageSize = 500
 // List returns the objects of a kind that match the selectors of options: in ref's namespace, or without one in all.
 func (c *Cluster) List(ctx context.Context, ref Ref, options metav1.ListOptions) (all []Object, err error) {
 	for options.Limit = pageSize; ; {
-		page, err := c.ListPage(ctx, ref, options)
+		page, err := c.listPage(ctx, ref, options, false)
 		if err != nil {
 			return nil, err
 		}
@@ -126,19 +131,27 @@ func (c *Cluster) List(ctx context.Context, ref Ref, options metav1.ListOptions)
 	}
 }
 
-// ListPage makes one request of a List.
-func (c *Cluster) ListPage(ctx context.Context, ref Ref, options metav1.ListOptions) (*unstructured.UnstructuredList, error) {
+func (c *Cluster) listPage(ctx context.Context, ref Ref, options metav1.ListOptions, onlyMetadata bool) (*unstructured.UnstructuredList, error) {
 	mapping, err := c.anyMapping(ctx, ref.GroupVersionKind())
 	if err != nil {
 		return nil, err
 	}
-	body, err := send(ctx, locate(c.client.Get(), mapping, ref).
-		SpecificallyVersionedParams(&options, metav1.ParameterCodec, metav1.SchemeGroupVersion))
+	request := locate(c.client.Get(), mapping, ref).SpecificallyVersionedParams(&options, metav1.ParameterCodec, metav1.SchemeGroupVersion)
+	if onlyMetadata {
+		request = request.SetHeader("Accept", "application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1")
+	}
+	body, err := send(ctx, request)
 	if err != nil {
 		return nil, fmt.Errorf("listing %s in %s: %w", mapping.Resource.Resource, cmp.Or(ref.Namespace, "the cluster"), err)
 	}
+	// The list's own decoder would go through the text several times.
 	list := new(unstructured.UnstructuredList)
-	return list, list.UnmarshalJSON(body)
+	err = utiljson.Unmarshal(body, &list.Object)
+	for _, item := range Items(&Object{Object: list.Object}, "items") {
+		item.SetGroupVersionKind(mapping.GroupVersionKind)
+		list.Items = append(list.Items, *item)
+	}
+	return list, err
 }
 
 // Data returns the decoded data of a Secret or ConfigMap, or nil if it does not exist.

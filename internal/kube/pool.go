@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"sync/atomic"
 	"time"
 
 	"k8s.io/client-go/rest"
@@ -20,9 +21,10 @@ var ErrNoCluster = errors.New("no cluster is configured; set `cluster` on the re
 
 // Pool shares one connection per cluster between all resources.
 type Pool struct {
-	aws      *eks.AWS
-	fallback *Access
-	clusters memo.Map[string, *Cluster]
+	aws        *eks.AWS
+	fallback   *Access
+	clusters   memo.Map[string, *Cluster]
+	hasWritten atomic.Bool
 }
 
 // NewPool returns a pool whose default cluster is fallback, which may be nil.
@@ -41,7 +43,7 @@ func (p *Pool) Connect(ctx context.Context, access *Access) (*Cluster, error) {
 		if err := access.Validate("cluster"); err != nil {
 			return nil, err
 		}
-		return newCluster(ctx, func(ctx context.Context) (login, error) { return p.login(ctx, access) })
+		return newCluster(ctx, &p.hasWritten, func(ctx context.Context) (login, error) { return p.login(ctx, access) })
 	})
 }
 

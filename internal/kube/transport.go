@@ -6,6 +6,7 @@ import (
 	"io"
 	"net/http"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"k8s.io/client-go/rest"
@@ -71,6 +72,19 @@ func (t *renewingTransport) RoundTrip(request *http.Request) (*http.Response, er
 func (s *session) send(request *http.Request) (*http.Response, error) {
 	response, err := s.transport.RoundTrip(request)
 	return response, markNoAnswer(err)
+}
+
+// writeWatcher notes the first request that may change anything, whoever sends it.
+type writeWatcher struct {
+	next       http.RoundTripper
+	hasWritten *atomic.Bool
+}
+
+func (w writeWatcher) RoundTrip(request *http.Request) (*http.Response, error) {
+	if request.Method != http.MethodGet && !request.URL.Query().Has("dryRun") {
+		w.hasWritten.Store(true)
+	}
+	return w.next.RoundTrip(request)
 }
 
 // boundTransport ends requests with a context, for libraries that pass none of their own.

@@ -18,6 +18,8 @@ type Result struct {
 	Present []kube.Ref
 	// Written has the resourceVersion that each write gave.
 	Written map[kube.Ref]string
+	// first is the first object that was written, or nil.
+	first *kube.Ref
 }
 
 // Apply brings the cluster to the intent: it writes what is wanted, and then removes what is not. If anything is
@@ -60,7 +62,7 @@ func decideWhenFree(ctx context.Context, cluster Cluster, in Intent) (e *executi
 
 // Check tells what Apply would do if the configuration had not changed, and writes nothing.
 func Check(ctx context.Context, cluster Cluster, in Intent) (Result, error) {
-	in.Before, in.Take = nil, TakeNothing
+	in.Before, in.Take, in.isRefresh = nil, TakeNothing, true
 	in, err := in.prepare(ctx, cluster)
 	if err != nil {
 		return Result{}, err
@@ -93,9 +95,12 @@ func Finish(ctx context.Context, cluster Cluster, holder Holder, applied Result)
 	if !holder.Unfinished {
 		return nil
 	}
-	first := applied.Changes.With(Create, Update)
 	// An earlier attempt may have begun with an object that is now on its way to another resource.
-	for _, ref := range slices.Concat(first[:min(len(first), 1)].Refs(), applied.Changes.With(Defer).Refs()) {
+	refs := applied.Changes.With(Defer).Refs()
+	if applied.first != nil {
+		refs = slices.Insert(refs, 0, *applied.first)
+	}
+	for _, ref := range refs {
 		err := whileContended(func() error {
 			live, err := cluster.Get(ctx, ref)
 			if live == nil || kube.Annotation(live, unfinishedPrefix+holder.ID) == "" {

@@ -42,15 +42,16 @@ func newExecution(cluster Cluster, in Intent, snapshot Snapshot) *execution {
 }
 
 func (e *execution) execute(ctx context.Context) error {
-	ahead := newJournal(e)
+	var due []int
 	for i, change := range e.changes {
-		if !change.IsWanted() {
-			break
+		if change.writes() || change.Action == Remark {
+			due = append(due, i)
 		}
-		if err := ahead.cover(ctx, change); err != nil {
-			return err
-		}
-		if err := e.carryOut(ctx, i); err != nil {
+	}
+	waves := wavesOf(e.changes, due, false)
+	ahead := newJournal(e, slices.Concat(waves...))
+	for _, wave := range waves {
+		if err := e.writeWave(ctx, ahead, wave); err != nil {
 			return err
 		}
 	}
@@ -61,6 +62,24 @@ func (e *execution) execute(ctx context.Context) error {
 		return err
 	}
 	ahead.tidy(ctx)
+	return nil
+}
+
+// writeWave writes as many objects at once as a journal has listed. The first of all, which leads to the others, goes alone.
+func (e *execution) writeWave(ctx context.Context, ahead *journal, wave []int) error {
+	for len(wave) > 0 {
+		if err := ahead.cover(ctx, e.changes[wave[0]]); err != nil {
+			return err
+		}
+		count := 1
+		for e.first != nil && count < len(wave) && !ahead.lacks(e.changes[wave[count]]) {
+			count++
+		}
+		if err := e.carryOutAll(ctx, wave[:count]); err != nil {
+			return err
+		}
+		wave = wave[count:]
+	}
 	return nil
 }
 
@@ -276,7 +295,7 @@ func lacksNamespace(err error) bool {
 
 // result gives the inventory. After a failure that is all that may carry our mark.
 func (e *execution) result(succeeded bool) Result {
-	result := Result{Changes: e.changes, Written: map[kube.Ref]string{}, Inventory: Inventory{UIDs: []string{}}}
+	result := Result{Changes: e.changes, first: e.first, Written: map[kube.Ref]string{}, Inventory: Inventory{UIDs: []string{}}}
 	var kept []kube.Ref
 	for _, change := range e.changes {
 		live := e.latest[change.Ref.Identity()]

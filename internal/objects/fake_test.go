@@ -131,3 +131,7 @@ func (c *fakeCluster) Delete(_ context.Context, seen *kube.Object, _ bool) (gone
 func (c *fakeCluster) Insert(context.Context, *kube.Object, kube.WriteOptions) (*kube.Object, error) {
 	return nil, errors.ErrUnsupported
 }
+
+func (c *fakeCluster) Find(context.Context, []kube.Ref, kube.Search, bool) map[kube.Ref][]*kube.Object {
+	return nil
+}

@@ -17,6 +17,7 @@ import (
 type Cluster interface {
 	Get(ctx context.Context, ref kube.Ref) (*kube.Object, error)
 	List(ctx context.Context, kind kube.Ref, options metav1.ListOptions) ([]kube.Object, error)
+	Find(ctx context.Context, refs []kube.Ref, search kube.Search, afresh bool) map[kube.Ref][]*kube.Object
 	Place(ctx context.Context, defaultNamespace string, objects ...*kube.Object) error
 	Serves(ctx context.Context, ref kube.Ref) (bool, error)
 	Write(ctx context.Context, object *kube.Object, options kube.WriteOptions) (*kube.Object, error)
@@ -99,6 +100,8 @@ type Intent struct {
 
 	Timeout time.Duration
 	Removal Removal
+	// isRefresh lets lists serve that were made for other resources.
+	isRefresh bool
 }
 
 // Removal says how objects are deleted.

@@ -22,34 +22,45 @@ type journal struct {
 	*execution
 	// unlisted names, in the order of their writes, the objects that neither state nor a journal of this run has.
 	unlisted []kube.Ref
+	// due has all that unlisted started with.
+	due      refSet
 	listed   refSet
 	carriers refSet
 }
 
-func newJournal(e *execution) *journal {
+// newJournal gets the indexes of the changes in the order in which they are made.
+func newJournal(e *execution, order []int) *journal {
 	j := &journal{execution: e, listed: refSet{}, carriers: refSet{}}
 	if e.Holder.isRelease() || len(e.Want) == 0 {
 		return j
 	}
 	// What an earlier run left comes first: the journal that led to it may be overwritten.
-	var found, planned []kube.Ref
+	var found []kube.Ref
 	for _, change := range e.changes {
 		live := e.snapshot.live(change.Ref)
 		switch {
 		case e.inventory.has(change.Ref) && !e.Holder.Unfinished:
 		case !change.IsWanted() && change.Action != Leave, live != nil && e.Holder.holds(live):
 			found = append(found, change.Ref)
-		case change.writes():
-			planned = append(planned, change.Ref)
 		}
 	}
-	j.unlisted = append(found, planned...)
+	for _, i := range order {
+		if change := e.changes[i]; change.writes() && (!e.inventory.has(change.Ref) || e.Holder.Unfinished) {
+			found = append(found, change.Ref)
+		}
+	}
+	j.unlisted, j.due = kube.Union(found), setOf(found)
 	return j
+}
+
+// lacks tells whether a change has yet to be listed.
+func (j *journal) lacks(change Change) bool {
+	return change.writes() && j.due.has(change.Ref) && !j.listed.has(change.Ref)
 }
 
 // cover makes sure that a journal lists the object before it is written. The first object of all needs none.
 func (j *journal) cover(ctx context.Context, change Change) error {
-	for change.writes() && !j.listed.has(change.Ref) && slices.Contains(j.unlisted, change.Ref) {
+	for j.lacks(change) {
 		if wrote, err := j.writeBatch(ctx); err != nil || !wrote {
 			return err
 		}
@@ -130,9 +141,12 @@ func (j *journal) readAgain(ctx context.Context, carrier kube.Ref, conflict erro
 // tidy removes the journals of earlier runs, whose objects are now gone, in state or listed again. This run's must
 // outlive it, since state is saved later. A journal that stays does no harm.
 func (j *journal) tidy(ctx context.Context) {
+	if j.Holder.isRelease() || len(j.unlisted) > 1 {
+		return
+	}
 	for _, change := range j.changes {
 		live := j.latest[change.Ref.Identity()]
-		if live == nil || !change.IsWanted() || j.Holder.isRelease() || !j.Holder.holds(live) || len(j.unlisted) > 1 {
+		if live == nil || !change.IsWanted() || !j.Holder.holds(live) {
 			continue
 		}
 		var keys []string

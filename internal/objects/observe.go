@@ -66,9 +66,18 @@ func Observe(ctx context.Context, cluster Cluster, in Intent) (Snapshot, error) 
 	return snapshot, nil
 }
 
+// search says when the holder's objects are listed. One release by itself never is, whatever else has Helm's label.
+func (h Holder) search() kube.Search {
+	if h.isRelease() {
+		return kube.Search{Selector: managedByLabel + "=Helm", Callers: 2, Spare: 50}
+	}
+	return kube.Search{Objects: 20, Spare: 4}
+}
+
 func (o *observer) readAll(ctx context.Context, refs []kube.Ref, followed bool) ([]Observed, error) {
+	listed := o.cluster.Find(ctx, refs, o.Holder.search(), !o.isRefresh)
 	return kube.Each(ctx, refs, func(ctx context.Context, ref kube.Ref) (Observed, error) {
-		found, err := o.read(ctx, ref)
+		found, err := o.read(ctx, ref, listed)
 		// Another holder's marks may lead where we have no rights.
 		if followed && apierrors.IsForbidden(err) {
 			return found, nil
@@ -77,7 +86,7 @@ func (o *observer) readAll(ctx context.Context, refs []kube.Ref, followed bool) 
 	})
 }
 
-func (o *observer) read(ctx context.Context, ref kube.Ref) (found Observed, err error) {
+func (o *observer) read(ctx context.Context, ref kube.Ref, listed map[kube.Ref][]*kube.Object) (found Observed, err error) {
 	want := o.wanted[ref.Identity()]
 	if want != nil && o.DeferUnserved && !o.defined.has(ref) {
 		served, err := o.cluster.Serves(ctx, ref)
@@ -86,7 +95,11 @@ func (o *observer) read(ctx context.Context, ref kube.Ref) (found Observed, err 
 		}
 		found.Unserved = !served
 	}
-	found.Live, err = o.cluster.Get(ctx, ref)
+	if answer, known := listed[ref.Identity()]; !known {
+		found.Live, err = o.cluster.Get(ctx, ref)
+	} else if len(answer) > 0 {
+		found.Live = answer[0]
+	}
 	if found.Live == nil || want == nil || o.Holder.Unfinished || o.Holder.rival(found.Live) != "" {
 		return found, err
 	}

@@ -79,6 +79,10 @@ func (p fieldPath) parentsIn(object *kube.Object) (count int) {
 // setIn puts a value at the path, with the maps and items that lead there. Nil removes what is there, which may be an item.
 func (p fieldPath) setIn(object *kube.Object, value any) {
 	last := p[len(p)-1]
+	if len(p) > 1 && p[len(p)-2].Item[last.Field] != nil && value == nil {
+		// A key goes only with its item.
+		return
+	}
 	if value == nil {
 		parent, _ := p[:len(p)-1].valueIn(object).(kube.Fields)
 		last.removeFrom(parent)

@@ -22,10 +22,12 @@ func (e *execution) removeDropped(ctx context.Context) error {
 	}
 	for _, stage := range slices.Sorted(maps.Keys(stages)) {
 		var lingering []*kube.Object
-		for _, i := range e.journalsLast(stages[stage]) {
-			if err := e.carryOut(ctx, i); err != nil {
+		for _, wave := range e.journalsLast(stages[stage]) {
+			if err := e.carryOutAll(ctx, wave); err != nil {
 				return err
 			}
+		}
+		for _, i := range stages[stage] {
 			change := e.changes[i]
 			if live := e.latest[change.Ref.Identity()]; live != nil && change.Action == Delete && !e.Removal.NoWait {
 				lingering = append(lingering, live)
@@ -56,9 +58,16 @@ func (e *execution) forgetTerminating(ctx context.Context, indexes []int) error 
 }
 
 // journalsLast keeps the objects that lead to others until those are gone, in case the run dies between the two.
-func (e *execution) journalsLast(indexes []int) []int {
-	journals := func(i int) int { return len(byHolder[[]kube.Ref](e.snapshot.live(e.changes[i].Ref), journalPrefix)) }
-	return slices.SortedStableFunc(slices.Values(indexes), func(a, b int) int { return journals(a) - journals(b) })
+func (e *execution) journalsLast(indexes []int) (waves [][]int) {
+	var plain, carriers []int
+	for _, i := range indexes {
+		if len(byHolder[[]kube.Ref](e.snapshot.live(e.changes[i].Ref), journalPrefix)) > 0 {
+			carriers = append(carriers, i)
+		} else {
+			plain = append(plain, i)
+		}
+	}
+	return slices.AppendSeq(wavesOf(e.changes, plain, true), slices.Chunk(carriers, 1))
 }
 
 // stageOf puts custom resources first, while their controllers still run, and CRDs and Namespaces last.

@@ -61,6 +61,7 @@ func newFramework(version string) (tfprotov6.ProviderServer, *shared.Services) {
 func withFastPaths(framework tfprotov6.ProviderServer, services *shared.Services) tfprotov6.ProviderServer {
 	return fastpath.New(framework, map[string]fastpath.Resource{
 		helm.TypeName: helm.Resource{Services: services}, dnsprovider.TypeName: dnsprovider.Resource{Services: services},
+		dnsprovider.RecordsTypeName: dnsprovider.Records{Services: services},
 	})
 }
 
@@ -194,6 +195,7 @@ func (p *captProvider) Resources(context.Context) []func() resource.Resource {
 		helm.Resource{Services: p.Services}, manifests.Resource{Services: p.Services}, addon.Resource{Services: p.Services},
 		kubeconfig.Resource{Services: p.Services}, dnsprovider.Resource{Services: p.Services}, aws.LinkedRole{Services: p.Services}, aws.Guard{},
 		aws.Cleanup{Services: p.Services}, aws.Settings{Services: p.Services}, aws.Drain{Services: p.Services}, manifests.Patch{Services: p.Services},
+		dnsprovider.Records{Services: p.Services},
 	)
 }
 

@@ -3,25 +3,12 @@ package release
 import (
 	"context"
 	"fmt"
-	"sync/atomic"
 
 	"github.com/capt-project/terraform-provider-capt/internal/input"
 	"github.com/capt-project/terraform-provider-capt/internal/kube"
 	"github.com/capt-project/terraform-provider-capt/internal/objects"
 	"github.com/capt-project/terraform-provider-capt/internal/release/engine"
 )
-
-// searchesBeforeListing is how many releases of a namespace are searched for before all of them are listed once.
-// A search by label makes the API server go through every Secret of the namespace, so a search for each of its
-// releases would grow with the square of their number.
-const searchesBeforeListing = 10
-
-type searchCount = atomic.Int64
-
-type namespaceKey struct {
-	cluster *kube.Cluster
-	name    string
-}
 
 // Expected is what state says of a release.
 type Expected struct {
@@ -49,7 +36,7 @@ type Observation struct {
 
 // Observe reads the release's record and each of its objects once. It needs no chart.
 func (m *Manager) Observe(ctx context.Context, cluster *kube.Cluster, expected Expected) (seen Observation, err error) {
-	history, err := m.recent(ctx, cluster, expected)
+	history, err := recent(ctx, cluster, expected)
 	latest, theirs := history.Last(), holderOf(history)
 	switch {
 	case err != nil:
@@ -83,36 +70,41 @@ func (m *Manager) Observe(ctx context.Context, cluster *kube.Cluster, expected E
 }
 
 // recent returns as much of the history as it takes to tell the last revision and its holder.
-func (m *Manager) recent(ctx context.Context, cluster *kube.Cluster, expected Expected) (engine.History, error) {
+func recent(ctx context.Context, cluster *kube.Cluster, expected Expected) (engine.History, error) {
 	name := expected.Holder.Release
+	suffices := func(history engine.History) bool {
+		latest := history.Last()
+		return latest != nil && (wasMarked(latest) || idOf(latest) == expected.Revision)
+	}
+	if history := listedRevision(ctx, cluster, name); suffices(history) {
+		return history, nil
+	}
 	store, err := engine.OpenStore(ctx, cluster, name.Namespace, name.Name)
 	if err != nil {
 		return nil, err
 	}
-	history, err := m.lastRevision(ctx, store, namespaceKey{cluster, name.Namespace}, name.Name)
-	if latest := history.Last(); err != nil || latest != nil && (wasMarked(latest) || idOf(latest) == expected.Revision) {
+	if history, err := store.NotSuperseded(); err != nil || suffices(history) {
 		return history, err
 	}
 	return store.History()
 }
 
-func (m *Manager) lastRevision(ctx context.Context, store *engine.Store, namespace namespaceKey, name string) (engine.History, error) {
-	searches, err := m.searches.Get(ctx, namespace, func() (*searchCount, error) { return new(searchCount), nil })
-	if err != nil {
-		return nil, err
+// listedRevision returns the release's one current revision from lists that all releases share, or nil. The first has
+// the labels of every release's records, and the second the content of only this state's.
+func listedRevision(ctx context.Context, cluster *kube.Cluster, name objects.ReleaseName) engine.History {
+	ref := kube.SecretRef(name.Namespace, name.Name)
+	current := cluster.Find(ctx, []kube.Ref{ref}, kube.Search{Selector: engine.CurrentRecords, ByLabel: "name", Callers: 2, Spare: 500}, false)[ref.Identity()]
+	if len(current) != 1 {
+		return nil
 	}
-	if searches.Add(1) <= searchesBeforeListing {
-		return store.NotSuperseded()
+	ours := fingerprintLabel + ",!" + originLabel
+	if origin := current[0].GetLabels()[originLabel]; origin != "" {
+		ours = originLabel + "=" + origin
 	}
-	numbers, err := m.listings.Get(ctx, namespace, func() (map[string]int, error) {
-		return engine.LastRevisions(ctx, namespace.cluster, namespace.name)
-	})
-	if err != nil {
-		return nil, err
+	ref = kube.RefOf(current[0])
+	records := cluster.Find(ctx, []kube.Ref{ref}, kube.Search{Selector: engine.CurrentRecords + "," + ours, Spare: 50}, false)[ref.Identity()]
+	if len(records) != 1 || records[0].GetResourceVersion() != current[0].GetResourceVersion() {
+		return nil
 	}
-	// Whatever else is found may have changed since the listing, and gets a search.
-	if found, err := store.Only(numbers[name]); err != nil || len(found) > 0 && found.Last().Status == engine.Deployed {
-		return found, err
-	}
-	return store.NotSuperseded()
+	return engine.HistoryIn(records[0], name.Name)
 }

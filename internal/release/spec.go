@@ -57,8 +57,6 @@ func ValidateName(name string) error {
 type Manager struct {
 	Charts *chart.Loader
 
-	searches memo.Map[namespaceKey, *searchCount]
-	listings memo.Map[namespaceKey, map[string]int]
 	// turns keeps the destroy and the create of a renamed resource from working on the release at once.
 	turns memo.Locks[string]
 }

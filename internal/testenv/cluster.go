@@ -103,6 +103,14 @@ func (c *Cluster) Stop() {
 	}
 }
 
+// CreateAll creates objects, many at a time.
+func (c *Cluster) CreateAll(ctx context.Context, all []*kube.Object) error {
+	_, err := kube.Each(ctx, all, func(ctx context.Context, object *kube.Object) (*kube.Object, error) {
+		return c.StandIn.cluster.Create(ctx, kube.RefOf(object), object)
+	})
+	return err
+}
+
 // KubeconfigFor returns a kubeconfig for a server of this environment.
 func (c *Cluster) KubeconfigFor(url, token string) string {
 	return fmt.Sprintf(`apiVersion: v1

@@ -2,12 +2,14 @@ package testenv
 
 import (
 	"encoding/json"
+	"io"
 	"net/http"
 	"net/http/httptest"
 	"net/http/httputil"
 	"net/url"
 	"path/filepath"
 	"sync/atomic"
+	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
@@ -18,8 +20,12 @@ type Proxy struct {
 	// Kubeconfig is the path of an admin's kubeconfig for the proxy.
 	Kubeconfig string
 	Requests   atomic.Int64
-	Withheld   chan struct{}
-	fault      atomic.Pointer[Fault]
+	// Bytes counts those of the answers.
+	Bytes atomic.Int64
+	// Delay is added to each request. Set it before the first.
+	Delay    time.Duration
+	Withheld chan struct{}
+	fault    atomic.Pointer[Fault]
 }
 
 // Fault returns the status with which to fail a request, or zero to let it pass.
@@ -40,8 +46,13 @@ func (c *Cluster) NewProxy() (*Proxy, error) {
 	target.ErrorHandler = func(w http.ResponseWriter, _ *http.Request, _ error) { w.WriteHeader(http.StatusBadGateway) }
 	p := &Proxy{Withheld: make(chan struct{}, 1)}
 	p.Fail(nil)
+	target.ModifyResponse = func(response *http.Response) error {
+		response.Body = countedBody{response.Body, &p.Bytes}
+		return nil
+	}
 	p.Server = c.env.ServeTLS(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		p.Requests.Add(1)
+		time.Sleep(p.Delay)
 		code := 0
 		if fault := *p.fault.Load(); fault != nil {
 			code = fault(r)
@@ -67,6 +78,17 @@ func (c *Cluster) NewProxy() (*Proxy, error) {
 	name := "proxy-" + portOf(p.Listener.Addr().String())
 	p.Kubeconfig = filepath.Join(c.dir, name)
 	return p, WriteFiles(c.dir, map[string]string{name: c.KubeconfigFor(p.URL, c.Token)})
+}
+
+type countedBody struct {
+	io.ReadCloser
+	bytes *atomic.Int64
+}
+
+func (b countedBody) Read(buffer []byte) (int, error) {
+	count, err := b.ReadCloser.Read(buffer)
+	b.bytes.Add(int64(count))
+	return count, err
 }
 
 // Fail sets the fault. Nil lets everything pass.

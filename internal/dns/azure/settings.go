@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"net/http"
 	"time"
 
 	"github.com/Azure/azure-sdk-for-go/sdk/azcore"
@@ -13,6 +14,7 @@ import (
 	"github.com/Azure/azure-sdk-for-go/sdk/azidentity"
 	"github.com/Azure/azure-sdk-for-go/sdk/resourcemanager/dns/armdns"
 	"github.com/Azure/azure-sdk-for-go/sdk/resourcemanager/privatedns/armprivatedns"
+	"golang.org/x/sync/semaphore"
 
 	"github.com/capt-project/terraform-provider-capt/internal/input"
 )
@@ -45,8 +47,23 @@ func (s Settings) validate() error {
 // retries outlasts Azure's per-minute limits. By default the SDK gives up when asked to wait over a minute.
 var retries = policy.RetryOptions{MaxRetries: 5, RetryDelay: 200 * time.Millisecond, MaxRetryDelay: 2 * time.Minute, TryTimeout: time.Minute, ShouldRetry: isPassing}
 
+// maxRequests bounds those under way, also while they wait to be retried. Azure DNS has no batches.
+const maxRequests = 10
+
+type limiter struct{ *semaphore.Weighted }
+
+func (l limiter) Do(request *policy.Request) (*http.Response, error) {
+	if err := l.Acquire(request.Raw().Context(), 1); err != nil {
+		return nil, err
+	}
+	defer l.Release(1)
+	return request.Next()
+}
+
 func (s Settings) connect() (services, error) {
-	options := &arm.ClientOptions{DisableRPRegistration: true, ClientOptions: policy.ClientOptions{Retry: retries}}
+	options := &arm.ClientOptions{DisableRPRegistration: true, ClientOptions: policy.ClientOptions{
+		Retry: retries, PerCallPolicies: []policy.Policy{limiter{semaphore.NewWeighted(maxRequests)}},
+	}}
 	if s.Endpoint != "" {
 		options.Cloud.Services = map[cloud.ServiceName]cloud.ServiceConfiguration{cloud.ResourceManager: {Endpoint: s.Endpoint, Audience: s.Endpoint}}
 	}

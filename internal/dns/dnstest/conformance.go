@@ -38,7 +38,7 @@ func Run(t *testing.T, backend Backend) {
 		"types": suite.everyType, "names": suite.oddNames, "text": suite.anyText, "change of type": suite.changeOfType,
 		"CNAME beside others": suite.cnameBesideOthers, "stale write": suite.staleWrite, "concurrent merges": suite.concurrentMerges,
 		"conflicts": suite.conflicts, "dry run": suite.dryRun, "limits": suite.limits, "apex NS": suite.apexNS,
-		"cancellation": suite.cancellation,
+		"cancellation": suite.cancellation, "bulk": suite.bulk,
 	} {
 		t.Run(name, func(t *testing.T) { test(suite{t, backend}) })
 	}

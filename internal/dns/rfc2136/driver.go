@@ -19,6 +19,7 @@ type Driver struct {
 	server    *server
 	apexes    memo.Map[string, string]
 	wildcards memo.Map[dns.Key, dns.Set]
+	queues    memo.Map[string, *dns.Queue[*miekg.Msg]]
 }
 
 // New checks settings and returns a driver that has not yet connected.

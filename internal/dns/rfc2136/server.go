@@ -13,6 +13,7 @@ import (
 	"time"
 
 	miekg "github.com/miekg/dns"
+	"golang.org/x/sync/semaphore"
 
 	"github.com/capt-project/terraform-provider-capt/internal/dns"
 	"github.com/capt-project/terraform-provider-capt/internal/input"
@@ -31,8 +32,8 @@ const (
 	// restAfterSilence spares each of many sets its own wait for a server that is down.
 	restAfterSilence = 20 * time.Second
 	clockFudge       = 300
-	// idleConnections is Terraform's default parallelism.
-	idleConnections = 10
+	// maxConnections is Terraform's default parallelism.
+	maxConnections = 10
 	// idleTime is short because a server takes few TCP clients (BIND: 150), and many Workspaces may share it.
 	idleTime = 200 * time.Millisecond
 )
@@ -47,10 +48,11 @@ type server struct {
 	// idle holds connections for the next queries.
 	idle   chan net.Conn
 	hangUp *time.Timer
+	busy   *semaphore.Weighted
 }
 
 func newServer(settings Settings) (*server, error) {
-	s := &server{idle: make(chan net.Conn, idleConnections), address: settings.Server, algorithm: miekg.CanonicalName(cmp.Or(settings.KeyAlgorithm, miekg.HmacSHA256))}
+	s := &server{idle: make(chan net.Conn, maxConnections), address: settings.Server, algorithm: miekg.CanonicalName(cmp.Or(settings.KeyAlgorithm, miekg.HmacSHA256))}
 	if _, _, err := net.SplitHostPort(s.address); err != nil {
 		s.address = net.JoinHostPort(strings.Trim(s.address, "[]"), "53")
 	}
@@ -69,7 +71,7 @@ func newServer(settings Settings) (*server, error) {
 		s.keyName = miekg.CanonicalName(settings.KeyName)
 		s.secrets = map[string]string{s.keyName: secret}
 	}
-	s.hangUp = time.AfterFunc(idleTime, s.closeIdle)
+	s.hangUp, s.busy = time.AfterFunc(idleTime, s.closeIdle), semaphore.NewWeighted(maxConnections)
 	return s, nil
 }
 
@@ -154,11 +156,24 @@ var advice = map[int]string{
 	miekg.RcodeServerFailure: "see the server's log; by default BIND holds at most 100 records in a set",
 }
 
+type refusalError struct {
+	address string
+	code    int
+}
+
+func (e refusalError) Error() string {
+	return fmt.Sprintf("DNS server %s answered %s; %s", e.address, miekg.RcodeToString[e.code], cmp.Or(advice[e.code], "see its log"))
+}
+
 // send returns the reply to message. Any code but success and those expected is an error.
 func (s *server) send(ctx context.Context, message *miekg.Msg, expected ...int) (*miekg.Msg, error) {
+	if err := s.busy.Acquire(ctx, 1); err != nil {
+		return nil, err
+	}
+	defer s.busy.Release(1)
 	reply, err := s.exchange(ctx, message)
 	if reply != nil && reply.Rcode != miekg.RcodeSuccess && !slices.Contains(expected, reply.Rcode) {
-		return nil, fmt.Errorf("DNS server %s answered %s; %s", s.address, miekg.RcodeToString[reply.Rcode], cmp.Or(advice[reply.Rcode], "see its log"))
+		return nil, refusalError{s.address, reply.Rcode}
 	}
 	return reply, err
 }

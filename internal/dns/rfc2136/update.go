@@ -2,6 +2,7 @@ package rfc2136
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -14,25 +15,28 @@ import (
 // besideCNAME are the types whose presence makes a server ignore a new CNAME.
 var besideCNAME = append([]string{"PTR", "HTTPS", "SVCB", "SSHFP", "TLSA", "NAPTR", "DNAME", "HINFO", "LOC", "SPF", "URI"}, dns.Types...)
 
-// Apply sends one update message and reads the result back, since a server acknowledges updates that it ignores.
+// Apply sends the changes in one update message, which may have those of other names too, and reads the result back, since a server acknowledges updates that it ignores.
 func (d *Driver) Apply(ctx context.Context, zone dns.Zone, changes []dns.Change) error {
 	update := new(miekg.Msg).SetUpdate(zone.Name + ".")
-	update.Compress = true
 	for _, change := range changes {
 		if err := addChange(update, zone, change); err != nil {
 			return err
 		}
 		guardCNAME(update, change, changes)
 	}
-	reply, err := d.server.send(ctx, update, miekg.RcodeNXRrset, miekg.RcodeYXRrset)
-	if err != nil || reply.Rcode != miekg.RcodeSuccess || strings.HasPrefix(changes[0].Old.Name, "*") {
+	queue, err := d.queues.Get(ctx, zone.Name, func() (*dns.Queue[*miekg.Msg], error) {
+		return &dns.Queue[*miekg.Msg]{Send: d.sendUpdates, Fit: fit, IsAboutContent: isAboutContent}, nil
+	})
+	if err == nil {
+		err = queue.Do(ctx, update)
+	}
+	if err != nil || strings.HasPrefix(changes[0].Old.Name, "*") {
 		d.wildcards.Clear()
 	}
-	if err != nil {
+	if errors.Is(err, dns.ErrRejected) {
+		return fmt.Errorf("%w: a CNAME cannot share %s with other records", err, changes[0].Old.Name)
+	} else if err != nil {
 		return err
-	}
-	if reply.Rcode != miekg.RcodeSuccess {
-		return fmt.Errorf("%w (%s): a CNAME cannot share %s with other records", dns.ErrRejected, miekg.RcodeToString[reply.Rcode], changes[0].Old.Name)
 	}
 	for _, change := range changes {
 		live, err := d.Get(ctx, zone, change.Old.Key)
@@ -44,6 +48,34 @@ func (d *Driver) Apply(ctx context.Context, zone dns.Zone, changes []dns.Change)
 		}
 	}
 	return nil
+}
+
+func fit(updates []*miekg.Msg) int {
+	size := 0
+	for i, update := range updates {
+		if size += update.Len(); size > maxMessageBytes {
+			return i
+		}
+	}
+	return len(updates)
+}
+
+func isAboutContent(err error) bool {
+	var refusal refusalError
+	return errors.Is(err, dns.ErrRejected) || errors.As(err, &refusal) && refusal.code != miekg.RcodeNotAuth
+}
+
+func (d *Driver) sendUpdates(ctx context.Context, updates []*miekg.Msg) error {
+	joint := new(miekg.Msg).SetUpdate(updates[0].Question[0].Name)
+	joint.Compress = true
+	for _, update := range updates {
+		joint.Answer, joint.Ns = append(joint.Answer, update.Answer...), append(joint.Ns, update.Ns...)
+	}
+	reply, err := d.server.send(ctx, joint, miekg.RcodeNXRrset, miekg.RcodeYXRrset)
+	if err == nil && reply.Rcode != miekg.RcodeSuccess {
+		return fmt.Errorf("%w (%s)", dns.ErrRejected, miekg.RcodeToString[reply.Rcode])
+	}
+	return err
 }
 
 func addChange(update *miekg.Msg, zone dns.Zone, change dns.Change) error {

@@ -36,7 +36,7 @@ type hostedZone struct {
 	id     string
 	client *route53.Client
 	cache  cache
-	queue  queue
+	queue  *dns.Queue[*write]
 }
 
 // New returns a driver that calls config on first use.
@@ -59,7 +59,9 @@ func (d *Driver) client(ctx context.Context) (*route53.Client, error) {
 func (d *Driver) zone(ctx context.Context, zone dns.Zone) (*hostedZone, error) {
 	return d.hosted.Get(ctx, zone.ID, func() (*hostedZone, error) {
 		client, err := d.client(ctx)
-		return &hostedZone{id: zone.ID, client: client}, err
+		hosted := &hostedZone{id: zone.ID, client: client}
+		hosted.queue = &dns.Queue[*write]{Send: hosted.send, Fit: fit, IsAboutContent: isAboutContent, Gathers: true}
+		return hosted, err
 	})
 }
 

@@ -27,6 +27,9 @@ const (
 type cache struct {
 	mu sync.Mutex
 	snapshot
+	// err is that of the last read that failed. All who have waited for it share it.
+	err      error
+	failedAt time.Time
 }
 
 type snapshot struct {
@@ -60,8 +63,13 @@ func (d *Driver) Get(ctx context.Context, zone dns.Zone, key dns.Key) (dns.Set, 
 	if err != nil {
 		return dns.Set{}, err
 	}
+	asked := time.Now()
 	defer hosted.cache.lock()()
-	err = hosted.learn(ctx, key)
+	if c := &hosted.cache; c.failedAt.After(asked) && !c.knows(key) {
+		err = c.err
+	} else if err = hosted.learn(ctx, key); err != nil {
+		c.err, c.failedAt = err, time.Now()
+	}
 	if gone := new(types.NoSuchHostedZone); errors.As(err, &gone) {
 		return dns.Set{Key: key}, nil
 	} else if err != nil {

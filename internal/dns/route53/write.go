@@ -18,11 +18,9 @@ import (
 
 // write is one caller's changes, waiting for a batch.
 type write struct {
-	ctx           context.Context
 	actions       []types.Change
 	results       map[dns.Key]*types.ResourceRecordSet
 	values, chars int
-	done          chan error
 }
 
 // Apply deletes each old set by its exact content and creates the new one, in one atomic batch.
@@ -31,7 +29,7 @@ func (d *Driver) Apply(ctx context.Context, zone dns.Zone, changes []dns.Change)
 	if err != nil {
 		return err
 	}
-	w := &write{ctx: ctx, results: map[dns.Key]*types.ResourceRecordSet{}, done: make(chan error, 1)}
+	w := &write{results: map[dns.Key]*types.ResourceRecordSet{}}
 	for _, change := range changes {
 		next := toAPI(change.New, change.Spell(func(value string) string { return spell(change.New.Type, value) }))
 		w.add(types.ChangeActionDelete, toAPI(change.Old, change.Old.Raw))
@@ -42,15 +40,17 @@ func (d *Driver) Apply(ctx context.Context, zone dns.Zone, changes []dns.Change)
 		return input.Invalid("rdata", "the old and new values have %d characters together, and Route 53 takes at most %d in one change; "+
 			"empty the set first, or split it over several names", w.chars, maxBatchChars)
 	}
-	if hosted.queue.add(w) {
-		go hosted.drain()
+	err = hosted.queue.Do(ctx, w)
+	if invalid := new(types.InvalidChangeBatch); errors.As(err, &invalid) {
+		err = fmt.Errorf("%w: %s", dns.ErrRejected, strings.TrimSpace(aws.ToString(invalid.Message)+" "+strings.Join(invalid.Messages, "; ")))
 	}
-	select {
-	case err := <-w.done:
-		return err
-	case <-ctx.Done():
-		return ctx.Err()
+	defer hosted.cache.lock()()
+	for key, set := range w.results {
+		if hosted.cache.remember(key, set); err != nil {
+			hosted.cache.doubted[key] = true
+		}
 	}
+	return err
 }
 
 func (w *write) add(action types.ChangeAction, set *types.ResourceRecordSet) {
@@ -64,10 +64,14 @@ func (w *write) add(action types.ChangeAction, set *types.ResourceRecordSet) {
 	}
 }
 
-func (z *hostedZone) drain() {
-	for batch := z.queue.next(); len(batch) > 0; batch = z.queue.next() {
-		z.send(batch)
+func fit(writes []*write) int {
+	values, chars := 0, 0
+	for i, w := range writes {
+		if values, chars = values+w.values, chars+w.chars; values > maxBatchValues || chars > maxBatchChars {
+			return i
+		}
 	}
+	return len(writes)
 }
 
 // isAboutContent tells whether a refusal may be due to one change of the batch. Splitting it would make throttling worse.
@@ -76,29 +80,11 @@ func isAboutContent(err error) bool {
 	return errors.As(err, &refusal) && refusal.ErrorFault() != smithy.FaultServer && !retry.IsErrorRetryables(retry.DefaultRetryables).IsErrorRetryable(err).Bool()
 }
 
-func (z *hostedZone) send(batch []*write) {
+func (z *hostedZone) send(ctx context.Context, batch []*write) error {
 	request := &route53.ChangeResourceRecordSetsInput{HostedZoneId: &z.id, ChangeBatch: &types.ChangeBatch{}}
 	for _, w := range batch {
 		request.ChangeBatch.Changes = append(request.ChangeBatch.Changes, w.actions...)
 	}
-	_, err := z.client.ChangeResourceRecordSets(batch[0].ctx, request)
-	if len(batch) > 1 && (isAboutContent(err) || batch[0].ctx.Err() != nil) {
-		// One bad write, or one name that IAM does not allow, must not fail the others.
-		for _, w := range batch {
-			z.send([]*write{w})
-		}
-		return
-	}
-	if invalid := new(types.InvalidChangeBatch); errors.As(err, &invalid) {
-		err = fmt.Errorf("%w: %s", dns.ErrRejected, strings.TrimSpace(aws.ToString(invalid.Message)+" "+strings.Join(invalid.Messages, "; ")))
-	}
-	defer z.cache.lock()()
-	for _, w := range batch {
-		for key, set := range w.results {
-			if z.cache.remember(key, set); err != nil {
-				z.cache.doubted[key] = true
-			}
-		}
-		w.done <- err
-	}
+	_, err := z.client.ChangeResourceRecordSets(ctx, request)
+	return err
 }

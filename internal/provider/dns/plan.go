@@ -17,27 +17,30 @@ import (
 
 func (Resource) ValidateConfig(ctx context.Context, req resource.ValidateConfigRequest, resp *resource.ValidateConfigResponse) {
 	d := shared.NewDecoder(ctx, &resp.Diagnostics)
-	config := shared.Get[model](d, req.Config)
-	if !d.OK() {
-		return
+	if config := shared.Get[model](d, req.Config); d.OK() {
+		shared.Report(d.Diags, "", config.validate(d))
 	}
-	var err error
-	switch request := config.request(d); {
-	case !config.RData.IsUnknown() && !config.Alias.IsUnknown() && config.RData.IsNull() == config.Alias.IsNull():
-		err = input.Invalid("rdata", "set either rdata or alias; rdata = [] means that the set must not exist")
-	case config.Type.IsUnknown():
-	case req.Config.Raw.IsFullyKnown():
-		_, err = request.Parse()
-	default:
+}
+
+func (m *model) validate(d shared.Decoder) error {
+	request := m.request(d)
+	switch {
+	case !m.RData.IsUnknown() && !m.Alias.IsUnknown() && m.RData.IsNull() == m.Alias.IsNull():
+		return input.Invalid("rdata", "set either rdata or alias; rdata = [] means that the set must not exist")
+	case m.Type.IsUnknown():
+		return nil
+	case !m.isKnown(d.Ctx):
 		// Check what is known, without the rules that tie it to the rest.
 		request.ZoneHint = ""
-		if config.FQDN.IsUnknown() {
+		if m.FQDN.IsUnknown() {
 			request.FQDN = "unknown.invalid"
 		}
-		_, err = request.Parse()
 	}
-	shared.Report(d.Diags, "", err)
+	_, err := request.Parse()
+	return err
 }
+
+func (m *model) isKnown(ctx context.Context) bool { return shared.AllKnown(ctx, m.requestModel) }
 
 // PlanUnchanged is ModifyPlan for a configuration that has not changed. It gives up unless there is nothing to do,
 // and on an alias, which has a default of its own.
@@ -85,7 +88,7 @@ func (r Resource) ModifyPlan(ctx context.Context, req resource.ModifyPlanRequest
 func (r Resource) planClaims(p *shared.Plan[model]) {
 	request := p.Planned.request(p.Decoder)
 	set, err := request.Parse()
-	if err != nil || !shared.AllKnown(p.Ctx, p.Planned.requestModel) {
+	if err != nil || !p.Planned.isKnown(p.Ctx) {
 		return
 	}
 	if p.IsCreate {
@@ -101,6 +104,9 @@ func (r Resource) planClaims(p *shared.Plan[model]) {
 // keepSpelling plans the prior spelling of each attribute that means the same, and tells whether all do.
 // It goes one by one, so that the answer for one does not change when another becomes known.
 func (r Resource) keepSpelling(d shared.Decoder, m, prior *model) (same bool) {
+	if shared.Same(m.requestModel, prior.requestModel) {
+		return true
+	}
 	s := speller{Decoder: d, manager: r.DNS, planned: m, prior: prior}
 	keep(s, func(m *model) *types.String { return &m.Type })
 	keep(s, func(m *model) *types.String { return &m.FQDN })

@@ -1,4 +1,4 @@
-// Package dns is capt_dns_record_set, and capt_ingress_endpoint, which finds what to point one at.
+// Package dns is capt_dns_record_set and capt_dns_records, and capt_ingress_endpoint, which finds what to point one at.
 package dns
 
 import (
@@ -22,7 +22,11 @@ func (Resource) Metadata(_ context.Context, _ resource.MetadataRequest, resp *re
 
 func (Resource) Schema(_ context.Context, _ resource.SchemaRequest, resp *resource.SchemaResponse) {
 	resp.Schema.Description = "The records of one name and type, on Route 53, Azure DNS or an RFC 2136 server. By default a failed write is a warning and is tried again."
-	resp.Schema.Attributes = shared.Attributes{
+	resp.Schema.Attributes = setAttributes()
+}
+
+func setAttributes() shared.Attributes {
+	return shared.Attributes{
 		"fqdn": shared.RequiredString("The full name. It may be a wildcard or an international name."),
 		"type": shared.RequiredString("One of " + strings.Join(dns.Types, ", ") + "."),
 		"rdata": schema.SetAttribute{

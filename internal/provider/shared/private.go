@@ -47,6 +47,8 @@ type Private struct {
 	Revision release.RevisionID `json:"revision,omitzero"`
 	Addon    addon.Form         `json:"addon,omitzero"`
 	Claims   []dns.Claim        `json:"claims,omitempty"`
+	// Sets has the claims of capt_dns_records by its keys.
+	Sets map[string][]dns.Claim `json:"sets,omitzero"`
 	// Secrets is a kubeconfig's inventory, for which it has no attribute.
 	Secrets []kube.Ref `json:"secrets,omitempty"`
 	// A kubeconfig's endpoint and CA may have been looked up. Read cannot tell, since it gets no configuration.

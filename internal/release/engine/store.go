@@ -20,7 +20,6 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/types"
 	typedcorev1 "k8s.io/client-go/kubernetes/typed/core/v1"
-	"k8s.io/client-go/metadata"
 
 	"github.com/capt-project/terraform-provider-capt/internal/kube"
 )
@@ -56,11 +55,6 @@ func (s *Store) History() (History, error) {
 // NotSuperseded spares itself the superseded revisions, of which there may be hundreds.
 func (s *Store) NotSuperseded() (History, error) { return s.query(selection{label: notSuperseded}) }
 
-// Only returns one revision, or none. The API server answers a list by name without a search.
-func (s *Store) Only(number int) (History, error) {
-	return s.query(selection{field: "metadata.name=" + s.key(number)})
-}
-
 func (s *Store) key(revision int) string {
 	return fmt.Sprintf("sh.helm.release.v1.%s.v%d", s.name, revision)
 }
@@ -85,12 +79,12 @@ func (s *Store) query(chosen selection) (history History, err error) {
 // selection adds selectors to the lists of Helm's driver, and notes what they find.
 type selection struct {
 	typedcorev1.SecretInterface
-	label, field string
-	seen         map[string]metav1.ObjectMeta
+	label string
+	seen  map[string]metav1.ObjectMeta
 }
 
 func (s selection) List(ctx context.Context, options metav1.ListOptions) (*corev1.SecretList, error) {
-	options.LabelSelector, options.FieldSelector = strings.TrimSuffix(options.LabelSelector+","+s.label, ","), s.field
+	options.LabelSelector = strings.TrimSuffix(options.LabelSelector+","+s.label, ",")
 	list, err := s.SecretInterface.List(ctx, options)
 	if err == nil && s.seen != nil {
 		for _, secret := range list.Items {
@@ -159,21 +153,22 @@ func (s *Store) Purge() error {
 	return nil
 }
 
-// LastRevisions lists the number of the last revision of each release in a namespace, without the records' content.
-func LastRevisions(ctx context.Context, cluster *kube.Cluster, namespace string) (map[string]int, error) {
-	client, err := metadata.NewForConfig(cluster.Config(ctx))
-	if err != nil {
-		return nil, err
-	}
-	list, err := client.Resource(corev1.SchemeGroupVersion.WithResource("secrets")).Namespace(namespace).
-		List(ctx, metav1.ListOptions{LabelSelector: "owner=helm," + notSuperseded})
-	if err != nil {
-		return nil, fmt.Errorf("reading its record: %w", err)
-	}
-	revisions := map[string]int{}
-	for _, secret := range list.Items {
-		revision, _ := strconv.Atoi(secret.Labels["version"])
-		revisions[secret.Labels["name"]] = max(revisions[secret.Labels["name"]], revision)
-	}
-	return revisions, nil
+// CurrentRecords selects the records of all releases that are not superseded.
+const CurrentRecords = "owner=helm," + notSuperseded
+
+// HistoryIn decodes a record that was read already. It is empty if that cannot be done.
+func HistoryIn(record *kube.Object, name string) History {
+	secret := corev1.Secret{ObjectMeta: metav1.ObjectMeta{Labels: record.GetLabels()}, Data: map[string][]byte{"release": []byte(kube.DataOf(record)["release"])}}
+	history, _ := (&Store{name: name, secrets: oneSecret{secret: secret}}).query(selection{})
+	return history
+}
+
+// oneSecret serves Helm's driver, which alone has the decoder.
+type oneSecret struct {
+	typedcorev1.SecretInterface
+	secret corev1.Secret
+}
+
+func (s oneSecret) List(context.Context, metav1.ListOptions) (*corev1.SecretList, error) {
+	return &corev1.SecretList{Items: []corev1.Secret{s.secret}}, nil
 }

@@ -34,8 +34,15 @@ var scenarios = []scenario{
 	{"folder", 50, bench.fromFolder},
 	{"drift", 50, bench.withPeersDriftDetection},
 	{"repository", 50, bench.fromRepository},
-	{"repository10", 10, bench.fromRepository},
-	{"bind", 200, bench.onBIND},
+	{"namespaces", 50, bench.inOwnNamespaces},
+	{"delay", 50, bench.farAway},
+	{"crowd", 20000, bench.inACrowd},
+	{"manifests", 1000, bench.againstKubectl},
+	{"bind", 200, singly.onBIND},
+	{"bind-floor", 200, idleSingly.onBIND},
+	{"records", 1000, together.onBIND},
+	{"records-floor", 1000, idleTogether.onBIND},
+	{"records53", 1000, bench.togetherOnRoute53},
 	{"route53", 200, bench.onRoute53},
 }
 
@@ -44,14 +51,17 @@ func main() {
 	tenfold := flag.Bool("tenfold", false, "compare ten times the size with the usual size, without the peers")
 	alone := flag.Bool("alone", false, "without the peers")
 	rounds := flag.Int("rounds", 3, "take the median of this many runs")
-	only := flag.String("only", "", "run the scenarios that match: folder, drift, repository, repository10, bind, route53")
+	names := ""
+	for _, s := range scenarios {
+		names += " " + s.name
+	}
+	only := flag.String("only", "", "run the scenarios that match:"+names)
 	flag.Parse()
 	chosen, heading, measure := ".*", "ours / peer", bench.atUsualSize
 	if *quick {
 		measure = bench.atATenth
 	} else if *tenfold {
-		// The other two differ from these only for the peer.
-		chosen, heading, measure = "folder|repository|bind|route53", "tenfold / usual", bench.growth
+		chosen, heading, measure = "namespaces|manifests|records|records53", "tenfold / usual", bench.growth
 	}
 	b := bench{rounds: max(*rounds, 1), alone: *alone || *tenfold}
 	if err := b.run(cmp.Or(*only, chosen), heading, measure); err != nil {

@@ -25,11 +25,13 @@ type contest struct {
 	provider   testenv.Provider
 	files      map[string]string
 	steps      []string
-	// requests and downloads count what reaches the API and the chart repository. Either may be nil.
-	requests, downloads *atomic.Int64
+	// kubectl has the peer's arguments for each step that it has, if it is not a provider.
+	kubectl map[string][]string
+	// requests, bytes and downloads count what passes to and from the API, and to the chart repository. Any may be nil.
+	requests, bytes, downloads *atomic.Int64
 }
 
-type sample struct{ seconds, providerCPU, terraformCPU, memory, requests, downloads float64 }
+type sample struct{ seconds, providerCPU, terraformCPU, memory, requests, kilobytes, downloads float64 }
 
 // hold runs the contest's steps, each for one side and then for the other, and returns a row for each kind of step.
 func (b bench) hold(c contest) (rows []row, err error) {
@@ -44,7 +46,13 @@ func (b bench) hold(c contest) (rows []row, err error) {
 			at, rows = len(rows), append(rows, row{title: title})
 		}
 		for side, project := range projects {
-			measured, err := b.measure(c, project, commands[step])
+			args := commands[step]
+			if side == 1 && c.kubectl != nil {
+				if project.CLI, args = testenv.Kubectl, c.kubectl[step]; args == nil {
+					continue
+				}
+			}
+			measured, err := b.measure(c, project, args)
 			if err != nil {
 				return nil, err
 			}
@@ -78,7 +86,7 @@ func (b bench) prepare(c contest) (projects []*testenv.Project, err error) {
 func (b bench) measure(c contest, project *testenv.Project, args []string) (measured sample, err error) {
 	// The cluster's controllers are still busy with the step before.
 	time.Sleep(time.Second)
-	requests, downloads, started := countFromNow(c.requests), countFromNow(c.downloads), time.Now()
+	requests, bytes, downloads, started := countFromNow(c.requests), countFromNow(c.bytes), countFromNow(c.downloads), time.Now()
 	command, err := project.Start(b.ctx, args...)
 	if err != nil {
 		return measured, err
@@ -95,6 +103,9 @@ func (b bench) measure(c contest, project *testenv.Project, args []string) (meas
 				return measured, fmt.Errorf("%s ended with code %d:\n%s", args[0], result.Code, result.Output)
 			}
 			measured.seconds, measured.requests, measured.downloads = time.Since(started).Seconds(), requests(), downloads()
+			if measured.kilobytes = bytes(); c.bytes != nil {
+				measured.kilobytes /= 1024
+			}
 			// These times include those of Terraform's children.
 			measured.providerCPU = (command.ProcessState.UserTime() + command.ProcessState.SystemTime()).Seconds() - measured.terraformCPU
 			return measured, nil

@@ -24,6 +24,7 @@ var columns = []struct {
 	{"Terraform's CPU seconds", "%.2f", func(s sample) float64 { return s.terraformCPU }},
 	{"peak MiB", "%.0f", func(s sample) float64 { return s.memory }},
 	{"requests", "%.0f", func(s sample) float64 { return s.requests }},
+	{"KiB read", "%.0f", func(s sample) float64 { return s.kilobytes }},
 	{"repository requests", "%.0f", func(s sample) float64 { return s.downloads }},
 }
 

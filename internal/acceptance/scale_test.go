@@ -1,0 +1,105 @@
+package acceptance
+
+import (
+	"fmt"
+	"net/http"
+	"strings"
+	"sync/atomic"
+	"testing"
+
+	"github.com/capt-project/terraform-provider-capt/internal/testenv"
+	"github.com/capt-project/terraform-provider-capt/internal/testenv/awsfake"
+)
+
+func (f *fixture) costsAtMost(limit int64, requests *atomic.Int64, work func()) {
+	f.Helper()
+	before := requests.Load()
+	if work(); requests.Load()-before > limit {
+		f.Fatalf("that took %d requests, of %d allowed", requests.Load()-before, limit)
+	}
+}
+
+func TestManyReleasesAreReadByKind(t *testing.T) {
+	f := newFixture(t)
+	f.useOwnCluster()
+	proxy := f.useProxy()
+	f.writeChart("chart", env.AppChart())
+	f.config(`resource "capt_helm_release_safe" "app" {
+		count            = 12
+		name             = "r${count.index}"
+		namespace        = count.index < 6 ? "NS" : "own${count.index}"
+		chart            = "./chart"
+		create_namespace = true
+		wait             = false
+	}`)
+	f.succeeds("apply")
+	f.costsAtMost(30, &proxy.Requests, f.quiet)
+
+	f.patch("configmap/r1", `{"data": {"greeting": "edited"}}`)
+	f.kubectl("label service/r2 app.kubernetes.io/managed-by-")
+	f.kubectl("delete secret/r3 secret/sh.helm.release.v1.r4.v1")
+	f.helm("upgrade r5 --set greeting=other", f.project.Dir+"/chart")
+	faults := []string{"ConfigMap NS/r1 differs", "Service NS/r2 differs", "Secret NS/r3 is missing", "the release record is gone", "revision 2", "5 to change"}
+	f.plans(faults...)
+	proxy.Fail(func(r *http.Request) int {
+		// Helm itself needs to list the Secrets of a release's namespace.
+		if r.URL.Query().Has("limit") {
+			return http.StatusForbidden
+		}
+		return 0
+	})
+	f.plans(faults...)
+}
+
+func manyConfigMaps(from, to int, value string) string {
+	var text strings.Builder
+	for i := from; i < to; i++ {
+		text.WriteString(bareConfigMap(fmt.Sprint("c", i), value) + "---\n")
+	}
+	return text.String()
+}
+
+func TestManyObjectsAreWrittenAtOnceAndLeaveATrail(t *testing.T) {
+	f := newFixtureWith(t, testenv.Terraform15)
+	proxy := f.useProxy()
+	count := func() string { return fmt.Sprint(len(strings.Fields(f.kubectl("get configmaps -o=name")))) }
+	f.write("all.yaml", manyConfigMaps(0, 450, "first"))
+	f.fromDisk(`files = ["all.yaml"]`)
+	f.faultWrite(proxy, "apply", 300, testenv.WithholdReply)
+	f.write("all.yaml", manyConfigMaps(0, 30, "first"))
+	f.settles()
+	f.equal(count(), "30")
+
+	f.write("all.yaml", manyConfigMaps(20, 450, "second"))
+	f.faultWrite(proxy, "apply", 100, http.StatusForbidden)
+	f.succeeds("apply")
+	f.equal(count(), "430")
+	f.costsAtMost(5, &proxy.Requests, f.quiet)
+	f.patch("configmap/c99", `{"data": {"key": "edited"}}`)
+	f.kubectl("delete configmap/c100")
+	f.settles("ConfigMap NS/c99 differs", "ConfigMap NS/c100 is missing")
+
+	f.kubeApply(`{apiVersion: rbac.authorization.k8s.io/v1, kind: Role, metadata: {name: get}, rules: [{apiGroups: [""], resources: [configmaps], verbs: [get, delete]}]}`)
+	f.kubectl("create serviceaccount reader")
+	f.kubectl("create rolebinding get --role=get --serviceaccount=NS:reader")
+	f.provider = fmt.Sprintf("cluster = { kubeconfig = %q }", f.cluster.KubeconfigFor(f.cluster.URL, f.kubectl("create token reader")))
+	f.fromDisk(`files = ["all.yaml"]`)
+	f.quiet()
+	f.succeeds("destroy")
+	f.equal(count(), "0")
+}
+
+func TestThousandRecordsTakeFewRequests(t *testing.T) {
+	f := newFixture(t)
+	// A fake of its own, so that no other test's requests count.
+	aws := awsfake.New()
+	f.setenv("AWS_ENDPOINT_URL=" + env.Serve(aws).URL)
+	zone := aws.Route53.AddZone(testenv.Zone, false)
+	f.useDNS("route53 = {}")
+	f.records(1000, "", "strict = true")
+	f.costsAtMost(20, &aws.Route53.Requests, func() { f.succeeds("apply") })
+	f.equal(fmt.Sprint(aws.Route53.Lookup(zone, f.expand("r999.NS.example.test"), "A")), "[192.0.2.1]")
+	f.costsAtMost(20, &aws.Route53.Requests, f.quiet)
+	f.costsAtMost(20, &aws.Route53.Requests, func() { f.succeeds("destroy") })
+	f.equal(fmt.Sprint(aws.Route53.Lookup(zone, f.expand("r999.NS.example.test"), "A")), "[]")
+}
