@@ -53,6 +53,8 @@ func (c *fakeCluster) write(ref kube.Ref, version string, change func(live *kube
 			return nil, err
 		}
 	}
+	c.mu.Lock()
+	defer c.mu.Unlock()
 	live := c.objects[ref].DeepCopy()
 	if live != nil && live.GetResourceVersion() != version {
 		return nil, errConflict

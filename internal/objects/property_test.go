@@ -7,6 +7,7 @@ import (
 	"math/rand/v2"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -97,17 +98,22 @@ var errFault = errors.New("fault")
 
 // fault makes the nth write from now fail, lose its reply, or be the run's last.
 func (r *player) fault(kind string, nth int) {
-	writes := 0
+	var mu sync.Mutex
+	writes, struck := 0, false
 	r.killed = false
 	r.cluster.beforeWrite = func() error {
+		mu.Lock()
+		defer mu.Unlock()
 		if writes++; r.killed || writes == nth && kind == "fail" {
 			return errFault
 		}
 		return nil
 	}
 	r.cluster.afterWrite = func() error {
-		if writes == nth && (kind == "lose" || kind == "kill") {
-			r.killed = kind == "kill"
+		mu.Lock()
+		defer mu.Unlock()
+		if writes >= nth && !struck && (kind == "lose" || kind == "kill") {
+			r.killed, struck = kind == "kill", true
 			return errFault
 		}
 		return nil
