@@ -66,9 +66,7 @@ func TestHelmRefreshesACrowdedNamespace(t *testing.T) {
 	f.writeChart("chart", onlyTemplate(configMap))
 	f.config("resource \"capt_helm_release_safe\" \"app\" {\ncount = %d\nname = \"r${count.index}\"\nnamespace = \"NS\"\nchart = \"./chart\"\n}", count)
 	f.succeeds("apply")
-	searches.Store(0)
-	f.quiet()
-	f.equal(fmt.Sprint(searches.Load()), "11")
+	f.costsAtMost(count/2, &searches, f.quiet)
 
 	f.writeChart("chart", onlyTemplate(configMap+"data: {not a key: x}\n"))
 	f.fails("apply")

@@ -67,6 +67,8 @@ func TestUpstreamStateMovesOver(t *testing.T) {
 			f.write("network.auto.tfvars.json", network)
 			f.write("vpc.tf", "module \"vpc\" {\nsource = \"../../modules/vpc\"\nname = \"NS\"\ncluster_name = \"NS\"\n}")
 			f.succeeds("init")
+			f.fails("plan", "aws_load_balancer_controller", "prevent_destroy")
+			f.succeeds("state rm aws_iam_role.aws_load_balancer_controller")
 			f.write("edit_override.tf", "module \"eks\" {\nadopt_existing = false\n}")
 			f.fails("plan", "Set adopt_existing = true")
 			f.write("edit_override.tf", "module \"eks\" {\nstrict_adoption = true\nkarpenter_values = { replicas = 3 }\n}")

@@ -54,4 +54,10 @@ resource "helm_release" "karpenter" {
   })]
 }
 
+# Of the template without Karpenter.
+resource "aws_iam_role" "aws_load_balancer_controller" {
+  name               = "${var.cluster_name}-balancer"
+  assume_role_policy = jsonencode({ Version = "2012-10-17", Statement = [{ Effect = "Allow", Principal = { Service = "eks.amazonaws.com" }, Action = "sts:AssumeRole" }] })
+}
+
 output "network" { value = module.vpc }
