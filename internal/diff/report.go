@@ -108,7 +108,7 @@ func (r Report) entryOf(effect objects.Effect, v *viewer) (e entry, listed bool)
 			e.verb = adopting
 		}
 	case objects.Release, objects.Leave, objects.Defer:
-		e.verb, e.title = leaving, effect.Change.String()
+		e.verb, e.title = leaving, effect.String()
 	default:
 		return e, false
 	}
