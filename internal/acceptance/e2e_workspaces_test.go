@@ -135,7 +135,7 @@ func TestE2EProviderTerraformIsStoppedInAnApply(t *testing.T) {
 	startPod := f.providerTerraform()
 	slowWorkspace := func(name string) {
 		f.kubeApply(fmt.Sprintf(`{apiVersion: tf.upbound.io/v1beta1, kind: Workspace, metadata: {name: %s}, spec: {providerConfigRef: {name: capt},
-		  forProvider: {source: Inline, module: %q}}}`, name, manifestsBlock("this", strings.ReplaceAll(deployment, "app", name))))
+		  forProvider: {source: Inline, module: %q}}}`, name, manifestsBlock("this", strings.Replace(deployment, "name: app", "name: "+name, 1))))
 	}
 	f.kubectl("create clusterrolebinding pod --clusterrole=admin --serviceaccount=crossplane-system:provider-terraform")
 	isReady := func(name string) func() bool {

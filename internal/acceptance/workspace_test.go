@@ -70,6 +70,12 @@ func TestNamespacedWorkspaceModule(t *testing.T) {
 	f.namespacedWorkspace("")
 	f.settles()
 	f.equal(f.get("workspaces.tf.m.upbound.io/app", ".spec.providerConfigRef.kind} {.spec.writeConnectionSecretToRef"), `ProviderConfig {"name":"connection"}`)
+
+	// provider-terraform adds its finalizer by writing the whole object back, without the lists that are empty.
+	f.patch("workspaces.tf.m.upbound.io/app", `{"spec": {"forProvider": {"env": null, "vars": null}}}`)
+	f.quiet()
+	f.patch("workspaces.tf.m.upbound.io/app", `{"spec": {"forProvider": {"vars": [{"key": "added", "value": "by hand"}]}}}`)
+	f.plans("differs at /spec/forProvider/vars", "!/spec/forProvider/env")
 }
 
 func (f *fixture) namespacedWorkspace(more string) {

@@ -74,7 +74,7 @@ func differences(pointer string, a, b any) []string {
 	bItems, _ := b.([]any)
 	var paths []string
 	switch {
-	case reflect.DeepEqual(a, b):
+	case reflect.DeepEqual(a, b), listsNothing(a) && listsNothing(b):
 	case aIsMap && bIsMap:
 		keys := maps.Clone(aFields)
 		maps.Copy(keys, bFields)
@@ -89,6 +89,13 @@ func differences(pointer string, a, b any) []string {
 		return []string{pointer}
 	}
 	return paths
+}
+
+// listsNothing tells whether value is absent or an empty list, which a controller drops when it writes an object back.
+// An empty map is different: as a selector it matches everything.
+func listsNothing(value any) bool {
+	items, isList := value.([]any)
+	return value == nil || isList && len(items) == 0
 }
 
 // stated returns a copy of object with only what its author states, in the form that the server stores.
