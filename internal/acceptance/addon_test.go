@@ -121,18 +121,43 @@ func TestAddonWaitsForTheCurrentGeneration(t *testing.T) {
 	f.addon(podinfo, `values = ["a: 1"]`, "timeout = 2")
 	f.fails("apply", "HelmRelease NS/app is not ready:", "Flux has not reconciled generation")
 
-	// Were Stalled not final, the test would time out.
-	f.addon(podinfo, `values = ["a: 2"]`, "timeout = 100000")
+	f.addon(podinfo, `values = ["a: 2"]`, "timeout = 120")
 	const requestedAt = `.metadata.annotations.reconcile\.fluxcd\.io/requestedAt`
 	before := f.get("helmrelease/app", requestedAt)
 	apply := f.start("apply")
 	f.eventually("the request", func() bool { return f.get("helmrelease/app", requestedAt) != before })
-	f.patch("helmrelease/app --subresource=status", `{"status": {"lastHandledReconcileAt": "`+f.get("helmrelease/app", requestedAt)+`", "conditions": [
+	handled := `"lastHandledReconcileAt": "` + f.get("helmrelease/app", requestedAt) + `"`
+	f.patch("ocirepository/app --subresource=status", `{"status": {`+handled+`}}`)
+	f.patch("helmrelease/app --subresource=status", `{"status": {`+handled+`, "conditions": [
 		{"type": "Stalled", "status": "True", "reason": "RetriesExceeded", "message": "Failed to upgrade after 4 attempt(s)",
+		"observedGeneration": 3, "lastTransitionTime": "2020-01-01T00:00:00Z"},
+		{"type": "Released", "status": "False", "reason": "UpgradeFailed", "message": "Helm upgrade failed: no room",
 		"observedGeneration": 3, "lastTransitionTime": "2020-01-01T00:00:00Z"}]}}`)
-	f.ended(apply, 1, "Error: Flux add-on NS/app: HelmRelease NS/app has stalled: Failed to upgrade after 4 attempt(s)")
+	f.ended(apply, 1, "Error: Flux add-on NS/app: HelmRelease NS/app has stalled: Failed to upgrade after 4 attempt(s)", "Helm upgrade failed: no room")
 	resume()
 	f.settles()
+}
+
+// Flux takes Ready back for as long as each reconciliation lasts, whether or not it has anything to do.
+func TestAddonKeepsItsVerdictWhileFluxReconciles(t *testing.T) {
+	f := newFluxFixture(t, testenv.Terraform)
+	f.addon(`kustomization = { url = "oci://registry.invalid/app", ref = "v1.0.0" }`)
+	f.settles(`status = "true `)
+	defer f.cluster.StandIn.Hold(f.ns)()
+	report := func(object, ready string) {
+		f.patch(object+" --subresource=status", fmt.Sprintf(`{"status": {"conditions": [{"type": "Ready", "status": %q, "reason": "Progressing",
+			"message": "", "observedGeneration": 1, "lastTransitionTime": "2020-01-01T00:00:00Z"}]}}`, ready))
+	}
+	for _, object := range []string{"kustomization/app", "ocirepository/app"} {
+		report(object, "Unknown")
+		f.quiet()
+		report(object, "False")
+		f.succeeds("apply", `status = "false `)
+		report(object, "Unknown")
+		f.quiet()
+		report(object, "True")
+		f.succeeds("apply", `status = "true `)
+	}
 }
 
 func TestAddonImport(t *testing.T) {

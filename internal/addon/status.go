@@ -19,7 +19,9 @@ const (
 
 // Status is what the controller says about an add-on.
 type Status struct {
-	Ready, Stalled    bool
+	Ready, Stalled bool
+	// Undecided means that Flux is reconciling, as it does at every interval, and has withdrawn its last verdict.
+	Undecided         bool
 	Message, Revision string
 }
 
@@ -89,7 +91,7 @@ func judge(workload *kube.Object, sources []*kube.Object) Status {
 		}
 		own, builtFrom := statusOf(source), kube.Text(source, "status", "observedSourceArtifactRevision")
 		if !own.Ready {
-			return Status{Stalled: own.Stalled, Revision: status.Revision, Message: fmt.Sprintf("%s: %s", kube.RefOf(source), own.Message)}
+			return Status{Stalled: own.Stalled, Undecided: own.Undecided, Revision: status.Revision, Message: fmt.Sprintf("%s: %s", kube.RefOf(source), own.Message)}
 		}
 		if fetched != "" && builtFrom != "" && builtFrom != fetched {
 			return Status{Revision: status.Revision, Message: kube.RefOf(source).String() + " has not seen the repository's new index yet"}
@@ -140,9 +142,13 @@ func statusOf(live *kube.Object) Status {
 			status.Message += "; " + ready.Message
 		}
 	case isCurrent(live, ready):
-		status.Ready = ready.Holds()
+		status.Ready, status.Undecided = ready.Holds(), ready.Status == "Unknown"
 	case ready.Holds() || ready.Type == "":
 		status.Message = fmt.Sprintf("Flux has not reconciled generation %d yet; check that its controllers run", live.GetGeneration())
+	}
+	// After a rollback, Ready tells only of that.
+	if released := kube.ConditionOf(live, "Released"); released.Status == "False" && isCurrent(live, released) && !strings.Contains(status.Message, released.Message) {
+		status.Message += "; " + released.Message
 	}
 	return status
 }

@@ -170,8 +170,10 @@ func observe(ctx context.Context, t *shared.Target, delivery addon.Delivery, m *
 	}
 	// The inventory may also have what a run that died has left.
 	status, err := addon.Observe(ctx, delivery.Cluster, kube.Union(kube.RefsOf(intent.Want), intent.Inventory.Refs))
-	status.Message = variables.Secrets().Hide(status.Message)
-	m.setStatus(status)
+	if !status.Undecided || m.Ready.IsNull() {
+		status.Message = variables.Secrets().Hide(status.Message)
+		m.setStatus(status)
+	}
 	m.Objects, m.OutOfSync = shared.RefList(intent.Inventory.Refs), shared.StringList(faults)
 	return err
 }
