@@ -38,8 +38,8 @@ run "refuses_bad_input" {
   command = plan
 
   variables {
-    name = "$${vpc_name}"
-    cidr = "10.0.0.0/24"
+    name      = "$${vpc_name}"
+    cidr      = "10.0.0.0/24"
     endpoints = ["com.amazonaws.us-east-1.s3"]
   }
 
