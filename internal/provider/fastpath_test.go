@@ -192,30 +192,54 @@ func TestFastPathAnswersForAReleaseAsTheFrameworkDoes(t *testing.T) {
 	})
 }
 
-func TestFastPathAnswersForARecordSetAsTheFrameworkDoes(t *testing.T) {
+// newZone points the providers at a Route 53 that has example.test, and returns the claim on a set in that.
+func newZone(t *testing.T) (claim string) {
 	aws := awsfake.New()
 	server := httptest.NewServer(aws)
-	defer server.Close()
+	t.Cleanup(server.Close)
 	for name, value := range map[string]string{
 		"TF_DATA_DIR": t.TempDir(), "AWS_ENDPOINT_URL": server.URL, "AWS_REGION": "us-east-1", "AWS_EC2_METADATA_DISABLED": "true",
 		"AWS_ACCESS_KEY_ID": awsfake.AccessKey, "AWS_SECRET_ACCESS_KEY": awsfake.SecretKey,
 	} {
 		t.Setenv(name, value)
 	}
-	zone := aws.Route53.AddZone("example.test", false)
+	return fmt.Sprintf(`{"zone": {"backend": "route53", "id": %q, "name": "example.test"}, "key": {"name": "a.example.test", "type": "A"}}`, aws.Route53.AddZone("example.test", false))
+}
+
+func TestFastPathAnswersForARecordSetAsTheFrameworkDoes(t *testing.T) {
 	checkVariants(t, dns.TypeName, variant{
 		config: `{"fqdn": "a.example.test", "type": "A", "rdata": []}`,
 		state: `{"id": "a.example.test/A", "zone": "example.test", "status": "applied", "message": "", "changes": [],
 			"ttl": 0, "strict": false, "dry_run": false, "on_conflict": "replace"}`,
-		private: fmt.Sprintf(`{"claims": [{"zone": {"backend": "route53", "id": %q, "name": "example.test"}, "key": {"name": "a.example.test", "type": "A"}}]}`, zone),
+		private: `{"claims": [` + newZone(t) + `]}`,
 	}, map[variant]string{
 		{}:                                       "UVRPP",
-		{config: `"deletion_policy": "protect"`}: "UR",
-		{state: `"status": "pending"`}:           "UV",
-		{state: `"ttl": 60`}:                     "UVR",
-		{state: `"rdata": ["192.0.2.1"]`}:        "UV",
-		{config: `"rdata": ["192.0.2.1"]`}:       "UVR",
-		{config: `"rdata": ["no address"]`}:      "UR",
-		{config: `"on_conflict": "other"`}:       "UR",
+		{config: `"deletion_policy": "protect"`}: "URPP",
+		{state: `"status": "pending"`}:           "UVRPP",
+		{state: `"ttl": 60`}:                     "UVRPP",
+		{state: `"rdata": ["192.0.2.1"]`}:        "UVRPP",
+		{config: `"rdata": ["192.0.2.1"]`}:       "UVRPP",
+		{config: `"rdata": ["no address"]`}:      "URPP",
+		{config: `"on_conflict": "other"`}:       "URPP",
+		{config: `"rdata": null, "alias": {"name": "b.example.test", "zone_id": "Z1"}`}: "UR",
+	})
+}
+
+func TestFastPathAnswersForRecordsAsTheFrameworkDoes(t *testing.T) {
+	records := func(content string) string {
+		return `"records": {"a": {"fqdn": "a.example.test", "type": "A", ` + content + `}}`
+	}
+	checkVariants(t, dns.RecordsTypeName, variant{
+		config: "{" + records(`"rdata": []`) + "}",
+		state: `{"id": "a", "status": "applied", "changes": [], "strict": false, "dry_run": false, "on_conflict": "replace",
+			"results": {"a": {"zone": "example.test", "status": "applied", "message": "", "changes": []}}}`,
+		private: `{"sets": {"a": [` + newZone(t) + `]}}`,
+	}, map[variant]string{
+		{}:                                "UVRPP",
+		{state: `"status": "pending"`}:    "UVRPP",
+		{state: `"on_conflict": "merge"`}: "UVRPP",
+		{state: records(`"rdata": ["192.0.2.1"]`)}:                                "UVRPP",
+		{config: `"records": {}`}:                                                 "URPP",
+		{config: records(`"alias": {"name": "b.example.test", "zone_id": "Z1"}`)}: "URPP",
 	})
 }

@@ -23,6 +23,9 @@ type Records struct{ *shared.Services }
 
 const recordsSubject = "DNS records"
 
+// IsPlain promises what fastpath.Plain asks for.
+func (Records) IsPlain() {}
+
 func (r Records) one() Resource { return Resource(r) }
 
 // bulk returns the work for sets, of which those that have a result are settled.

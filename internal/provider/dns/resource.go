@@ -21,6 +21,9 @@ import (
 // Resource is capt_dns_record_set.
 type Resource struct{ *shared.Services }
 
+// IsPlain promises what fastpath.Plain asks for.
+func (Resource) IsPlain() {}
+
 // apply writes the set, and returns why it could not. prior is empty for a create.
 func (r Resource) apply(d shared.Decoder, m, prior *model, store shared.PrivateStore) (held []dns.Claim, err error) {
 	private, before := shared.LoadPrivate(d, store), prior.request(d)
@@ -49,8 +52,8 @@ func (m *model) setFailed(err error) {
 
 func (r Resource) Create(ctx context.Context, req resource.CreateRequest, resp *resource.CreateResponse) {
 	d := shared.NewDecoder(ctx, &resp.Diagnostics)
-	m := new(model)
-	if !d.OK(req.Plan.Get(ctx, m)) {
+	m := shared.Get[model](d, req.Plan)
+	if !d.OK() {
 		return
 	}
 	held, err := r.apply(d, m, new(model), resp.Private)
@@ -66,8 +69,8 @@ func (r Resource) Create(ctx context.Context, req resource.CreateRequest, resp *
 
 func (r Resource) Update(ctx context.Context, req resource.UpdateRequest, resp *resource.UpdateResponse) {
 	d := shared.NewDecoder(ctx, &resp.Diagnostics)
-	m, prior := new(model), new(model)
-	if shared.SaveIfNoWork(req, resp) || !d.OK(req.Plan.Get(ctx, m), req.State.Get(ctx, prior)) {
+	m, prior := shared.Get[model](d, req.Plan), shared.Get[model](d, req.State)
+	if shared.SaveIfNoWork(req, resp) || !d.OK() {
 		return
 	}
 	if _, err := r.apply(d, m, prior, resp.Private); shared.Report(d.Diags, m.subject(), err) {
@@ -90,8 +93,8 @@ func (r Resource) ReadUnchanged(ctx context.Context, state tfsdk.State, store sh
 
 func (r Resource) Read(ctx context.Context, req resource.ReadRequest, resp *resource.ReadResponse) {
 	d := shared.NewDecoder(ctx, &resp.Diagnostics)
-	m, held := new(model), shared.LoadPrivate(d, req.Private).Claims
-	if !d.OK(req.State.Get(ctx, m)) {
+	m, held := shared.Get[model](d, req.State), shared.LoadPrivate(d, req.Private).Claims
+	if !d.OK() {
 		return
 	}
 	switch request := m.request(d); {
@@ -121,8 +124,8 @@ func (r Resource) Read(ctx context.Context, req resource.ReadRequest, resp *reso
 
 func (r Resource) Delete(ctx context.Context, req resource.DeleteRequest, resp *resource.DeleteResponse) {
 	d := shared.NewDecoder(ctx, &resp.Diagnostics)
-	m, held := new(model), shared.LoadPrivate(d, req.Private).Claims
-	if !d.OK(req.State.Get(ctx, m)) || m.policy() == objects.PolicyAbandon {
+	m, held := shared.Get[model](d, req.State), shared.LoadPrivate(d, req.Private).Claims
+	if !d.OK() || m.policy() == objects.PolicyAbandon {
 		return
 	}
 	// -replace gets past the check in the plan. A create that failed is continued, which is no deletion.

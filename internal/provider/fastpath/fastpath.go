@@ -1,5 +1,6 @@
 // Package fastpath answers the calls of an empty plan without the framework, whose cost grows with the square of a
-// schema's attributes and is most of such a plan. Whatever is not plainly a no-op goes to the framework.
+// schema's attributes and is most of such a plan. Whatever is not plainly a no-op goes to the framework, unless the
+// resource is a Plain.
 package fastpath
 
 import (
@@ -99,7 +100,7 @@ func (s *Server) ReadResource(ctx context.Context, req *tfprotov6.ReadResourceRe
 	if shape := s.shapeOf(req.TypeName); shape != nil && shape.readsUnchanged(ctx, req) {
 		return &tfprotov6.ReadResourceResponse{NewState: req.CurrentState, Private: req.Private}, nil
 	}
-	return s.ProviderServer.ReadResource(ctx, req)
+	return s.read(ctx, req)
 }
 
 func (s *shape) readsUnchanged(ctx context.Context, req *tfprotov6.ReadResourceRequest) bool {
@@ -120,7 +121,7 @@ func (s *Server) PlanResourceChange(ctx context.Context, req *tfprotov6.PlanReso
 			return &tfprotov6.PlanResourceChangeResponse{PlannedState: req.PriorState, PlannedPrivate: encoded}, err
 		}
 	}
-	return s.ProviderServer.PlanResourceChange(ctx, req)
+	return s.plan(ctx, req)
 }
 
 func (s *shape) plansNothing(ctx context.Context, req *tfprotov6.PlanResourceChangeRequest, private privateState) bool {

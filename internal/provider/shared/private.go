@@ -76,6 +76,9 @@ const (
 	plannedKey = "capt_plan"
 )
 
+// PrivateKeys are all that a PrivateStore holds.
+var PrivateKeys = []string{privateKey, plannedKey}
+
 // PrivateStore is the framework's private state, whose type cannot be named outside it.
 type PrivateStore interface {
 	GetKey(ctx context.Context, key string) ([]byte, diag.Diagnostics)

@@ -36,6 +36,7 @@ var scenarios = []scenario{
 	{"repository", 50, bench.fromRepository},
 	{"namespaces", 50, bench.inOwnNamespaces},
 	{"delay", 50, bench.farAway},
+	{"delay-floor", 50, bench.idleFarAway},
 	{"crowd", 20000, bench.inACrowd},
 	{"manifests", 1000, bench.againstKubectl},
 	{"bind", 200, singly.onBIND},

@@ -25,6 +25,8 @@ type setting struct {
 	spread bool
 	// crowd is how many Secrets, and ConfigMaps, of somebody else's are in each side's namespace.
 	crowd int
+	// idle puts resources that do nothing in the place of our releases, which shows the floor.
+	idle bool
 }
 
 const networkDelay = 30 * time.Millisecond
@@ -68,6 +70,9 @@ func (b bench) releases(c contest, s setting, count int, source, peerSettings st
 	const resource = "resource %q \"this\" {\ncount = %d\nname = \"r${count.index}\"\nnamespace = %q\nwait = false\nversion = \"1.0.0\"\n%s\n}\n" +
 		`variable "greeting" { default = "hello" }`
 	c.ours = fmt.Sprintf("provider \"capt\" { cluster = { kubeconfig_path = %q } }\n"+resource, proxy.Kubeconfig, "capt_helm_release_safe", count, "ours"+suffix, source)
+	if s.idle {
+		c.ours = idleSingly.blocks(count, testenv.Zone)
+	}
 	c.peer = fmt.Sprintf("provider \"helm\" {\nkubernetes = { config_path = %q }\n%s\n}\n"+resource, proxy.Kubeconfig, peerSettings, "helm_release", count, "peer"+suffix, source)
 	c.provider, c.files = testenv.HelmProvider, map[string]string{}
 	for name, content := range b.chart() {
@@ -90,6 +95,11 @@ func (b bench) inOwnNamespaces(count int) ([]row, error) {
 func (b bench) farAway(count int) ([]row, error) {
 	c := contest{title: fmt.Sprintf("%d releases, %s away", count, networkDelay), steps: b.repeatedPlan()}
 	return b.releases(c, setting{delay: networkDelay}, count, localChart, "")
+}
+
+func (b bench) idleFarAway(count int) ([]row, error) {
+	c := contest{title: fmt.Sprintf("%d resources that do nothing, against releases %s away", count, networkDelay), steps: b.repeatedPlan()}
+	return b.releases(c, setting{delay: networkDelay, idle: true}, count, localChart, "")
 }
 
 func (b bench) inACrowd(foreign int) ([]row, error) {
