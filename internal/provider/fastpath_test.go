@@ -14,6 +14,7 @@ import (
 
 	"github.com/capt-project/terraform-provider-capt/internal/provider/dns"
 	"github.com/capt-project/terraform-provider-capt/internal/provider/helm"
+	"github.com/capt-project/terraform-provider-capt/internal/provider/manifests"
 	"github.com/capt-project/terraform-provider-capt/internal/testenv/awsfake"
 )
 
@@ -189,6 +190,23 @@ func TestFastPathAnswersForAReleaseAsTheFrameworkDoes(t *testing.T) {
 		{config: `"name": "other"`}:           "UV",
 		{config: `"name": "Not Valid"`}:       "U",
 		{config: `"timeout": -1`}:             "U",
+	})
+}
+
+func TestFastPathAnswersForManifestsAsTheFrameworkDoes(t *testing.T) {
+	t.Setenv("TF_DATA_DIR", t.TempDir())
+	t.Setenv("KUBE_CONFIG_PATH", "")
+	checkVariants(t, manifests.TypeName, variant{
+		config: `{"yaml": "{apiVersion: v1, kind: ConfigMap, metadata: {name: a}}"}`,
+		state: `{"id": "a", "holder_id": "us", "out_of_sync": [], "objects": [{"api_version": "v1", "kind": "ConfigMap", "namespace": "default", "name": "a"}],
+			"wait": true, "timeout": 300, "take_ownership": false, "defer_unserved": false, "foreground_deletion": false, "deletion_policy": "delete", "forget_if_unreachable": false}`,
+		private: `{"applied": true}`,
+	}, map[variant]string{
+		{}:                                    "UVRPP",
+		{state: `"out_of_sync": ["drifted"]`}: "UVRPP",
+		{state: `"wait": false`}:              "UVRPP",
+		{config: `"yaml": "{apiVersion: v1, kind: Secret, metadata: {name: b}}"`}: "UVRPP",
+		{config: `"drift": {"mode": "off"}`}:                                      "URPP",
 	})
 }
 

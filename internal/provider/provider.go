@@ -61,7 +61,7 @@ func newFramework(version string) (tfprotov6.ProviderServer, *shared.Services) {
 func withFastPaths(framework tfprotov6.ProviderServer, services *shared.Services) tfprotov6.ProviderServer {
 	return fastpath.New(framework, map[string]fastpath.Resource{
 		helm.TypeName: helm.Resource{Services: services}, dnsprovider.TypeName: dnsprovider.Resource{Services: services},
-		dnsprovider.RecordsTypeName: dnsprovider.Records{Services: services},
+		dnsprovider.RecordsTypeName: dnsprovider.Records{Services: services}, manifests.TypeName: manifests.Resource{Services: services},
 	})
 }
 

@@ -19,14 +19,16 @@ import (
 	"github.com/capt-project/terraform-provider-capt/internal/provider/shared"
 )
 
-// Resource is one that can tell cheaply that an unchanged configuration needs nothing done.
-type Resource interface {
-	resource.ResourceWithValidateConfig
+// Resource is one with fast paths. Which it has depends on whether it is also a Planner, a Reader or a Plain.
+type Resource = resource.ResourceWithValidateConfig
+
+// Planner is a Resource that can tell cheaply that an unchanged configuration needs nothing done.
+type Planner interface {
 	// PlanUnchanged may say no when in doubt. It must never say yes where ModifyPlan would change or report anything.
 	PlanUnchanged(ctx context.Context, state tfsdk.State, store shared.PrivateStore) (noOp bool)
 }
 
-// Reader is a Resource that can also tell cheaply that a refresh would change and report nothing.
+// Reader is a Resource that can tell cheaply that a refresh would change and report nothing.
 type Reader interface {
 	ReadUnchanged(ctx context.Context, state tfsdk.State, store shared.PrivateStore) (unchanged bool)
 }
@@ -125,6 +127,10 @@ func (s *Server) PlanResourceChange(ctx context.Context, req *tfprotov6.PlanReso
 }
 
 func (s *shape) plansNothing(ctx context.Context, req *tfprotov6.PlanResourceChangeRequest, private privateState) bool {
+	planner, isPlanner := s.resource.(Planner)
+	if !isPlanner {
+		return false
+	}
 	state, prior := s.decode(req.PriorState)
 	_, config := s.decode(req.Config)
 	if prior == nil || config == nil {
@@ -136,7 +142,7 @@ func (s *shape) plansNothing(ctx context.Context, req *tfprotov6.PlanResourceCha
 			return false
 		}
 	}
-	return s.resource.PlanUnchanged(ctx, tfsdk.State{Schema: s.schema, Raw: state}, private)
+	return planner.PlanUnchanged(ctx, tfsdk.State{Schema: s.schema, Raw: state}, private)
 }
 
 // privateState is private state as the framework encodes it.

@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"maps"
+	"slices"
 
 	"github.com/hashicorp/terraform-plugin-framework/diag"
 	"github.com/hashicorp/terraform-plugin-framework/resource"
@@ -16,8 +17,8 @@ import (
 )
 
 // Plain is a Resource that is read, planned and applied without the framework, whose walks over a value take time with
-// the square of its size. It has no plan modifiers, no write-only attributes and no defaults inside a collection. Its
-// ModifyPlan sets every computed attribute and never replaces, and its diagnostics have no paths.
+// the square of its size. It has no plan modifiers and no write-only attributes, nothing is computed inside a
+// collection or below the first level of an object, and its diagnostics have no paths.
 type Plain interface {
 	resource.ResourceWithModifyPlan
 	IsPlain()
@@ -113,7 +114,7 @@ func (s *Server) plan(ctx context.Context, req *tfprotov6.PlanResourceChangeRequ
 	call := s.shapeOf(req.TypeName).plainCall(req.PriorPrivate)
 	config, prior, planned := call.state(req.Config), call.state(req.PriorState), call.state(req.ProposedNewState)
 	if call.ok && !planned.Raw.IsNull() {
-		planned.Raw, call.ok = call.shape.withDefaults(planned.Raw, config.Raw)
+		planned.Raw, call.ok = call.shape.startPlan(config.Raw, prior.Raw, planned.Raw)
 	}
 	if !call.ok {
 		return s.ProviderServer.PlanResourceChange(ctx, req)
@@ -122,25 +123,45 @@ func (s *Server) plan(ctx context.Context, req *tfprotov6.PlanResourceChangeRequ
 	resp.Diagnostics = fill(ctx, &resp.Private, call.private)
 	call.ModifyPlan(ctx, resource.ModifyPlanRequest{Config: tfsdk.Config(config), State: prior, Plan: resp.Plan, Private: resp.Private}, &resp)
 	o, err := call.encode(ctx, resp.Plan.Raw, resp.Private, resp.Diagnostics)
-	return &tfprotov6.PlanResourceChangeResponse{PlannedState: o.value, PlannedPrivate: o.private, Diagnostics: o.diagnostics}, err
+	answer := &tfprotov6.PlanResourceChangeResponse{PlannedState: o.value, PlannedPrivate: o.private, Diagnostics: o.diagnostics}
+	for _, attribute := range resp.RequiresReplace {
+		answer.RequiresReplace = append(answer.RequiresReplace, tftypes.NewAttributePath().WithAttributeName(attribute.String()))
+	}
+	return answer, err
 }
 
-// withDefaults gives up on a configuration that has a nested object, which may have defaults of its own.
-func (s *shape) withDefaults(proposed, config tftypes.Value) (planned tftypes.Value, ok bool) {
+// startPlan does what the framework does before ModifyPlan: it sets defaults, and if anything changes then, it makes
+// what is computed unknown. It gives up on a configuration with an object that has defaults of its own.
+func (s *shape) startPlan(config, prior, proposed tftypes.Value) (planned tftypes.Value, ok bool) {
 	var all, configured attributes
 	if proposed.As(&all) != nil || config.As(&configured) != nil {
 		return proposed, false
 	}
 	all = maps.Clone(all)
+	var computed []string
 	for name, value := range configured {
-		if _, isObject := s.schema.Attributes[name].(schema.SingleNestedAttribute); isObject && !value.IsNull() {
+		attribute := s.schema.Attributes[name]
+		switch fallback, hasDefault := s.defaults[name]; {
+		case !value.IsNull() && computesInside(attribute):
 			return proposed, false
-		}
-		if fallback, has := s.defaults[name]; has && value.IsNull() {
+		case value.IsNull() && hasDefault:
 			all[name] = fallback
+		case value.IsNull() && attribute.IsComputed():
+			computed = append(computed, name)
 		}
 	}
+	if planned = tftypes.NewValue(s.valueType, all); planned.Equal(prior) {
+		return planned, true
+	}
+	for _, name := range computed {
+		all[name] = tftypes.NewValue(all[name].Type(), tftypes.UnknownValue)
+	}
 	return tftypes.NewValue(s.valueType, all), true
+}
+
+func computesInside(attribute schema.Attribute) bool {
+	object, _ := attribute.(schema.SingleNestedAttribute)
+	return slices.ContainsFunc(slices.Collect(maps.Values(object.Attributes)), schema.Attribute.IsComputed)
 }
 
 // ApplyResourceChange answers for a Plain.

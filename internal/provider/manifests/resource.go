@@ -16,7 +16,7 @@ type Resource struct{ *shared.Services }
 
 func (r Resource) target(d shared.Decoder, m *model, private *shared.Private) *shared.Target {
 	t := r.NewTarget(d, &m.Lifecycle, m.Cluster, private)
-	t.Type, t.Subject, t.Legacy = typeName, "Manifests", legacyMark(m.ID.ValueString())
+	t.Type, t.Subject, t.Legacy = TypeName, "Manifests", legacyMark(m.ID.ValueString())
 	return t
 }
 

@@ -14,7 +14,8 @@ import (
 	"github.com/capt-project/terraform-provider-capt/internal/provider/shared"
 )
 
-const typeName = "capt_manifests"
+// TypeName is the type of capt_manifests.
+const TypeName = "capt_manifests"
 
 type model struct {
 	shared.Lifecycle
@@ -53,8 +54,11 @@ func wantsOf(documents []*kube.Object) []claims.Want {
 	return append([]claims.Want{}, claims.WantsOf(kube.RefsOf(documents))...)
 }
 
+// IsPlain promises what fastpath.Plain asks for.
+func (Resource) IsPlain() {}
+
 func (Resource) Metadata(_ context.Context, _ resource.MetadataRequest, resp *resource.MetadataResponse) {
-	resp.TypeName = typeName
+	resp.TypeName = TypeName
 }
 
 func (Resource) Schema(_ context.Context, _ resource.SchemaRequest, resp *resource.SchemaResponse) {

@@ -20,6 +20,8 @@ type bench struct {
 	env *testenv.Env
 	// rounds is how often a step is run. Steps that take the peer minutes are run once.
 	rounds int
+	// plans is how many empty plans a round has. A plan is short, and its time varies most.
+	plans int
 	// alone leaves the peers out.
 	alone bool
 }
@@ -64,7 +66,7 @@ func main() {
 	} else if *tenfold {
 		chosen, heading, measure = "namespaces|manifests|records|records53", "tenfold / usual", bench.growth
 	}
-	b := bench{rounds: max(*rounds, 1), alone: *alone || *tenfold}
+	b := bench{rounds: max(*rounds, 1), plans: 3, alone: *alone || *tenfold}
 	if err := b.run(cmp.Or(*only, chosen), heading, measure); err != nil {
 		fmt.Fprintln(os.Stderr, "bench:", err)
 		os.Exit(1)
@@ -112,7 +114,7 @@ func (b bench) growth(s scenario) ([]row, error) {
 	if err != nil {
 		return nil, err
 	}
-	b.rounds = 1
+	b.rounds, b.plans = 1, 1
 	rows, err := s.run(b, 10*s.size)
 	for i := range rows {
 		rows[i].sides[1] = usual[i].sides[0]

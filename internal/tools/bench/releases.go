@@ -107,14 +107,13 @@ func (b bench) inACrowd(foreign int) ([]row, error) {
 	return b.releases(c, setting{crowd: foreign / 4}, 1, localChart, "")
 }
 
-// repeatedCycle plans three times a round, since a plan is short and its time varies most.
 func (b bench) repeatedCycle() []string {
-	return slices.Repeat([]string{"create", "empty plan", "empty plan", "empty plan", "destroy"}, b.rounds)
+	return slices.Repeat(slices.Concat([]string{"create"}, slices.Repeat([]string{"empty plan"}, b.plans), []string{"destroy"}), b.rounds)
 }
 
 // repeatedPlan creates once, since the peer takes minutes for that.
 func (b bench) repeatedPlan() []string {
-	return append([]string{"create"}, slices.Repeat([]string{"empty plan"}, 3*b.rounds)...)
+	return append([]string{"create"}, slices.Repeat([]string{"empty plan"}, b.plans*b.rounds)...)
 }
 
 func (b bench) withPeersDriftDetection(count int) ([]row, error) {
