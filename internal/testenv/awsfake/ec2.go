@@ -66,6 +66,13 @@ func (f *Front) serveEC2(w http.ResponseWriter, r *http.Request, region string, 
 		f.forward(r)
 		// Saying "not found" after a deletion spares hashicorp/aws minutes of waiting.
 		refuseInEC2(w, "NatGatewayNotFound", "")
+	case action == "DescribeVpcEndpoints" && form.Has("VpcEndpointId.1"):
+		// moto keeps a deleted endpoint for ever, and hashicorp/aws waits until it is not found.
+		if answer := f.forward(r); strings.Contains(answer.Body.String(), "<state>deleted<") {
+			refuseInEC2(w, "InvalidVpcEndpointId.NotFound", "")
+		} else {
+			relay(w, answer)
+		}
 	case action == "TerminateInstances":
 		attached := Elements(f.query("ec2", region, "DescribeInstances", "InstanceId.1", form.Get("InstanceId.1")).Body.String(), "networkInterfaceId")
 		f.moto.ServeHTTP(w, r)
