@@ -22,6 +22,8 @@ import (
 type counted struct {
 	tfprotov6.ProviderServer
 	calls int
+	// validated is the configuration of the last call to validate one.
+	validated *tfprotov6.DynamicValue
 }
 
 func (c *counted) PlanResourceChange(ctx context.Context, req *tfprotov6.PlanResourceChangeRequest) (*tfprotov6.PlanResourceChangeResponse, error) {
@@ -36,6 +38,7 @@ func (c *counted) ReadResource(ctx context.Context, req *tfprotov6.ReadResourceR
 
 func (c *counted) ValidateResourceConfig(ctx context.Context, req *tfprotov6.ValidateResourceConfigRequest) (*tfprotov6.ValidateResourceConfigResponse, error) {
 	c.calls++
+	c.validated = req.Config
 	return c.ProviderServer.ValidateResourceConfig(ctx, req)
 }
 
@@ -260,4 +263,34 @@ func TestFastPathAnswersForRecordsAsTheFrameworkDoes(t *testing.T) {
 		{config: `"records": {}`}:                                                 "URPP",
 		{config: records(`"alias": {"name": "b.example.test", "zone_id": "Z1"}`)}: "URPP",
 	})
+}
+
+func TestFastPathFindsOneBadEntryAmongManyThatAreAlike(t *testing.T) {
+	const good = `{"fqdn": "%s.example.test", "type": "A", "rdata": ["192.0.2.1"], "ttl": 60}`
+	for entry, isValid := range map[string]bool{
+		fmt.Sprintf(good, "other"):                             true,
+		`{"fqdn": "z.example.test", "type": "A", "rdata": []}`: true,
+		fmt.Sprintf(good, "r7"):                                false,
+		`null`:                                                 false,
+		`{"type": "A", "rdata": ["192.0.2.1"], "ttl": 60}`:     false,
+		`{"fqdn": "z.example.test", "type": "A", "rdata": ["192.0.2.1"], "ttl": -1}`:   false,
+		`{"fqdn": "z.example.test", "type": "A", "rdata": ["no address"], "ttl": 60}`:  false,
+		`{"fqdn": "z.example.test", "type": "A", "alias": {"name": "b.example.test"}}`: false,
+	} {
+		p, entries := newPair(t, dns.RecordsTypeName), `"z": `+entry
+		for i := range 20 {
+			entries += fmt.Sprintf(`, "r%d": `+good, i, fmt.Sprint("r", i))
+		}
+		request := &tfprotov6.ValidateResourceConfigRequest{TypeName: p.typeName, Config: p.encode(`{"records": {` + entries + `}}`)}
+		p.agree(entry, func(s tfprotov6.ProviderServer) answer {
+			said := must(s.ValidateResourceConfig(t.Context(), request)).Diagnostics
+			if (len(said) == 0) != isValid {
+				t.Errorf("%s gave %v", entry, said)
+			}
+			return p.answer(nil, nil, said)
+		})
+		if sawAll := p.behindFast.validated == request.Config; sawAll == isValid {
+			t.Errorf("%s: the framework saw all entries: %t", entry, sawAll)
+		}
+	}
 }

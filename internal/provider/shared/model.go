@@ -43,6 +43,24 @@ func Get[Model any, Data tfsdk.Config | tfsdk.Plan | tfsdk.State](d Decoder, dat
 	return model
 }
 
+// set does what the Set of a plan or state does, and is here for the same reason as Get.
+func set[Model any](d Decoder, state *tfsdk.State, model *Model) {
+	attributes, attributeTypes := map[string]tftypes.Value{}, map[string]tftypes.Type{}
+	for _, field := range fieldsOf(reflect.TypeFor[Model](), *state) {
+		value := reflect.ValueOf(model).Elem().FieldByIndex(field.index).Interface().(attr.Value)
+		if !field.attributeType.Equal(value.Type(d.Ctx)) {
+			Report(d.Diags, "Writing attributes", fmt.Errorf("%s is a %s in place of a %s", field.name, value.Type(d.Ctx), field.attributeType))
+			return
+		}
+		raw, err := value.ToTerraformValue(d.Ctx)
+		if Report(d.Diags, "Writing "+field.name, err) {
+			return
+		}
+		attributes[field.name], attributeTypes[field.name] = raw, field.attributeType.TerraformType(d.Ctx)
+	}
+	state.Raw = tftypes.NewValue(tftypes.Object{AttributeTypes: attributeTypes}, attributes)
+}
+
 func fieldsOf(model reflect.Type, state tfsdk.State) (fields []modelField) {
 	if known, ok := modelFields.Load(model); ok {
 		return known.([]modelField)

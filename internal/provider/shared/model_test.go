@@ -22,7 +22,7 @@ type testModel struct {
 	testPart
 }
 
-func TestGetAnswersAsTheFrameworkDoes(t *testing.T) {
+func TestGetAndSetAnswerAsTheFrameworkDoes(t *testing.T) {
 	state := tfsdk.State{Schema: schema.Schema{Attributes: WithLifecycle("", Attributes{"drift": DriftAttribute(AboutDrift), "values": schema.DynamicAttribute{}})}}
 	objectType := state.Schema.Type().TerraformType(t.Context())
 	var earlier []*testModel
@@ -47,11 +47,19 @@ func TestGetAnswersAsTheFrameworkDoes(t *testing.T) {
 		if !d.OK(state.Get(d.Ctx, want)) || err != nil || !reflect.DeepEqual(got, want) || !Same(got.testPart, want.testPart) {
 			t.Errorf("%s gave %v, want %v (%v, %v)", text, got, want, *d.Diags, err)
 		}
+		written := tfsdk.State{Schema: state.Schema}
+		if set(d, &written, got); !d.OK(state.Set(d.Ctx, want)) || !written.Raw.Equal(state.Raw) {
+			t.Errorf("%s was written as %v, want %v (%v)", text, written.Raw, state.Raw, *d.Diags)
+		}
 		for _, other := range earlier {
 			if Same(got.testPart, other.testPart) {
 				t.Errorf("%s is the same as %v", text, other)
 			}
 		}
 		earlier = append(earlier, got)
+	}
+	d := NewDecoder(t.Context(), new(diag.Diagnostics))
+	if set(d, &state, new(testModel)); d.OK() {
+		t.Error("a model whose lists have no type was written")
 	}
 }

@@ -70,7 +70,7 @@ func (p *Plan[Model]) Successor() *Plan[Model] {
 // Save answers with Planned.
 func (p *Plan[Model]) Save() {
 	if p.OK() {
-		p.OK(p.resp.Plan.Set(p.Ctx, p.Planned))
+		set(p.Decoder, (*tfsdk.State)(&p.resp.Plan), p.Planned)
 	}
 }
 
@@ -110,7 +110,7 @@ func SaveIfNoWork(req resource.UpdateRequest, resp *resource.UpdateResponse) (sa
 
 // SetState writes a model. What a failed create has left unknown becomes null.
 func SetState[Model any](d Decoder, state *tfsdk.State, model *Model) {
-	d.OK(state.Set(d.Ctx, model))
+	set(d, state, model)
 	if state.Raw.IsFullyKnown() {
 		return
 	}
