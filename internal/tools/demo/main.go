@@ -142,7 +142,7 @@ func (d *demo) planAgain() (string, error) { return d.terraform("plan", "-detail
 var changeSet = regexp.MustCompile(`(?s)Warning: (Helm release [^\n]*)\n\n.*?\n\n(.*?)\n(\n|$)`)
 
 func (d *demo) planRepair() (string, error) {
-	if _, err := d.cluster.Run(testenv.Kubectl, "", "--namespace=karpenter", "scale", "deployment/karpenter", "--replicas=5"); err != nil {
+	if _, err := d.cluster.Run(testenv.Kubectl, "", "--namespace=karpenter", "set", "image", "deployment/karpenter", "controller=registry.invalid/patched:1"); err != nil {
 		return "", err
 	}
 	output, err := d.project.Run(d.ctx, "plan", "-parallelism=30")
