@@ -31,3 +31,13 @@ func (b bench) againstKubectl(count int) ([]row, error) {
 	}
 	return b.hold(c)
 }
+
+// idleInventory shows the floor: Terraform's own terraform_data, with no provider, keeps a list like `objects`.
+func (b bench) idleInventory(count int) ([]row, error) {
+	b.alone = true
+	return b.hold(contest{
+		title: fmt.Sprintf("a list of %d objects in Terraform's own terraform_data", count), steps: b.repeatedPlan(), provider: testenv.DNSProvider,
+		ours: fmt.Sprintf(`resource "terraform_data" "this" { triggers_replace = [for pair in setproduct(range(%d), range(10)) : `+
+			`{ api_version = "v1", kind = "ConfigMap", namespace = "ours", name = "c${pair[0]}${pair[1]}" }] }`, count/10),
+	})
+}
