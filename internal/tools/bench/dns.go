@@ -32,6 +32,10 @@ var (
 	idleTogether = layout{"sets in Terraform's own terraform_data, against record sets", func(count int, zone string) string {
 		return "resource \"terraform_data\" \"this\" { input = " + allSets(count, zone) + " }"
 	}}
+	// This one adds the conversion that Terraform makes for any attribute that is a map of objects.
+	idleAsMap = layout{"sets as a map in terraform_data, against record sets", func(count int, zone string) string {
+		return "resource \"terraform_data\" \"this\" { input = tomap(" + allSets(count, zone) + ") }"
+	}}
 )
 
 func (l layout) config(backend string, count int, zone string) string {

@@ -46,6 +46,7 @@ var scenarios = []scenario{
 	{"bind-floor", 200, idleSingly.onBIND},
 	{"records", 1000, together.onBIND},
 	{"records-floor", 1000, idleTogether.onBIND},
+	{"map-floor", 1000, idleAsMap.onBIND},
 	{"records53", 1000, bench.togetherOnRoute53},
 	{"route53", 200, bench.onRoute53},
 }
@@ -65,7 +66,7 @@ func main() {
 	if *quick {
 		measure = bench.atATenth
 	} else if *tenfold {
-		chosen, heading, measure = "namespaces|manifests|manifests-floor|records|records-floor|records53", "tenfold / usual", bench.growth
+		chosen, heading, measure = "namespaces|manifests|manifests-floor|records|map-floor|records53", "tenfold / usual", bench.growth
 	}
 	b := bench{rounds: max(*rounds, 1), plans: 3, alone: *alone || *tenfold}
 	if err := b.run(cmp.Or(*only, chosen), heading, measure); err != nil {
