@@ -7,6 +7,8 @@ import (
 	"maps"
 	"net/http/httptest"
 	"reflect"
+	"slices"
+	"strings"
 	"testing"
 
 	"github.com/hashicorp/terraform-plugin-go/tfprotov6"
@@ -101,6 +103,8 @@ type answer struct {
 
 func (p *pair) answer(state *tfprotov6.DynamicValue, private []byte, diagnostics []*tfprotov6.Diagnostic) answer {
 	a := answer{diagnostics: append([]*tfprotov6.Diagnostic{}, diagnostics...)}
+	// The framework walks attributes in the order of a map.
+	slices.SortFunc(a.diagnostics, func(x, y *tfprotov6.Diagnostic) int { return strings.Compare(x.Detail, y.Detail) })
 	if state != nil {
 		a.state = must(state.Unmarshal(p.valueType)).String()
 	}
