@@ -1,10 +1,12 @@
 package eks
 
 import (
+	"errors"
 	"fmt"
 	"io"
 	"net/http"
 	"net/http/httptest"
+	"net/url"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -37,7 +39,7 @@ func TestSilentPeerEndsARequest(t *testing.T) {
 		_, _ = io.Copy(io.Discard, r.Body)
 		<-r.Context().Done()
 	})
-	if !strings.Contains(fmt.Sprint(err), "Timeout") {
+	if failed, ok := errors.AsType[*url.Error](err); !ok || !failed.Timeout() {
 		t.Fatal(err)
 	}
 }
