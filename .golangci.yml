@@ -18,7 +18,7 @@ linters:
     depguard:
       rules:
         terraform-only-in-provider:
-          files: ["**/internal/**", "!**/internal/provider/**", "!**/internal/acceptance/**"]
+          files: ["**/internal/**", "!**/internal/provider/**", "!**/internal/acceptance/**", "!**/internal/testenv/harness/**"]
           list-mode: lax
           allow: [github.com/hashicorp/terraform-plugin-log]
           deny:

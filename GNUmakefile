@@ -30,7 +30,7 @@ unit:
 	CGO_ENABLED=1 go test -race $(TESTARGS) $$(go list ./... | grep -v -e /acceptance -e /dnstest)
 
 test:
-	TF_ACC=1 go test -p 1 -parallel 4 -count 1 -timeout 75m $(TESTARGS) ./...
+	TF_ACC=1 go test -p 1 -parallel 6 -count 1 -timeout 60m $(TESTARGS) ./...
 
 # Against the real controllers in the folder that CAPT_CONTROLLERS names. It needs Linux.
 e2e:

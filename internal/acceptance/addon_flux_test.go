@@ -13,7 +13,7 @@ func fromGit(ref string) string {
 }
 
 func TestAddonIsNotReadyOnTheOldRevision(t *testing.T) {
-	f := newFluxFixture(t, testenv.Terraform)
+	f := newFluxFixture(t, inProcess)
 	for _, source := range []func(version string) string{fromGit, func(version string) string { return strings.Replace(podinfo, "6.0.0", version, 1) }} {
 		f.addon(source("1.0.0"))
 		f.settles(`status = "true 1.0.0`)
@@ -26,7 +26,7 @@ func TestAddonIsNotReadyOnTheOldRevision(t *testing.T) {
 }
 
 func TestKustomizationIsDestroyedOnlyWithItsObjects(t *testing.T) {
-	f := newFluxFixture(t, testenv.Terraform)
+	f := newFluxFixture(t, inProcess)
 	f.addon(fromGit("main"))
 	f.succeeds("apply")
 	f.addon(fromGit("main"), "timeout = 2", "wait = false")
@@ -42,7 +42,7 @@ func TestKustomizationIsDestroyedOnlyWithItsObjects(t *testing.T) {
 }
 
 func TestAddonPassesTimeoutAndDriftOn(t *testing.T) {
-	f := newFluxFixture(t, testenv.Terraform)
+	f := newFluxFixture(t, inProcess)
 	drift := `drift = { mode = "correct", ignore = [{ kind = "Deployment", paths = ["/spec/replicas"] }, { name = "a.b" }] }`
 	f.addon(podinfo, "timeout = 600", drift)
 	f.settles()
@@ -56,7 +56,7 @@ func TestAddonPassesTimeoutAndDriftOn(t *testing.T) {
 }
 
 func TestOCIChartGetsTheSourceThatTakesItsLogin(t *testing.T) {
-	f := newFluxFixture(t, testenv.Terraform)
+	f := newFluxFixture(t, inProcess)
 	f.kubectl("create secret docker-registry docker --docker-server=registry.invalid --docker-username=u --docker-password=p")
 	f.kubectl("create secret generic basic --from-literal=username=u --from-literal=password=p")
 	withLogin := func(name string) string {

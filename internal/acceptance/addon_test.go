@@ -58,7 +58,7 @@ func TestAddonLifecycle(t *testing.T) {
 }
 
 func TestAddonVariablesFromTheCluster(t *testing.T) {
-	f := newFluxFixture(t, testenv.Terraform)
+	f := newFluxFixture(t, inProcess)
 	attributes := []string{
 		podinfo, `sensitive_variables = { token = "battery-staple" }`,
 		`values = ["db: {host: $${host}, port: $${port:=5432}, password: $${password}}\nargs: [--token=$${token}]"]`,
@@ -98,7 +98,7 @@ func TestAddonRefusesBadInputAtPlan(t *testing.T) {
 }
 
 func TestAddonKustomization(t *testing.T) {
-	f := newFluxFixture(t, testenv.Terraform)
+	f := newFluxFixture(t, inProcess)
 	f.addon(podinfo)
 	f.succeeds("apply")
 	f.addon(`kustomization = { url = "ssh://git@git.invalid/app", ref = "v1.2.3", path = "./deploy", secret_ref = "key" }`, `target_namespace = "NS-app"`,
@@ -114,7 +114,7 @@ func TestAddonKustomization(t *testing.T) {
 }
 
 func TestAddonWaitsForTheCurrentGeneration(t *testing.T) {
-	f := newFluxFixture(t, testenv.Terraform)
+	f := newFluxFixture(t, inProcess)
 	f.addon(podinfo)
 	f.succeeds("apply")
 	resume := f.cluster.StandIn.Hold(f.ns)
@@ -140,7 +140,7 @@ func TestAddonWaitsForTheCurrentGeneration(t *testing.T) {
 
 // Flux takes Ready back for as long as each reconciliation lasts, whether or not it has anything to do.
 func TestAddonKeepsItsVerdictWhileFluxReconciles(t *testing.T) {
-	f := newFluxFixture(t, testenv.Terraform)
+	f := newFluxFixture(t, inProcess)
 	f.addon(`kustomization = { url = "oci://registry.invalid/app", ref = "v1.0.0" }`)
 	f.settles(`status = "true `)
 	defer f.cluster.StandIn.Hold(f.ns)()
@@ -161,7 +161,7 @@ func TestAddonKeepsItsVerdictWhileFluxReconciles(t *testing.T) {
 }
 
 func TestAddonImport(t *testing.T) {
-	f := newFluxFixture(t, testenv.Terraform15)
+	f := newFluxFixture(t, inProcess)
 	f.kubeApply(`{apiVersion: source.toolkit.fluxcd.io/v1, kind: HelmRepository, metadata: {name: app}, spec: {type: oci, url: "oci://registry.invalid/charts"}}
 ---
 {apiVersion: helm.toolkit.fluxcd.io/v2, kind: HelmRelease, metadata: {name: app},
@@ -229,7 +229,7 @@ func TestFluxModule(t *testing.T) {
 
 	f.installCRDs(testenv.ResourceSets)
 	f.config("module \"flux\" {\nsource = \"../modules/flux\"\nmanifests = file(\"flux.yaml\")\nresource_set = { namespace = \"NS\", api_version = \"v1beta2\" }\n}")
-	f.succeeds("init")
+	f.init()
 	f.settles()
 	f.equal(f.get("configmap/flux-manifests", `.data.flux\.yaml`)[:200], manifests[:200])
 	f.equal(f.get("clusterresourceset/flux", ".spec.clusterSelector.matchLabels"), `{"fluxcd.io/enabled":"true"}`)

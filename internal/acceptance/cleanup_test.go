@@ -26,20 +26,29 @@ resource "aws_subnet" "this" {
 const destroyCleanup = "destroy -target=capt_cluster_cleanup.this"
 
 func cleanupBlock(attributes ...string) string {
-	return "resource \"capt_cluster_cleanup\" \"this\" {\ncluster_name = \"NS\"\nvpc_id = aws_vpc.this.id\ndepends_on = [aws_subnet.this]\n" + strings.Join(attributes, "\n") + "\n}"
+	return "resource \"capt_cluster_cleanup\" \"this\" {\ncluster_name = \"NS\"\n" + strings.Join(attributes, "\n") + "\n}"
 }
 
-// newLitterFixture has a VPC with what the controllers of cluster NS have left.
-func newLitterFixture(t *testing.T, blocks ...string) (f *fixture, site *awsfake.Site, litter []string) {
-	f = newFixtureWith(t, testenv.Terraform15, testenv.OldestAWSProvider)
+func (f *fixture) cleanup(site *awsfake.Site, attributes ...string) {
+	f.Helper()
+	f.blocks(cleanupBlock(append(attributes, fmt.Sprintf("vpc_id = %q", site.VPC))...))
+}
+
+// newLitterFixture has a clean-up, and a VPC with what the controllers of cluster NS have left.
+func newLitterFixture(t *testing.T, attributes ...string) (f *fixture, site *awsfake.Site, litter []string) {
+	f = newFixtureWith(t, testenv.Terraform15)
 	f.check(env.StartMoto())
-	f.blocks(append(blocks, bareNetwork)...)
+	site = env.AWS.NewSite(testenv.Region)
+	f.cleanup(site, attributes...)
 	f.succeeds("apply", "!Warning:")
-	site = env.AWS.FindSite(testenv.Region, f.ns)
-	litter = site.Litter(f.ns)
+	return f, site, f.litter(site)
+}
+
+func (f *fixture) litter(site *awsfake.Site) []string {
+	litter := site.Litter(f.ns)
 	f.check(site.Err)
 	f.remain(site, litter, litter...)
-	return f, site, litter
+	return litter
 }
 
 func (f *fixture) remain(site *awsfake.Site, among []string, names ...string) {
@@ -50,19 +59,31 @@ func (f *fixture) remain(site *awsfake.Site, among []string, names ...string) {
 // failAWS fails the requests of this project alone.
 func (f *fixture) failAWS(fault awsfake.Fault) {
 	f.setenv("AWS_ACCESS_KEY_ID=AKIA" + f.ns)
-	env.AWS.Fail("AKIA"+f.ns, fault)
+	var fired atomic.Bool
+	env.AWS.Fail("AKIA"+f.ns, func(action string) string {
+		code := fault(action)
+		fired.CompareAndSwap(false, code != "")
+		return code
+	})
+	f.Cleanup(func() { f.equal(fmt.Sprint("the fault fired: ", fired.Load()), "the fault fired: true") })
 }
 
 func TestLitterBlocksADestroyUntilItIsCleanedUp(t *testing.T) {
-	f, site, litter := newLitterFixture(t)
+	f := newFixtureWith(t, testenv.Terraform15, testenv.OldestAWSProvider)
+	f.check(env.StartMoto())
+	f.blocks(bareNetwork)
+	f.succeeds("apply", "!Warning:")
+	site := env.AWS.FindSite(testenv.Region, f.ns)
+	litter := f.litter(site)
+	const inNetwork = "vpc_id = aws_vpc.this.id\ndepends_on = [aws_subnet.this]"
 	f.fails("destroy", "DependencyViolation")
 
-	f.blocks(bareNetwork, cleanupBlock("dry_run = true"))
+	f.blocks(bareNetwork, cleanupBlock(inNetwork, "dry_run = true"))
 	f.settles()
 	f.succeeds(destroyCleanup, append([]string{"9 would be deleted, but for dry_run"}, litter...)...)
 	f.remain(site, litter, litter...)
 
-	f.blocks(bareNetwork, cleanupBlock())
+	f.blocks(bareNetwork, cleanupBlock(inNetwork))
 	f.succeeds("apply")
 	volume := litter[len(litter)-1]
 	f.succeeds("destroy", append([]string{"9 deleted", volume + ": delete_volumes is not set"}, litter...)...)
@@ -70,7 +91,7 @@ func TestLitterBlocksADestroyUntilItIsCleanedUp(t *testing.T) {
 }
 
 func TestCleanupLeavesWhatIsNotTheClusters(t *testing.T) {
-	f, site, litter := newLitterFixture(t, cleanupBlock("delete_volumes = true"))
+	f, site, litter := newLitterFixture(t, "delete_volumes = true")
 	controller := "elbv2.k8s.aws/cluster=" + f.ns
 	users, inUse := site.SecurityGroup("users", "kubernetes.io/cluster/"+f.ns+"=owned"), site.SecurityGroup("in-use", controller)
 	site.Allow(litter[0], users)
@@ -96,18 +117,18 @@ func TestCleanupLeavesWhatIsNotTheClusters(t *testing.T) {
 }
 
 func TestCleanupWaitsForTheClusterToGo(t *testing.T) {
-	f, site, litter := newLitterFixture(t, cleanupBlock())
+	f, site, litter := newLitterFixture(t)
 	f.addEKSCluster()
 	f.succeeds(destroyCleanup, "skipped, since EKS still has the cluster")
 
-	f.blocks(bareNetwork, cleanupBlock("timeout = 1"))
+	f.cleanup(site, "timeout = 1")
 	f.check(env.AWS.AddLogGroup(testenv.Region, f.ns))
 	f.succeeds("apply")
 	f.check(env.AWS.SetStatus(testenv.Region, f.ns, "DELETING"))
 	f.fails(destroyCleanup, "timed out after 1s: EKS is still deleting cluster NS")
 	f.remain(site, litter, litter...)
 
-	f.blocks(bareNetwork, cleanupBlock())
+	f.cleanup(site)
 	f.succeeds("apply", "0 added, 1 changed")
 	// EKS makes the log group again, after Terraform has deleted it.
 	f.check(env.AWS.DeleteLogGroup(testenv.Region, f.ns))
@@ -117,13 +138,13 @@ func TestCleanupWaitsForTheClusterToGo(t *testing.T) {
 }
 
 func TestCleanupNamesWhatItCannotDo(t *testing.T) {
-	f, site, litter := newLitterFixture(t, cleanupBlock("timeout = 1"))
+	f, site, litter := newLitterFixture(t, "timeout = 1")
 	f.failAWS(func(action string) string {
 		return map[string]string{"TerminateInstances": "IncorrectInstanceState"}[action]
 	})
 	f.fails(destroyCleanup, "timed out after 1s: instance i-", "cannot be deleted: IncorrectInstanceState")
 
-	f.blocks(bareNetwork, cleanupBlock())
+	f.cleanup(site)
 	f.succeeds("apply", "0 added, 1 changed")
 	f.failAWS(func(action string) string {
 		return map[string]string{"DeleteLaunchTemplate": "UnauthorizedOperation", "ListInstanceProfiles": "AccessDenied"}[action]
@@ -133,20 +154,20 @@ func TestCleanupNamesWhatItCannotDo(t *testing.T) {
 }
 
 func TestCleanupIsInertOutsideItsAccount(t *testing.T) {
-	f, site, litter := newLitterFixture(t, cleanupBlock())
+	f, site, litter := newLitterFixture(t)
 	f.provider = `aws = { role_arn = "arn:aws:iam::210987654321:role/other" }`
-	f.blocks(bareNetwork, cleanupBlock())
+	f.cleanup(site)
 	f.succeeds(destroyCleanup, "skipped, since the provider's credentials are for another account")
 	f.settles("it will delete nothing, since the provider's account 210987654321 does not own")
 
 	f.provider = ""
-	f.blocks(bareNetwork, cleanupBlock())
+	f.cleanup(site)
 	f.succeeds(destroyCleanup, "nothing was looked for")
 	f.remain(site, litter, litter...)
 
 	alone := f.another()
 	alone.setenv("AWS_ACCESS_KEY_ID=", "AWS_SECRET_ACCESS_KEY=")
-	alone.blocks(strings.NewReplacer("aws_vpc.this.id", `"`+site.VPC+`"`, "aws_subnet.this", "").Replace(cleanupBlock()))
+	alone.cleanup(site)
 	alone.settles("the provider has no AWS credentials")
 	alone.succeeds("destroy")
 	f.remain(site, litter, litter...)

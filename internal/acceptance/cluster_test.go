@@ -46,7 +46,7 @@ func TestEveryWayIntoACluster(t *testing.T) {
 }
 
 func TestClusterFallsBackToTheEnvironmentOnly(t *testing.T) {
-	f := newFixture(t)
+	f := newFixtureWith(t, testenv.Terraform)
 	f.provider = ""
 	f.write("../home/.kube/config", f.cluster.KubeconfigFor(f.cluster.URL, f.cluster.Token))
 	f.setenv("KUBECONFIG=" + f.cluster.Kubeconfig)
@@ -105,7 +105,7 @@ func TestRotatedTokenCanBeApplied(t *testing.T) {
 
 func TestEKSTokenIsRenewedDuringAnApply(t *testing.T) {
 	const life = 4 * time.Second
-	f := newFixture(t)
+	f := newFixtureWith(t, testenv.Terraform)
 	f.addEKSCluster()
 	env.AWS.ShortenTokens(f.ns, life)
 	resume := f.cluster.StandIn.Hold(f.ns)

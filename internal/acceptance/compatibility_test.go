@@ -8,16 +8,22 @@ import (
 	"github.com/capt-project/terraform-provider-capt/internal/testenv"
 )
 
-// formatZero is the commit that defines version 0 of the state format.
-var formatZero = sync.OnceValues(func() (string, error) { return env.BuildCommit("e37f094") })
+// The builds of the commits that define the earlier state formats.
+var (
+	formatZero = sync.OnceValues(func() (string, error) { return env.BuildCommit("e37f094") })
+	formatOne  = sync.OnceValues(func() (string, error) { return env.BuildCommit("2f49ecb") })
+)
 
 func (f *fixture) useProvider(built func() (string, error)) {
 	f.Helper()
+	if f.servedHere {
+		f.Fatal("another build of the provider needs a real CLI")
+	}
 	folder, err := built()
 	f.check(err)
 	f.check(f.project.UseProvider(folder))
 	if f.initialised {
-		f.succeeds("init")
+		f.init()
 	}
 }
 
@@ -35,7 +41,11 @@ func (f *fixture) everything(label string, attributes ...string) {
 		`resource "capt_replacement_guard" "this" { watch = { a = "b" } }`, `resource "capt_service_linked_role" "this" { aws_service_name = "spot.amazonaws.com" }`)
 }
 
-func TestStateOfFormatZero(t *testing.T) {
+func TestStateOfFormatZero(t *testing.T) { testOldState(t, formatZero) }
+
+func TestStateOfFormatOne(t *testing.T) { testOldState(t, formatOne) }
+
+func testOldState(t *testing.T, writer func() (string, error)) {
 	t.Parallel()
 	replaceAll := "apply -replace=capt_manifests.this -replace=capt_dns_record_set.this"
 	for _, k := range []kind{releaseKind, addonKind, kubeconfigKind} {
@@ -57,7 +67,7 @@ func TestStateOfFormatZero(t *testing.T) {
 			f := newKindsFixture(t, testenv.Terraform15)
 			f.check(env.StartMoto())
 			f.provider += "\ndns = { " + f.rfc2136(f.bind().Address) + " }"
-			f.useProvider(formatZero)
+			f.useProvider(writer)
 			f.everything("this")
 			f.succeeds("apply")
 			uids := func() string {
@@ -80,8 +90,30 @@ func TestStateOfFormatZero(t *testing.T) {
 	}
 }
 
+// TestWhatOnlyFormatOneHas covers the resources and the private state that format 0 lacks.
+func TestWhatOnlyFormatOneHas(t *testing.T) {
+	f := newPatchFixture(t, testenv.Terraform15)
+	f.provider += "\ndns = { " + f.rfc2136(f.bind().Address) + " }"
+	f.useProvider(formatOne)
+	f.write("patch.tf", dataPatch("this", "a: ours, c: new"))
+	f.write("files.tf", "resource \"capt_manifests\" \"this\" {\nnamespace = \"NS\"\nfiles = [\"all.yaml\"]\n}")
+	f.records(2, "")
+	// The update leaves its list of objects in private state.
+	for _, text := range []string{manyConfigMaps(0, 2, "first"), manyConfigMaps(1, 3, "first")} {
+		f.write("all.yaml", text)
+		f.succeeds("apply")
+	}
+	f.useProvider(env.Provider)
+	f.quiet()
+	f.exits(0, "plan -detailed-exitcode -refresh=false")
+	f.succeeds("destroy -refresh=false", "!Warning:")
+	f.isUnpatched()
+	f.exists("!configmap/c0", "!configmap/c1", "!configmap/c2")
+	f.resolves("r1.NS.example.test", "A", "")
+}
+
 func TestNewMarkOverridesOneOfFormatZero(t *testing.T) {
-	everyKind(t, func(f *fixture, k kind) {
+	everyKindWith(t, testenv.Terraform15, func(f *fixture, k kind) {
 		second := f.secondState()
 		for _, state := range []*fixture{f, second} {
 			state.useProvider(formatZero)
@@ -98,7 +130,7 @@ func TestNewMarkOverridesOneOfFormatZero(t *testing.T) {
 }
 
 func TestWhatFormatZeroAdoptedIsMended(t *testing.T) {
-	f := newKindsFixture(t, testenv.Terraform)
+	f := newKindsFixture(t, testenv.Terraform15)
 	f.useProvider(formatZero)
 	before, after := f.adoptedObjects()
 	f.helm("install app --set greeting=RAW", f.project.Dir+"/chart")
@@ -115,7 +147,7 @@ func TestWhatFormatZeroAdoptedIsMended(t *testing.T) {
 }
 
 func TestDocumentOfFormatZeroMoves(t *testing.T) {
-	f := newFixture(t)
+	f := newFixtureWith(t, testenv.Terraform15)
 	f.useProvider(formatZero)
 	const first = "depends_on = [capt_manifests.b]"
 	f.blocks(manifestsBlock("a", configMapNamed("a"), configMapNamed("moving"), first), manifestsBlock("b", configMapNamed("b")))

@@ -90,7 +90,7 @@ func TestProtectRefusesAnUpgradeThatLosesData(t *testing.T) {
 }
 
 func TestAddonChangeThatUninstallsIsAReplacement(t *testing.T) {
-	f := newFluxFixture(t, testenv.Terraform15)
+	f := newFluxFixture(t, testenv.Terraform)
 	f.addon(podinfo, protect)
 	f.succeeds("apply")
 	for _, change := range []string{

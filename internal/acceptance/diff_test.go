@@ -70,7 +70,7 @@ func TestPlanShowsAnUpgradeARepairAndNothingElse(t *testing.T) {
 }
 
 func TestPlanShowsAReplacement(t *testing.T) {
-	f := newKindsFixture(t, testenv.Terraform)
+	f := newKindsFixture(t, inProcess)
 	f.provider += strictPlan
 	f.blocks(releaseKind.block("this", "x"))
 	f.settles()
@@ -80,7 +80,7 @@ func TestPlanShowsAReplacement(t *testing.T) {
 }
 
 func TestPlanOfOneValueIsShort(t *testing.T) {
-	f := newFixture(t)
+	f := newFixtureWith(t, testenv.Terraform)
 	f.writeChart("chart", onlyTemplate(`{{ range $i := until (int .Values.count) }}
 ---
 {apiVersion: v1, kind: ConfigMap, metadata: {name: c{{ $i }} }, data: {n: "{{ if lt $i (int $.Values.changed) }}new{{ else }}old{{ end }}"} }
@@ -153,7 +153,7 @@ func TestChartEditedAfterAPlanWithoutWork(t *testing.T) {
 }
 
 func TestPlanSaysWhatIsNotKnown(t *testing.T) {
-	f := newKindsFixture(t, testenv.Terraform)
+	f := newKindsFixture(t, inProcess)
 	f.provider += strictPlan
 	for _, k := range []kind{releaseKind, manifestsKind, addonKind} {
 		f.blocks(`resource "terraform_data" "later" {}`, k.block("this", "x${terraform_data.later.id}"))
@@ -221,18 +221,17 @@ func TestWhatMayStillComeIsNoFault(t *testing.T) {
 	f.release()
 	f.plans("3 to create", "+ create Widget NS/one", "did not try every write", "!Warning:")
 	f.manifests([]string{widget, elsewhere, service})
-	proxy.Fail(func(r *http.Request) int {
+	proxy.Watch(func(r *http.Request) {
 		if isWrite(r) {
 			t.Errorf("a plan sent %s %s", r.Method, r.URL)
 		}
-		return 0
 	})
 	f.plans("3 to create", "!Warning:")
 	f.kubectl("delete validatingwebhookconfiguration/NS")
 }
 
 func TestPlanShowsManifestsAndAddons(t *testing.T) {
-	f := newKindsFixture(t, testenv.Terraform15)
+	f := newKindsFixture(t, testenv.Terraform)
 	secret := func(content string) string {
 		return "{apiVersion: v1, kind: Secret, metadata: {name: login, namespace: NS}, stringData: {same: unchanged, key: " + content + "}}"
 	}
@@ -269,7 +268,7 @@ func TestDiffsOfTwoResourcesAreNotFolded(t *testing.T) {
 }
 
 func TestPostRendererFiles(t *testing.T) {
-	f := newFixture(t)
+	f := newFixtureWith(t, testenv.Terraform)
 	f.provider += fullDiff
 	f.write("patches/script.sed", "s/hello/first/")
 	f.install(nil, `postrender = { binary_path = "sed", args = ["-f", "patches/script.sed"], files = ["patches/*.sed"] }`)

@@ -56,7 +56,7 @@ func TestRecordsLifecycle(t *testing.T) {
 }
 
 func TestOneBadRecordHoldsNoOtherUp(t *testing.T) {
-	f := newFixtureWith(t, testenv.Terraform15)
+	f := newFixture(t)
 	f.useDNS(f.rfc2136(f.bind().Address))
 	f.check(f.bind().Add(testenv.Zone, f.expand("taken.NS.example.test. 60 CNAME theirs.example.")))
 	bad := entry("bad", "taken", "A", `"192.0.2.1"`)

@@ -150,7 +150,7 @@ func TestDNSSharedAndEmptySets(t *testing.T) {
 }
 
 func TestDNSZoneChoice(t *testing.T) {
-	f := newFixture(t)
+	f := newFixtureWith(t, testenv.Terraform)
 	f.useDNS("route53 = {}", azureBackend(), f.rfc2136(f.bind().Address))
 	const rdata = `rdata = ["192.0.2.1"]`
 	public := env.AWS.Route53.AddZone(f.expand("NS.example.test"), false)
@@ -192,12 +192,12 @@ func TestDNSAlias(t *testing.T) {
 }
 
 func TestIngressExamplePointsANameAtAService(t *testing.T) {
-	f := newFixture(t)
+	f := newFixtureWith(t, testenv.Terraform)
 	f.check(f.project.CopyCheckout(env.Root, "examples/ingress-dns"))
 	f.write("terraform.tfvars", fmt.Sprintf("kubeconfig_path = %q\nserver = %q\nkey_name = %q\nkey_secret = %q\nfqdn = \"NS.example.test\"\n"+
 		"service = { namespace = \"NS\", name = \"ingress\" }", f.cluster.Kubeconfig, f.bind().Address, f.bind().KeyName, f.bind().KeySecret))
 	f.kubectl("create service loadbalancer ingress --tcp=80")
-	f.succeeds("init")
+	f.init()
 	apply := f.start("apply")
 	f.patch("service/ingress --subresource=status", `{"status": {"loadBalancer": {"ingress": [{"ip": "192.0.2.7"}, {"ip": "2001:db8::7"}]}}}`)
 	f.ended(apply, 0)

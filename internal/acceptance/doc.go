@@ -1,3 +1,3 @@
-// Package acceptance tests the provider's binary and the modules as a user runs them: through the real terraform
-// and tofu, against the servers of testenv.
+// Package acceptance tests the provider and the modules as a user runs them, against the servers of testenv. Most tests
+// have the harness play Terraform's part. Those that name a CLI run the provider's binary through that.
 package acceptance

@@ -12,22 +12,8 @@ import (
 	"time"
 
 	"github.com/capt-project/terraform-provider-capt/internal/testenv"
+	"github.com/capt-project/terraform-provider-capt/internal/testenv/harness"
 )
-
-var env *testenv.Env
-
-func TestMain(m *testing.M) {
-	var err error
-	if env, err = testenv.New(); err != nil {
-		fmt.Fprintln(os.Stderr, err)
-		os.Exit(1)
-	}
-	// Without TF_ACC, terraform-plugin-testing would skip.
-	_ = os.Setenv("TF_ACC", "1")
-	code := m.Run()
-	env.Close()
-	os.Exit(code)
-}
 
 // fixture is a Terraform project with a namespace of its own. NS in any text given to it stands for that namespace.
 type fixture struct {
@@ -36,21 +22,24 @@ type fixture struct {
 	cluster *testenv.Cluster
 	ns      string
 	// provider is the body of the provider block.
-	provider    string
+	provider string
+	// harness runs the commands, unless a real CLI does.
+	harness *harness.Project
+	// servedHere means that the provider runs in this process.
+	servedHere  bool
+	proxy       *testenv.Proxy
 	others      []testenv.Provider
 	initialised bool
 }
 
 var namespaces atomic.Int64
 
-func newFixture(t *testing.T) *fixture { return newFixtureWith(t, testenv.Terraform) }
+func newFixture(t *testing.T) *fixture { return newFixtureWith(t, inProcess) }
 
 func newFixtureWith(t *testing.T, cli testenv.Tool, others ...testenv.Provider) *fixture {
 	t.Parallel()
 	f := &fixture{T: t, ns: fmt.Sprintf("test%d", namespaces.Add(1)), others: others}
-	var err error
-	f.project, err = env.NewProject(cli, others...)
-	f.check(err)
+	f.newProject(cli)
 	cluster, err := env.Cluster()
 	f.check(err)
 	f.use(cluster)
@@ -60,16 +49,15 @@ func newFixtureWith(t *testing.T, cli testenv.Tool, others ...testenv.Provider) 
 // another returns a second project with the same namespace and provider.
 func (f *fixture) another() *fixture {
 	other := *f
-	var err error
-	other.project, err = env.NewProject(f.project.CLI, f.others...)
-	f.check(err)
-	other.initialised = false
+	other.newProject(f.project.CLI)
 	return &other
 }
 
 func (f *fixture) use(cluster *testenv.Cluster) {
 	f.cluster, f.provider = cluster, fmt.Sprintf("cluster = { kubeconfig_path = %q }", cluster.Kubeconfig)
-	f.kubectl("create namespace NS")
+	f.check(cluster.Client().EnsureNamespace(f.Context(), f.ns, time.Minute))
+	// What a test leaves would keep the stand-in busy.
+	f.Cleanup(func() { cluster.StandIn.Hold(f.ns) })
 }
 
 // useOwnCluster is for tests that need CRDs or cluster-scoped names to themselves. An EKS cluster named NS gets it.
@@ -84,7 +72,7 @@ func (f *fixture) useOwnCluster() {
 func (f *fixture) useProxy() *testenv.Proxy {
 	proxy, err := f.cluster.NewProxy()
 	f.check(err)
-	f.provider = fmt.Sprintf("cluster = { kubeconfig_path = %q }", proxy.Kubeconfig)
+	f.proxy, f.provider = proxy, fmt.Sprintf("cluster = { kubeconfig_path = %q }", proxy.Kubeconfig)
 	return proxy
 }
 
@@ -125,7 +113,16 @@ func (f *fixture) writeChart(folder string, chart testenv.Chart) {
 	}
 }
 
-func (f *fixture) setenv(entries ...string) { f.project.Env = append(f.project.Env, entries...) }
+// setenv refuses, in process, the variables that libraries would read from the test's own environment instead.
+func (f *fixture) setenv(entries ...string) {
+	f.Helper()
+	for _, entry := range entries {
+		if f.harness != nil && !strings.HasPrefix(entry, "CAPT_") {
+			f.Fatalf("%s needs a real CLI", entry)
+		}
+	}
+	f.project.Env = append(f.project.Env, entries...)
+}
 
 // config writes the whole configuration.
 func (f *fixture) config(format string, args ...any) {
@@ -134,22 +131,15 @@ func (f *fixture) config(format string, args ...any) {
 	for _, other := range f.others {
 		required += fmt.Sprintf("\n%s = { source = \"hashicorp/%[1]s\" }", other.Name)
 	}
-	f.write("main.tf", fmt.Sprintf("terraform {\nrequired_providers {\n%s\n}\n}\nprovider \"capt\" {\n%s\n}\n", required, f.provider)+fmt.Sprintf(format, args...))
+	text := fmt.Sprintf("terraform {\nrequired_providers {\n%s\n}\n}\nprovider \"capt\" {\n%s\n}\n", required, f.provider) + fmt.Sprintf(format, args...)
+	if f.servedHere {
+		// A provider in this process does not run in the project's folder.
+		text = strings.ReplaceAll(text, `"./`, `"${path.cwd}/`)
+	}
+	f.write("main.tf", text)
 	if !f.initialised {
-		f.initialised = true
-		f.succeeds("init")
+		f.init()
 	}
-}
-
-func (f *fixture) start(command string) *testenv.Command {
-	f.Helper()
-	args := strings.Fields(f.expand(command))
-	if args[0] == "apply" || args[0] == "destroy" {
-		args = append([]string{args[0], "-auto-approve"}, args[1:]...)
-	}
-	started, err := f.project.Start(f.Context(), args...)
-	f.check(err)
-	return started
 }
 
 // exits runs a command and checks its exit code and output. A text that starts with ! must be absent.
@@ -158,11 +148,11 @@ func (f *fixture) exits(code int, command string, texts ...string) string {
 	return f.ended(f.start(command), code, texts...)
 }
 
-func (f *fixture) ended(command *testenv.Command, code int, texts ...string) string {
+func (f *fixture) ended(command *running, code int, texts ...string) string {
 	f.Helper()
-	result := command.Wait()
+	result := command.wait()
 	if result.Code != code {
-		f.Fatalf("%s ended with %d, want %d:\n%s", command.Args[1:], result.Code, code, result.Output)
+		f.Fatalf("%s ended with %d, want %d:\n%s", command.args, result.Code, code, result.Output)
 	}
 	f.has(result.Output, texts...)
 	return result.Output

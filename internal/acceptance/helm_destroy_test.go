@@ -134,18 +134,18 @@ func TestHelmFailuresNeverDropState(t *testing.T) {
 	proxy := f.useProxy()
 	f.install(nil)
 	for code, text := range map[int]string{401: "Unauthorized", 403: "Forbidden", 500: "Internal Server Error", 404: "Not Found"} {
-		proxy.Fail(failAll(code))
+		proxy.Fail(f, failAll(code))
 		f.fails("apply -refresh-only", text)
 		f.fails("destroy -refresh=false", text)
 	}
-	proxy.Fail(func(r *http.Request) int {
+	proxy.Fail(f, func(r *http.Request) int {
 		if r.Method == http.MethodDelete && strings.Contains(r.URL.Path, "clusterroles") {
 			return http.StatusForbidden
 		}
 		return 0
 	})
 	f.fails("destroy", "deleting ClusterRole NS-app: Forbidden")
-	proxy.Fail(nil)
+	proxy.Mend()
 	f.succeeds("destroy", "1 destroyed")
 	f.releaseIsGone()
 }
@@ -154,7 +154,7 @@ func TestHelmSilentCluster(t *testing.T) {
 	f := newFixture(t)
 	proxy := f.useProxy()
 	f.install(nil, `timeouts = { read = "1s", delete = "1s" }`)
-	proxy.Fail(func(r *http.Request) int { <-r.Context().Done(); return http.StatusGatewayTimeout })
+	proxy.Fail(f, func(r *http.Request) int { <-r.Context().Done(); return http.StatusGatewayTimeout })
 	f.fails("plan", "deadline exceeded")
 	f.fails("destroy -refresh=false", "deadline exceeded")
 	proxy.Close()
@@ -179,7 +179,7 @@ func TestHelmDeletionPolicies(t *testing.T) {
 }
 
 func TestHelmDestroyNeedsNoChart(t *testing.T) {
-	f := newFixture(t)
+	f := newFixtureWith(t, testenv.Terraform)
 	f.install(nil)
 	f.check(os.RemoveAll(filepath.Join(f.project.Dir, "chart")))
 	f.plans("Warning: Helm release NS/app: chart: there is no chart at ./chart")

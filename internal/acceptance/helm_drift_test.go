@@ -6,6 +6,8 @@ import (
 	"strings"
 	"sync/atomic"
 	"testing"
+
+	"github.com/capt-project/terraform-provider-capt/internal/testenv"
 )
 
 func TestHelmCorrectsDrift(t *testing.T) {
@@ -52,11 +54,10 @@ func TestHelmCorrectsTheCLIAndLocalEdits(t *testing.T) {
 func TestHelmRefreshesACrowdedNamespace(t *testing.T) {
 	f := newFixture(t)
 	var searches atomic.Int64
-	f.useProxy().Fail(func(r *http.Request) int {
+	f.useProxy().Watch(func(r *http.Request) {
 		if query := r.URL.Query(); query.Has("labelSelector") && !query.Has("fieldSelector") {
 			searches.Add(1)
 		}
-		return 0
 	})
 	const count, configMap = 16, "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: {{ .Release.Name }}}\n"
 	everyReleasePlans := func(fault string) {
@@ -71,10 +72,10 @@ func TestHelmRefreshesACrowdedNamespace(t *testing.T) {
 	f.writeChart("chart", onlyTemplate(configMap+"data: {not a key: x}\n"))
 	f.fails("apply")
 	f.writeChart("chart", onlyTemplate(configMap))
-	everyReleasePlans(`- "revision 2 is failed"`)
+	everyReleasePlans(`"revision 2 is failed" -> null`)
 	f.settles()
 	f.kubectl("delete secret -l owner=helm")
-	everyReleasePlans(`- "the release record is gone"`)
+	everyReleasePlans(`"the release record is gone" -> null`)
 }
 
 const untidy = `apiVersion: v1
@@ -146,7 +147,7 @@ func TestHelmEmptyPlanReadsEachObjectOnce(t *testing.T) {
 }
 
 func TestHelmKeepsSecretsOutOfPlansAndLogs(t *testing.T) {
-	f := newFixture(t)
+	f := newFixtureWith(t, testenv.Terraform)
 	f.setenv("TF_LOG_PROVIDER=TRACE")
 	f.writeChart("chart", env.AppChart().With("templates/NOTES.txt", "Log in with {{ .Values.password }} and {{ .Values.greeting }}",
 		"templates/bad.yaml", "{{ if .Values.bad }}{{ fail (print .Values.greeting .Values.password) }}{{ end }}"))

@@ -3,7 +3,6 @@ package acceptance
 import (
 	"os"
 	"strings"
-	"syscall"
 	"testing"
 
 	"github.com/capt-project/terraform-provider-capt/internal/testenv"
@@ -13,12 +12,6 @@ import (
 func (f *fixture) revisions() string {
 	f.Helper()
 	return f.kubectl("get secrets -l owner=helm,name=app", `-o=jsonpath={range .items[*]}{.metadata.labels.version}:{.metadata.labels.status} {end}`)
-}
-
-// kill ends Terraform and its provider at once.
-func (f *fixture) kill(command *testenv.Command) {
-	f.check(syscall.Kill(-command.Process.Pid, syscall.SIGKILL))
-	command.Wait()
 }
 
 func TestHelmContinuesFailedInstall(t *testing.T) {
@@ -39,6 +32,7 @@ func TestHelmContinuesFailedInstall(t *testing.T) {
 
 func TestHelmRecoversFromKill(t *testing.T) {
 	f := newFixture(t)
+	f.useProxy()
 	f.writeChart("chart", env.AppChart())
 	for _, step := range []struct{ replicas, pending, after string }{
 		{"1", "1:pending-install", "1:failed 2:deployed"},
@@ -56,7 +50,7 @@ func TestHelmRecoversFromKill(t *testing.T) {
 }
 
 func TestHelmRecoversFromKilledUninstall(t *testing.T) {
-	f := newFixture(t)
+	f := newFixtureWith(t, testenv.Terraform)
 	f.install([]string{"templates/held.yaml", heldConfigMap}, "timeout = 10")
 	destroy := f.start("destroy")
 	f.waitFor("configmap/held", ".metadata.deletionTimestamp")
@@ -89,14 +83,14 @@ func TestHelmWaitsForSomebodyElsesUpgrade(t *testing.T) {
 }
 
 func TestHelmStopsOnInterrupt(t *testing.T) {
-	f := newFixture(t)
+	f := newFixtureWith(t, testenv.Terraform)
 	resume := f.cluster.StandIn.Hold(f.ns)
 	f.writeChart("chart", env.AppChart())
 	// Were the wait not cancelled, or the release left pending, the test would time out.
 	f.release("atomic = true", "timeout = 100000")
 	apply := f.start("apply")
 	f.waitFor("deployment/app", ".metadata.uid")
-	f.check(apply.Process.Signal(os.Interrupt))
+	f.check(apply.process.Signal(os.Interrupt))
 	f.ended(apply, 1)
 	f.eventually("the record", func() bool { return f.revisions() == "1:failed" })
 	resume()

@@ -80,7 +80,7 @@ func TestHelmUnpinnedChartMovesOnlyWithItsValues(t *testing.T) {
 
 // TestHelmLogsInToECR sends every HTTPS connection to a registry on loopback.
 func TestHelmLogsInToECR(t *testing.T) {
-	f := newFixture(t)
+	f := newFixtureWith(t, testenv.Terraform)
 	server := env.NewChartServer()
 	f.publish(server, "1.0.0")
 	server.RequirePassword(awsfake.RegistryPassword)
@@ -104,7 +104,7 @@ func TestHelmLogsInToECR(t *testing.T) {
 }
 
 func TestHelmIgnoresTheUsersHelmSetup(t *testing.T) {
-	f := newFixture(t)
+	f := newFixtureWith(t, testenv.Terraform)
 	server := env.NewChartServer()
 	f.publish(server, "1.0.0")
 	f.write("broken", "{not valid")

@@ -113,7 +113,7 @@ func TestHelmFlags(t *testing.T) {
 }
 
 func TestHelmWriteOnlyValues(t *testing.T) {
-	f := newFixture(t)
+	f := newFixtureWith(t, testenv.Terraform)
 	password := func(value, revision, greeting string) string {
 		f.install(nil, `set_wo = [{ name = "password", value = "`+value+`" }]`, "set_wo_revision = "+revision, `values = ["greeting: `+greeting+`"]`)
 		f.has(f.read("terraform.tfstate"), "!"+value)

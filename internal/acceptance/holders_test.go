@@ -54,7 +54,7 @@ func TestOwnerTellsStatesApart(t *testing.T) {
 }
 
 func TestWorkspacesOfOneFolderAreSeparateStates(t *testing.T) {
-	f := newKindsFixture(t, testenv.Terraform15)
+	f := newKindsFixture(t, testenv.Terraform)
 	f.blocks(manifestsKind.block("this", "hello"))
 	f.succeeds("apply")
 	f.succeeds("workspace new other")
@@ -65,7 +65,7 @@ func TestImportTakesOver(t *testing.T) {
 	t.Parallel()
 	for _, k := range []kind{releaseKind, addonKind} {
 		t.Run(k.name, func(t *testing.T) {
-			f := newKindsFixture(t, testenv.Terraform)
+			f := newKindsFixture(t, inProcess)
 			f.blocks(k.block("this", "first"))
 			f.succeeds("apply")
 			second := f.secondState()
@@ -151,7 +151,7 @@ func TestNamesakeIsNeitherOverwrittenNorDeleted(t *testing.T) {
 		},
 	} {
 		t.Run(k.name, func(t *testing.T) {
-			f := newKindsFixture(t, testenv.Terraform)
+			f := newKindsFixture(t, inProcess)
 			f.blocks(k.block("this", "ours"))
 			f.succeeds("apply")
 			makeNamesake(f)
@@ -172,7 +172,7 @@ func TestObjectThatLostItsMarkIsStillOurs(t *testing.T) {
 }
 
 func TestRollbackByTheCLIChangesNoHolder(t *testing.T) {
-	f := newKindsFixture(t, testenv.Terraform)
+	f := newKindsFixture(t, inProcess)
 	f.blocks(releaseKind.block("this", "first"))
 	f.succeeds("apply")
 	second := f.secondState()
@@ -186,7 +186,7 @@ func TestRollbackByTheCLIChangesNoHolder(t *testing.T) {
 }
 
 func TestProviderThatNamesAnotherEKSCluster(t *testing.T) {
-	f := newKindsFixture(t, testenv.Terraform)
+	f := newKindsFixture(t, inProcess)
 	f.addEKSCluster()
 	f.check(env.AWS.AddCluster(testenv.Region, f.ns+"-other"))
 	in := func(cluster, value string) {
@@ -223,7 +223,7 @@ func TestChartLeavesCRDsThatOthersManage(t *testing.T) {
 }
 
 func TestObjectTakenFromAReleaseAndBack(t *testing.T) {
-	f := newKindsFixture(t, testenv.Terraform)
+	f := newKindsFixture(t, inProcess)
 	f.blocks(releaseKind.block("this", "chart"))
 	f.succeeds("apply")
 	second := f.secondState()

@@ -18,7 +18,7 @@ func (f *fixture) installByHand(flags string) {
 }
 
 func TestAdoptionShowsHowItDiffersFromWhatRuns(t *testing.T) {
-	f := newFixture(t)
+	f := newFixtureWith(t, testenv.Terraform)
 	f.installByHand("--set replicas=3 --set password=by-hand --set greeting=perhaps-secret")
 	differences := []string{"upgrade as revision 2: 3 to change", "spec.replicas: 3 -> 1", "drops 3 of the values that revision 1 has: greeting, password, replicas", "!by-hand", "!perhaps-secret"}
 	f.release("upgrade_install = true")

@@ -3,6 +3,8 @@ package acceptance
 import (
 	"strings"
 	"testing"
+
+	"github.com/capt-project/terraform-provider-capt/internal/testenv"
 )
 
 func TestChartVersionsAndValuesDocuments(t *testing.T) {
@@ -31,7 +33,7 @@ func TestMistypedFieldsAreRefused(t *testing.T) {
 }
 
 func TestYAMLThatIsRefusedNowCanBeCorrected(t *testing.T) {
-	f := newFixture(t)
+	f := newFixtureWith(t, testenv.Terraform15)
 	f.useProvider(formatZero)
 	f.manifests([]string{configMapNamed("lost") + configMapNamed("one")})
 	f.succeeds("apply")

@@ -134,7 +134,7 @@ func TestKubeconfigRefusesBadInput(t *testing.T) {
 }
 
 func TestEphemeralKubeconfig(t *testing.T) {
-	f := newFixture(t)
+	f := newFixtureWith(t, testenv.Terraform)
 	f.addEKSCluster()
 	f.config(`ephemeral "capt_kubeconfig" "this" {
 		cluster_name = "NS"

@@ -13,8 +13,8 @@ import (
 )
 
 // capMemory limits the data of Terraform and its children, so that a render without end cannot take the machine down.
-func (f *fixture) capMemory(command *testenv.Command) {
-	f.check(unix.Prlimit(command.Process.Pid, unix.RLIMIT_DATA, &unix.Rlimit{Cur: 2 << 30, Max: 2 << 30}, nil))
+func (f *fixture) capMemory(command *running) {
+	f.check(unix.Prlimit(command.process.Pid, unix.RLIMIT_DATA, &unix.Rlimit{Cur: 2 << 30, Max: 2 << 30}, nil))
 }
 
 func hasDescendant(pid, argument string) bool {
@@ -31,7 +31,7 @@ func hasDescendant(pid, argument string) bool {
 }
 
 func TestRenderingHasLimits(t *testing.T) {
-	f := newFixture(t)
+	f := newFixtureWith(t, testenv.Terraform)
 	f.kubectl("create configmap switch --from-literal=on=yes")
 	const endless = "{{ range until 100000 }}{{ range until 100000 }}{{ end }}{{ end }}"
 	for _, c := range []struct{ template, attribute, message string }{
@@ -58,8 +58,8 @@ func TestRenderingHasLimits(t *testing.T) {
 	// Terraform does not pass an interrupt on while it plans within an apply.
 	plan := f.start("plan")
 	f.eventually("the render", func() bool {
-		return hasDescendant(fmt.Sprint(plan.Process.Pid), "try-chart")
+		return hasDescendant(fmt.Sprint(plan.process.Pid), "try-chart")
 	})
-	f.check(plan.Process.Signal(os.Interrupt))
+	f.check(plan.process.Signal(os.Interrupt))
 	f.ended(plan, 1, "!takes longer")
 }

@@ -37,17 +37,18 @@ const service = "{apiVersion: v1, kind: Service, metadata: {name: app, namespace
 
 // vanishBetweenReads holds each read of a Job back until the Job has ended and is gone.
 func (f *fixture) vanishBetweenReads() {
-	var created atomic.Bool
-	f.useProxy().Fail(func(r *http.Request) int {
+	var created, heldBack atomic.Bool
+	f.Cleanup(func() { f.equal(fmt.Sprint("a read was held back: ", heldBack.Load()), "a read was held back: true") })
+	f.useProxy().Watch(func(r *http.Request) {
 		if !strings.Contains(r.URL.Path, "/jobs") {
-			return 0
+			return
 		}
 		if r.Method != http.MethodGet {
 			created.Store(true)
 		} else if created.Load() {
 			_, _ = f.try(testenv.Kubectl, "", "wait --for=delete job/once --timeout=100s")
+			heldBack.Store(true)
 		}
-		return 0
 	})
 }
 

@@ -37,7 +37,7 @@ func TestObjectIsReadWithItsTypes(t *testing.T) {
 }
 
 func TestSecretDataIsOnlyEverSensitive(t *testing.T) {
-	f := newFixture(t)
+	f := newFixtureWith(t, testenv.Terraform)
 	f.run(testenv.Kubectl, "{apiVersion: v1, kind: Secret, metadata: {name: app}, stringData: {password: correct-horse}, data: {binary: /w==}}", "apply -f -")
 	hidden := []string{"!correct-horse", "!Y29ycmVjdC1ob3JzZQ"}
 	f.blocks(objectBlock("data", "v1", "Secret"), "data \"capt_objects\" \"all\" {\napi_version = \"v1\"\nkind = \"Secret\"\nnamespace = \"NS\"\n}",
@@ -67,7 +67,7 @@ func TestObjectsAreListedInPages(t *testing.T) {
 }
 
 func TestRegistryLoginIsNeverInState(t *testing.T) {
-	f := newFixture(t)
+	f := newFixtureWith(t, testenv.Terraform)
 	server := env.NewChartServer()
 	f.publish(server, "1.0.0")
 	server.RequirePassword("correct-horse")

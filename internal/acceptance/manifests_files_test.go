@@ -142,7 +142,7 @@ func TestWaitFor(t *testing.T) {
 	t.Parallel()
 	for _, k := range []kind{releaseKind, manifestsKind} {
 		t.Run(k.name, func(t *testing.T) {
-			f := newKindsFixture(t, testenv.Terraform15)
+			f := newKindsFixture(t, inProcess)
 			const waitFor = `wait_for = [{ kind = "configmap", path = "{.metadata.labels.stage}", value = "done" }]`
 			f.blocks(k.block("this", "hello", `wait_for = [{ kind = "ConfigMap", path = ".a[?(@.b" }]`))
 			f.fails("plan", "wait_for[0].path")

@@ -155,7 +155,7 @@ func TestEveryResourceCanBeAbandonedOrForgotten(t *testing.T) {
 
 	all("forget_if_unreachable = true")
 	f.succeeds("apply")
-	proxy.Fail(failAll(503))
+	proxy.Fail(f, failAll(503))
 	f.fails("destroy")
 	proxy.Close()
 	f.succeeds("destroy", "3 destroyed")

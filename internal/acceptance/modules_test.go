@@ -30,7 +30,7 @@ func TestExamplesValidate(t *testing.T) {
 		f.check(fs.WalkDir(os.DirFS(examples), ".", func(path string, _ fs.DirEntry, err error) error {
 			if filepath.Base(path) == "versions.tf" && (!old || !strings.HasPrefix(path, "ephemeral") && !strings.HasPrefix(path, "migration")) {
 				f.project.Dir = filepath.Join(examples, filepath.Dir(path))
-				f.succeeds("init")
+				f.init()
 				f.succeeds("validate", "Success!", "!Warning:")
 			}
 			return err
@@ -48,7 +48,7 @@ func TestModuleCases(t *testing.T) {
 		t.Run(module.Name(), func(t *testing.T) {
 			f := newFixtureWith(t, testenv.Terraform, testenv.AWSProvider)
 			f.check(f.project.CopyCheckout(env.Root, "modules/"+module.Name()))
-			f.succeeds("init")
+			f.init()
 			f.succeeds("test", "0 failed", "!Success! 0 passed", "!Warning:")
 		})
 	}

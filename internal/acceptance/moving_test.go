@@ -22,7 +22,7 @@ func TestKubernetesManifestMovesOver(t *testing.T) {
 }
 
 func TestManifestsAreImported(t *testing.T) {
-	f := newFixtureWith(t, testenv.Terraform15)
+	f := newFixture(t)
 	f.kubeApply(configMapNamed("one") + "---\n" + configMapNamed("two") + "---\n" + configMapNamed("slip"))
 	uids := f.uid("configmap/one") + f.uid("configmap/two")
 	resource := manifestsBlock("this", configMapNamed("one"), configMapNamed("two"))
@@ -70,7 +70,7 @@ func TestFirstDayExample(t *testing.T) {
 	f.publish(server, "1.0.0")
 	f.check(f.project.CopyCheckout(env.Root, "examples/first-day"))
 	f.write("terraform.tfvars", fmt.Sprintf("cluster_name = \"NS\"\nchart = { repository = %q, name = \"app\" }", server.OCI))
-	f.succeeds("init")
+	f.init()
 	f.settles(`"app" = [ 80, ]`)
 	f.has(patched(), `"mapRoles":"nodes","mapUsers":"[]`, "false GOMEMLIMIT")
 	f.exists("storageclass/gp3", "clusterrolebinding/viewers")

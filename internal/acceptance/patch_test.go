@@ -100,7 +100,7 @@ func TestPatchWinsOverOurOtherResources(t *testing.T) {
 	t.Parallel()
 	for _, k := range []kind{releaseKind, manifestsKind} {
 		t.Run(k.name, func(t *testing.T) {
-			f := newKindsFixture(t, testenv.Terraform15)
+			f := newKindsFixture(t, inProcess)
 			patch := dataPatch("this", "greeting: patched, more: added")
 			f.blocks(k.block("this", "hello"), patch)
 			f.settles()
@@ -116,7 +116,7 @@ func TestPatchWinsOverOurOtherResources(t *testing.T) {
 }
 
 func TestPatchedFieldHasOneHolder(t *testing.T) {
-	f := newPatchFixture(t, testenv.Terraform)
+	f := newPatchFixture(t, inProcess)
 	f.blocks(dataPatch("a", "a: one"), dataPatch("b", "a: two"))
 	f.fails("plan", "ConfigMap NS/app /data/a is also named by another resource")
 	f.blocks(dataPatch("a", "a: one, b: one", createBeforeDestroy))
@@ -140,16 +140,16 @@ func TestPatchedFieldHasOneHolder(t *testing.T) {
 }
 
 func TestPatchSurvivesAKilledOrFailedRun(t *testing.T) {
-	f := newPatchFixture(t, testenv.Terraform)
-	proxy := f.useProxy()
+	f := newPatchFixture(t, inProcess)
+	f.useProxy()
 	f.blocks(dataPatch("this", "a: ours, b: ours"))
-	f.faultWrite(proxy, "apply", 1, testenv.WithholdReply)
+	f.faultWrite("apply", 1, testenv.WithholdReply)
 	f.blocks(dataPatch("this", "a: other"))
 	f.settles()
 	f.hasData(`{"a":"other","b":"theirs"}`)
 
 	f.blocks(dataPatch("this", "a: other, c: ours"))
-	f.faultWrite(proxy, "apply", 1, testenv.WithholdReply)
+	f.faultWrite("apply", 1, testenv.WithholdReply)
 	f.blocks(dataPatch("this", "a: other"))
 	f.settles()
 	f.succeeds("destroy")
@@ -178,7 +178,7 @@ func TestPatchOfASecretShowsNoValue(t *testing.T) {
 }
 
 func TestPatchRefusesBadInputAtPlan(t *testing.T) {
-	f := newPatchFixture(t, testenv.Terraform)
+	f := newPatchFixture(t, inProcess)
 	const named = "{apiVersion: v1, kind: ConfigMap, metadata: {name: app, namespace: NS}"
 	for block, message := range map[string]string{
 		patchBlock("this", named+"}\n---\n"+configMapNamed("other")):           "yaml: it has 2 objects",

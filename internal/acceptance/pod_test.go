@@ -62,6 +62,7 @@ type workspace struct {
 
 func (p *pod) workspace(name, spec string) *workspace {
 	w := &workspace{fixture: *p.fixture, name: name}
+	w.harness = nil
 	w.project = &testenv.Project{Dir: p.TempDir(), CLI: testenv.Terraform15, Env: p.env}
 	p.check(json.Unmarshal([]byte(spec), &w.workspaceSpec))
 	var config struct {
@@ -80,7 +81,8 @@ func (p *pod) workspace(name, spec string) *workspace {
 	).Replace(config.Configuration))
 	w.write("main.tf", w.ForProvider.Module)
 	w.succeeds("init -input=false " + strings.Join(w.ForProvider.InitArgs, " "))
-	if w.start("workspace select "+name).Wait().Code != 0 {
+	w.check(w.project.ForgetHashes())
+	if w.start("workspace select "+name).wait().Code != 0 {
 		w.succeeds("workspace new " + name)
 	}
 	return w

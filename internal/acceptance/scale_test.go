@@ -41,7 +41,7 @@ func TestManyReleasesAreReadByKind(t *testing.T) {
 	f.helm("upgrade r5 --set greeting=other", f.project.Dir+"/chart")
 	faults := []string{"ConfigMap NS/r1 differs", "Service NS/r2 differs", "Secret NS/r3 is missing", "the release record is gone", "revision 2", "5 to change"}
 	f.plans(faults...)
-	proxy.Fail(func(r *http.Request) int {
+	proxy.Fail(f, func(r *http.Request) int {
 		// Helm itself needs to list the Secrets of a release's namespace.
 		if r.URL.Query().Has("limit") {
 			return http.StatusForbidden
@@ -65,13 +65,13 @@ func TestManyObjectsAreWrittenAtOnceAndLeaveATrail(t *testing.T) {
 	count := func() string { return fmt.Sprint(len(strings.Fields(f.kubectl("get configmaps -o=name")))) }
 	f.write("all.yaml", manyConfigMaps(0, 450, "first"))
 	f.fromDisk(`files = ["all.yaml"]`)
-	f.faultWrite(proxy, "apply", 300, testenv.WithholdReply)
+	f.faultWrite("apply", 300, testenv.WithholdReply)
 	f.write("all.yaml", manyConfigMaps(0, 30, "first"))
 	f.settles()
 	f.equal(count(), "30")
 
 	f.write("all.yaml", manyConfigMaps(20, 450, "second"))
-	f.faultWrite(proxy, "apply", 100, http.StatusForbidden)
+	f.faultWrite("apply", 100, http.StatusForbidden)
 	f.succeeds("apply")
 	f.equal(count(), "430")
 	f.costsAtMost(5, &proxy.Requests, f.quiet)
@@ -90,7 +90,7 @@ func TestManyObjectsAreWrittenAtOnceAndLeaveATrail(t *testing.T) {
 }
 
 func TestThousandRecordsTakeFewRequests(t *testing.T) {
-	f := newFixture(t)
+	f := newFixtureWith(t, testenv.Terraform)
 	// A fake of its own, so that no other test's requests count.
 	aws := awsfake.New()
 	f.setenv("AWS_ENDPOINT_URL=" + env.Serve(aws).URL)

@@ -2,6 +2,7 @@ package acceptance
 
 import (
 	"net/http"
+	"slices"
 	"strings"
 	"testing"
 
@@ -42,8 +43,7 @@ var sweeps = []sweep{
 
 func (f *fixture) holdsExactly(objects string) {
 	f.Helper()
-	listed := f.kubectl("get configmaps,secrets,helmreleases,helmrepositories,ocirepositories -o=name --selector=owner!=helm")
-	f.equal(strings.Join(strings.Fields(strings.NewReplacer(".helm.toolkit.fluxcd.io", "", ".source.toolkit.fluxcd.io", "").Replace(listed)), " "), objects)
+	f.equal(f.list("owner!=helm"), objects)
 }
 
 // TestFaultOnEachWrite fails each write of a create, an update and a destroy in turn, and then changes course.
@@ -52,21 +52,26 @@ func TestFaultOnEachWrite(t *testing.T) {
 	for _, s := range sweeps {
 		for name, fault := range map[string]int{"killed": testenv.WithholdReply, "reply lost": testenv.LoseReply, "500": http.StatusInternalServerError} {
 			t.Run(s.name+"/"+name, func(t *testing.T) {
-				f := newKindsFixture(t, testenv.Terraform)
+				f := newKindsFixture(t, inProcess)
 				f.writeChart("chart", testenv.Chart{"templates/more.yaml": "{apiVersion: v1, kind: ConfigMap, metadata: {name: {{ .Values.greeting }} }}"})
-				proxy := f.useProxy()
-				for nth, hit := int64(1), true; hit; nth++ {
+				f.useProxy()
+				fired := s.faultEachCommand(f, 1, fault)
+				if slices.Contains(fired, false) {
+					t.Fatalf("of the faults on the first write of the create, the update and the destroy, these fired: %v", fired)
+				}
+				for nth := int64(2); slices.Contains(fired, true); nth++ {
 					f.Log("write", nth)
-					hit = s.faultEachCommand(f, proxy, nth, fault)
+					fired = s.faultEachCommand(f, nth, fault)
 				}
 			})
 		}
 	}
 }
 
-func (s sweep) faultEachCommand(f *fixture, proxy *testenv.Proxy, nth int64, fault int) (hit bool) {
+// faultEachCommand tells for each command whether it got as far as its fault.
+func (s sweep) faultEachCommand(f *fixture, nth int64, fault int) (fired []bool) {
 	f.blocks(s.versions[0])
-	hit = f.faultWrite(proxy, "apply", nth, fault)
+	fired = append(fired, f.tryFaultWrite("apply", nth, fault))
 	// Killed after its last write, a create looks like a resource that was abandoned, whose objects must stay.
 	if fault == testenv.WithholdReply && s.name == "manifests" && !strings.Contains(f.get("configmap/app", ".metadata.annotations"), "unfinished") {
 		f.succeeds("apply")
@@ -76,7 +81,7 @@ func (s sweep) faultEachCommand(f *fixture, proxy *testenv.Proxy, nth int64, fau
 	f.holdsExactly(s.objects[1])
 
 	f.blocks(s.versions[0])
-	hit = f.faultWrite(proxy, "apply", nth, fault) || hit
+	fired = append(fired, f.tryFaultWrite("apply", nth, fault))
 	f.blocks(s.versions[1])
 	// A revert and a destroy take turns, so that each follows a fault on some write that adds an object.
 	if nth%2 == 0 {
@@ -84,8 +89,8 @@ func (s sweep) faultEachCommand(f *fixture, proxy *testenv.Proxy, nth int64, fau
 		f.holdsExactly(s.objects[1])
 	}
 
-	hit = f.faultWrite(proxy, "destroy", nth, fault) || hit
+	fired = append(fired, f.tryFaultWrite("destroy", nth, fault))
 	f.succeeds("destroy")
 	f.isEmpty()
-	return hit
+	return fired
 }

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"net/http"
 	"strings"
-	"sync/atomic"
 	"testing"
 
 	"github.com/capt-project/terraform-provider-capt/internal/testenv"
@@ -43,7 +42,7 @@ func TestCreateThatTimedOutIsContinuedOrDestroyed(t *testing.T) {
 }
 
 func TestProtectedCreateIsContinuedUnderCreateBeforeDestroy(t *testing.T) {
-	f := newKindsFixture(t, testenv.Terraform15)
+	f := newKindsFixture(t, inProcess)
 	f.writeChart("chart", env.AppChart())
 	resume := f.cluster.StandIn.Hold(f.ns)
 	both := func(timeout string) {
@@ -61,7 +60,7 @@ func TestProtectedCreateIsContinuedUnderCreateBeforeDestroy(t *testing.T) {
 }
 
 func TestFailedAddonIsContinuedWithVariablesKnownOnlyAtApply(t *testing.T) {
-	f := newFluxFixture(t, testenv.Terraform)
+	f := newFluxFixture(t, inProcess)
 	defer f.cluster.StandIn.Hold(f.ns)()
 	with := func(generation int, more string) {
 		f.write("late.tf", fmt.Sprintf("resource \"terraform_data\" \"late\" {\ninput = { token = \"hush\" }\ntriggers_replace = %d\n}", generation))
@@ -130,41 +129,14 @@ func TestUnfinishedCreateReleasesWhatItAdopted(t *testing.T) {
 	f.exists("deployment/app", "!secrets -l capt.terraform/holder", "!secrets -l capt.terraform/release")
 }
 
-// isWrite is false for dry runs.
-func isWrite(r *http.Request) bool { return r.Method != http.MethodGet && !r.URL.Query().Has("dryRun") }
-
-// faultWrite runs a command with a fault on its nth write, and tells whether there was one.
-func (f *fixture) faultWrite(proxy *testenv.Proxy, command string, nth int64, fault int) (hit bool) {
-	f.Helper()
-	var writes atomic.Int64
-	proxy.Fail(func(r *http.Request) int {
-		if isWrite(r) && writes.Add(1) == nth {
-			return fault
-		}
-		return 0
-	})
-	defer proxy.Fail(nil)
-	started, ended := f.start(command), make(chan testenv.Result, 1)
-	go func() { ended <- started.Wait() }()
-	select {
-	case <-proxy.Withheld:
-		f.kill(started)
-	case result := <-ended:
-		if writes.Load() < nth && result.Code != 0 {
-			f.Fatalf("%s failed without a fault:\n%s", command, result.Output)
-		}
-	}
-	return writes.Load() >= nth
-}
-
 func TestKilledCreateIsTakenOverFromAnotherFolderOnceStale(t *testing.T) {
 	t.Parallel()
 	for _, k := range []kind{releaseKind, manifestsKind, addonKind} {
 		t.Run(k.name, func(t *testing.T) {
-			f := newKindsFixture(t, testenv.Terraform)
-			proxy := f.useProxy()
+			f := newKindsFixture(t, inProcess)
+			f.useProxy()
 			f.blocks(k.block("this", "first", "timeout = 5"))
-			f.faultWrite(proxy, "apply", 1, testenv.WithholdReply)
+			f.faultWrite("apply", 1, testenv.WithholdReply)
 			second := f.secondState()
 			second.blocks(k.block("this", "second", "timeout = 5"))
 			second.settles()
@@ -176,11 +148,11 @@ func TestKilledCreateIsTakenOverFromAnotherFolderOnceStale(t *testing.T) {
 
 func TestKilledReplacementIsTakenBack(t *testing.T) {
 	everyKind(t, func(f *fixture, k kind) {
-		proxy := f.useProxy()
+		f.useProxy()
 		f.blocks(k.block("this", "hello", createBeforeDestroy))
 		f.succeeds("apply")
 		state := f.read("terraform.tfstate")
-		f.faultWrite(proxy, "apply -replace="+k.resourceType+".this", 1, testenv.WithholdReply)
+		f.faultWrite("apply -replace="+k.resourceType+".this", 1, testenv.WithholdReply)
 		f.write("terraform.tfstate", state)
 		f.settles("0 destroyed")
 		f.succeeds("destroy")
@@ -192,7 +164,7 @@ func TestDeadWebhookStopsNeitherPlanNorDestroy(t *testing.T) {
 	t.Parallel()
 	for _, k := range []kind{releaseKind, manifestsKind} {
 		t.Run(k.name, func(t *testing.T) {
-			f := newKindsFixture(t, testenv.Terraform)
+			f := newKindsFixture(t, inProcess)
 			f.blocks(k.block("this", "hello"))
 			f.succeeds("apply")
 			f.patch(k.object, `{"data": {"greeting": "edited"}}`)
@@ -225,10 +197,10 @@ func TestWayPastAFailedDeleteHook(t *testing.T) {
 }
 
 func TestFailedWriteOfHelmsRecordIsAnError(t *testing.T) {
-	f := newKindsFixture(t, testenv.Terraform)
+	f := newKindsFixture(t, inProcess)
 	proxy := f.useProxy()
 	applyWithout := func(record, value string) {
-		proxy.Fail(func(r *http.Request) int {
+		proxy.Fail(f, func(r *http.Request) int {
 			if r.Method == http.MethodPut && strings.HasSuffix(r.URL.Path, record) {
 				return http.StatusInternalServerError
 			}
@@ -236,7 +208,7 @@ func TestFailedWriteOfHelmsRecordIsAnError(t *testing.T) {
 		})
 		f.blocks(releaseKind.block("this", value, "timeout = 2"))
 		f.fails("apply", "writing the record of revision")
-		proxy.Fail(nil)
+		proxy.Mend()
 		f.settles()
 	}
 	applyWithout(".v1", "one")

@@ -13,43 +13,65 @@ import (
 // cacheLife is how long a download waits on disk for the apply that follows its plan.
 const cacheLife = 10 * time.Minute
 
-// oncePerCommand shares a download between the plan and the apply of one Terraform command, which run the provider
-// as two processes with one parent. No other command sees it. Without a cache folder each process downloads.
-func oncePerCommand(source Source, fetch func() (download, error)) (download, error) {
-	root, err := os.UserCacheDir()
-	if err != nil {
+// Cache shares a download between the plan and the apply of one Terraform command, which run the provider as two
+// processes. No other command sees it. Without a root each process downloads.
+type Cache struct {
+	// Root is the user's cache folder.
+	Root    string
+	Command string
+}
+
+func (c Cache) once(source Source, fetch func() (download, error)) (download, error) {
+	if c.Root == "" {
 		return fetch()
 	}
-	folder := filepath.Join(root, "terraform-provider-capt", "charts")
-	dropExpired(folder)
-	var fetched download
-	if stored, err := os.ReadFile(cachePath(folder, source)); err == nil && gob.NewDecoder(bytes.NewReader(stored)).Decode(&fetched) == nil {
-		return fetched, nil
+	c.dropExpired()
+	stored, err := c.load(source)
+	if err == nil {
+		return stored, nil
 	}
-	if fetched, err = fetch(); err != nil {
+	fetched, err := fetch()
+	if err != nil {
 		return fetched, err
 	}
 	// The apply asks for the version that the plan chose.
 	chosen := source
 	chosen.Version = fetched.Version
-	var encoded bytes.Buffer
-	if gob.NewEncoder(&encoded).Encode(fetched) == nil && os.MkdirAll(folder, 0o700) == nil {
-		// A failed or partial write only costs another download.
-		_ = os.WriteFile(cachePath(folder, source), encoded.Bytes(), 0o600)
-		_ = os.WriteFile(cachePath(folder, chosen), encoded.Bytes(), 0o600)
-	}
+	c.store(fetched, source, chosen)
 	return fetched, nil
 }
 
-func cachePath(folder string, source Source) string {
-	return filepath.Join(folder, input.Digest(os.Getppid(), source))
+func (c Cache) folder() string { return filepath.Join(c.Root, "terraform-provider-capt", "charts") }
+
+func (c Cache) path(source Source) string {
+	return filepath.Join(c.folder(), input.Digest(c.Command, source))
 }
 
-func dropExpired(folder string) {
-	entries, _ := os.ReadDir(folder)
+func (c Cache) load(source Source) (stored download, err error) {
+	content, err := os.ReadFile(c.path(source))
+	if err != nil {
+		return stored, err
+	}
+	err = gob.NewDecoder(bytes.NewReader(content)).Decode(&stored)
+	return stored, err
+}
+
+// store ignores errors, since a failed or partial write only costs another download.
+func (c Cache) store(fetched download, sources ...Source) {
+	var encoded bytes.Buffer
+	_ = gob.NewEncoder(&encoded).Encode(fetched)
+	_ = os.MkdirAll(c.folder(), 0o700)
+	for _, source := range sources {
+		_ = os.WriteFile(c.path(source), encoded.Bytes(), 0o600)
+	}
+}
+
+func (c Cache) dropExpired() {
+	entries, _ := os.ReadDir(c.folder())
 	for _, entry := range entries {
-		if info, err := entry.Info(); err == nil && time.Since(info.ModTime()) > cacheLife {
-			_ = os.Remove(filepath.Join(folder, entry.Name()))
+		info, err := entry.Info()
+		if err == nil && time.Since(info.ModTime()) > cacheLife {
+			_ = os.Remove(filepath.Join(c.folder(), entry.Name()))
 		}
 	}
 }

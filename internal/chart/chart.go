@@ -40,11 +40,12 @@ type Loader struct {
 	registryLogin RegistryLogin
 	loaded        memo.Map[Source, *Chart]
 	indexes       memo.Map[indexKey, []byte]
+	cache         Cache
 }
 
 // NewLoader returns a loader that has loaded nothing yet.
-func NewLoader(registries Registries, registryLogin RegistryLogin) *Loader {
-	return &Loader{registries: registries, registryLogin: registryLogin}
+func NewLoader(registries Registries, registryLogin RegistryLogin, cache Cache) *Loader {
+	return &Loader{registries: registries, registryLogin: registryLogin, cache: cache}
 }
 
 // Chart is a loaded chart.
@@ -210,7 +211,7 @@ type download struct {
 }
 
 func (l *Loader) loadRemote(ctx context.Context, source Source) (*helmchart.Chart, error) {
-	fetched, err := oncePerCommand(source, func() (download, error) {
+	fetched, err := l.cache.once(source, func() (download, error) {
 		if source.kind() == ociRegistry {
 			return l.pull(ctx, source)
 		}

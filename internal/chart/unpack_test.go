@@ -56,7 +56,7 @@ func TestChartLimits(t *testing.T) {
 	} {
 		archive := filepath.Join(writeChart(t, testenv.Chart{"app.tgz": string(c.chart.Pack("app"))}), "app.tgz")
 		for _, path := range []string{writeChart(t, c.chart), archive} {
-			if _, err := NewLoader(nil, nil).Load(t.Context(), Source{Chart: path}); err == nil || !strings.Contains(err.Error(), c.want) {
+			if _, err := NewLoader(nil, nil, Cache{}).Load(t.Context(), Source{Chart: path}); err == nil || !strings.Contains(err.Error(), c.want) {
 				t.Errorf("%s gave %v, want %q", filepath.Base(path), err, c.want)
 			}
 		}
@@ -76,7 +76,7 @@ func TestFolderIsReadAsHelmReadsIt(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	ours, err := NewLoader(nil, nil).Load(t.Context(), Source{Chart: folder})
+	ours, err := NewLoader(nil, nil, Cache{}).Load(t.Context(), Source{Chart: folder})
 	if err != nil || ours.Digest != treeDigest(helms) || len(ours.files) != len(helms.Raw) || len(helms.Dependencies()) != 2 {
 		t.Fatalf("got %+v, %v; Helm has %d files and %d subcharts", ours, err, len(helms.Raw), len(helms.Dependencies()))
 	}
@@ -84,7 +84,7 @@ func TestFolderIsReadAsHelmReadsIt(t *testing.T) {
 
 func TestValuesThatAreMostlyAliasesLoad(t *testing.T) {
 	values := "a: &a [" + strings.Repeat("x, ", 100) + "]\nb: &b [" + strings.Repeat("*a, ", 30) + "]\nc: [" + strings.Repeat("*b, ", 40) + "]"
-	if _, err := NewLoader(nil, nil).Load(t.Context(), Source{Chart: writeChart(t, smallChart("app").With("values.yaml", values))}); err != nil {
+	if _, err := NewLoader(nil, nil, Cache{}).Load(t.Context(), Source{Chart: writeChart(t, smallChart("app").With("values.yaml", values))}); err != nil {
 		t.Fatal(err)
 	}
 }

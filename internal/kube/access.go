@@ -69,9 +69,9 @@ func (e *Exec) Config() *clientapi.ExecConfig {
 }
 
 // AccessFromEnvironment returns the cluster that KUBE_CONFIG_PATH and KUBE_CTX name, or nil.
-func AccessFromEnvironment() *Access {
-	if path := os.Getenv("KUBE_CONFIG_PATH"); path != "" {
-		return &Access{KubeconfigPath: path, Context: os.Getenv("KUBE_CTX")}
+func AccessFromEnvironment(getenv func(string) string) *Access {
+	if path := getenv("KUBE_CONFIG_PATH"); path != "" {
+		return &Access{KubeconfigPath: path, Context: getenv("KUBE_CTX")}
 	}
 	return nil
 }

@@ -17,6 +17,7 @@ import (
 	"github.com/capt-project/terraform-provider-capt/internal/provider/dns"
 	"github.com/capt-project/terraform-provider-capt/internal/provider/helm"
 	"github.com/capt-project/terraform-provider-capt/internal/provider/manifests"
+	"github.com/capt-project/terraform-provider-capt/internal/provider/shared"
 	"github.com/capt-project/terraform-provider-capt/internal/testenv/awsfake"
 )
 
@@ -66,8 +67,8 @@ func must[T any](value T, err error) T {
 }
 
 func newPair(t *testing.T, typeName string) *pair {
-	plain, _ := newFramework("test")
-	framework, services := newFramework("test")
+	plain, _ := newFramework("test", shared.OfThisProcess())
+	framework, services := newFramework("test", shared.OfThisProcess())
 	p := &pair{T: t, plain: plain, behindFast: &counted{ProviderServer: framework}, typeName: typeName}
 	p.fast = withFastPaths(p.behindFast, services)
 	for _, server := range []tfprotov6.ProviderServer{p.plain, p.fast} {

@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"context"
 	"math"
+	"sync"
 
 	"github.com/hashicorp/terraform-plugin-framework-validators/int64validator"
 	"github.com/hashicorp/terraform-plugin-framework-validators/stringvalidator"
@@ -48,13 +49,17 @@ func Serve(version string, debug bool) error {
 	if debug {
 		options = append(options, tf6server.WithManagedDebug())
 	}
-	framework, services := newFramework(version)
-	server := withFastPaths(framework, services)
+	server := NewServer(version, shared.OfThisProcess())
 	return tf6server.Serve("registry.terraform.io/capt-project/capt", func() tfprotov6.ProviderServer { return server }, options...)
 }
 
-func newFramework(version string) (tfprotov6.ProviderServer, *shared.Services) {
-	services := &shared.Services{}
+// NewServer returns the provider as one process of it would serve it.
+func NewServer(version string, surroundings shared.Surroundings) tfprotov6.ProviderServer {
+	return withFastPaths(newFramework(version, surroundings))
+}
+
+func newFramework(version string, surroundings shared.Surroundings) (tfprotov6.ProviderServer, *shared.Services) {
+	services := &shared.Services{Surroundings: surroundings}
 	return providerserver.NewProtocol6(&captProvider{version: version, Services: services})(), services
 }
 
@@ -150,12 +155,13 @@ func (p *captProvider) Configure(ctx context.Context, req provider.ConfigureRequ
 		return
 	}
 	d := shared.NewDecoder(ctx, &resp.Diagnostics)
-	p.Run, p.Origin = claims.NewRun(shared.NotesFolder()), shared.OriginOf(config.Owner.ValueString())
+	p.Run = claims.NewRun(p.NotesFolder())
+	p.Origin = sync.OnceValue(func() string { return p.OriginOf(config.Owner.ValueString()) })
 	p.PlanDiff, p.StrictPlan = cmp.Or(diff.Mode(config.PlanDiff.ValueString()), diff.Safe), config.StrictPlan.ValueBool()
 	p.AWS, p.AWSUnknown = eks.New(shared.OrZero(shared.Object[eks.Settings](d, config.AWS))), !shared.IsKnown(ctx, config.AWS)
 	fallback := shared.Object[kube.Access](d, config.Cluster)
 	if config.Cluster.IsNull() {
-		fallback = kube.AccessFromEnvironment()
+		fallback = kube.AccessFromEnvironment(p.Getenv)
 	}
 	p.Clusters = kube.NewPool(p.AWS, fallback)
 	p.ClusterUnknown = !shared.IsKnown(ctx, config.Cluster) || p.AWSUnknown && shared.OrZero(fallback).EKS != nil
@@ -163,7 +169,7 @@ func (p *captProvider) Configure(ctx context.Context, req provider.ConfigureRequ
 	if p.RegistriesUnknown = !shared.IsKnown(ctx, config.Registries); !p.RegistriesUnknown {
 		shared.Report(d.Diags, "", registries.Validate())
 	}
-	p.Releases = &release.Manager{Charts: chart.NewLoader(registries, p.AWS.RegistryLogin)}
+	p.Releases = &release.Manager{Charts: chart.NewLoader(registries, p.AWS.RegistryLogin, chart.Cache{Root: p.CacheFolder, Command: p.Command})}
 
 	settings := shared.OrZero(shared.Object[dnsSettings](d, config.DNS))
 	p.DNSUnknown = !shared.IsKnown(ctx, config.DNS) || p.AWSUnknown && settings.Route53 != nil

@@ -96,6 +96,9 @@ func (c *Cluster) startServers() error {
 	return nil
 }
 
+// Client returns the admin's connection.
+func (c *Cluster) Client() *kube.Cluster { return c.StandIn.cluster }
+
 // Stop ends the cluster before its environment does.
 func (c *Cluster) Stop() {
 	for _, stop := range c.stops {

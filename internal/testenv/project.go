@@ -9,7 +9,9 @@ import (
 	"io/fs"
 	"os"
 	"os/exec"
+	"path"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -44,9 +46,8 @@ func (e *Env) NewProject(cli Tool, others ...Provider) (*Project, error) {
 	p := &Project{Dir: filepath.Join(base, "root"), CLI: cli, Env: []string{
 		"PATH=" + os.Getenv("PATH"), "HOME=" + filepath.Join(base, "home"), "TF_CLI_CONFIG_FILE=" + filepath.Join(base, "terraformrc"),
 		"CHECKPOINT_DISABLE=1", "TF_IN_AUTOMATION=1", "TF_INPUT=0", "TF_CLI_ARGS=-no-color", "SSL_CERT_FILE=" + e.CA.File,
-		"AWS_EC2_METADATA_DISABLED=true", "AWS_ENDPOINT_URL=" + e.AWSURL, "AWS_REGION=" + Region,
-		"AWS_ACCESS_KEY_ID=" + awsfake.AccessKey, "AWS_SECRET_ACCESS_KEY=" + awsfake.SecretKey,
 	}}
+	p.Env = append(p.Env, e.AWSEnvironment()...)
 	mirror := filepath.Join(base, "mirror")
 	p.Mirror = mirror
 	ours, err := e.Provider()
@@ -60,10 +61,61 @@ func (e *Env) NewProject(cli Tool, others ...Provider) (*Project, error) {
 	}))
 }
 
+// AWSEnvironment returns the variables that lead AWS's SDKs to the emulator.
+func (e *Env) AWSEnvironment() []string {
+	return []string{
+		"AWS_EC2_METADATA_DISABLED=true", "AWS_ENDPOINT_URL=" + e.AWSURL, "AWS_REGION=" + Region,
+		"AWS_ACCESS_KEY_ID=" + awsfake.AccessKey, "AWS_SECRET_ACCESS_KEY=" + awsfake.SecretKey,
+	}
+}
+
+// Getenv returns a variable of the project's environment.
+func (p *Project) Getenv(name string) string {
+	for _, entry := range slices.Backward(p.Env) {
+		if value, found := strings.CutPrefix(entry, name+"="); found {
+			return value
+		}
+	}
+	return ""
+}
+
+// Registry is the one under whose name the project's CLI looks for providers.
+func (p *Project) Registry() string {
+	if p.CLI.Binary == OpenTofu.Binary {
+		return "registry.opentofu.org"
+	}
+	return "registry.terraform.io"
+}
+
+// LinkProviders does what `init` does for providers, and writes a lock file without hashes. With them, each command
+// would read every provider whole, and hashicorp/aws has over a gigabyte. Modules still need `get`.
+func (p *Project) LinkProviders() error {
+	installed := filepath.Join(p.Dir, ".terraform", "providers")
+	err := errors.Join(os.RemoveAll(installed), os.MkdirAll(filepath.Dir(installed), 0o755), os.Symlink(p.Mirror, installed))
+	var lock strings.Builder
+	for _, folder := range must(fs.Glob(os.DirFS(p.Mirror), p.Registry()+"/*/*/*")) {
+		fmt.Fprintf(&lock, "provider %q {\n  version = %q\n}\n", path.Dir(folder), path.Base(folder))
+	}
+	return errors.Join(err, WriteFiles(p.Dir, map[string]string{lockFile: lock.String()}))
+}
+
+const lockFile = ".terraform.lock.hcl"
+
+var lockedHashes = regexp.MustCompile(`hashes = \[[^\]]*\]`)
+
+// ForgetHashes takes those out of the lock file that a real `init` has written, for the reason of LinkProviders.
+func (p *Project) ForgetHashes() error {
+	lock, err := os.ReadFile(filepath.Join(p.Dir, lockFile))
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
+	return errors.Join(err, WriteFiles(p.Dir, map[string]string{lockFile: lockedHashes.ReplaceAllString(string(lock), "")}))
+}
+
 // UseProvider swaps this provider's binary for the one in folder. The project must be initialised again.
 func (p *Project) UseProvider(folder string) error {
 	stale, err := filepath.Glob(filepath.Join(p.Mirror, "*", "capt-project"))
-	for _, path := range append(stale, filepath.Join(p.Dir, ".terraform.lock.hcl"), filepath.Join(p.Dir, ".terraform", "providers")) {
+	for _, path := range append(stale, filepath.Join(p.Dir, lockFile), filepath.Join(p.Dir, ".terraform", "providers")) {
 		err = errors.Join(err, os.RemoveAll(path))
 	}
 	return errors.Join(err, addToMirror(p.Mirror, "capt-project/capt", ProviderVersion, folder))

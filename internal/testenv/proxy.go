@@ -45,7 +45,7 @@ func (c *Cluster) NewProxy() (*Proxy, error) {
 	target.Transport = c.env.CA.Transport()
 	target.ErrorHandler = func(w http.ResponseWriter, _ *http.Request, _ error) { w.WriteHeader(http.StatusBadGateway) }
 	p := &Proxy{Withheld: make(chan struct{}, 1)}
-	p.Fail(nil)
+	p.Mend()
 	target.ModifyResponse = func(response *http.Response) error {
 		response.Body = countedBody{response.Body, &p.Bytes}
 		return nil
@@ -53,11 +53,8 @@ func (c *Cluster) NewProxy() (*Proxy, error) {
 	p.Server = c.env.ServeTLS(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		p.Requests.Add(1)
 		time.Sleep(p.Delay)
-		code := 0
-		if fault := *p.fault.Load(); fault != nil {
-			code = fault(r)
-		}
-		switch code {
+		fault := *p.fault.Load()
+		switch code := fault(r); code {
 		case 0:
 			target.ServeHTTP(w, r)
 		case LoseReply, WithholdReply:
@@ -91,5 +88,42 @@ func (b countedBody) Read(buffer []byte) (int, error) {
 	return count, err
 }
 
-// Fail sets the fault. Nil lets everything pass.
-func (p *Proxy) Fail(fault Fault) { p.fault.Store(&fault) }
+// Test is the part of a test that a fault reports to.
+type Test interface {
+	Cleanup(func())
+	Errorf(format string, args ...any)
+}
+
+// Fail sets the fault, and fails the test if that never fires.
+func (p *Proxy) Fail(t Test, fault Fault) {
+	fired := p.TryToFail(fault)
+	t.Cleanup(func() {
+		if !fired.Load() {
+			t.Errorf("a fault never fired")
+		}
+	})
+}
+
+// TryToFail sets a fault that may not fire, and leaves it to the caller to look.
+func (p *Proxy) TryToFail(fault Fault) (fired *atomic.Bool) {
+	fired = new(atomic.Bool)
+	p.fault.Store(new(Fault(func(r *http.Request) int {
+		code := fault(r)
+		if code != 0 {
+			fired.Store(true)
+		}
+		return code
+	})))
+	return fired
+}
+
+// Watch lets everything pass, each request after a call of see.
+func (p *Proxy) Watch(see func(*http.Request)) {
+	p.TryToFail(func(r *http.Request) int {
+		see(r)
+		return 0
+	})
+}
+
+// Mend lets everything pass.
+func (p *Proxy) Mend() { p.Watch(func(*http.Request) {}) }

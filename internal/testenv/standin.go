@@ -39,27 +39,35 @@ func (s *StandIn) holds(namespace string) bool {
 }
 
 func (s *StandIn) run(ctx context.Context) {
-	for ; ctx.Err() == nil; time.Sleep(250 * time.Millisecond) {
+	const pause, roundsBetweenDiscoveries = 100 * time.Millisecond, 20
+	unserved := map[kube.Ref]bool{}
+	for round := 0; ctx.Err() == nil; round++ {
+		time.Sleep(pause)
 		if s.holds(Everywhere) {
 			continue
 		}
+		// Asking for a kind that is not served costs a whole discovery.
+		if round%roundsBetweenDiscoveries == 0 {
+			clear(unserved)
+		}
 		s.each(ctx, kube.Ref{APIVersion: "v1", Kind: "Pod"}, "status.phase=Pending", s.runPod)
 		for _, kind := range fluxWorkloads {
-			if !s.FluxIsReal.Load() {
-				s.each(ctx, kind, "", s.reconcile)
+			if !s.FluxIsReal.Load() && !unserved[kind] {
+				unserved[kind] = !s.each(ctx, kind, "", s.reconcile)
 			}
 		}
 	}
 }
 
 // each ignores errors, as the next round tries again.
-func (s *StandIn) each(ctx context.Context, kind kube.Ref, selector string, visit func(context.Context, *kube.Object) error) {
-	objects, _ := s.cluster.List(ctx, kind, metav1.ListOptions{FieldSelector: selector})
+func (s *StandIn) each(ctx context.Context, kind kube.Ref, selector string, visit func(context.Context, *kube.Object) error) (served bool) {
+	objects, err := s.cluster.List(ctx, kind, metav1.ListOptions{FieldSelector: selector})
 	for i := range objects {
 		if !s.holds(objects[i].GetNamespace()) {
 			_ = visit(ctx, &objects[i])
 		}
 	}
+	return !kube.IsUnserved(err)
 }
 
 func (s *StandIn) runPod(ctx context.Context, pod *kube.Object) error {

@@ -202,7 +202,7 @@ func (r Resource) Delete(ctx context.Context, req resource.DeleteRequest, resp *
 		ctx, cancel := within(ctx, m.timeouts(d).Delete)
 		defer cancel()
 		spec := m.spec(t, shared.RefsIn(m.Objects))
-		spec.DisableHooks = spec.DisableHooks || shared.IsSet(release.SkipDeleteHooks)
+		spec.DisableHooks = spec.DisableHooks || r.IsSet(release.SkipDeleteHooks)
 		warnings, err := r.Releases.Remove(ctx, cluster, spec)
 		t.Warn(warnings...)
 		return err

@@ -1,15 +1,12 @@
 package shared
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
-	"os"
 	"strings"
-	"sync"
 	"time"
 
 	"github.com/capt-project/terraform-provider-capt/internal/claims"
@@ -47,7 +44,7 @@ func (t *Target) Show(preview Preview) {
 	if !t.OK() {
 		return
 	}
-	name, command := t.previewNote(preview.Wants), commandID()
+	name, command := t.previewNote(preview.Wants), t.Command
 	_, shownHere := t.shown.Load(name)
 	if note := t.Run.Note(name); shownHere || len(note) > 0 && note[0] == command {
 		return
@@ -193,12 +190,3 @@ func (t *Target) TakePreview(wants []claims.Want) (chartVersion string) {
 	}
 	return ""
 }
-
-// commandID tells the Terraform command that started this process from others. In a container each may have the same
-// process id, so on Linux the time at which it started counts too.
-var commandID = sync.OnceValue(func() string {
-	const startTime = 19
-	stat, _ := os.ReadFile(fmt.Sprintf("/proc/%d/stat", os.Getppid()))
-	fields := strings.Fields(string(stat[bytes.LastIndexByte(stat, ')')+1:]))
-	return fmt.Sprint(os.Getppid(), fields[min(len(fields), startTime):min(len(fields), startTime+1)])
-})

@@ -3,10 +3,6 @@
 package shared
 
 import (
-	"cmp"
-	"os"
-	"path/filepath"
-	"strings"
 	"sync"
 
 	"github.com/capt-project/terraform-provider-capt/internal/claims"
@@ -15,12 +11,12 @@ import (
 	"github.com/capt-project/terraform-provider-capt/internal/eks"
 	"github.com/capt-project/terraform-provider-capt/internal/kube"
 	"github.com/capt-project/terraform-provider-capt/internal/memo"
-	"github.com/capt-project/terraform-provider-capt/internal/objects"
 	"github.com/capt-project/terraform-provider-capt/internal/release"
 )
 
 // Services is what all resources use. Configure fills it in, and does no I/O.
 type Services struct {
+	Surroundings
 	AWS      *eks.AWS
 	Clusters *kube.Pool
 	Releases *release.Manager
@@ -46,24 +42,4 @@ func (s *Services) CanConnect(access *kube.Access) bool {
 		return !s.ClusterUnknown
 	}
 	return access.EKS == nil || !s.AWSUnknown
-}
-
-// dataFolder is Terraform's own folder. A provider runs in the root module's folder.
-func dataFolder() string { return cmp.Or(os.Getenv("TF_DATA_DIR"), ".terraform") }
-
-// NotesFolder is where a plan leaves notes for its apply.
-func NotesFolder() string { return filepath.Join(dataFolder(), "capt") }
-
-// OriginOf returns the origin for the provider's `owner`, which may be empty.
-func OriginOf(owner string) func() string {
-	return sync.OnceValue(func() string {
-		if owner != "" {
-			return objects.Origin(owner)
-		}
-		// The file is missing in the default workspace. Terraform does not run in a folder that it cannot resolve.
-		selected, _ := os.ReadFile(filepath.Join(dataFolder(), "environment"))
-		folder, _ := os.Getwd()
-		resolved, _ := filepath.EvalSymlinks(folder)
-		return objects.DefaultOrigin(cmp.Or(os.Getenv("TF_WORKSPACE"), strings.TrimSpace(string(selected)), "default"), cmp.Or(resolved, folder))
-	})
 }

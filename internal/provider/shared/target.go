@@ -5,8 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
-	"strconv"
 	"strings"
 	"time"
 
@@ -55,15 +53,8 @@ func (t *Target) Warn(messages ...string) { Warn(t.Diags, t.Subject, messages...
 // Report adds err, if there is one, and tells whether there was.
 func (t *Target) Report(err error) (failed bool) { return Report(t.Diags, t.Subject, err) }
 
-// IsSet tells whether an environment variable is true. A Workspace that is being deleted never applies again, so
-// only its environment can still change how a destroy goes.
-func IsSet(variable string) bool {
-	set, _ := strconv.ParseBool(os.Getenv(variable))
-	return set
-}
-
 func (t *Target) forgets(err error) bool {
-	return kube.IsUnreachable(err) && t.Ctx.Err() == nil && (t.Forget.ValueBool() || IsSet("CAPT_FORGET_IF_UNREACHABLE"))
+	return kube.IsUnreachable(err) && t.Ctx.Err() == nil && (t.Forget.ValueBool() || t.IsSet("CAPT_FORGET_IF_UNREACHABLE"))
 }
 
 // Bounds on a refresh, which otherwise gets the resource's timeout.

@@ -19,6 +19,17 @@ type Site struct {
 	Err error
 }
 
+// NewSite creates a VPC with two subnets.
+func (f *Front) NewSite(region string) *Site {
+	s := &Site{Front: f, Region: region}
+	s.VPC = s.Call("ec2", "CreateVpc", "vpcId", "CidrBlock", "10.0.0.0/16")
+	for i, zone := range []string{"a", "c"} {
+		cidr := fmt.Sprintf("10.0.%d.0/24", i)
+		s.Subnets = append(s.Subnets, s.Call("ec2", "CreateSubnet", "subnetId", "VpcId", s.VPC, "CidrBlock", cidr, "AvailabilityZone", region+zone))
+	}
+	return s
+}
+
 // Call makes a request of the query protocol, and returns the first element of a name in its answer.
 func (s *Site) Call(service, action, element string, parameters ...string) string {
 	answer := httptest.NewRecorder()

@@ -1,0 +1,141 @@
+package acceptance
+
+import (
+	"context"
+	"net/http"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync"
+	"sync/atomic"
+
+	"github.com/hashicorp/terraform-plugin-go/tfprotov6"
+
+	"github.com/capt-project/terraform-provider-capt/internal/provider"
+	"github.com/capt-project/terraform-provider-capt/internal/provider/shared"
+	"github.com/capt-project/terraform-provider-capt/internal/testenv"
+	"github.com/capt-project/terraform-provider-capt/internal/testenv/harness"
+)
+
+// inProcess, in the place of a CLI, has the harness run a fixture's commands.
+var inProcess testenv.Tool
+
+func (f *fixture) newProject(cli testenv.Tool) {
+	var err error
+	f.project, err = env.NewProject(cli, f.others...)
+	f.check(err)
+	f.initialised, f.servedHere = false, cli.Binary == inProcess.Binary
+	if len(f.others) > 0 {
+		// Terraform and other providers would spend much of their short lives collecting garbage.
+		f.project.Env = append(f.project.Env, "GOGC=400")
+	}
+	if f.servedHere {
+		f.harness = &harness.Project{Dir: f.project.Dir, NewServer: serversFor(f.project)}
+	}
+}
+
+// serversFor starts providers that see a project's folder and environment. AWS's SDK reads that of this process.
+func serversFor(project *testenv.Project) func(command string) tfprotov6.ProviderServer {
+	return func(command string) tfprotov6.ProviderServer {
+		return provider.NewServer(testenv.ProviderVersion, shared.Surroundings{
+			Folder: project.Dir, CacheFolder: project.Getenv("HOME"), Command: command, Getenv: project.Getenv,
+		})
+	}
+}
+
+// init installs providers and modules.
+func (f *fixture) init() {
+	f.Helper()
+	f.initialised = true
+	if f.harness == nil {
+		f.check(f.project.LinkProviders())
+		f.succeeds("get")
+	}
+}
+
+// moveToFreshRunner forgets all that earlier commands have left beside the state and the saved plans.
+func (f *fixture) moveToFreshRunner() {
+	f.Helper()
+	f.check(os.RemoveAll(filepath.Join(f.project.Dir, ".terraform")))
+	f.init()
+}
+
+// running is a command under way.
+type running struct {
+	args []string
+	wait func() testenv.Result
+	stop context.CancelFunc
+	// process is nil in the harness.
+	process *os.Process
+}
+
+func (f *fixture) start(command string) *running {
+	f.Helper()
+	args := strings.Fields(f.expand(command))
+	if args[0] == "apply" || args[0] == "destroy" {
+		args = append([]string{args[0], "-auto-approve"}, args[1:]...)
+	}
+	ctx, stop := context.WithCancel(f.Context())
+	if f.harness == nil {
+		started, err := f.project.Start(ctx, args...)
+		f.check(err)
+		return &running{args: args, wait: started.Wait, stop: stop, process: started.Process}
+	}
+	ended := make(chan testenv.Result, 1)
+	go func() {
+		code, output := f.harness.Run(ctx, args...)
+		ended <- testenv.Result{Code: code, Output: output}
+	}()
+	return &running{args: args, wait: sync.OnceValue(func() testenv.Result { return <-ended }), stop: stop}
+}
+
+// kill ends Terraform and its provider at once. A provider in this process lives on for a moment, so the fixture's
+// proxy cuts it off.
+func (f *fixture) kill(command *running) {
+	if f.harness != nil {
+		f.proxy.TryToFail(failAll(http.StatusForbidden))
+		defer f.proxy.Mend()
+		command.stop()
+		f.proxy.CloseClientConnections()
+	}
+	command.stop()
+	command.wait()
+}
+
+// isWrite is false for dry runs.
+func isWrite(r *http.Request) bool { return r.Method != http.MethodGet && !r.URL.Query().Has("dryRun") }
+
+// faultWrite runs a command with a fault on its nth write through the fixture's proxy, which there must be.
+func (f *fixture) faultWrite(command string, nth int64, fault int) {
+	f.Helper()
+	if !f.tryFaultWrite(command, nth, fault) {
+		f.Fatalf("%s made fewer than %d writes, so the fault never fired", command, nth)
+	}
+}
+
+// tryFaultWrite is faultWrite for a command that may make fewer writes, and then must succeed.
+func (f *fixture) tryFaultWrite(command string, nth int64, fault int) (fired bool) {
+	f.Helper()
+	var writes atomic.Int64
+	hasFired := f.proxy.TryToFail(func(r *http.Request) int {
+		if !isWrite(r) {
+			return 0
+		}
+		if writes.Add(1) == nth {
+			return fault
+		}
+		return 0
+	})
+	defer f.proxy.Mend()
+	started, ended := f.start(command), make(chan testenv.Result, 1)
+	go func() { ended <- started.wait() }()
+	select {
+	case <-f.proxy.Withheld:
+		f.kill(started)
+	case result := <-ended:
+		if !hasFired.Load() && result.Code != 0 {
+			f.Fatalf("%s failed without a fault:\n%s", command, result.Output)
+		}
+	}
+	return hasFired.Load()
+}

@@ -1,0 +1,70 @@
+package shared
+
+import (
+	"bytes"
+	"cmp"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+
+	"github.com/capt-project/terraform-provider-capt/internal/objects"
+)
+
+// Surroundings is what the provider learns from its process. Tests run many providers in one, each with its own.
+type Surroundings struct {
+	// Folder is the root module's, in which Terraform starts a provider.
+	Folder string
+	// CacheFolder is the user's, or "" if there is none.
+	CacheFolder string
+	// Command tells the Terraform command that started the provider from all others.
+	Command string
+	Getenv  func(name string) string
+}
+
+// OfThisProcess returns the surroundings of a provider that Terraform has started.
+func OfThisProcess() Surroundings {
+	folder, _ := os.Getwd() // Terraform does not run in a folder that it cannot resolve.
+	cache, _ := os.UserCacheDir()
+	return Surroundings{Folder: folder, CacheFolder: cache, Command: parentProcess(), Getenv: os.Getenv}
+}
+
+// parentProcess adds, on Linux, the time at which the parent started: in a container each may have the same id.
+func parentProcess() string {
+	const startTime = 19
+	parent := strconv.Itoa(os.Getppid())
+	stat, _ := os.ReadFile(fmt.Sprintf("/proc/%s/stat", parent))
+	afterName := stat[bytes.LastIndexByte(stat, ')')+1:]
+	fields := strings.Fields(string(afterName))
+	if len(fields) <= startTime {
+		return parent
+	}
+	return parent + " " + fields[startTime]
+}
+
+// IsSet tells whether an environment variable is true. A Workspace that is being deleted never applies again, so
+// only its environment can still change how a destroy goes.
+func (s Surroundings) IsSet(variable string) bool {
+	set, _ := strconv.ParseBool(s.Getenv(variable))
+	return set
+}
+
+// dataFolder is Terraform's own folder.
+func (s Surroundings) dataFolder() string {
+	return cmp.Or(s.Getenv("TF_DATA_DIR"), filepath.Join(s.Folder, ".terraform"))
+}
+
+// NotesFolder is where a plan leaves notes for its apply.
+func (s Surroundings) NotesFolder() string { return filepath.Join(s.dataFolder(), "capt") }
+
+// OriginOf returns the origin for the provider's `owner`, which may be empty.
+func (s Surroundings) OriginOf(owner string) string {
+	if owner != "" {
+		return objects.Origin(owner)
+	}
+	selected, _ := os.ReadFile(filepath.Join(s.dataFolder(), "environment")) // The default workspace has no such file.
+	workspace := cmp.Or(s.Getenv("TF_WORKSPACE"), strings.TrimSpace(string(selected)), "default")
+	resolved, _ := filepath.EvalSymlinks(s.Folder)
+	return objects.DefaultOrigin(workspace, cmp.Or(resolved, s.Folder))
+}
