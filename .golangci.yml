@@ -8,8 +8,12 @@ formatters:
   enable: [gofmt]
 
 linters:
-  enable: [bodyclose, depguard, errorlint, funlen, misspell, unconvert]
+  enable: [bodyclose, depguard, errorlint, forbidigo, funlen, misspell, unconvert]
   settings:
+    forbidigo:
+      analyze-types: true
+      forbid:
+        - { pattern: '^(kube|objects)\.Cluster\.Delete$', msg: every DELETE passes objects/gate.go }
     funlen:
       lines: 65
       statements: -1
@@ -37,15 +41,17 @@ linters:
             - github.com/capt-project/terraform-provider-capt/internal/memo
             - github.com/capt-project/terraform-provider-capt/internal/objects
             - github.com/capt-project/terraform-provider-capt/internal/testenv
+            - github.com/capt-project/terraform-provider-capt/internal/veil
           deny:
             - { pkg: github.com/capt-project/terraform-provider-capt/internal, desc: imports run from the features to objects and on to kube }
         no-features-in-foundations:
           list-mode: lax
-          files: ["**/internal/kube/**", "**/internal/eks/**", "**/internal/input/**", "**/internal/memo/**"]
+          files: ["**/internal/kube/**", "**/internal/eks/**", "**/internal/input/**", "**/internal/memo/**", "**/internal/veil/**"]
           allow:
             - github.com/capt-project/terraform-provider-capt/internal/eks
             - github.com/capt-project/terraform-provider-capt/internal/input
             - github.com/capt-project/terraform-provider-capt/internal/memo
+            - github.com/capt-project/terraform-provider-capt/internal/veil
           deny:
             - { pkg: github.com/capt-project/terraform-provider-capt/internal, desc: imports run from the features to kube and eks }
         no-test-servers-in-the-product:

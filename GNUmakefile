@@ -10,7 +10,7 @@ export CGO_ENABLED := 0
 export CHECKPOINT_DISABLE := 1
 export AWS_EC2_METADATA_DISABLED := true
 
-.PHONY: build install demo unit test e2e bench lint docs docs-check release-check
+.PHONY: build install demo unit race test model e2e bench lint docs docs-check release-check
 
 build:
 	go build -ldflags='-s -w' -o $(BINARY) .
@@ -25,12 +25,21 @@ install: build
 demo:
 	@go run ./internal/tools/demo
 
-# What needs no server. The race detector needs cgo, and so a C compiler and a build of its own.
+# What needs no server.
 unit:
-	CGO_ENABLED=1 go test -race $(TESTARGS) $$(go list ./... | grep -v -e /acceptance -e /dnstest)
+	go test -vet=off $(TESTARGS) $$(go list ./... | grep -v -e /acceptance -e /dnstest)
 
+# The packages whose tests are concurrent. The race detector needs cgo, and so a C compiler and a build of its own.
+race:
+	CGO_ENABLED=1 go test -race -vet=off $(TESTARGS) ./internal/dns ./internal/kube ./internal/objects
+
+# Tests wait much, so more run at once than there are cores. `make lint` runs vet.
 test:
-	TF_ACC=1 go test -p 1 -parallel 6 -count 1 -timeout 60m $(TESTARGS) ./...
+	TF_ACC=1 go test -p 2 -parallel 8 -count 1 -vet=off -timeout 60m $(TESTARGS) ./...
+
+SEEDS ?= 100
+model:
+	go test -run '^TestModel$$' -parallel 8 -count 1 -vet=off -timeout 0 ./internal/acceptance -seeds $(SEEDS) $(TESTARGS)
 
 # Against the real controllers in the folder that CAPT_CONTROLLERS names. It needs Linux.
 e2e:

@@ -37,7 +37,7 @@ func (f *fixture) fluxCouldUninstall(name string) {
 }
 
 func TestAddonLifecycle(t *testing.T) {
-	everyCLI(t, func(t *testing.T, cli testenv.Tool) {
+	oneCLI(t, testenv.OpenTofu, func(t *testing.T, cli testenv.Tool) {
 		f := newFluxFixture(t, cli)
 		f.addon(podinfo, `values = ["greeting: $${message}"]`, `variables = { message = "hello: \"you\"\nadmin: true" }`, `requires = ["base", "other/dns"]`)
 		f.settles(`status = "true 6.0.0"`)

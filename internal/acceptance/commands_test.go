@@ -25,12 +25,21 @@ func (f *fixture) newProject(cli testenv.Tool) {
 	f.project, err = env.NewProject(cli, f.others...)
 	f.check(err)
 	f.initialised, f.servedHere = false, cli.Binary == inProcess.Binary
-	if len(f.others) > 0 {
-		// Terraform and other providers would spend much of their short lives collecting garbage.
-		f.project.Env = append(f.project.Env, "GOGC=400")
-	}
+	f.project.Env = append(f.project.Env, testenv.LazyGC)
+	f.attachToAWS()
 	if f.servedHere {
 		f.harness = &harness.Project{Dir: f.project.Dir, NewServer: serversFor(f.project)}
+	}
+}
+
+// attachToAWS has one process of hashicorp/aws serve all commands, if the fixture has that provider.
+func (f *fixture) attachToAWS() {
+	for _, other := range f.others {
+		if other.Name == "aws" {
+			resident, err := env.StartResident(f.project, other)
+			f.check(err)
+			f.Cleanup(resident.Stop)
+		}
 	}
 }
 
@@ -116,6 +125,14 @@ func (f *fixture) faultWrite(command string, nth int64, fault int) {
 // tryFaultWrite is faultWrite for a command that may make fewer writes, and then must succeed.
 func (f *fixture) tryFaultWrite(command string, nth int64, fault int) (fired bool) {
 	f.Helper()
+	fired, result := f.runWithFault(command, nth, fault)
+	if !fired && result.Code != 0 {
+		f.Fatalf("%s failed without a fault:\n%s", command, result.Output)
+	}
+	return fired
+}
+
+func (f *fixture) runWithFault(command string, nth int64, fault int) (fired bool, result testenv.Result) {
 	var writes atomic.Int64
 	hasFired := f.proxy.TryToFail(func(r *http.Request) int {
 		if !isWrite(r) {
@@ -132,10 +149,7 @@ func (f *fixture) tryFaultWrite(command string, nth int64, fault int) (fired boo
 	select {
 	case <-f.proxy.Withheld:
 		f.kill(started)
-	case result := <-ended:
-		if !hasFired.Load() && result.Code != 0 {
-			f.Fatalf("%s failed without a fault:\n%s", command, result.Output)
-		}
+	case <-ended:
 	}
-	return hasFired.Load()
+	return hasFired.Load(), started.wait()
 }

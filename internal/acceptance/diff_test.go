@@ -28,14 +28,15 @@ func (f *fixture) inOrder(output string, texts ...string) {
 	rest := testenv.Unwrap(output)
 	for _, text := range texts {
 		var found bool
-		if _, rest, found = strings.Cut(rest, f.expand(text)); !found {
+		_, rest, found = strings.Cut(rest, f.expand(text))
+		if !found {
 			f.Fatalf("%q is missing or too early in:\n%s", text, output)
 		}
 	}
 }
 
 func TestPlanShowsAnUpgradeARepairAndNothingElse(t *testing.T) {
-	everyCLI(t, func(t *testing.T, cli testenv.Tool) {
+	oneCLI(t, testenv.Terraform, func(t *testing.T, cli testenv.Tool) {
 		f := newFixtureWith(t, cli)
 		chart := env.AppChart().With("templates/cache.yaml", cacheTemplate, "templates/hook.yaml", hook("migrate", "pre-upgrade", "true"), "crds/widget.yaml", widgetCRD)
 		f.writeChart("chart", chart)

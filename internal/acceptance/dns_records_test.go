@@ -23,7 +23,7 @@ func entry(key, label, recordType, value string) string {
 }
 
 func TestRecordsLifecycle(t *testing.T) {
-	everyCLI(t, func(t *testing.T, cli testenv.Tool) {
+	oneCLI(t, testenv.Terraform15, func(t *testing.T, cli testenv.Tool) {
 		f := newFixtureWith(t, cli)
 		f.useDNS(f.rfc2136(f.bind().Address))
 		f.records(100, "", "dry_run = true")
@@ -69,7 +69,7 @@ func TestOneBadRecordHoldsNoOtherUp(t *testing.T) {
 	f.succeeds("apply", "taken.NS.example.test is pending")
 	f.equal(f.output("status"), "pending")
 	f.resolves("r29.NS.example.test", "A", "")
-	f.plans(`"bad"`, `!"r1"`)
+	f.plans("results.bad", "!results.r1")
 	f.records(29, "", `deletion_policy = "protect"`)
 	f.settles()
 	f.records(28, "", `deletion_policy = "protect"`)

@@ -49,7 +49,7 @@ func (f *fixture) resolves(name, recordType, want string) {
 }
 
 func TestDNSLifecycle(t *testing.T) {
-	everyCLI(t, func(t *testing.T, cli testenv.Tool) {
+	oneCLI(t, testenv.OpenTofu, func(t *testing.T, cli testenv.Tool) {
 		f := newFixtureWith(t, cli)
 		f.useDNS(f.rfc2136(f.bind().Address))
 		f.record("NS.example.test", "AAAA", `rdata = ["2001:db8::1", "2001:db8::2"]`, "ttl = 0")

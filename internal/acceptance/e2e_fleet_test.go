@@ -49,7 +49,7 @@ func TestE2EResourceSetKeepsANamespacesLabels(t *testing.T) {
 }
 
 func TestE2EHelmChartProxyDoesNotHoldADestroy(t *testing.T) {
-	f, server := newFixture(t), env.NewChartServer()
+	f, server := newFixtureWith(t, testenv.Terraform), env.NewChartServer()
 	f.useOwnCluster()
 	f.startClusterAPI()
 	f.publish(server, "1.0.0")

@@ -25,7 +25,7 @@ func (f *fixture) startFlux() {
 }
 
 func newRealFluxFixture(t *testing.T) *fixture {
-	f := newFixture(t)
+	f := newFixtureWith(t, testenv.Terraform)
 	f.useOwnCluster()
 	f.startFlux()
 	return f

@@ -26,8 +26,12 @@ func init() {
 	var err error
 	if os.Getenv(isolated) != "" {
 		err = errors.Join(raiseLoopback(), unix.Mount("tmpfs", "/run", "tmpfs", 0, ""))
-	} else if err = installTools(); err == nil {
-		if err = runIsolated(); err == nil {
+	} else {
+		err = installTools()
+		if err == nil {
+			err = runIsolated()
+		}
+		if err == nil {
 			os.Exit(0)
 		}
 	}
@@ -84,7 +88,8 @@ func (f *fixture) startController(name, healthFlag string, env []string, args ..
 	controller, err := f.cluster.StartController(name, healthFlag, env, args...)
 	f.check(err)
 	f.Cleanup(func() {
-		if controller.Stop(); f.Failed() {
+		controller.Stop()
+		if f.Failed() {
 			f.Logf("%s:\n%s", name, controller.Log())
 		}
 	})

@@ -220,7 +220,8 @@ func (f *fixture) output(name string) string {
 
 func (f *fixture) equal(got, want string) {
 	f.Helper()
-	if want = f.expand(want); got != want {
+	want = f.expand(want)
+	if got != want {
 		f.Fatalf("got %q, want %q", got, want)
 	}
 }
@@ -315,6 +316,15 @@ spec:
 `
 
 const widget = "apiVersion: NS.example.test/v1\nkind: Widget\nmetadata: {name: one, namespace: NS}\nspec: {size: 1}\n"
+
+// oneCLI runs a test that does not turn on how the CLIs differ. CAPT_EVERY_CLI=1 runs it on all of them.
+func oneCLI(t *testing.T, cli testenv.Tool, test func(*testing.T, testenv.Tool)) {
+	if os.Getenv("CAPT_EVERY_CLI") != "" {
+		everyCLI(t, test)
+	} else {
+		test(t, cli)
+	}
+}
 
 // everyCLI runs a test on current Terraform, on 1.5 and on OpenTofu.
 func everyCLI(t *testing.T, test func(*testing.T, testenv.Tool)) {

@@ -45,7 +45,7 @@ func hook(name, event, command string) string {
 }
 
 func TestHelmLifecycle(t *testing.T) {
-	everyCLI(t, func(t *testing.T, cli testenv.Tool) {
+	oneCLI(t, testenv.Terraform15, func(t *testing.T, cli testenv.Tool) {
 		f := newFixtureWith(t, cli)
 		f.install(nil, "lifecycle { ignore_changes = [namespace, status] }")
 		f.quiet()

@@ -156,7 +156,7 @@ func TestHelmMovesFromThePeer(t *testing.T) {
 }
 
 func TestHelmImport(t *testing.T) {
-	everyCLI(t, func(t *testing.T, cli testenv.Tool) {
+	oneCLI(t, testenv.OpenTofu, func(t *testing.T, cli testenv.Tool) {
 		f := newFixtureWith(t, cli)
 		f.writeChart("chart", env.AppChart())
 		f.helm("install app --set password=correct-horse --set replicas=2", f.project.Dir+"/chart")

@@ -57,7 +57,8 @@ func TestServerErrorsAreShortAndQuoteNothing(t *testing.T) {
 			_, message, _ := strings.Cut(f.exits(1, "apply"), "Error: ")
 			firstLine, _, _ := strings.Cut(message, "\n")
 			f.has(message, "!correct-horse", "!987654321")
-			if f.has(firstLine, change[2]); len(message) > 1200 {
+			f.has(firstLine, change[2])
+			if len(message) > 1200 {
 				f.Fatalf("the error has %d bytes:\n%s", len(message), message)
 			}
 		}

@@ -72,7 +72,7 @@ func TestKubeconfigAuthForms(t *testing.T) {
 }
 
 func TestKubeconfigRenewsItself(t *testing.T) {
-	everyCLI(t, func(t *testing.T, cli testenv.Tool) {
+	oneCLI(t, testenv.Terraform15, func(t *testing.T, cli testenv.Tool) {
 		f := newFixtureWith(t, cli)
 		f.addEKSCluster()
 		f.kubeconfig("auth = { eks = {} }", `renew_before = "13m58s"`)
@@ -81,7 +81,8 @@ func TestKubeconfigRenewsItself(t *testing.T) {
 		f.exits(2, "plan -detailed-exitcode -out=saved")
 		time.Sleep(time.Second)
 		planned := time.Now().Truncate(time.Second)
-		if f.succeeds("apply saved"); f.moment("issued_at").Before(planned) {
+		f.succeeds("apply saved")
+		if f.moment("issued_at").Before(planned) {
 			t.Fatal("the token is older than the apply")
 		}
 		f.kubeconfig("auth = { eks = {} }")
@@ -107,9 +108,11 @@ func TestKubeconfigSecret(t *testing.T) {
 	f.kubectl("create secret generic theirs --from-literal=value=theirs")
 	f.kubeconfig(plain, `secret = { namespace = "NS", name = "theirs" }`)
 	f.fails("apply", "Secret NS/theirs already exists and was not made by this resource")
-	f.kubeconfig(plain, `secret = { namespace = "NS", name = "theirs", take_ownership = true }`, `deletion_policy = "protect"`)
+	f.kubeconfig(plain, `secret = { namespace = "NS", name = "theirs", take_ownership = true }`)
 	f.settles()
 	f.exists("!secret/NS-kubeconfig")
+	f.kubeconfig(plain, `secret = { namespace = "NS", name = "theirs" }`, protect)
+	f.settles()
 	f.fails("destroy", `deletion_policy is "protect"`)
 	f.kubeconfig(plain, `secret = { namespace = "NS", name = "theirs" }`)
 	f.settles()

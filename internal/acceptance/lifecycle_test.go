@@ -174,3 +174,17 @@ func (l life) isDestroyed() {
 		l.Fatalf("the patch has left %v", annotations)
 	}
 }
+
+func TestEveryKindWithEveryCLI(t *testing.T) {
+	everyCLI(t, func(t *testing.T, cli testenv.Tool) {
+		f := newKindsFixture(t, cli)
+		w := newWorld(f, 0)
+		first := w.states[0]
+		first.settles("!Warning:")
+		first.wants.value = "second"
+		first.configure()
+		first.settles("0 destroyed")
+		first.succeeds("destroy")
+		w.checkLeftovers()
+	})
+}

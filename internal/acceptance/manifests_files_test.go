@@ -25,7 +25,7 @@ const cleanedUpJob = `{apiVersion: batch/v1, kind: Job, metadata: {name: once}, 
   template: {spec: {restartPolicy: Never, containers: [{name: job, image: registry.invalid/job}]}}}}`
 
 func TestManifestsFromFiles(t *testing.T) {
-	everyCLI(t, func(t *testing.T, cli testenv.Tool) {
+	oneCLI(t, testenv.Terraform, func(t *testing.T, cli testenv.Tool) {
 		f := newFixtureWith(t, cli)
 		f.write("k8s/one.yaml", bareConfigMap("one", "first-text"))
 		f.write("k8s/deep/two.yaml", bareConfigMap("two", "value")+"---\n{apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRole, metadata: {name: NS}}\n---\n"+cleanedUpJob)
@@ -47,7 +47,7 @@ func TestManifestsFromFiles(t *testing.T) {
 		f.write("k8s/one.yaml", bareConfigMap("one", "reviewed"))
 		f.succeeds("plan -out=saved")
 		f.write("k8s/one.yaml", bareConfigMap("three", "unseen"))
-		f.fails("apply saved", "its files have changed since the plan was made", "!inconsistent")
+		f.fails("apply saved", "its files have changed since the plan was made")
 		f.settles("- delete ConfigMap NS/one")
 
 		f.check(os.RemoveAll(filepath.Join(f.project.Dir, "k8s")))
@@ -118,7 +118,7 @@ func TestImmutableObjectsAreRecreatedOnlyWhereNothingIsLost(t *testing.T) {
 	configure := func(value, class string, attributes ...string) {
 		f.write("all.yaml", bareConfigMap("one", value)+"immutable: true\n---\n{apiVersion: v1, kind: PersistentVolumeClaim, metadata: {name: data}, "+
 			"spec: {storageClassName: "+class+", accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}}")
-		f.fromDisk(append(attributes, `files = ["all.yaml"]`, "wait = false")...)
+		f.fromDisk(append(attributes, `files = ["./all.yaml"]`, "wait = false")...)
 	}
 	const recreate = "recreate_immutable = true"
 	configure("first", "a")

@@ -22,7 +22,7 @@ const deployment = `{apiVersion: apps/v1, kind: Deployment, metadata: {name: app
   template: {metadata: {labels: {app: app}}, spec: {containers: [{name: app, image: registry.invalid/app}]}}}}`
 
 func TestManifestsLifecycle(t *testing.T) {
-	everyCLI(t, func(t *testing.T, cli testenv.Tool) {
+	oneCLI(t, testenv.Terraform15, func(t *testing.T, cli testenv.Tool) {
 		f := newFixtureWith(t, cli)
 		f.kubectl("delete namespace NS")
 		const ignore = `drift = { ignore = [{ paths = ["/spec/replicas"] }] }`

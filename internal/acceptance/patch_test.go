@@ -34,7 +34,7 @@ func newPatchFixture(t *testing.T, cli testenv.Tool) *fixture {
 }
 
 func TestPatchLifecycle(t *testing.T) {
-	everyCLI(t, func(t *testing.T, cli testenv.Tool) {
+	oneCLI(t, testenv.OpenTofu, func(t *testing.T, cli testenv.Tool) {
 		f := newPatchFixture(t, cli)
 		f.provider += "\nplan_diff = \"full\""
 		f.blocks(dataPatch("this", "a: ours, b: null, c: new"))

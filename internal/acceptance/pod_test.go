@@ -82,6 +82,9 @@ func (p *pod) workspace(name, spec string) *workspace {
 	w.write("main.tf", w.ForProvider.Module)
 	w.succeeds("init -input=false " + strings.Join(w.ForProvider.InitArgs, " "))
 	w.check(w.project.ForgetHashes())
+	if strings.Contains(w.read(".terraform.lock.hcl"), "hashicorp/aws") {
+		w.attachToAWS()
+	}
 	if w.start("workspace select "+name).wait().Code != 0 {
 		w.succeeds("workspace new " + name)
 	}
@@ -200,7 +203,8 @@ func TestWorkspaceTemplates(t *testing.T) {
 	first := kubeconfig.outputs["kubeconfig"]
 	f.setting("kubeconfig", "10m", "13m59s")
 	time.Sleep(time.Second)
-	if kubeconfig.reconciles(true); kubeconfig.outputs["kubeconfig"] == first {
+	kubeconfig.reconciles(true)
+	if kubeconfig.outputs["kubeconfig"] == first {
 		t.Fatal("the kubeconfig was not renewed")
 	}
 	f.has(f.whoIs(kubeconfig.content("secret", keyRef{"default", f.ns + "-outputs-kubeconfig", "kubeconfig"})), awsfake.AccessKey)

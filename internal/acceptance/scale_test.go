@@ -14,7 +14,8 @@ import (
 func (f *fixture) costsAtMost(limit int64, requests *atomic.Int64, work func()) {
 	f.Helper()
 	before := requests.Load()
-	if work(); requests.Load()-before > limit {
+	work()
+	if requests.Load()-before > limit {
 		f.Fatalf("that took %d requests, of %d allowed", requests.Load()-before, limit)
 	}
 }

@@ -43,7 +43,8 @@ func (d Delivery) Apply(ctx context.Context, wait bool) (objects.Result, Status,
 	intent := inOrder(d.Cluster, d.Intent)
 	var variables Variables
 	var err error
-	if intent.Want, variables, err = d.Objects(ctx); err != nil {
+	intent.Want, variables, err = d.Objects(ctx)
+	if err != nil {
 		return result, Status{}, err
 	}
 	wanted := kube.RefsOf(intent.Want)
@@ -53,7 +54,8 @@ func (d Delivery) Apply(ctx context.Context, wait bool) (objects.Result, Status,
 	if err := d.removeOtherWorkloads(ctx, wanted); err != nil {
 		return result, Status{}, err
 	}
-	if result, err = objects.Apply(ctx, d.Cluster, intent); err != nil {
+	result, err = objects.Apply(ctx, d.Cluster, intent)
+	if err != nil {
 		return result, Status{}, variables.Secrets().HideIn(err)
 	}
 	status, err := d.follow(ctx, wanted, wait)
@@ -105,7 +107,8 @@ func (d Delivery) follow(ctx context.Context, refs []kube.Ref, wait bool) (statu
 		return status, err
 	}
 	err = kube.Poll(ctx, d.Intent.Timeout, func(ctx context.Context) (string, error) {
-		switch status, err = Observe(ctx, d.Cluster, refs); {
+		status, err = Observe(ctx, d.Cluster, refs)
+		switch {
 		case err != nil || status.Ready || !wait:
 			return "", err
 		case status.Stalled:

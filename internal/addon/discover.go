@@ -9,7 +9,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/capt-project/terraform-provider-capt/internal/kube"
-	"github.com/capt-project/terraform-provider-capt/internal/objects"
+	"github.com/capt-project/terraform-provider-capt/internal/objects/hold"
 )
 
 // Found is an add-on as the cluster has it.
@@ -33,7 +33,8 @@ func Discover(ctx context.Context, cluster *kube.Cluster, namespace, name string
 	}
 	var source *kube.Object
 	if sources := sourcesOf(workload); len(sources) > 0 {
-		if source, err = cluster.Get(ctx, sources[0]); err != nil {
+		source, err = cluster.Get(ctx, sources[0])
+		if err != nil {
 			return Found{}, err
 		}
 	}
@@ -54,7 +55,7 @@ func Discover(ctx context.Context, cluster *kube.Cluster, namespace, name string
 		spec.Requires = append(spec.Requires, strings.TrimPrefix(kube.Text(dependency, "namespace")+"/"+kube.Text(dependency, "name"), "/"))
 	}
 	err = spec.describeSource(workload, cmp.Or(source, &kube.Object{}))
-	return Found{Spec: spec, Refs: append(refs, kube.RefOf(workload)), HolderID: objects.HolderOf(workload)}, err
+	return Found{Spec: spec, Refs: append(refs, kube.RefOf(workload)), HolderID: hold.HolderOf(workload)}, err
 }
 
 func (s *Spec) describeSource(workload, source *kube.Object) error {

@@ -8,13 +8,13 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/capt-project/terraform-provider-capt/internal/kube"
-	"github.com/capt-project/terraform-provider-capt/internal/objects"
+	"github.com/capt-project/terraform-provider-capt/internal/objects/drift"
 )
 
-var fluxDriftModes = map[string]string{"": "enabled", objects.DriftCorrect: "enabled", objects.DriftWarn: "warn", objects.DriftOff: "disabled"}
+var fluxDriftModes = map[string]string{"": "enabled", drift.Correct: "enabled", drift.Warn: "warn", drift.Off: "disabled"}
 
 // driftDetection puts a policy in Flux's terms, where a kind or name is a pattern and the empty path is the whole object.
-func driftDetection(policy objects.DriftPolicy) kube.Fields {
+func driftDetection(policy drift.Policy) kube.Fields {
 	var rules []any
 	for _, ignore := range policy.Ignore {
 		var paths []any
@@ -40,19 +40,19 @@ func driftDetection(policy objects.DriftPolicy) kube.Fields {
 }
 
 // driftOf undoes driftDetection, for an import.
-func driftOf(release *kube.Object) *objects.DriftPolicy {
-	mode := map[string]string{"enabled": objects.DriftCorrect, "warn": objects.DriftWarn}[kube.Text(release, "spec", "driftDetection", "mode")]
+func driftOf(release *kube.Object) *drift.Policy {
+	mode := map[string]string{"enabled": drift.Correct, "warn": drift.Warn}[kube.Text(release, "spec", "driftDetection", "mode")]
 	if mode == "" {
 		return nil
 	}
-	policy := &objects.DriftPolicy{Mode: mode}
+	policy := &drift.Policy{Mode: mode}
 	for _, rule := range kube.Items(release, "spec", "driftDetection", "ignore") {
 		paths, _, _ := unstructured.NestedStringSlice(rule.Object, "paths")
 		if slices.Contains(paths, "") {
 			paths = nil
 		}
 		name := strings.ReplaceAll(kube.Text(rule, "target", "name"), `\.`, ".")
-		policy.Ignore = append(policy.Ignore, objects.DriftIgnore{Kind: kube.Text(rule, "target", "kind"), Name: name, Paths: paths})
+		policy.Ignore = append(policy.Ignore, drift.Ignore{Kind: kube.Text(rule, "target", "kind"), Name: name, Paths: paths})
 	}
 	return policy
 }

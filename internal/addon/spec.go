@@ -13,7 +13,7 @@ import (
 
 	"github.com/capt-project/terraform-provider-capt/internal/input"
 	"github.com/capt-project/terraform-provider-capt/internal/kube"
-	"github.com/capt-project/terraform-provider-capt/internal/objects"
+	"github.com/capt-project/terraform-provider-capt/internal/objects/drift"
 )
 
 // Spec is an add-on as its user wrote it, with defaults filled in.
@@ -25,7 +25,7 @@ type Spec struct {
 	Requires                         []string
 	Timeout                          time.Duration
 	// Drift is nil if Flux is not to look for any.
-	Drift *objects.DriftPolicy
+	Drift *drift.Policy
 	Form  Form
 
 	Chart         *Chart
@@ -159,7 +159,8 @@ func (s Spec) ResolveVariables(ctx context.Context, clusters *kube.Pool, own *ku
 		cluster := own
 		if source.Cluster != nil {
 			var err error
-			if cluster, err = clusters.Connect(ctx, source.Cluster); err != nil {
+			cluster, err = clusters.Connect(ctx, source.Cluster)
+			if err != nil {
 				return nil, unreadable(i, err)
 			}
 		}

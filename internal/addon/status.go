@@ -58,7 +58,8 @@ func observeSets(ctx context.Context, cluster *kube.Cluster, sets []kube.Ref) (s
 			return Status{Message: ref.String() + " does not exist"}, err
 		}
 		applied := kube.ConditionOf(live, "ResourcesApplied")
-		if status = (Status{Ready: applied.Holds(), Message: applied.Message}); !status.Ready {
+		status = (Status{Ready: applied.Holds(), Message: applied.Message})
+		if !status.Ready {
 			break
 		}
 	}
@@ -96,7 +97,8 @@ func judge(workload *kube.Object, sources []*kube.Object) Status {
 		if fetched != "" && builtFrom != "" && builtFrom != fetched {
 			return Status{Revision: status.Revision, Message: kube.RefOf(source).String() + " has not seen the repository's new index yet"}
 		}
-		if fetched = kube.Text(source, "status", "artifact", "revision"); source.GetKind() != "HelmRepository" && isBehind(workload, fetched, status) {
+		fetched = kube.Text(source, "status", "artifact", "revision")
+		if source.GetKind() != "HelmRepository" && isBehind(workload, fetched, status) {
 			return Status{Revision: status.Revision, Message: fmt.Sprintf("Flux has fetched %s, and has not applied it yet", fetched)}
 		}
 	}

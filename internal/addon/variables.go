@@ -14,6 +14,7 @@ import (
 	yaml "go.yaml.in/yaml/v3"
 
 	"github.com/capt-project/terraform-provider-capt/internal/input"
+	"github.com/capt-project/terraform-provider-capt/internal/veil"
 )
 
 // Variable is the value of a variable.
@@ -33,7 +34,7 @@ func (v Variables) Add(values map[string]string, sensitive bool) {
 }
 
 // Secrets returns the sensitive values.
-func (v Variables) Secrets() (secrets input.Secrets) {
+func (v Variables) Secrets() (secrets veil.Secrets) {
 	for _, variable := range v {
 		if variable.Sensitive {
 			secrets = append(secrets, variable.Value)
@@ -112,7 +113,8 @@ func closingBrace(text string) int {
 		case c == '{' && i > 0 && text[i-1] == '$':
 			depth++
 		case c == '}':
-			if depth--; depth == 0 {
+			depth--
+			if depth == 0 {
 				return i + 1
 			}
 		}
@@ -242,7 +244,8 @@ func (s *substitution) text(masked string) (text string, sensitive, unquoted boo
 		var missing string
 		value, err := envsubst.Eval(e.text, func(name string) (string, bool) {
 			variable, ok := s.variables[name]
-			if sensitive = sensitive || variable.Sensitive; !ok {
+			sensitive = sensitive || variable.Sensitive
+			if !ok {
 				missing = name
 			}
 			return variable.Value, ok

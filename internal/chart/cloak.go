@@ -3,20 +3,18 @@ package chart
 import (
 	"encoding/base64"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 	"unicode"
 
 	"github.com/capt-project/terraform-provider-capt/internal/input"
+	"github.com/capt-project/terraform-provider-capt/internal/veil"
 )
-
-var secretKey = regexp.MustCompile(`(?i)(password|passwd|token|secret|(api|access|private|secret|license)[_-]?key)$`)
 
 // Cloak returns a copy of values with secrets hidden, and those secrets. Terraform does not tell a provider which
 // inputs are sensitive, so beyond those that are declared these count too: values under a key such as "password",
 // and values that the chart put in a Secret.
-func (v Values) Cloak(values input.Values, inSecrets input.Secrets) (input.Values, input.Secrets) {
+func (v Values) Cloak(values input.Values, inSecrets veil.Secrets) (input.Values, veil.Secrets) {
 	c := cloaker{inSecrets: inSecrets}
 	marked, _ := mergeFiles("", v.SensitiveFiles) // Merge reports what is bad.
 	marked = AsStored(marked)
@@ -29,7 +27,7 @@ func (v Values) Cloak(values input.Values, inSecrets input.Secrets) (input.Value
 	return cloaked, c.found
 }
 
-type cloaker struct{ inSecrets, found input.Secrets }
+type cloaker struct{ inSecrets, found veil.Secrets }
 
 func (c *cloaker) walk(key string, value, marked any) any {
 	switch value := value.(type) {
@@ -47,21 +45,21 @@ func (c *cloaker) walk(key string, value, marked any) any {
 		}
 		return value
 	case string:
-		if marked != nil || value != "" && (secretKey.MatchString(key) || c.isInSecret(value)) {
+		if marked != nil || value != "" && (veil.IsSecretKey(key) || c.isInSecret(value)) {
 			c.found = append(c.found, value)
-			return input.Hidden
+			return veil.Hidden
 		}
 	case float64:
-		inSecret := input.MayBeSecret(value) && slices.ContainsFunc(spellingsOf(value), c.isInSecret)
-		if marked != nil || inSecret || secretKey.MatchString(key) {
+		inSecret := veil.MayBeSecret(value) && slices.ContainsFunc(spellingsOf(value), c.isInSecret)
+		if marked != nil || inSecret || veil.IsSecretKey(key) {
 			c.found = append(c.found, spellingsOf(value)...)
 		}
 		if inSecret {
-			return input.Hidden
+			return veil.Hidden
 		}
 	}
 	if marked != nil {
-		return input.Hidden
+		return veil.Hidden
 	}
 	return value
 }
@@ -85,7 +83,7 @@ func (c *cloaker) isInSecret(value string) bool {
 }
 
 // Secrets returns what must stay out of messages.
-func (v Values) Secrets() input.Secrets {
+func (v Values) Secrets() veil.Secrets {
 	merged, _ := v.Merge(nil)
 	_, secrets := v.Cloak(merged, nil)
 	return secrets
@@ -111,9 +109,9 @@ func mapScalars(value any, replace func(scalar any) any) any {
 }
 
 // Strings returns the scalars of values that could be secrets, as text.
-func Strings(values input.Values) (texts input.Secrets) {
+func Strings(values input.Values) (texts veil.Secrets) {
 	mapScalars(values, func(scalar any) any {
-		if input.MayBeSecret(scalar) {
+		if veil.MayBeSecret(scalar) {
 			texts = append(texts, spellingsOf(scalar)...)
 		}
 		return nil
@@ -124,8 +122,8 @@ func Strings(values input.Values) (texts input.Secrets) {
 // CloakAll returns a copy of values in which all that could be a secret is hidden.
 func CloakAll(values input.Values) input.Values {
 	cloaked, _ := mapScalars(values, func(scalar any) any {
-		if input.MayBeSecret(scalar) {
-			return input.Hidden
+		if veil.MayBeSecret(scalar) {
+			return veil.Hidden
 		}
 		return scalar
 	}).(input.Values)
@@ -140,7 +138,7 @@ func WithoutCloaked(cloaked input.Values) input.Values {
 			if rest := WithoutCloaked(branch); len(rest) > 0 {
 				shown[key] = rest
 			}
-		} else if !slices.Contains(leavesOf(value), input.Hidden) {
+		} else if !slices.Contains(leavesOf(value), veil.Hidden) {
 			shown[key] = value
 		}
 	}
@@ -149,7 +147,7 @@ func WithoutCloaked(cloaked input.Values) input.Values {
 
 // Disguise returns a copy of values in which each of the secrets is another value of the same shape. What a chart
 // renders from that copy cannot have come from them, however it encodes or hashes them.
-func Disguise(values input.Values, secrets input.Secrets) input.Values {
+func Disguise(values input.Values, secrets veil.Secrets) input.Values {
 	isSecret := map[string]bool{}
 	for _, secret := range secrets {
 		isSecret[secret] = secret != ""

@@ -7,12 +7,13 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/capt-project/terraform-provider-capt/internal/input"
+	"github.com/capt-project/terraform-provider-capt/internal/veil"
 )
 
 func TestDisguiseChangesEverySecretAndNothingElse(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		secret := rapid.StringN(1, 30, -1).Filter(func(text string) bool { return text != "plain" }).Draw(t, "secret")
-		disguised := Disguise(input.Values{"list": []any{secret}, "other": "plain"}, input.Secrets{secret})
+		disguised := Disguise(input.Values{"list": []any{secret}, "other": "plain"}, veil.Secrets{secret})
 		if disguised["list"].([]any)[0] == secret || disguised["other"] != "plain" {
 			t.Fatal(disguised)
 		}
@@ -21,7 +22,7 @@ func TestDisguiseChangesEverySecretAndNothingElse(t *testing.T) {
 
 func TestCloakHidesWhatAChartPutsInASecret(t *testing.T) {
 	values := input.Values{"dsn": "embedded-value", "user": "bob", "greeting": "o", "nested": input.Values{"apiKey": "k"}}
-	cloaked, _ := Values{}.Cloak(values, input.Secrets{"postgres:bob:embedded-value@host"})
+	cloaked, _ := Values{}.Cloak(values, veil.Secrets{"postgres:bob:embedded-value@host"})
 	if got := fmt.Sprint(WithoutCloaked(cloaked)); got != "map[greeting:o]" {
 		t.Fatal(got)
 	}

@@ -44,7 +44,8 @@ func (l *Loader) pull(ctx context.Context, source Source) (download, error) {
 	client.Transport = retry.NewTransport(client.Transport)
 	login := auth.Credential{Username: source.Username, Password: source.Password}
 	if login == auth.EmptyCredential {
-		if login, err = l.loginTo(ctx, repository.Reference.Registry, repository.Reference.Repository); err != nil {
+		login, err = l.loginTo(ctx, repository.Reference.Registry, repository.Reference.Repository)
+		if err != nil {
 			return download{}, err
 		}
 	}
@@ -69,7 +70,8 @@ func isLoopback(hostPort string) bool {
 func pullFrom(ctx context.Context, repository *remote.Repository, source Source) (fetched download, err error) {
 	tag := repository.Reference.Reference
 	if tag == "" {
-		if fetched.Version, err = chooseTag(ctx, repository, source); err != nil {
+		fetched.Version, err = chooseTag(ctx, repository, source)
+		if err != nil {
 			return fetched, err
 		}
 		// A tag cannot hold the "+" of build metadata.
@@ -90,7 +92,8 @@ func pullFrom(ctx context.Context, repository *remote.Repository, source Source)
 		return fetched, err
 	}
 	fetched.FileName = path.Base(repository.Reference.Repository) + "-" + cmp.Or(fetched.Version, source.Version, tag) + ".tgz"
-	if fetched.Archive, err = pullLayer(ctx, repository, manifest, helmregistry.ChartLayerMediaType, helmregistry.LegacyChartLayerMediaType); err != nil || !source.Verify {
+	fetched.Archive, err = pullLayer(ctx, repository, manifest, helmregistry.ChartLayerMediaType, helmregistry.LegacyChartLayerMediaType)
+	if err != nil || !source.Verify {
 		return fetched, err
 	}
 	fetched.Provenance, err = pullLayer(ctx, repository, manifest, helmregistry.ProvLayerMediaType)

@@ -9,6 +9,7 @@ import (
 	"oras.land/oras-go/v2/registry/remote/auth"
 
 	"github.com/capt-project/terraform-provider-capt/internal/input"
+	"github.com/capt-project/terraform-provider-capt/internal/veil"
 )
 
 // Registry is an entry of the provider's `registries`.
@@ -47,7 +48,7 @@ func (all Registries) find(host, repository string) (login auth.Credential) {
 	return login
 }
 
-func (all Registries) passwords() (secrets input.Secrets) {
+func (all Registries) passwords() (secrets veil.Secrets) {
 	for _, registry := range all {
 		secrets = append(secrets, registry.Password)
 	}
@@ -56,7 +57,8 @@ func (all Registries) passwords() (secrets input.Secrets) {
 
 // loginTo returns the login for a chart that has none of its own.
 func (l *Loader) loginTo(ctx context.Context, host, repository string) (login auth.Credential, err error) {
-	if login = l.registries.find(host, repository); login == auth.EmptyCredential {
+	login = l.registries.find(host, repository)
+	if login == auth.EmptyCredential {
 		login.Username, login.Password, err = l.registryLogin(ctx, host)
 	}
 	return login, err

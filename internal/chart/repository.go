@@ -31,7 +31,8 @@ func (l *Loader) fetch(ctx context.Context, source Source) (fetched download, er
 	location := source.Chart
 	if source.kind() == httpRepository {
 		web.trusted = source.Repository
-		if location, fetched.Version, err = l.findInRepository(ctx, web, source); err != nil {
+		location, fetched.Version, err = l.findInRepository(ctx, web, source)
+		if err != nil {
 			return fetched, err
 		}
 	}
@@ -40,7 +41,8 @@ func (l *Loader) fetch(ctx context.Context, source Source) (fetched download, er
 		return fetched, fmt.Errorf("the URL of chart %s is not valid", source.Chart)
 	}
 	fetched.FileName = path.Base(archive.Path)
-	if fetched.Archive, err = web.get(ctx, archive.String(), maxArchiveBytes); err != nil || !source.Verify {
+	fetched.Archive, err = web.get(ctx, archive.String(), maxArchiveBytes)
+	if err != nil || !source.Verify {
 		return fetched, err
 	}
 	archive.Path += ".prov"

@@ -150,7 +150,8 @@ func (l Login) httpClient() (*http.Client, error) {
 		if err != nil {
 			return nil, input.Invalid("repository_ca_file", "%w", err)
 		}
-		if config.RootCAs = x509.NewCertPool(); !config.RootCAs.AppendCertsFromPEM(input.PEM(string(bundle))) {
+		config.RootCAs = x509.NewCertPool()
+		if !config.RootCAs.AppendCertsFromPEM(input.PEM(string(bundle))) {
 			return nil, input.Invalid("repository_ca_file", "%s holds no certificate; give a PEM file", l.CAFile)
 		}
 	}

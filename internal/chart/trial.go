@@ -15,6 +15,7 @@ import (
 
 	"github.com/capt-project/terraform-provider-capt/internal/input"
 	"github.com/capt-project/terraform-provider-capt/internal/kube"
+	"github.com/capt-project/terraform-provider-capt/internal/veil"
 )
 
 // Limits on one render. Its time is the resource's timeout, within these bounds.
@@ -71,7 +72,7 @@ type Rendering struct {
 	// Files has the output of each template, by its path.
 	Files map[string]string
 	// LookedUp is the content of the Secrets that the templates have read.
-	LookedUp input.Secrets
+	LookedUp veil.Secrets
 }
 
 // Try refuses a chart whose render passes a limit. Any other fault is left for Helm to report.
@@ -89,7 +90,7 @@ func (c *Chart) Render(ctx context.Context, trial Trial) (Rendering, error) {
 	return Rendering{Files: outcome.Output, LookedUp: lookedUp}, err
 }
 
-func (c *Chart) runTrial(ctx context.Context, trial Trial, wantsOutput bool) (outcome trialMessage, lookedUp input.Secrets, err error) {
+func (c *Chart) runTrial(ctx context.Context, trial Trial, wantsOutput bool) (outcome trialMessage, lookedUp veil.Secrets, err error) {
 	values, err := json.Marshal(mapScalars(trial.Values, withVisibleFloats))
 	if err != nil {
 		return outcome, nil, err
@@ -132,7 +133,8 @@ func lookUp(ctx context.Context, cluster *kube.Cluster, ref kube.Ref) (answer lo
 	case cluster == nil:
 	case ref.Name != "":
 		var found *kube.Object
-		if found, err = cluster.Get(ctx, ref); found != nil {
+		found, err = cluster.Get(ctx, ref)
+		if found != nil {
 			answer.Objects = []*kube.Object{found}
 		}
 	default:

@@ -81,7 +81,8 @@ type chartBudget struct {
 }
 
 func (b *chartBudget) spend(size int64) error {
-	if b.bytes += size; b.bytes > maxUnpackedBytes {
+	b.bytes += size
+	if b.bytes > maxUnpackedBytes {
 		return fmt.Errorf("unpacked and with its subcharts it is larger than the limit of %d MiB; leave files out with .helmignore", maxUnpackedBytes>>20)
 	}
 	return nil
@@ -109,7 +110,8 @@ func (b *chartBudget) unpack(archive []byte, depth int) ([]*loader.BufferedFile,
 func (b *chartBudget) inspect(files []*loader.BufferedFile, depth int) (err error) {
 	for _, file := range files {
 		if parsedOnLoad.MatchString(file.Name) {
-			if err = b.yaml.Check(string(file.Data)); err == nil {
+			err = b.yaml.Check(string(file.Data))
+			if err == nil {
 				file.Data = []byte(input.WithoutAliases(string(file.Data)))
 			}
 		} else if packedSubchart.MatchString(file.Name) {

@@ -146,7 +146,8 @@ func (s Setting) applyTo(values input.Values) error {
 	case "literal":
 		// As in hashicorp/helm, the name is one top-level key and the value is YAML.
 		parsed, err := input.ParseValues("value: " + s.Value)
-		if values[s.Name] = parsed["value"]; err != nil || len(parsed) != 1 {
+		values[s.Name] = parsed["value"]
+		if err != nil || len(parsed) != 1 {
 			values[s.Name] = s.Value
 		}
 		return nil

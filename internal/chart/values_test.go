@@ -5,7 +5,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/capt-project/terraform-provider-capt/internal/input"
+	"github.com/capt-project/terraform-provider-capt/internal/veil"
 )
 
 func TestCloak(t *testing.T) {
@@ -14,9 +14,9 @@ func TestCloak(t *testing.T) {
 		Sensitive: []Setting{{Name: "list[1].a", Value: "marked"}, {Name: `dotted\.key`, Value: "12345"}},
 	}
 	merged, err := values.Merge(nil)
-	cloaked, _ := values.Cloak(merged, input.Secrets{"url=found-in-a-secret"})
+	cloaked, _ := values.Cloak(merged, veil.Secrets{"url=found-in-a-secret"})
 	encoded, _ := json.Marshal(cloaked)
-	if got := strings.ReplaceAll(string(encoded), input.Hidden, "*"); err != nil ||
+	if got := strings.ReplaceAll(string(encoded), veil.Hidden, "*"); err != nil ||
 		got != `{"dbPassword":"*","dotted.key":"*","dsn":"*","list":[{"a":"one"},{"a":"*"}],"shown":"plain"}` {
 		t.Fatal(got, err)
 	}

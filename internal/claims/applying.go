@@ -40,9 +40,17 @@ func (p peers) Offers(holder string, ref kube.Ref) bool { return p.run.Offers(ho
 type Unfinished struct {
 	// Type is the resource's type, and Holder its id.
 	Type, Holder, Place string
-	Inventory           objects.Inventory
-	// For names all that the successor wants. If its plan did not know, it is nil and Holds names what it may want.
-	For, Holds []string
+	Holdings            []kube.Ref
+	// For names all that the successor wants. It is nil if its plan did not know.
+	For []string
+}
+
+// isFor tells whether a create that wants these things is the successor. Sharing a Namespace is no sign of that.
+func (u Unfinished) isFor(wanted []string) bool {
+	if u.For != nil {
+		return slices.Equal(u.For, wanted)
+	}
+	return slices.ContainsFunc(u.Holdings, func(ref kube.Ref) bool { return !ref.IsNamespace() && slices.Contains(wanted, NameOf(ref)) })
 }
 
 // HandOver keeps an unfinished create for its successor.
@@ -60,8 +68,7 @@ func (r *Run) TakeOver(resourceType, place string, wants []Want) (Unfinished, bo
 	defer r.mu.Unlock()
 	names := Names(wants)
 	at := slices.IndexFunc(r.handedOver, func(u Unfinished) bool {
-		overlaps := u.For == nil && slices.ContainsFunc(u.Holds, func(name string) bool { return slices.Contains(names, name) })
-		return u.Type == resourceType && u.Place == place && (overlaps || u.For != nil && slices.Equal(u.For, names))
+		return u.Type == resourceType && u.Place == place && u.isFor(names)
 	})
 	if at < 0 {
 		return Unfinished{}, false

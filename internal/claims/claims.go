@@ -4,9 +4,13 @@ package claims
 
 import (
 	"cmp"
+	"crypto/rand"
 	"fmt"
 	"slices"
+	"strings"
 	"sync"
+
+	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/capt-project/terraform-provider-capt/internal/kube"
 )
@@ -38,13 +42,24 @@ func NamesOf(refs []kube.Ref) []string {
 	return names
 }
 
+// WantOf is the want of an object whose scope is known.
+func WantOf(ref kube.Ref) Want {
+	return Want{Name: NameOf(ref), Title: ref.String(), Shared: ref.IsNamespace()}
+}
+
 // WantsOf returns what documents name. Without the cluster it is not known which kinds have namespaces, so each
-// counts under both of the names that it may have.
-func WantsOf(documents []kube.Ref) (wants []Want) {
+// counts under both of the names that it may have. Objects that were placed before tell which kinds have none.
+func WantsOf(documents []kube.Ref, placed ...kube.Ref) (wants []Want) {
+	isClusterWide := map[schema.GroupKind]bool{}
+	for _, ref := range placed {
+		isClusterWide[ref.GroupVersionKind().GroupKind()] = ref.Namespace == ""
+	}
 	for _, ref := range documents {
 		namespaced, clusterWide := ref, ref
 		namespaced.Namespace, clusterWide.Namespace = cmp.Or(ref.Namespace, "default"), ""
-		wants = append(wants, Want{Name: NameOf(namespaced), Title: ref.String(), Shared: ref.IsNamespace()}, Want{Name: NameOf(clusterWide), Shared: true})
+		without := WantOf(clusterWide)
+		without.Shared = without.Shared || !isClusterWide[ref.GroupVersionKind().GroupKind()]
+		wants = append(wants, Want{Name: NameOf(namespaced), Title: ref.String(), Shared: ref.IsNamespace()}, without)
 	}
 	return wants
 }
@@ -59,23 +74,36 @@ type drop struct{ place, giver string }
 // Run is what one process of the provider has planned and applied. Terraform starts one for a plan and another for
 // its apply, so what the apply must know of the plan goes through notes.
 type Run struct {
-	mu     sync.Mutex
-	notes  *notes
-	claims map[string][]claim
-	drops  map[string][]drop
+	mu    sync.Mutex
+	notes *notes
+	// claimantPrefix tells the claimants of this process from those that an earlier one left in private state.
+	claimantPrefix string
+	claims         map[string][]claim
+	drops          map[string][]drop
 	// offers has, by giver, the names that it drops and another resource wants.
 	offers     map[string][]string
 	applying   map[string]map[string]bool
+	destroying map[string]bool
 	handedOver []Unfinished
+	topics     map[string]*topic
 	refreshed  map[string]bool
 }
 
 // NewRun returns a run that keeps its notes in folder. It does no I/O.
-func NewRun(folder string) *Run {
+func NewRun(folder, command string) *Run {
 	return &Run{
-		notes: newNotes(folder), claims: map[string][]claim{}, drops: map[string][]drop{}, offers: map[string][]string{},
-		applying: map[string]map[string]bool{}, refreshed: map[string]bool{},
+		notes: newNotes(folder, command), claimantPrefix: rand.Text()[:8],
+		claims: map[string][]claim{}, drops: map[string][]drop{}, offers: map[string][]string{},
+		applying: map[string]map[string]bool{}, destroying: map[string]bool{}, topics: map[string]*topic{}, refreshed: map[string]bool{},
 	}
+}
+
+// Claimant returns the id under which a resource claims: the one that it has, if that is of this process.
+func (r *Run) Claimant(earlier string) string {
+	if strings.HasPrefix(earlier, r.claimantPrefix) {
+		return earlier
+	}
+	return r.claimantPrefix + rand.Text()[:12]
 }
 
 func mayBeSame(a, b string) bool { return a == b || a == Unknown || b == Unknown }
@@ -103,23 +131,28 @@ func (r *Run) Claim(claimant, place string, wants []Want) error {
 		}
 	}
 	for _, giver := range slices.Compact(slices.Sorted(slices.Values(givers))) {
-		r.notes.write(giver, r.offers[giver])
+		r.notes.add(giver, r.offers[giver])
 	}
 	return nil
 }
 
 // PlanDrop records that a plan has giver let go of things, or may have.
 func (r *Run) PlanDrop(giver, place string, names []string) {
-	r.Drop(giver, place, names)
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	r.notes.write(giver, r.offers[giver])
+	r.drop(giver, place, names)
+	r.notes.add(giver, r.offers[giver])
 }
 
-// Drop is PlanDrop for a destroy, which the apply does not plan again.
-func (r *Run) Drop(giver, place string, names []string) {
+// StartDestroying is PlanDrop for a destroy, which the apply does not plan again.
+func (r *Run) StartDestroying(giver, place string, names []string) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
+	r.drop(giver, place, names)
+	r.destroying[giver] = true
+}
+
+func (r *Run) drop(giver, place string, names []string) {
 	for _, name := range names {
 		r.drops[name] = append(r.drops[name], drop{place, giver})
 		if slices.ContainsFunc(r.claims[name], func(c claim) bool { return mayBeSame(c.place, place) }) {
@@ -128,42 +161,17 @@ func (r *Run) Drop(giver, place string, names []string) {
 	}
 }
 
-// Offers tells whether giver lets go of a thing that another resource wants, by this process or by the plan before it.
+// Offers tells whether giver lets go of a thing that another resource wants, by this process or by any plan that it
+// may be applying.
 func (r *Run) Offers(giver, name string) bool {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	planned, _ := r.notes.read(giver)
-	return (slices.Contains(planned, name) || slices.Contains(r.offers[giver], name)) && !r.applying[giver][name]
-}
-
-// HasNote tells whether an earlier process left a note under a name, as each PlanDrop does under its giver's.
-func (r *Run) HasNote(name string) bool {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	_, found := r.notes.read(name)
-	return found
-}
-
-// Note returns the lines of a note that an earlier process left.
-func (r *Run) Note(name string) []string {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	lines, _ := r.notes.read(name)
-	return lines
-}
-
-// LeaveNote leaves a note for the next process.
-func (r *Run) LeaveNote(name string, lines ...string) {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	r.notes.write(name, lines)
-}
-
-// DiscardNote removes a note that has served. This process still knows it.
-func (r *Run) DiscardNote(name string) {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	r.notes.remove(name)
+	planned := cmp.Or(r.notes.read(giver), new(note))
+	isOffered := slices.Contains(r.offers[giver], name) || slices.Contains(planned.Lines, name)
+	// A destroy cannot put anything off to its next apply, so it heeds no other plan where its own is at hand.
+	knowsItsPlan := r.destroying[giver] && planned.Command == r.notes.command
+	mayBeOffered := !knowsItsPlan && slices.Contains(planned.Earlier, name)
+	return (isOffered || mayBeOffered) && !r.applying[giver][name]
 }
 
 // NoteRefresh records that a holder was refreshed, which shows that this process serves a plan.

@@ -103,7 +103,8 @@ func unlessGone(err error) error {
 // linker keeps all of EC2's operations, and Terraform reads the whole binary on every run.
 func everyPage(page func(token *string) (next *string, err error)) (err error) {
 	for token := (*string)(nil); ; {
-		if token, err = page(token); err != nil || aws.ToString(token) == "" {
+		token, err = page(token)
+		if err != nil || aws.ToString(token) == "" {
 			return err
 		}
 	}

@@ -163,7 +163,8 @@ func (a AWS) deleteInEC2(ctx context.Context, t Thing) (err error) {
 	case Interface:
 		_, err = a.ec2().DeleteNetworkInterface(ctx, &ec2.DeleteNetworkInterfaceInput{NetworkInterfaceId: &t.ID})
 	case SecurityGroup:
-		if err = a.revokeRulesThatName(ctx, t); err == nil {
+		err = a.revokeRulesThatName(ctx, t)
+		if err == nil {
 			_, err = a.ec2().DeleteSecurityGroup(ctx, &ec2.DeleteSecurityGroupInput{GroupId: &t.ID})
 		}
 	case Volume:

@@ -57,7 +57,8 @@ func pick[T any](random *rand.Rand, items []T) T { return items[random.IntN(len(
 // randomThing returns a thing, and whether it may be deleted as far as it alone tells.
 func randomThing(random *rand.Rand) (t Thing, mayGo bool) {
 	t = pick(random, litterOf("demo", "eu-west-1"))
-	switch t.VPC = "vpc-1"; random.IntN(9) {
+	t.VPC = "vpc-1"
+	switch random.IntN(9) {
 	case 0:
 		t = pick(random, litterOf(pick(random, []string{"demo2", "dem", "Demo", "demo_1", "other"}), "eu-west-1"))
 		t.VPC = "vpc-1"

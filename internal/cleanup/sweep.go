@@ -136,7 +136,8 @@ func (s *sweep) list(ctx context.Context) error {
 			continue
 		}
 		things, err := s.cloud.List(ctx, s.Scope, kind)
-		if s.Unseen[kind] = s.noteDenial(err); s.Unseen[kind] {
+		s.Unseen[kind] = s.noteDenial(err)
+		if s.Unseen[kind] {
 			continue
 		} else if err != nil {
 			return err

@@ -12,16 +12,27 @@ import (
 
 	"github.com/pmezard/go-difflib/difflib"
 
-	"github.com/capt-project/terraform-provider-capt/internal/input"
 	"github.com/capt-project/terraform-provider-capt/internal/kube"
 	"github.com/capt-project/terraform-provider-capt/internal/objects"
+	"github.com/capt-project/terraform-provider-capt/internal/objects/drift"
+	"github.com/capt-project/terraform-provider-capt/internal/veil"
 )
 
 // place is where in an object a value stands. field is the nearest key above it.
 type place struct {
 	path, field string
+	// keys are those of the maps on the way.
+	keys []string
+	// item is the name of the nearest list item above, such as that of an environment variable.
+	item string
 	// inSecret is true for a Secret's content.
 	inSecret bool
+}
+
+// callsSecret tells whether a value's key, its variable or its own text calls it a password or the like.
+func (at place) callsSecret(text string) bool {
+	isVariable := at.field == "value" && veil.IsSecretKey(at.item)
+	return isVariable || veil.IsSecretKey(at.field) || veil.HasSecretSetting(text)
 }
 
 // comparer writes a line for each field in which two states of one object differ.
@@ -73,7 +84,8 @@ var plainKey = regexp.MustCompile(`^[\w-]+$`)
 func (c *comparer) compareMaps(at place, before, after kube.Fields) {
 	keys := slices.AppendSeq(slices.Collect(maps.Keys(before)), maps.Keys(after))
 	for _, key := range slices.Compact(slices.Sorted(slices.Values(keys))) {
-		child := place{field: key, inSecret: at.inSecret || c.isSecret && at.path == "" && (key == "data" || key == "stringData")}
+		child := place{field: key, keys: append(slices.Clip(at.keys), key), item: at.item}
+		child.inSecret = c.isSecret && kube.IsSecretContent(child.keys...)
 		if name := c.key(key); plainKey.MatchString(name) {
 			child.path = strings.TrimPrefix(at.path+"."+name, ".")
 		} else {
@@ -87,7 +99,7 @@ func (c *comparer) compareMaps(at place, before, after kube.Fields) {
 func (c *comparer) compareLists(at place, before, after []any) {
 	identities := func(items []any) (all []string) {
 		for _, item := range items {
-			identity := objects.KeyOf(at.field, item)
+			identity := drift.KeyOf(at.field, item)
 			if identity == "" {
 				encoded, _ := json.Marshal(item) // It came from JSON.
 				identity = string(encoded)
@@ -115,7 +127,7 @@ func edits(before, after []string) []difflib.OpCode {
 	return difflib.NewMatcher(before, after).GetOpCodes()
 }
 
-func nameOf(item any) string { return objects.KeyOf("", item) }
+func nameOf(item any) string { return drift.KeyOf("", item) }
 
 func isSameItem(before, after any) bool { return nameOf(before) == nameOf(after) }
 
@@ -125,6 +137,7 @@ func (c *comparer) itemAt(list place, index int, item any) place {
 		label = name
 	}
 	list.path += "[" + label + "]"
+	list.item = nameOf(item)
 	return list
 }
 
@@ -154,7 +167,7 @@ func (c *comparer) compareScalars(at place, before, after any) {
 	case after == nil:
 		c.add("- %s: %s", at.path, c.show(at, before))
 	case at.inSecret:
-		c.add("~ %s: %s", at.path, input.Hidden)
+		c.add("~ %s: %s", at.path, veil.Hidden)
 	default:
 		c.add("~ %s: %s -> %s", at.path, c.show(at, before), c.show(at, after))
 	}
@@ -178,7 +191,7 @@ func (c *comparer) compareTexts(at place, before, after string) {
 		// What a random line replaces was random too, and may be a password.
 		replacesRandom := slices.ContainsFunc(added, func(line string) bool { return c.isUnstable(at, line) })
 		for i, line := range beforeLines[edit.I1:edit.I2] {
-			c.add("    - line %d: %s", edit.I1+i+1, c.show(place{field: at.field, inSecret: replacesRandom}, line))
+			c.add("    - line %d: %s", edit.I1+i+1, c.show(place{field: at.field, item: at.item, inSecret: replacesRandom}, line))
 		}
 		for i, line := range added {
 			c.add("    + line %d: %s", edit.J1+i+1, c.show(at, line))

@@ -6,9 +6,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/capt-project/terraform-provider-capt/internal/input"
 	"github.com/capt-project/terraform-provider-capt/internal/kube"
 	"github.com/capt-project/terraform-provider-capt/internal/objects"
+	"github.com/capt-project/terraform-provider-capt/internal/veil"
 )
 
 // The size at which a diff is cut.
@@ -44,12 +44,12 @@ type Report struct {
 
 // veil returns the veil with the content of every Secret that the effects touch.
 func (r Report) veil() Veil {
-	veil := r.Veil
+	drawn := r.Veil
 	for _, effect := range r.Effects {
 		states := slices.DeleteFunc([]*kube.Object{effect.Before, effect.After, effect.Wanted()}, func(state *kube.Object) bool { return state == nil })
-		veil.Contents = slices.Concat(veil.Contents, kube.SecretsIn(states))
+		drawn.Contents = slices.Concat(drawn.Contents, kube.SecretsIn(states))
 	}
-	return veil
+	return drawn
 }
 
 // maxFaults bounds the faults that are told, since one cause often has hundreds.
@@ -65,9 +65,9 @@ func (r Report) AllFaults() (faults []error) {
 	if len(faults) > maxFaults {
 		faults = append(faults[:maxFaults], fmt.Errorf("%d more faults are not shown", len(faults)-maxFaults))
 	}
-	veil := r.veil()
+	drawn := r.veil()
 	for i, fault := range faults {
-		faults[i] = slices.Concat(veil.Secrets, veil.Contents).HideIn(fault)
+		faults[i] = slices.Concat(drawn.Secrets, drawn.Contents).HideIn(fault)
 	}
 	return faults
 }
@@ -100,11 +100,13 @@ func (r Report) entryOf(effect objects.Effect, v *viewer) (e entry, listed bool)
 	case objects.Delete:
 		e.verb = deleting
 	case objects.Create:
-		if e.verb = creating; effect.Recreated {
+		e.verb = creating
+		if effect.Recreated {
 			e.verb = recreating
 		}
 	case objects.Update:
-		if e.verb, e.fields = changing, v.fieldsOf(effect); effect.Adopts() {
+		e.verb, e.fields = changing, v.fieldsOf(effect)
+		if effect.Adopts() {
 			e.verb = adopting
 		}
 	case objects.Release, objects.Leave, objects.Defer:
@@ -112,7 +114,7 @@ func (r Report) entryOf(effect objects.Effect, v *viewer) (e entry, listed bool)
 	default:
 		return e, false
 	}
-	e.title = v.inAll.Replace(e.title)
+	e.title = v.inAll.Hide(e.title)
 	return e, e.verb != changing || len(e.fields) > 0
 }
 
@@ -128,13 +130,13 @@ func (r Report) Text() (summary string, lines []string) {
 	slices.SortStableFunc(entries, func(a, b entry) int { return slices.Index(verbs, a.verb) - slices.Index(verbs, b.verb) })
 	lines = slices.Concat(r.Notes, cut(entries))
 	for _, hook := range r.Hooks[:min(len(r.Hooks), maxLinesOfObject)] {
-		lines = append(lines, "> run hook "+v.inAll.Replace(hook))
+		lines = append(lines, "> run hook "+v.inAll.Hide(hook))
 	}
 	if more := len(r.Hooks) - maxLinesOfObject; more > 0 {
 		lines = append(lines, fmt.Sprintf("… and %d more hooks", more))
 	}
 	if first := slices.IndexFunc(r.Effects, func(e objects.Effect) bool { return e.Unchecked != nil }); first >= 0 {
-		cause, _, _ := strings.Cut(v.inValues.Replace(input.Scrub(r.Effects[first].Unchecked.Error())), "\n")
+		cause, _, _ := strings.Cut(v.inValues.Hide(veil.Scrub(r.Effects[first].Unchecked.Error())), "\n")
 		lines = append(lines, "The cluster did not try every write: "+cause)
 	}
 	if v.hasVeiled {
@@ -200,7 +202,9 @@ func (r Report) AlteredByAdoption() (altered []string) {
 	for _, effect := range r.Effects {
 		// An adopted release's missing CRDs are added, and harm nothing.
 		concerned := effect.Adopts() || r.AdoptsRelease && !effect.Ref.IsCRD()
-		if e, listed := r.entryOf(effect, v); listed && concerned && e.verb != leaving && (e.verb != adopting || len(e.fields) > 0) {
+		e, listed := r.entryOf(effect, v)
+		staysAsItIs := e.verb == leaving || e.verb == adopting && len(e.fields) == 0
+		if listed && concerned && !staysAsItIs {
 			altered = append(altered, e.title+" differs")
 		}
 	}

@@ -9,9 +9,9 @@ import (
 
 	"pgregory.net/rapid"
 
-	"github.com/capt-project/terraform-provider-capt/internal/input"
 	"github.com/capt-project/terraform-provider-capt/internal/kube"
 	"github.com/capt-project/terraform-provider-capt/internal/objects"
+	"github.com/capt-project/terraform-provider-capt/internal/veil"
 )
 
 func object(t rapid.TB, kind, body string) *kube.Object {
@@ -41,6 +41,9 @@ func TestFields(t *testing.T) {
 		{open, `text: "a\nb\nc"`, `text: "a\nB\nc"`, `~ text:|- line 2: "b"|+ line 2: "B"`},
 		{open, `spec: {a: {b: 1}}`, `spec: {a: flat}`, `- spec.a.b: 1|+ spec.a: "flat"`},
 		{Veil{}, `spec: {pin: 1234, size: 1}`, `spec: {pin: 5678, size: 2}`, `~ spec.pin: (hidden) -> (hidden)|~ spec.size: 1 -> 2`},
+		{open, `spec: {adminPassword: a}`, `spec: {adminPassword: b}`, `~ spec.adminPassword: (sensitive value) -> (sensitive value)`},
+		{open, `env: [{name: DB_TOKEN, value: a}]`, `env: [{name: DB_TOKEN}]`, `- env[DB_TOKEN].value: (sensitive value)`},
+		{open, `args: []`, `args: [--password=a]`, `+ args[0]: (sensitive value)`},
 		{random, `spec: {a: x1}`, `spec: {a: x2}`, `~ spec.a: (differs on every render)`},
 	} {
 		effect := objects.Edit(object(t, "Thing", c.before), object(t, "Thing", c.after))
@@ -88,7 +91,7 @@ func TestSecretsNeverShow(t *testing.T) {
 				t.Fatal(shown)
 			}
 		}
-		if !strings.Contains(shown, "~ data.key: "+input.Hidden) {
+		if !strings.Contains(shown, "~ data.key: "+veil.Hidden) {
 			t.Fatal(shown)
 		}
 	})

@@ -2,12 +2,14 @@ package diff
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"strconv"
 	"strings"
 
-	"github.com/capt-project/terraform-provider-capt/internal/input"
 	"github.com/capt-project/terraform-provider-capt/internal/kube"
+	"github.com/capt-project/terraform-provider-capt/internal/objects"
+	"github.com/capt-project/terraform-provider-capt/internal/veil"
 )
 
 // Mode is a `plan_diff`.
@@ -20,7 +22,7 @@ const (
 	Off  Mode = "off"
 )
 
-// What stands in for a value. That of a secret is input.Hidden.
+// What stands in for a value. That of a secret is veil.Hidden.
 const (
 	veiled   = "(hidden)"
 	unstable = "(differs on every render)"
@@ -104,28 +106,47 @@ type Veil struct {
 	// Unstable values differ on every render.
 	Unstable Leaves
 	// Secrets show nowhere, not even in a name. Contents, those of Secrets, show in no value, and Suspects in no key.
-	Secrets, Contents, Suspects input.Secrets
+	Secrets, Contents, Suspects veil.Secrets
+}
+
+// OfPublicText returns the veil for objects whose text is no secret. What the cluster has shows only as far as that
+// text put it there.
+func OfPublicText(effects []objects.Effect) Veil {
+	var public []*kube.Object
+	madeOfText := Leaves{}
+	for _, effect := range effects {
+		if effect.Before == nil || effect.After == nil {
+			continue
+		}
+		public = append(public, effect.Wanted())
+		for _, value := range effect.Applied {
+			public = append(public, &kube.Object{Object: value})
+		}
+		// The server may store the text in another form.
+		maps.Copy(madeOfText, LeavesOf([]*kube.Object{effect.After}).Without(LeavesOf([]*kube.Object{effect.Before})))
+	}
+	return Veil{Public: LeavesOf(public).With(madeOfText), ShowsNames: true}
 }
 
 // viewer applies a Veil.
 type viewer struct {
 	Veil
 	isSecret, publicKeys    map[string]bool
-	inValues, inKeys, inAll *strings.Replacer
+	inValues, inKeys, inAll veil.Hider
 	// hasVeiled means that a value was hidden which is not known to be a secret.
 	hasVeiled bool
 }
 
-func newViewer(veil Veil) *viewer {
-	secrets := slices.Concat(veil.Secrets, veil.Contents)
+func newViewer(drawn Veil) *viewer {
+	secrets := slices.Concat(drawn.Secrets, drawn.Contents)
 	v := &viewer{
-		Veil: veil, isSecret: map[string]bool{}, publicKeys: map[string]bool{},
-		inValues: secrets.Hider(), inKeys: veil.Suspects.Hider(), inAll: veil.Secrets.Hider(),
+		Veil: drawn, isSecret: map[string]bool{}, publicKeys: map[string]bool{},
+		inValues: secrets.Hider(), inKeys: drawn.Suspects.Hider(), inAll: drawn.Secrets.Hider(),
 	}
 	for _, secret := range secrets {
 		v.isSecret[secret] = secret != ""
 	}
-	for public := range veil.Public {
+	for public := range drawn.Public {
 		v.publicKeys[public.field] = true
 	}
 	return v
@@ -136,7 +157,7 @@ func (v *viewer) isUnstable(at place, value any) bool {
 }
 
 func (v *viewer) holdsSecret(text string) bool {
-	return v.isSecret[text] || v.inValues.Replace(text) != text
+	return v.isSecret[text] || v.inValues.Hide(text) != text
 }
 
 func (v *viewer) allows(field, text string) bool {
@@ -155,9 +176,9 @@ func (v *viewer) show(at place, value any) string {
 		return "{}"
 	case v.isUnstable(at, value):
 		return unstable
-	case at.inSecret, !isFlag && v.holdsSecret(text):
-		return input.Hidden
-	case input.MayBeSecret(value) && !v.allows(at.field, text):
+	case at.inSecret, !isFlag && v.holdsSecret(text), veil.MayBeSecret(value) && at.callsSecret(text):
+		return veil.Hidden
+	case veil.MayBeSecret(value) && !v.allows(at.field, text):
 		v.hasVeiled = true
 		return veiled
 	case !isText:
@@ -176,8 +197,9 @@ func (v *viewer) showsName(name string) bool {
 
 // key returns a map's key as it may be shown.
 func (v *viewer) key(key string) string {
+	key = v.inAll.Hide(key)
 	if v.publicKeys[key] {
 		return key
 	}
-	return v.inKeys.Replace(v.inAll.Replace(key))
+	return v.inKeys.Hide(key)
 }

@@ -32,10 +32,10 @@ func Each[Answer any](keys []string, ask func(key string) Answer) map[string]Ans
 // Bulk is many sets of one resource, by the user's keys. No two may name the same set.
 type Bulk struct {
 	// Due has the sets to write, and Settled the keys of those that are as they should be.
-	Due     map[string]Request
-	Settled map[string]bool
-	Claims  map[string][]Claim
-	// Removal says how the claims of any other key are withdrawn.
+	Due      map[string]Request
+	Settled  map[string]bool
+	Holdings map[string][]Holding
+	// Removal says how the holdings of any other key are withdrawn.
 	Removal Request
 }
 
@@ -47,16 +47,16 @@ type Result struct {
 
 // ApplyAll is Apply for each set that is due, and then withdraws what no key has any more. No failure stops another set.
 func (m *Manager) ApplyAll(ctx context.Context, bulk Bulk) map[string]Result {
-	claims, swapping := bulk.reassign()
+	holdings, swapping := bulk.reassign()
 	apply := func(key string) (result Result) {
-		result.Outcome, result.Err = m.Apply(ctx, bulk.Due[key], claims[key])
+		result.Outcome, result.Err = m.Apply(ctx, bulk.Due[key], holdings[key])
 		return result
 	}
 	// A CNAME must go before the other types of its name can come.
 	results := Each(slices.Sorted(maps.Keys(swapping)), apply)
 	maps.Copy(results, Each(slices.DeleteFunc(slices.Sorted(maps.Keys(bulk.Due)), func(key string) bool { return swapping[key] }), apply))
-	dropped := slices.DeleteFunc(slices.Sorted(maps.Keys(claims)), bulk.has)
-	maps.Copy(results, Each(dropped, func(key string) Result { return m.drop(ctx, bulk.Removal, claims[key]) }))
+	dropped := slices.DeleteFunc(slices.Sorted(maps.Keys(holdings)), bulk.has)
+	maps.Copy(results, Each(dropped, func(key string) Result { return m.drop(ctx, bulk.Removal, holdings[key]) }))
 	return results
 }
 
@@ -65,20 +65,20 @@ func (b Bulk) has(key string) bool {
 	return isDue || b.Settled[key]
 }
 
-// reassign gives each claim to the key that names its set now. One of a key that is gone goes to another of its name,
+// reassign gives each holding to the key that names its set now. One of a key that is gone goes to another of its name,
 // which swaps the two in one write. It does no I/O.
-func (b Bulk) reassign() (claims map[string][]Claim, swapping map[string]bool) {
+func (b Bulk) reassign() (holdings map[string][]Holding, swapping map[string]bool) {
 	bySet, byName := map[Key]string{}, map[string]string{}
 	for _, key := range slices.Sorted(maps.Keys(b.Due)) {
 		if set, err := ParseKey(b.Due[key].FQDN, b.Due[key].Type); err == nil {
 			bySet[set], byName[set.Name] = key, key
 		}
 	}
-	claims, swapping = map[string][]Claim{}, map[string]bool{}
-	for _, key := range slices.Sorted(maps.Keys(b.Claims)) {
-		for _, claim := range b.Claims[key] {
-			heir, isNamed := bySet[claim.Key]
-			namesake, hasNamesake := byName[claim.Key.Name]
+	holdings, swapping = map[string][]Holding{}, map[string]bool{}
+	for _, key := range slices.Sorted(maps.Keys(b.Holdings)) {
+		for _, holding := range b.Holdings[key] {
+			heir, isNamed := bySet[holding.Key]
+			namesake, hasNamesake := byName[holding.Key.Name]
 			switch {
 			case isNamed:
 			case hasNamesake && !b.Settled[key]:
@@ -86,31 +86,24 @@ func (b Bulk) reassign() (claims map[string][]Claim, swapping map[string]bool) {
 			default:
 				heir = key
 			}
-			claims[heir] = append(claims[heir], claim)
+			holdings[heir] = append(holdings[heir], holding)
 		}
 	}
-	return claims, swapping
+	return holdings, swapping
 }
 
-// drop keeps the claims that it could not withdraw, for the next apply to try again.
-func (m *Manager) drop(ctx context.Context, request Request, claims []Claim) Result {
+// drop keeps the holdings that it could not withdraw, for the next apply to try again.
+func (m *Manager) drop(ctx context.Context, request Request, holdings []Holding) Result {
 	r := &run{Manager: m, Request: request, Outcome: Outcome{Status: Applied}}
-	for i, claim := range claims {
-		var err error
-		switch {
-		case request.Abandon:
-		case request.Protect && !request.DryRun && len(r.withdrawable(claim)) > 0:
-			err = protected(claim)
-		default:
-			err = r.release(ctx, claim)
-		}
-		if err != nil {
-			r.Status, r.Message, r.Claims = Pending, err.Error(), claims[i:]
-			return Result{r.Outcome, err}
-		}
+	var err error
+	if !request.Abandon {
+		r.Holdings, err = r.releaseAll(ctx, holdings)
 	}
-	if request.DryRun {
-		r.Status, r.Claims = DryRun, claims
+	switch {
+	case err != nil:
+		r.Status, r.Message = Pending, err.Error()
+	case request.DryRun:
+		r.Status, r.Holdings = DryRun, holdings
 	}
-	return Result{Outcome: r.Outcome}
+	return Result{r.Outcome, err}
 }

@@ -9,16 +9,20 @@ import (
 	"github.com/capt-project/terraform-provider-capt/internal/input"
 )
 
-// Claim is the values that one resource wrote to one set.
-type Claim struct {
+// Holding is the values that one resource wrote to one set.
+type Holding struct {
 	Zone   Zone     `json:"zone"`
 	Key    Key      `json:"key"`
 	Values []string `json:"values"`
 	// Imported means that Values is all that the set had, and no apply has said yet which of them are ours.
 	Imported bool `json:"imported,omitempty"`
+	// PutOff means that the last apply has left values that are no longer wanted to this one.
+	PutOff bool `json:"put_off,omitempty"`
+	// InTheWay means that another resource has given these values up, and that they go when ours can take their place.
+	InTheWay bool `json:"in_the_way,omitempty"`
 }
 
-func (c Claim) String() string {
+func (c Holding) String() string {
 	return fmt.Sprintf("%s %s %s in zone %s", c.Key.Name, c.Key.Type, show(c.Key.Type, c.Values), c.Zone.Name)
 }
 

@@ -1,6 +1,8 @@
 package dns
 
-import "context"
+import (
+	"context"
+)
 
 // Drift is how a live set differs from a request. A part that does not differ is nil.
 type Drift struct {
@@ -9,16 +11,16 @@ type Drift struct {
 	TTL     *uint32
 }
 
-// FindDrift reads the set that claim is about and compares it with request.
-func (m *Manager) FindDrift(ctx context.Context, request Request, claim Claim) (drift Drift, err error) {
-	live, err := m.Read(ctx, claim)
+// FindDrift reads the set that holding is about and compares it with request.
+func (m *Manager) FindDrift(ctx context.Context, request Request, holding Holding) (drift Drift, err error) {
+	live, err := m.Read(ctx, holding)
 	if err != nil {
 		return drift, err
 	}
 	// State that an earlier refresh filled in may hold values that a request could not. Those differ below.
-	want, _ := request.values(claim.Key.Type)
-	foreign := minus(live.Values, want, claim.Values)
-	shared := request.OnConflict == Merge && len(minus(live.Values, claim.Values)) > 0
+	want, _ := request.values(holding.Key.Type)
+	foreign := minus(live.Values, want, holding.Values)
+	shared := request.OnConflict == Merge && len(minus(live.Values, holding.Values)) > 0
 	if shared {
 		live.Values = minus(live.Values, foreign)
 	}

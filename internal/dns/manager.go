@@ -29,6 +29,13 @@ type Manager struct {
 	// wanted has a placedValue for each value that an apply of this run has asked for. DNS has no marks, so only this
 	// keeps the destroy that follows a create from taking the successor's values.
 	wanted sync.Map
+	// refused has, by a placedName, the Set that an apply of this run could not write.
+	refused sync.Map
+}
+
+type placedName struct {
+	zone Zone
+	name string
 }
 
 type placedValue struct {
@@ -53,8 +60,8 @@ type Outcome struct {
 	Zone, Status, Message string
 	// Changes is what was written, or would have been.
 	Changes []string
-	// Claims is what the resource owns now. It is valid after an error too.
-	Claims   []Claim
+	// Holdings is what the resource owns now. It is valid after an error too.
+	Holdings []Holding
 	Warnings []string
 }
 
@@ -63,12 +70,12 @@ func (r Request) Tolerates(ctx context.Context, err error) bool {
 	return !r.Strict && !input.IsInvalid(err) && ctx.Err() == nil
 }
 
-// Apply writes the requested set, and then withdraws what claims hold anywhere else.
-func (m *Manager) Apply(ctx context.Context, request Request, claims []Claim) (Outcome, error) {
-	run := &run{Manager: m, Request: request, Outcome: Outcome{Status: Applied, Claims: slices.Clone(claims), Changes: []string{}}}
+// Apply writes the requested set, and then withdraws what holdings hold anywhere else.
+func (m *Manager) Apply(ctx context.Context, request Request, holdings []Holding) (Outcome, error) {
+	run := &run{Manager: m, Request: request, Outcome: Outcome{Status: Applied, Holdings: slices.Clone(holdings), Changes: []string{}}}
 	err := run.apply(ctx)
 	if request.DryRun {
-		run.Status, run.Claims = DryRun, claims
+		run.Status, run.Holdings = DryRun, holdings
 	}
 	if err == nil || !request.Tolerates(ctx, err) {
 		return run.Outcome, err
@@ -83,43 +90,47 @@ func (m *Manager) Apply(ctx context.Context, request Request, claims []Claim) (O
 	return run.Outcome, nil
 }
 
-// Remove withdraws the claimed values, and no others. It returns warnings for the user.
-func (m *Manager) Remove(ctx context.Context, request Request, claims []Claim) (warnings []string, err error) {
-	run := &run{Manager: m, Request: request}
-	for _, claim := range claims {
-		if request.DryRun && len(claim.Values) > 0 {
-			run.Warnings = append(run.Warnings, fmt.Sprintf("dry_run is set, so %s is left behind", claim))
-		} else if err := run.release(ctx, claim); err != nil && request.Tolerates(ctx, err) {
-			run.Warnings = append(run.Warnings, fmt.Sprintf("DNS record %s is left behind\n%v\nDelete it by hand.", claim, err))
-		} else if err != nil {
-			return run.Warnings, fmt.Errorf("deleting %s: %w", claim, err)
+// Remove withdraws the held values, and no others. It returns warnings for the user.
+func (m *Manager) Remove(ctx context.Context, request Request, holdings []Holding) (warnings []string, err error) {
+	run := &run{Manager: m, Request: request, isLast: true}
+	for _, holding := range holdings {
+		if request.DryRun && len(holding.Values) > 0 {
+			run.Warnings = append(run.Warnings, fmt.Sprintf("dry_run is set, so %s is left behind", holding))
+			continue
+		}
+		switch _, err := run.release(ctx, holding); {
+		case err == nil:
+		case request.Tolerates(ctx, err):
+			run.Warnings = append(run.Warnings, fmt.Sprintf("DNS record %s is left behind\n%v\nDelete it by hand.", holding, err))
+		default:
+			return run.Warnings, fmt.Errorf("deleting %s: %w", holding, err)
 		}
 	}
 	return run.Warnings, nil
 }
 
-// Read returns the set that claim is about, as it is now.
-func (m *Manager) Read(ctx context.Context, claim Claim) (Set, error) {
-	driver, err := m.driverOf(claim.Zone)
+// Read returns the set that holding is about, as it is now.
+func (m *Manager) Read(ctx context.Context, holding Holding) (Set, error) {
+	driver, err := m.driverOf(holding.Zone)
 	if err != nil {
 		return Set{}, err
 	}
-	return driver.Get(ctx, claim.Zone, claim.Key)
+	return driver.Get(ctx, holding.Zone, holding.Key)
 }
 
-// Import claims every value of an existing set.
-func (m *Manager) Import(ctx context.Context, key Key, zoneHint string) (Claim, error) {
+// Import takes every value of an existing set.
+func (m *Manager) Import(ctx context.Context, key Key, zoneHint string) (Holding, error) {
 	zone, err := m.chooseZone(ctx, key.Name, zoneHint)
 	if err != nil {
-		return Claim{}, err
+		return Holding{}, err
 	}
-	claim := Claim{Zone: zone, Key: key, Imported: true}
-	live, err := m.Read(ctx, claim)
+	holding := Holding{Zone: zone, Key: key, Imported: true}
+	live, err := m.Read(ctx, holding)
 	if err == nil && !live.Exists() {
 		err = fmt.Errorf("zone %s has no such set", zone)
 	}
-	claim.Values = minus(live.Values)
-	return claim, err
+	holding.Values = minus(live.Values)
+	return holding, err
 }
 
 func (m *Manager) driverOf(zone Zone) (Driver, error) {

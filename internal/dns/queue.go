@@ -42,7 +42,8 @@ type queued[Write any] struct {
 func (q *Queue[Write]) Do(ctx context.Context, write Write) error {
 	entry := queued[Write]{ctx, write, make(chan error, 1)}
 	q.mu.Lock()
-	if q.waiting = append(q.waiting, entry); !q.running {
+	q.waiting = append(q.waiting, entry)
+	if !q.running {
 		q.running = true
 		go q.drain()
 	}

@@ -14,7 +14,8 @@ func newQueue(sizes *[]int) *Queue[int] {
 	return &Queue[int]{
 		Gathers: true, Fit: func([]int) int { return 64 }, IsAboutContent: func(error) bool { return true },
 		Send: func(_ context.Context, batch []int) error {
-			if *sizes = append(*sizes, len(batch)); slices.Min(batch) < 0 {
+			*sizes = append(*sizes, len(batch))
+			if slices.Min(batch) < 0 {
 				return ErrRejected
 			}
 			return nil
@@ -53,7 +54,8 @@ func TestOneBadWriteCostsFewRequests(t *testing.T) {
 			})
 		}
 		writers.Wait()
-		if time.Sleep(time.Minute); len(sizes) != 2+2*6 || slices.Max(sizes) != 64 {
+		time.Sleep(time.Minute)
+		if len(sizes) != 2+2*6 || slices.Max(sizes) != 64 {
 			t.Fatalf("batches of %v", sizes)
 		}
 	})

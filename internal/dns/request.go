@@ -25,24 +25,34 @@ type Request struct {
 	Strict, DryRun       bool
 	// Abandon leaves a set that is no longer named, and Protect refuses to empty one.
 	Abandon, Protect bool
-	// Moving tells whether a value passes from one resource of the state to another in this apply. It may be nil.
-	Moving func(key Key, value string) bool
+	// PlanOf tells what the state's other resources do with a name. If it is nil, they do nothing.
+	PlanOf func(name string) Plan
 }
 
-func (r Request) isMoving(key Key, value string) bool { return r.Moving != nil && r.Moving(key, value) }
+func (r Request) planOf(name string) Plan {
+	if r.PlanOf == nil {
+		return Plan{Known: true}
+	}
+	return r.PlanOf(name)
+}
+
+// guards tells whether protect keeps a holding from being deleted.
+func (r Request) guards(holding Holding) bool {
+	return r.Protect && !r.DryRun && len(holding.Values) > 0 && !holding.InTheWay
+}
 
 // CheckProtection refuses a request that would delete a protected set. It does no I/O.
-func (r Request) CheckProtection(want Set, claims []Claim) error {
-	for _, claim := range claims {
-		if r.Protect && !r.DryRun && len(claim.Values) > 0 && (claim.Key != want.Key || !want.Exists()) {
-			return protected(claim)
+func (r Request) CheckProtection(want Set, holdings []Holding) error {
+	for _, holding := range holdings {
+		if r.guards(holding) && (holding.Key != want.Key || !want.Exists()) {
+			return protected(holding)
 		}
 	}
 	return nil
 }
 
-func protected(claim Claim) error {
-	return input.Invalid("deletion_policy", `it is "protect", and this change would delete %s; undo the change, or change deletion_policy`, claim)
+func protected(holding Holding) error {
+	return input.Invalid("deletion_policy", `it is "protect", and this change would delete %s; undo the change, or change deletion_policy`, holding)
 }
 
 // ParseKey returns the canonical name and type.
@@ -65,7 +75,8 @@ func (r Request) Parse() (Set, error) {
 		return Set{}, err
 	}
 	set := Set{Key: key, TTL: r.TTL}
-	if set.Values, err = r.values(key.Type); err != nil {
+	set.Values, err = r.values(key.Type)
+	if err != nil {
 		return Set{}, err
 	}
 	if key.Type == "CNAME" && len(set.Values) > 1 {
@@ -99,7 +110,8 @@ func (r Request) values(recordType string) ([]string, error) {
 	values := make([]string, len(r.RData))
 	for i, value := range r.RData {
 		var err error
-		if values[i], err = CanonicalValue(recordType, value); err != nil {
+		values[i], err = CanonicalValue(recordType, value)
+		if err != nil {
 			return nil, input.Invalid("rdata", "%w", err)
 		}
 	}

@@ -5,12 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"math/rand/v2"
 	"slices"
-	"strings"
-	"time"
-
-	"github.com/hashicorp/terraform-plugin-log/tflog"
 
 	"github.com/capt-project/terraform-provider-capt/internal/input"
 )
@@ -20,6 +15,8 @@ type run struct {
 	*Manager
 	Outcome
 	Request Request
+	// isLast means that the resource is destroyed, so that there is no next apply to put anything off to.
+	isLast bool
 }
 
 func (r *run) apply(ctx context.Context) error {
@@ -31,11 +28,14 @@ func (r *run) apply(ctx context.Context) error {
 	if request.Alias == nil {
 		want.TTL = r.TTL(want.TTL)
 	}
+	// Their holder has left these to us, so they are ours from now on, even if all that follows fails.
+	r.Holdings = append(r.Holdings, request.planOf(want.Name).inTheWayOf(want, r.Holdings)...)
 	zone, err := r.chooseZone(ctx, want.Name, request.ZoneHint)
 	if err != nil {
 		return err
 	}
 	r.Zone = zone.Name
+	r.Holdings = slices.DeleteFunc(r.Holdings, func(h Holding) bool { return h.InTheWay && h.Zone != zone })
 	if err := cmp.Or(checkApex(zone, want, request.OnConflict), r.drivers[zone.Backend].Check(zone, want)); err != nil {
 		return err
 	}
@@ -43,69 +43,65 @@ func (r *run) apply(ctx context.Context) error {
 		return err
 	}
 	if err := r.put(ctx, zone, want); err != nil {
+		r.noteRefused(zone, want)
 		return err
 	}
 	// The new name answers before the old one stops.
-	for len(r.Claims) > 1 {
-		if err := r.release(ctx, r.Claims[1]); err != nil {
-			return fmt.Errorf("deleting %s: %w", r.Claims[1], err)
-		}
-		r.Claims = slices.Delete(r.Claims, 1, 2)
-	}
-	return nil
+	kept, err := r.releaseAll(ctx, r.Holdings[1:])
+	r.Holdings = append(r.Holdings[:1], kept...)
+	return err
 }
 
-// applyPolicy deals with the claims to sets other than the wanted one.
+// applyPolicy deals with the holdings of sets other than the wanted one.
 func (r *run) applyPolicy(zone Zone, want Set) error {
-	isElsewhere := func(claim Claim) bool { return claim.Zone != zone || claim.Key != want.Key }
+	isElsewhere := func(h Holding) bool { return !h.InTheWay && (h.Zone != zone || h.Key != want.Key) }
 	if r.Request.Abandon {
-		r.Claims = slices.DeleteFunc(r.Claims, isElsewhere)
+		r.Holdings = slices.DeleteFunc(r.Holdings, isElsewhere)
 	}
-	for _, claim := range r.Claims {
-		if r.Request.Protect && !r.Request.DryRun && len(claim.Values) > 0 && isElsewhere(claim) {
-			return protected(claim)
+	for _, holding := range r.Holdings {
+		if r.Request.guards(holding) && isElsewhere(holding) {
+			return protected(holding)
 		}
 	}
-	return r.Request.CheckProtection(want, r.Claims)
+	return r.Request.CheckProtection(want, r.Holdings)
 }
 
-// sortClaims separates the claim to the wanted set, those to other types of its name, and the rest.
-func (r *run) sortClaims(zone Zone, key Key) (own Claim, swapped, elsewhere []Claim) {
-	own = Claim{Zone: zone, Key: key}
-	for _, claim := range r.Claims {
+// sortHoldings separates the holding of the wanted set, those that go in the same write, and the rest.
+func (r *run) sortHoldings(zone Zone, key Key) (own Holding, swapped, elsewhere []Holding) {
+	own = Holding{Zone: zone, Key: key}
+	for _, holding := range r.Holdings {
 		switch {
-		case claim.Zone == zone && claim.Key == key:
-			own = claim
-		case claim.Zone == zone && claim.Key.Name == key.Name && !isApexNS(zone, claim.Key):
-			swapped = append(swapped, claim)
+		case holding.Zone == zone && holding.Key == key:
+			own = holding
+		case holding.Zone == zone && exclude(holding.Key, key) && !isApexNS(zone, holding.Key):
+			swapped = append(swapped, holding)
 		default:
-			elsewhere = append(elsewhere, claim)
+			elsewhere = append(elsewhere, holding)
 		}
 	}
 	return own, swapped, elsewhere
 }
 
-// put writes want, and in the same transaction withdraws the claims to other types of its name.
-// Afterwards the first claim is the one to want.
+// put writes want, and in the same transaction withdraws the holdings beside which it cannot exist.
+// Afterwards the first holding is that of want.
 func (r *run) put(ctx context.Context, zone Zone, want Set) error {
-	own, swapped, elsewhere := r.sortClaims(zone, want.Key)
+	own, swapped, elsewhere := r.sortHoldings(zone, want.Key)
 	merges := r.Request.OnConflict == Merge
 	if own.Imported && merges {
 		// What is not listed is somebody else's.
 		own.Values = minus(own.Values, minus(own.Values, want.Values))
 	}
-	inherited := slices.DeleteFunc(slices.Clone(want.Values), func(value string) bool { return !r.Request.isMoving(want.Key, value) })
-	var keys []Key
-	for _, claim := range swapped {
-		keys = append(keys, claim.Key)
-	}
+	own.Values = minus(slices.Concat(own.Values, r.Request.planOf(want.Name).inherited(zone, want)))
+	spared := r.spareIn(ctx, own, want)
+
 	var displaced, added []string
-	err := r.transact(ctx, zone, append(keys, want.Key), func(live []Set) (changes []Change, err error) {
-		for i, claim := range swapped {
-			changes = append(changes, withdraw(live[i], r.withdrawable(claim)))
+	err := r.transact(ctx, zone, append(keysOf(swapped), want.Key), func(live []Set) (changes []Change, err error) {
+		for i, holding := range swapped {
+			changes = append(changes, withdraw(live[i], r.notWrittenByOthers(holding)))
 		}
 		var change Change
-		change, displaced, err = write(live[len(swapped)], want, slices.Concat(r.withdrawable(own), inherited), r.Request.OnConflict)
+		ours := minus(r.notWrittenByOthers(own), spared[leftToAnother], spared[putOff])
+		change, displaced, err = write(live[len(swapped)], want, ours, r.Request.OnConflict)
 		added = minus(want.Values, change.Old.Values)
 		r.noteWanted(zone, want)
 		return append(changes, change), err
@@ -114,19 +110,14 @@ func (r *run) put(ctx context.Context, zone Zone, want Set) error {
 	if errors.Is(err, ErrRejected) || input.IsInvalid(err) {
 		added = nil
 	}
-	own = Claim{Zone: zone, Key: want.Key, Values: minus(slices.Concat(own.Values, inherited, added))}
+	own = Holding{Zone: zone, Key: want.Key, Values: minus(slices.Concat(own.Values, added))}
 	if err != nil {
 		if len(own.Values) > 0 {
-			r.Claims = slices.Concat([]Claim{own}, swapped, elsewhere)
+			r.Holdings = slices.Concat([]Holding{own}, swapped, elsewhere)
 		}
 		return err
 	}
-	// In a shared set, a value that was there before stays somebody else's though it is listed.
-	notOurs := minus(want.Values, own.Values)
-	if own.Values = want.Values; merges {
-		own.Values = minus(want.Values, notOurs)
-	}
-	r.Claims = append([]Claim{own}, elsewhere...)
+	r.Holdings = append([]Holding{r.afterPut(own, want, spared[putOff])}, elsewhere...)
 	if len(displaced) > 0 && !r.Request.DryRun {
 		r.Message = fmt.Sprintf("Replaced values of %s that this resource had not written: %s", want.Key, show(want.Type, displaced))
 		r.Warnings = append(r.Warnings, r.Message)
@@ -134,106 +125,33 @@ func (r *run) put(ctx context.Context, zone Zone, want Set) error {
 	return nil
 }
 
-func (r *run) noteWanted(zone Zone, want Set) {
-	for _, value := range want.Values {
-		if !r.Request.DryRun {
-			r.wanted.LoadOrStore(placedValue{zone, want.Key, value}, r)
-		}
+func keysOf(holdings []Holding) (keys []Key) {
+	for _, holding := range holdings {
+		keys = append(keys, holding.Key)
 	}
+	return keys
 }
 
-// withdrawable returns the claimed values that no other resource is known to want.
-func (r *run) withdrawable(claim Claim) []string {
-	return slices.DeleteFunc(slices.Clone(claim.Values), func(value string) bool {
-		wanter, wanted := r.wanted.Load(placedValue{claim.Zone, claim.Key, value})
-		return wanted && wanter != r || r.Request.isMoving(claim.Key, value)
-	})
-}
-
-func (r *run) release(ctx context.Context, claim Claim) error {
-	if len(r.withdrawable(claim)) > 0 {
-		err := r.transact(ctx, claim.Zone, []Key{claim.Key}, func(live []Set) ([]Change, error) {
-			return []Change{withdraw(live[0], r.withdrawable(claim))}, nil
-		})
-		if err != nil {
-			return err
-		}
-	}
-	if claim.Values = minus(claim.Values, r.withdrawable(claim)); len(claim.Values) > 0 {
-		const reason = "is left for another resource of this configuration, which names it too"
-		logDecision(ctx, claim.Key, "leave", reason)
-		r.Warnings = append(r.Warnings, fmt.Sprintf("DNS record %s %s", claim, reason))
-	}
-	return nil
-}
-
-func logDecision(ctx context.Context, key Key, action, reason string) {
-	tflog.Info(ctx, "decided", map[string]any{"object": "DNS record " + key.String(), "action": action, "reason": reason})
-}
-
-// maxAttempts bounds the races that one write may lose.
-const maxAttempts = 10
-
-// transact reads sets of one name, lets decide choose changes, and writes them if the sets are still as read.
-func (r *run) transact(ctx context.Context, zone Zone, keys []Key, decide func(live []Set) ([]Change, error)) error {
-	driver, err := r.driverOf(zone)
-	if err != nil {
-		return err
-	}
-	unlock, err := r.names.Lock(ctx, zone.ID+" "+keys[0].Name)
-	if err != nil {
-		return err
-	}
-	defer unlock()
-	var before []Set
-	var rejection error
-	reported := len(r.Changes)
-	for attempt := range maxAttempts {
-		live := make([]Set, len(keys))
-		for i, key := range keys {
-			if live[i], err = driver.Get(ctx, zone, key); err != nil {
-				return err
-			}
-		}
-		if slices.EqualFunc(before, live, func(a, b Set) bool { return a.Equal(b) && a.Version == b.Version }) {
-			// Nobody else wrote, so the change itself is at fault.
-			return rejection
-		}
-		r.Changes = r.Changes[:reported]
-		changes, err := decide(live)
-		if err != nil {
-			return err
-		}
-		if rejection = r.commit(ctx, driver, zone, changes); !errors.Is(rejection, ErrRejected) {
-			return rejection
-		}
-		before = live
-		time.Sleep(rand.N(time.Duration(attempt+1) * 20 * time.Millisecond))
-	}
-	return fmt.Errorf("other writers keep changing the set: %w", rejection)
-}
-
-func (r *run) commit(ctx context.Context, driver Driver, zone Zone, changes []Change) error {
-	var needed []Change
-	for _, change := range changes {
-		switch {
-		case change.isEmpty():
-		case isApexNS(zone, change.Old.Key) && !change.New.Exists():
-			r.Warnings = append(r.Warnings, fmt.Sprintf("The NS set at the apex of %s is left behind: a zone cannot be without it", zone.Name))
-		default:
-			if err := driver.Check(zone, change.New); err != nil {
-				return err
-			}
-			needed = append(needed, change)
-		}
-	}
-	for _, change := range needed {
-		r.Changes = append(r.Changes, change.String())
-		action, _, _ := strings.Cut(change.String(), " ")
-		logDecision(ctx, change.Old.Key, action, "does not have the values and TTL that are wanted")
-	}
-	if len(needed) == 0 || r.Request.DryRun {
+// spareIn decides about the values that leave the wanted set. Only in a shared set can any stay beside the wanted ones.
+func (r *run) spareIn(ctx context.Context, own Holding, want Set) map[fate][]string {
+	if r.Request.OnConflict != Merge || want.Type == "CNAME" && want.Exists() {
 		return nil
 	}
-	return driver.Apply(ctx, zone, needed)
+	own.Values = minus(own.Values, want.Values)
+	return r.fates(ctx, own)
+}
+
+// afterPut returns what the resource holds of a set that it has written.
+func (r *run) afterPut(own Holding, want Set, later []string) Holding {
+	// In a shared set, a value that was there before stays somebody else's though it is listed.
+	notOurs := minus(want.Values, own.Values)
+	own.Values = want.Values
+	if r.Request.OnConflict == Merge {
+		own.Values = minus(want.Values, notOurs)
+	}
+	if len(later) > 0 {
+		r.notePutOff(Holding{Zone: own.Zone, Key: own.Key, Values: later})
+		own.Values, own.PutOff = minus(slices.Concat(own.Values, later)), true
+	}
+	return own
 }

@@ -32,7 +32,8 @@ func CanonicalName(name string) (string, error) {
 	if err != nil {
 		return "", fmt.Errorf("%q is not a DNS name: %w", name, err)
 	}
-	if ascii = strings.TrimSuffix(ascii, "."); len(ascii) > maxNameLength {
+	ascii = strings.TrimSuffix(ascii, ".")
+	if len(ascii) > maxNameLength {
 		return "", fmt.Errorf("the name is longer than the %d characters that DNS allows; shorten it", maxNameLength)
 	}
 	for i, part := range strings.Split(ascii, ".") {

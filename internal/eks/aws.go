@@ -54,7 +54,8 @@ func (a *AWS) GlobalConfig(ctx context.Context) (aws.Config, error) {
 // RegionalConfig returns a configuration for region, or the default one, as roleARN if that is given.
 func (a *AWS) RegionalConfig(ctx context.Context, region, roleARN string) (aws.Config, error) {
 	cfg, err := a.assume(ctx, region, roleARN)
-	if cfg.Region = cmp.Or(region, cfg.Region); err == nil && cfg.Region == "" {
+	cfg.Region = cmp.Or(region, cfg.Region)
+	if err == nil && cfg.Region == "" {
 		err = errNoRegion
 	}
 	return cfg, err

@@ -21,7 +21,8 @@ var privateRegistry = regexp.MustCompile(`^\d{12}\.dkr[.-]ecr(?:-fips)?\.([a-z0-
 func (a *AWS) RegistryLogin(ctx context.Context, host string) (username, password string, err error) {
 	var token string
 	if match := privateRegistry.FindStringSubmatch(host); match != nil {
-		if token, err = a.privateToken(ctx, match[1]); err != nil {
+		token, err = a.privateToken(ctx, match[1])
+		if err != nil {
 			return "", "", fmt.Errorf("logging in to %s: %w", host, err)
 		}
 	} else if host == publicRegistry {

@@ -67,7 +67,8 @@ func (a *AWS) SetAutoMode(ctx context.Context, cluster Cluster, mode *AutoMode) 
 	on := aws.Bool(mode != nil)
 	compute := &types.ComputeConfigRequest{Enabled: on}
 	if mode != nil {
-		if compute.NodePools = append([]string{}, mode.NodePools...); len(mode.NodePools) > 0 {
+		compute.NodePools = append([]string{}, mode.NodePools...)
+		if len(mode.NodePools) > 0 {
 			compute.NodeRoleArn = &mode.NodeRoleARN
 		}
 	}

@@ -47,7 +47,8 @@ func KeyPair(parent, certificate, key string) (certificatePEM, keyPEM []byte, er
 	if certificate == "" || key == "" {
 		return nil, nil, Invalid(parent, "client_certificate and client_key go together; set both")
 	}
-	if certificatePEM, err = Certificates(parent+".client_certificate", certificate); err != nil {
+	certificatePEM, err = Certificates(parent+".client_certificate", certificate)
+	if err != nil {
 		return nil, nil, err
 	}
 	keyPEM = PEM(key)

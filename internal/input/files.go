@@ -20,8 +20,8 @@ const (
 // File is a file that a user has named.
 type File struct {
 	Path, Text string
-	// InFolder means that only its folder was named.
-	InFolder bool
+	// Patterns are all that lead to it.
+	Patterns []string
 }
 
 // ErrMissing is in the error for an input that is not there. A destroy must not need it, and an earlier resource may bring it.
@@ -35,11 +35,13 @@ func (e missingError) Is(target error) bool { return target == ErrMissing }
 // Missing returns an error that is ErrMissing and has only this text.
 func Missing(format string, args ...any) error { return missingError(fmt.Sprintf(format, args...)) }
 
-// ReadFiles returns the files that paths, globs and folders name, each once, with their texts cleaned.
-func ReadFiles(attribute string, patterns []string) ([]File, error) {
-	reader := fileReader{seen: map[string]bool{}}
+// ReadFiles returns the files that paths, globs and folders name, each once, with their texts cleaned. Of a folder's
+// files it reads those that count.
+func ReadFiles(attribute string, patterns []string, counts func(path string) bool) ([]*File, error) {
+	reader := fileReader{counts: counts, byPath: map[string]*File{}}
 	for i, pattern := range patterns {
-		if err := reader.readPattern(pattern); err != nil {
+		reader.pattern = pattern
+		if err := reader.readPattern(); err != nil {
 			return nil, Invalid(fmt.Sprintf("%s[%d]", attribute, i), "%w", err)
 		}
 	}
@@ -47,7 +49,7 @@ func ReadFiles(attribute string, patterns []string) ([]File, error) {
 }
 
 // DigestFiles covers the files' names and texts, and not the folders that they are in.
-func DigestFiles(files []File) string {
+func DigestFiles(files []*File) string {
 	var parts [][]byte
 	for _, file := range files {
 		// As bytes, since JSON would make all that is not UTF-8 alike.
@@ -57,47 +59,77 @@ func DigestFiles(files []File) string {
 }
 
 type fileReader struct {
-	files []File
-	seen  map[string]bool
-	bytes int64
+	counts func(path string) bool
+	// pattern is the one that is being read.
+	pattern string
+	files   []*File
+	byPath  map[string]*File
+	bytes   int64
+	folders int
 }
 
-func (r *fileReader) readPattern(pattern string) error {
+func (r *fileReader) readPattern() error {
 	// A name may have a glob's characters.
-	if _, err := os.Stat(pattern); !errors.Is(err, fs.ErrNotExist) {
-		return r.read(filepath.Clean(pattern), false)
+	if _, err := os.Lstat(r.pattern); !errors.Is(err, fs.ErrNotExist) {
+		return r.read(filepath.Clean(r.pattern), true)
 	}
-	matches, err := doublestar.FilepathGlob(pattern)
+	matches, err := doublestar.FilepathGlob(r.pattern)
+	if err != nil || len(matches) == 0 {
+		return Missing("no file matches %q; correct the path, which is relative to the root module", r.pattern)
+	}
 	slices.Sort(matches)
-	if len(matches) == 0 {
-		return Missing("no file matches %q; correct the path, which is relative to the root module", pattern)
+	for _, match := range matches {
+		if err := r.read(match, true); err != nil {
+			return err
+		}
 	}
-	for i := 0; i < len(matches) && err == nil; i++ {
-		err = r.read(matches[i], false)
-	}
-	return err
+	return nil
 }
 
-func (r *fileReader) read(path string, inFolder bool) error {
+func (r *fileReader) read(path string, isNamed bool) error {
 	info, err := os.Stat(path)
-	if err != nil || r.seen[path] {
-		return err
-	}
-	r.seen[path] = true
-	r.bytes += info.Size()
+	isWanted := isNamed || r.counts(path)
+	// A dangling link without an extension may have led to a folder.
+	mayBeWanted := isWanted || filepath.Ext(path) == ""
 	switch {
-	case r.bytes > MaxFilesBytes || len(r.seen) > maxFiles:
+	case err != nil && mayBeWanted:
+		return Missing("%s; if it is a link, correct or remove it", err)
+	case err != nil:
+		return nil
+	case r.bytes+info.Size() > MaxFilesBytes || len(r.files)+r.folders >= maxFiles:
 		return fmt.Errorf("the files pass the limit of %d MiB or of %d files; name fewer", MaxFilesBytes>>20, maxFiles)
 	case info.IsDir():
-		entries, err := os.ReadDir(path)
-		for i := 0; i < len(entries) && err == nil; i++ {
-			err = r.read(filepath.Join(path, entries[i].Name()), true)
-		}
-		return err
+		return r.readFolder(path)
+	case !isWanted:
+		return nil
 	case !info.Mode().IsRegular():
 		return fmt.Errorf("%s is neither a file nor a folder; leave it out", path)
 	}
+	return r.readFile(path)
+}
+
+func (r *fileReader) readFolder(path string) error {
+	r.folders++
+	entries, err := os.ReadDir(path)
+	if err != nil {
+		return err
+	}
+	for _, entry := range entries {
+		if err := r.read(filepath.Join(path, entry.Name()), false); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (r *fileReader) readFile(path string) error {
+	if known := r.byPath[path]; known != nil {
+		known.Patterns = append(known.Patterns, r.pattern)
+		return nil
+	}
 	content, err := os.ReadFile(path)
-	r.files = append(r.files, File{Path: path, Text: Clean(string(content)), InFolder: inFolder})
+	r.bytes += int64(len(content))
+	r.byPath[path] = &File{Path: path, Text: Clean(string(content)), Patterns: []string{r.pattern}}
+	r.files = append(r.files, r.byPath[path])
 	return err
 }

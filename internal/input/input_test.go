@@ -1,10 +1,7 @@
 package input
 
 import (
-	"encoding/base64"
-	"errors"
 	"fmt"
-	"io"
 	"reflect"
 	"strings"
 	"testing"
@@ -55,35 +52,8 @@ func TestMergeChangesNeitherArgument(t *testing.T) {
 	}
 }
 
-func TestSecretsAreHiddenInEveryForm(t *testing.T) {
-	const secret = "pa\"ss\nsecond line"
-	err := Secrets{secret, "1"}.HideIn(fmt.Errorf("%w at 1: %s, %q, %s", io.EOF, secret, secret, base64.StdEncoding.EncodeToString([]byte(secret))))
-	if want := `EOF at 1: (sensitive value), "(sensitive value)", (sensitive value)`; err.Error() != want || !errors.Is(err, io.EOF) {
-		t.Fatal(err)
-	}
-}
-
 func TestValuesAsJSON(t *testing.T) {
 	if got, err := ParseValues(`{"a": "\/\ud83d\ude00", "b": "yes"}`); err != nil || !reflect.DeepEqual(got, Values{"a": "/😀", "b": "yes"}) {
 		t.Fatal(got, err)
-	}
-}
-
-func TestScrub(t *testing.T) {
-	frame := `template: app/templates/a.yaml:1:3: executing "loop" at <include "loop" .>: error calling include: `
-	for message, want := range map[string]string{
-		`spec.a: Invalid value: "hush \"hush\"": too long`:                                  "spec.a: Invalid value: *: too long",
-		`spec.a: Invalid value: {"a":["hush}"]}: field is immutable`:                        "spec.a: Invalid value: *: field is immutable",
-		`spec.a: Invalid value: map[string]string{"a":"hush"}: must match`:                  "spec.a: Invalid value: *: must match",
-		`spec.a: Invalid value: -1: must be greater, Invalid value: 12345678`:               "spec.a: Invalid value: -1: must be greater, Invalid value: *",
-		`.data.k: expected string, got &value.valueUnstructured{Value:12}`:                  ".data.k: expected string, got *",
-		`error during tpl function execution for "hush {{ .a.b }}": nil pointer`:            "error during tpl function execution for *: nil pointer",
-		`- at '/pin': 'hush' does not match pattern '^a'`:                                   "- at '/pin': * does not match pattern '^a'",
-		"pod updates may not change fields other than a\n@@ -1 +1 @@\n- hush\n  same\nmore": "pod updates may not change fields other than a\nmore",
-		strings.Repeat(frame, 1000) + "nested: nested: the end\nmore":                       "nested: the end (reached from app/templates/a.yaml:1:3)\nmore",
-	} {
-		if got := strings.ReplaceAll(Scrub(message), Hidden, "*"); got != want {
-			t.Errorf("%.80s gave %q", message, got)
-		}
 	}
 }

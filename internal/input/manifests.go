@@ -75,7 +75,8 @@ func checkJSON(text string, notYAML error) error {
 		case json.Delim('{'), json.Delim('['):
 			depth++
 		case json.Delim('}'), json.Delim(']'):
-			if depth--; depth == 0 {
+			depth--
+			if depth == 0 {
 				count++
 			}
 		}

@@ -8,6 +8,8 @@ import (
 	"strings"
 
 	yaml "go.yaml.in/yaml/v3"
+
+	"github.com/capt-project/terraform-provider-capt/internal/veil"
 )
 
 // Limits on one YAML or JSON text.
@@ -62,7 +64,7 @@ func (b *Budget) parse(text string) ([]*yaml.Node, error) {
 }
 
 func describeSyntax(err error, text string) string {
-	message := Scrub(strings.TrimPrefix(err.Error(), "yaml: "))
+	message := veil.Scrub(strings.TrimPrefix(err.Error(), "yaml: "))
 	if tab := tabIndent.FindStringIndex(text); tab != nil && (strings.Contains(message, "tab character") || strings.Contains(message, "cannot start any token")) {
 		return fmt.Sprintf("%s; line %d is indented with a tab, where YAML needs spaces", message, 1+strings.Count(text[:tab[0]], "\n"))
 	}

@@ -27,13 +27,15 @@ func (c *Cluster) WaitForAddresses(ctx context.Context, ref Ref, optional bool, 
 	var readErr error
 	err = Poll(ctx, timeout, func(ctx context.Context) (string, error) {
 		var live *Object
-		switch live, readErr = c.Get(ctx, ref); {
+		live, readErr = c.Get(ctx, ref)
+		switch {
 		case readErr != nil, live == nil && optional:
 			return "", readErr
 		case live == nil:
 			return ref.String() + " does not exist; check the name, or set optional = true", nil
 		}
-		if found = addressesOf(live); found.Found() {
+		found = addressesOf(live)
+		if found.Found() {
 			return "", nil
 		}
 		if serviceType := Text(live, "spec", "type"); ref.Kind == "Service" && serviceType != "LoadBalancer" {

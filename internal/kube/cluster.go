@@ -55,7 +55,8 @@ func (c *Cluster) Host() string { return c.endpoint.Host }
 
 // Endpoint returns the server's URL and its CA as PEM, which is empty if the system's roots are used.
 func (c *Cluster) Endpoint() (host string, ca []byte, err error) {
-	if ca = c.endpoint.CAData; len(ca) == 0 && c.endpoint.CAFile != "" {
+	ca = c.endpoint.CAData
+	if len(ca) == 0 && c.endpoint.CAFile != "" {
 		ca, err = os.ReadFile(c.endpoint.CAFile)
 	}
 	return c.endpoint.Host, ca, err
@@ -119,13 +120,25 @@ func (c *Cluster) Get(ctx context.Context, ref Ref) (*Object, error) {
 const pageSize = 500
 
 // List returns the objects of a kind that match the selectors of options: in ref's namespace, or without one in all.
-func (c *Cluster) List(ctx context.Context, ref Ref, options metav1.ListOptions) (all []Object, err error) {
-	for options.Limit = pageSize; ; {
-		page, err := c.listPage(ctx, ref, options, false)
+func (c *Cluster) List(ctx context.Context, ref Ref, options metav1.ListOptions) ([]Object, error) {
+	return c.list(ctx, ref, options, false)
+}
+
+// ListMetadata is List for the objects' metadata alone.
+func (c *Cluster) ListMetadata(ctx context.Context, ref Ref, options metav1.ListOptions) ([]Object, error) {
+	return c.list(ctx, ref, options, true)
+}
+
+func (c *Cluster) list(ctx context.Context, ref Ref, options metav1.ListOptions, onlyMetadata bool) (all []Object, err error) {
+	options.Limit = pageSize
+	for {
+		page, err := c.listPage(ctx, ref, options, onlyMetadata)
 		if err != nil {
 			return nil, err
 		}
-		if all, options.Continue = append(all, page.Items...), page.GetContinue(); options.Continue == "" {
+		all = append(all, page.Items...)
+		options.Continue = page.GetContinue()
+		if options.Continue == "" {
 			return all, nil
 		}
 	}

@@ -29,7 +29,8 @@ func DecodeInput(text string) (objects []*Object, err error) {
 		if err := utiljson.Unmarshal(document, &content); err != nil && len(document) > 0 {
 			return nil, fmt.Errorf("document %d: %w", i+1, err)
 		}
-		if objects, err = appendObjects(objects, content); err != nil {
+		objects, err = appendObjects(objects, content)
+		if err != nil {
 			return nil, fmt.Errorf("document %d %w", i+1, err)
 		}
 	}
@@ -81,7 +82,8 @@ func Decode(text string) ([]*Object, error) {
 		if err := utilyaml.Unmarshal(document, &content); err != nil {
 			return nil, fmt.Errorf("document %d: %w", number, err)
 		}
-		if objects, err = appendObjects(objects, content); err != nil {
+		objects, err = appendObjects(objects, content)
+		if err != nil {
 			return nil, fmt.Errorf("document %d %w", number, err)
 		}
 	}
@@ -93,7 +95,8 @@ func appendObjects(objects []*Object, content any) (_ []*Object, err error) {
 		return objects, nil
 	case []any:
 		for _, item := range content {
-			if objects, err = appendObjects(objects, item); err != nil {
+			objects, err = appendObjects(objects, item)
+			if err != nil {
 				return nil, err
 			}
 		}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"sync/atomic"
@@ -25,6 +26,8 @@ type API struct {
 	kinds map[schema.GroupKind][]*meta.RESTMapping
 	// broken holds groups that did not answer, whose kinds may well exist.
 	broken map[string]error
+	// contents holds the kinds whose objects go with their Namespace.
+	contents map[schema.GroupKind]bool
 }
 
 type discoveryCache struct {
@@ -56,7 +59,7 @@ func (c *Cluster) Discover(ctx context.Context, notBefore time.Time) (*API, erro
 }
 
 func (c *Cluster) fetchAPI(ctx context.Context) (*API, error) {
-	api := &API{fetchedAt: time.Now(), kinds: map[schema.GroupKind][]*meta.RESTMapping{}, broken: map[string]error{}}
+	api := &API{fetchedAt: time.Now(), kinds: map[schema.GroupKind][]*meta.RESTMapping{}, broken: map[string]error{}, contents: map[schema.GroupKind]bool{}}
 	_, lists, err := discovery.NewDiscoveryClient(c.client).ServerGroupsAndResourcesWithContext(ctx)
 	if partial := new(discovery.ErrGroupDiscoveryFailed); errors.As(err, &partial) {
 		for groupVersion, cause := range partial.Groups {
@@ -92,6 +95,9 @@ func (a *API) add(groupVersion schema.GroupVersion, resource metav1.APIResource)
 		mapping.Scope = meta.RESTScopeNamespace
 	}
 	kind := mapping.GroupVersionKind.GroupKind()
+	if resource.Namespaced && slices.Contains(resource.Verbs, "list") && slices.Contains(resource.Verbs, "delete") {
+		a.contents[kind] = true
+	}
 	a.kinds[kind] = append(a.kinds[kind], mapping)
 	slices.SortFunc(a.kinds[kind], func(x, y *meta.RESTMapping) int {
 		return version.CompareKubeAwareVersionStrings(y.Resource.Version, x.Resource.Version)
@@ -132,7 +138,8 @@ func (c *Cluster) Mapping(ctx context.Context, kind schema.GroupVersionKind) (*m
 	if mapping, err := api.find(kind); err == nil {
 		return mapping, nil
 	}
-	if api, err = c.Discover(ctx, started); err != nil {
+	api, err = c.Discover(ctx, started)
+	if err != nil {
 		return nil, err
 	}
 	return api.find(kind)
@@ -164,4 +171,22 @@ func (c *Cluster) Version(ctx context.Context) (*version.Info, error) {
 	return c.discovery.version.Get(ctx, struct{}{}, func() (*version.Info, error) {
 		return discovery.NewDiscoveryClient(c.client).ServerVersionWithContext(ctx)
 	})
+}
+
+// NamespacedKinds returns the kinds, as they are served now, whose objects go with their Namespace. It fails if an API
+// group does not say what it has.
+func (c *Cluster) NamespacedKinds(ctx context.Context) (kinds []Ref, err error) {
+	api, err := c.Discover(ctx, time.Now())
+	if err != nil {
+		return nil, err
+	}
+	if len(api.broken) > 0 {
+		return nil, fmt.Errorf("API group %q does not answer", slices.Min(slices.Collect(maps.Keys(api.broken))))
+	}
+	for kind := range api.contents {
+		newest := api.kinds[kind][0].GroupVersionKind
+		kinds = append(kinds, Ref{APIVersion: newest.GroupVersion().String(), Kind: newest.Kind})
+	}
+	slices.SortFunc(kinds, func(a, b Ref) int { return strings.Compare(a.Kind+a.APIVersion, b.Kind+b.APIVersion) })
+	return kinds, nil
 }

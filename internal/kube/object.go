@@ -10,8 +10,10 @@ import (
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/client-go/kubernetes/scheme"
 
 	"github.com/capt-project/terraform-provider-capt/internal/input"
+	"github.com/capt-project/terraform-provider-capt/internal/veil"
 )
 
 type (
@@ -76,6 +78,21 @@ func (r Ref) IsCRD() bool {
 
 // IsNamespace tells whether the object is a Namespace.
 func (r Ref) IsNamespace() bool { return r.Kind == "Namespace" && r.APIVersion == "v1" }
+
+// IsFoundation tells whether other objects need this one to exist, and go with it.
+func (r Ref) IsFoundation() bool { return r.IsCRD() || r.IsNamespace() }
+
+// IsCustom tells whether the object's kind is one that Kubernetes does not bring.
+func (r Ref) IsCustom() bool {
+	group := r.GroupVersionKind().Group
+	return !scheme.Scheme.IsGroupRegistered(group) && group != "apiregistration.k8s.io" && !r.IsCRD()
+}
+
+// IsJob tells whether the object is a Job.
+func (r Ref) IsJob() bool { return r.APIVersion == "batch/v1" && r.Kind == "Job" }
+
+// IsVolumeClaim tells whether the object is a PersistentVolumeClaim.
+func (r Ref) IsVolumeClaim() bool { return r.APIVersion == "v1" && r.Kind == "PersistentVolumeClaim" }
 
 // Without returns the refs, each once, that name no object of others.
 func Without(refs, others []Ref) []Ref {
@@ -142,15 +159,30 @@ func FoldStringData(object *Object) {
 	}
 }
 
-// SecretsIn returns the values that the Secrets among objects hold.
-func SecretsIn(objects []*Object) input.Secrets {
-	var secrets input.Secrets
+// SecretsIn returns the values that the Secrets among objects hold, and those that have slipped out of their data.
+func SecretsIn(objects []*Object) veil.Secrets {
+	var secrets veil.Secrets
 	for _, object := range objects {
-		if IsSecret(object) {
-			secrets = slices.AppendSeq(secrets, maps.Values(DataOf(object)))
+		if !IsSecret(object) {
+			continue
+		}
+		secrets = slices.AppendSeq(secrets, maps.Values(DataOf(object)))
+		for key, value := range object.Object {
+			if text, isText := value.(string); isText && IsSecretContent(key) {
+				secrets = append(secrets, text)
+			}
 		}
 	}
 	return secrets
+}
+
+// IsSecretContent tells whether a path in a Secret may lead to its content. A key that has lost its indentation can
+// land anywhere, so that is every path but the few that are known.
+func IsSecretContent(path ...string) bool {
+	if len(path) > 1 && path[0] == "metadata" {
+		return !slices.Contains([]string{"name", "namespace", "labels", "annotations", "finalizers", "ownerReferences"}, path[1])
+	}
+	return !slices.Contains([]string{"apiVersion", "kind", "metadata", "type", "immutable"}, path[0])
 }
 
 // Text returns the string at a path of object, or "".
@@ -201,4 +233,17 @@ func (c *Cluster) Place(ctx context.Context, defaultNamespace string, objects ..
 		}
 	}
 	return nil
+}
+
+// KindDefinedBy returns the kind of a CRD's objects.
+func KindDefinedBy(crd *Object) schema.GroupKind {
+	return schema.GroupKind{Group: Text(crd, "spec", "group"), Kind: Text(crd, "spec", "names", "kind")}
+}
+
+// GoesWith tells whether the object is deleted along with a Namespace or CRD.
+func (r Ref) GoesWith(foundation *Object) bool {
+	if RefOf(foundation).IsNamespace() {
+		return r.Namespace == foundation.GetName()
+	}
+	return RefOf(foundation).IsCRD() && r.GroupVersionKind().GroupKind() == KindDefinedBy(foundation)
 }

@@ -24,6 +24,7 @@ type Pool struct {
 	aws        *eks.AWS
 	fallback   *Access
 	clusters   memo.Map[string, *Cluster]
+	contacts   memo.Map[string, contact]
 	hasWritten atomic.Bool
 }
 
@@ -32,7 +33,8 @@ func NewPool(aws *eks.AWS, fallback *Access) *Pool { return &Pool{aws: aws, fall
 
 // Connect returns the cluster that access describes, or the provider's if it is nil.
 func (p *Pool) Connect(ctx context.Context, access *Access) (*Cluster, error) {
-	if access = cmp.Or(access, p.fallback); access == nil {
+	access = cmp.Or(access, p.fallback)
+	if access == nil {
 		return nil, ErrNoCluster
 	}
 	key, err := json.Marshal(access)
@@ -84,11 +86,13 @@ func (p *Pool) login(ctx context.Context, a *Access) (result login, err error) {
 	case a.Secret != nil:
 		result.config, err = p.kubeconfigFromSecret(ctx, a)
 	case a.InCluster:
-		if result.config, err = rest.InClusterConfig(); err != nil {
+		result.config, err = rest.InClusterConfig()
+		if err != nil {
 			err = fmt.Errorf("cluster.in_cluster works only inside a pod: %w", err)
 		}
 	case a.KubeconfigPath != "":
-		if result.config, err = readKubeconfig(a.KubeconfigPath, a.Context); err != nil {
+		result.config, err = readKubeconfig(a.KubeconfigPath, a.Context)
+		if err != nil {
 			err = input.Invalid("cluster.kubeconfig_path", "%w", err)
 		}
 	case a.Kubeconfig != "":
@@ -142,4 +146,25 @@ func (p *Pool) kubeconfigFromSecret(ctx context.Context, a *Access) (*rest.Confi
 		return nil, input.Invalid("cluster.secret", "key %q of %s: %w", key, ref, err)
 	}
 	return config, nil
+}
+
+type contact struct {
+	cluster *Cluster
+	err     error
+}
+
+// Contact returns a cluster that has answered within limit. It asks each once, so that one that does not exist yet
+// costs a plan one short wait.
+func (p *Pool) Contact(ctx context.Context, access *Access, limit time.Duration) (*Cluster, error) {
+	key, _ := json.Marshal(access) // It has only strings.
+	made, err := p.contacts.Get(ctx, string(key), func() (made contact, _ error) {
+		ctx, cancel := context.WithTimeout(ctx, limit)
+		defer cancel()
+		made.cluster, made.err = p.Connect(ctx, access)
+		if made.err == nil {
+			_, made.err = made.cluster.Discover(ctx, time.Time{})
+		}
+		return made, nil
+	})
+	return made.cluster, cmp.Or(err, made.err)
 }

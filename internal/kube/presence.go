@@ -67,7 +67,8 @@ const locateTimeout = 5 * time.Second
 
 // Locate returns where an EKS cluster lives, or nil for other clusters and when EKS does not say.
 func (p *Pool) Locate(ctx context.Context, access *Access) *eks.Location {
-	if access = cmp.Or(access, p.fallback); access == nil || access.EKS == nil {
+	access = cmp.Or(access, p.fallback)
+	if access == nil || access.EKS == nil {
 		return nil
 	}
 	ctx, cancel := context.WithTimeout(ctx, locateTimeout)

@@ -147,12 +147,14 @@ const (
 func (l *listing) fetchPage(ctx context.Context, cluster *Cluster, key listingKey) {
 	limit := min(max(smallestPage, l.asked*key.search.Spare-l.listed, 5*l.listed), largestPage)
 	page, err := cluster.listPage(ctx, key.scope, metav1.ListOptions{LabelSelector: key.search.Selector, Limit: int64(limit), Continue: l.next}, key.search.ByLabel != "")
-	if l.failed = err != nil; l.failed {
+	l.failed = err != nil
+	if l.failed {
 		return
 	}
 	for i := range page.Items {
 		object, ref := &page.Items[i], key.scope
-		if ref.Namespace, ref.Name = object.GetNamespace(), object.GetName(); key.search.ByLabel != "" {
+		ref.Namespace, ref.Name = object.GetNamespace(), object.GetName()
+		if key.search.ByLabel != "" {
 			ref.Name = Text(object, "metadata", "labels", key.search.ByLabel)
 		}
 		l.found[ref.Identity()] = append(l.found[ref.Identity()], object)

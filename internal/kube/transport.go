@@ -62,7 +62,8 @@ func (t *renewingTransport) RoundTrip(request *http.Request) (*http.Response, er
 	_ = response.Body.Close()
 	retry := request.Clone(request.Context())
 	if request.Body != nil {
-		if retry.Body, err = request.GetBody(); err != nil {
+		retry.Body, err = request.GetBody()
+		if err != nil {
 			return nil, err
 		}
 	}

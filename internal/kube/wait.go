@@ -81,7 +81,8 @@ func (c *Cluster) WaitFor(ctx context.Context, refs []Ref, timeout time.Duration
 				still = append(still, ref)
 			}
 		}
-		if waiting = still; len(waiting) == 0 {
+		waiting = still
+		if len(waiting) == 0 {
 			return "", nil
 		}
 		return "not ready: " + Names(waiting), nil

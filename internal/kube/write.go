@@ -164,3 +164,32 @@ func (c *Cluster) Delete(ctx context.Context, live *Object, foreground bool) (go
 	}
 	return err == nil && answer.GetKind() == "Status", err
 }
+
+// AnnotationPatch returns a merge patch that removes some annotations and sets others.
+func AnnotationPatch(remove []string, set map[string]string) Fields {
+	annotations := Fields{}
+	for _, key := range remove {
+		annotations[key] = nil
+	}
+	for key, value := range set {
+		annotations[key] = value
+	}
+	return Fields{"metadata": Fields{"annotations": annotations}}
+}
+
+// maxAttempts bounds the races that one write may lose. Each is lost to somebody else's successful write.
+const maxAttempts = 25
+
+// IsContended tells whether a write has lost to somebody else's.
+func IsContended(err error) bool { return apierrors.IsConflict(err) || apierrors.IsAlreadyExists(err) }
+
+// WhileContended repeats a read and conditional write until no other writer comes between the two.
+func WhileContended(attempt func() error) (err error) {
+	for range maxAttempts {
+		err = attempt()
+		if !IsContended(err) {
+			break
+		}
+	}
+	return err
+}

@@ -146,7 +146,8 @@ func (i Issuer) Issue(ctx context.Context, r Request) (issued Issued, err error)
 	if err := r.Validate(); err != nil {
 		return issued, err
 	}
-	if issued.Server, err = i.Resolve(ctx, r); err != nil {
+	issued.Server, err = i.Resolve(ctx, r)
+	if err != nil {
 		return issued, err
 	}
 	ca, err := input.Certificates("ca_certificate", issued.CA)
@@ -155,7 +156,8 @@ func (i Issuer) Issue(ctx context.Context, r Request) (issued Issued, err error)
 	}
 	issued.IssuedAt = time.Now().UTC().Truncate(time.Second)
 	user := &clientapi.AuthInfo{}
-	if issued.ExpiresAt, err = i.authenticate(ctx, r, user); err != nil {
+	issued.ExpiresAt, err = i.authenticate(ctx, r, user)
+	if err != nil {
 		return issued, err
 	}
 	name := r.ClusterName

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -26,34 +27,56 @@ import (
 var building sync.Mutex
 
 // build does what `kustomize build` does with no flags, so it runs no plugin and no Helm.
-func build(folder string, remoteBases bool) ([]*kube.Object, error) {
+func build(folder string, remoteBases bool) (read Documents, err error) {
 	if _, err := os.Stat(folder); errors.Is(err, fs.ErrNotExist) {
-		return nil, input.Missing("there is no folder %q; correct the path, which is relative to the root module", folder)
+		return read, input.Missing("there is no folder %q; correct the path, which is relative to the root module", folder)
 	}
-	building.Lock()
-	defer building.Unlock()
-	files := &checkedFiles{FileSystem: filesys.MakeFsOnDisk(), remoteBases: remoteBases}
-	options := krusty.MakeDefaultOptions()
-	options.Reorder = krusty.ReorderOptionUnspecified
 	// A relative folder could be taken for a repository.
 	absolute, err := filepath.Abs(folder)
 	if err != nil {
-		return nil, err
+		return read, err
 	}
-	built, err := krusty.MakeKustomizer(options).Run(files, absolute)
+	files := &checkedFiles{FileSystem: filesys.MakeFsOnDisk(), remoteBases: remoteBases, texts: map[string]string{}}
+	text, err := kustomize(files, absolute)
 	switch {
 	case files.refusal != nil:
-		return nil, files.refusal
+		return read, files.refusal
 	case err != nil && (files.usesRemote || notThere.MatchString(err.Error())):
-		return nil, input.Missing("%s", err)
+		return read, input.Missing("%s", withoutContent(err.Error(), files.texts))
 	case err != nil:
-		return nil, err
+		return read, errors.New(withoutContent(err.Error(), files.texts))
 	}
-	text, err := built.AsYaml()
+	read.Objects, err = kube.DecodeInput(string(text))
+	whole := part{path: folder, gives: len(read.Objects) > 0, attribute: "kustomization", toMeanIt: `set yaml = "" in its place`}
+	read.parts = append(files.parts(folder, absolute), whole)
+	return read, err
+}
+
+func kustomize(files filesys.FileSystem, folder string) ([]byte, error) {
+	building.Lock()
+	defer building.Unlock()
+	options := krusty.MakeDefaultOptions()
+	options.Reorder = krusty.ReorderOptionUnspecified
+	built, err := krusty.MakeKustomizer(options).Run(files, folder)
 	if err != nil {
 		return nil, err
 	}
-	return kube.DecodeInput(string(text))
+	return built.AsYaml()
+}
+
+// parts names the files from folder, so that their names are the same on every runner.
+func (c *checkedFiles) parts(folder, absolute string) (parts []part) {
+	root, _, _ := c.CleanedAbs(absolute) // It has just been read.
+	for _, path := range slices.Sorted(maps.Keys(c.texts)) {
+		relative, pathErr := filepath.Rel(root.String(), path)
+		objects, textErr := kube.Decode(c.texts[path])
+		if pathErr == nil && textErr == nil {
+			parts = append(parts, part{
+				path: filepath.Join(folder, relative), gives: len(objects) > 0, isInner: true, attribute: "kustomization", toMeanIt: "take it out of its kustomization",
+			})
+		}
+	}
+	return parts
 }
 
 // notThere matches kustomize's words for a missing file, whose cause it does not pass on.
@@ -65,6 +88,8 @@ type checkedFiles struct {
 	remoteBases, usesRemote bool
 	budget                  input.Budget
 	bytes                   int64
+	// texts has what was read, by path.
+	texts map[string]string
 	// refusal is kept here since kustomize takes some errors for a missing file.
 	refusal error
 }
@@ -74,7 +99,8 @@ func (c *checkedFiles) ReadFile(path string) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	if c.bytes += info.Size(); c.bytes > input.MaxFilesBytes || !info.Mode().IsRegular() && !info.IsDir() {
+	c.bytes += info.Size()
+	if c.bytes > input.MaxFilesBytes || !info.Mode().IsRegular() && !info.IsDir() {
 		return nil, c.refuse(path, fmt.Errorf("it is no plain file, or the files pass the limit of %d MiB; name fewer", input.MaxFilesBytes>>20))
 	}
 	content, err := c.FileSystem.ReadFile(path)
@@ -82,6 +108,7 @@ func (c *checkedFiles) ReadFile(path string) ([]byte, error) {
 		return content, err
 	}
 	text, isKustomization := input.Clean(string(content)), slices.Contains(konfig.RecognizedKustomizationFileNames(), filepath.Base(path))
+	c.texts[path] = text
 	if err := cmp.Or(c.budget.Check(text), c.checkText(text, isKustomization)); err != nil {
 		return nil, c.refuse(path, err)
 	}
@@ -126,16 +153,21 @@ func (c *checkedFiles) checkNode(field string, node *yaml.Node) error {
 	case node.Kind == yaml.AliasNode:
 		return c.checkNode(field, node.Alias)
 	case node.Kind == yaml.ScalarNode && pathFields.MatchString(field) && remotePath.MatchString(node.Value):
-		if c.usesRemote = true; !c.remoteBases {
+		c.usesRemote = true
+		if !c.remoteBases {
 			return fmt.Errorf("line %d names a remote base or file; copy it here, or set remote_bases = true to fetch it in every plan", node.Line)
 		}
+	case node.Kind == yaml.ScalarNode && field == "literals" && node.Tag != "!!null" && strings.Index(node.Value, "=") < 1:
+		// kustomize would quote all literals.
+		return fmt.Errorf("line %d has a literal that is not of the form key=value; write it so", node.Line)
 	case node.Kind == yaml.ScalarNode && pathFields.MatchString(field):
 		// A generator or transformer may be written in place.
 		return c.checkText(node.Value, false)
 	}
 	for i, child := range node.Content {
 		if node.Kind == yaml.MappingNode {
-			if field = node.Content[i-i%2].Value; i%2 == 0 {
+			field = node.Content[i-i%2].Value
+			if i%2 == 0 {
 				continue
 			}
 		}

@@ -28,66 +28,79 @@ type Source struct {
 // IsOnDisk tells whether the objects are read from files.
 func (s Source) IsOnDisk() bool { return s.Files != nil || s.Kustomization != "" }
 
-// Objects returns the objects, each of which must have a name of its own. It is empty, and not nil, if there are none.
-// The error is input.ErrMissing if a file is, which may yet come or no longer be needed.
-func (s Source) Objects() (objects []*kube.Object, err error) {
+// Documents is what a source gave.
+type Documents struct {
+	// Objects is empty, and not nil, if there are none.
+	Objects []*kube.Object
+	parts   []part
+}
+
+// Read returns the objects, each of which must have a name of its own. The error is input.ErrMissing if a file is,
+// which may yet come or no longer be needed.
+func (s Source) Read() (read Documents, err error) {
 	attribute := "yaml"
 	switch {
 	case s.Files != nil:
 		attribute = "files"
-		objects, err = readFiles(s.Files)
+		read, err = readFiles(s.Files)
 	case s.Kustomization != "":
 		attribute = "kustomization"
-		objects, err = build(s.Kustomization, s.RemoteBases)
+		read, err = build(s.Kustomization, s.RemoteBases)
 	default:
-		objects, err = kube.DecodeInput(s.YAML)
+		read.Objects, err = kube.DecodeInput(s.YAML)
 	}
 	if err == nil {
-		objects = s.inNamespace(objects)
-		err = checkNames(objects)
+		read.Objects = s.inNamespace(read.Objects)
+		err = checkNames(read.Objects)
 	}
 	if err != nil && !input.IsInvalid(err) {
 		err = input.Invalid(attribute, "%w", err)
 	}
-	return objects, err
+	return read, err
 }
 
-// Applied returns the objects of a text that was applied. One that Objects refuses is read as it was then, so that the
+// Applied returns the objects of a text that was applied. One that Read refuses is read as it was then, so that the
 // corrected configuration can be planned.
 func (s Source) Applied() []*kube.Object {
-	objects, err := s.Objects()
+	read, err := s.Read()
 	if err != nil {
-		objects, _ = kube.Decode(input.Clean(s.YAML)) // It has accepted the text before.
+		read.Objects, _ = kube.Decode(input.Clean(s.YAML)) // It has accepted the text before.
 	}
-	return s.inNamespace(objects)
+	return s.inNamespace(read.Objects)
 }
 
 // inNamespace cannot tell which kinds have namespaces. Placing an object takes it off again where there is none.
 func (s Source) inNamespace(objects []*kube.Object) []*kube.Object {
 	for _, object := range objects {
-		if ref := kube.RefOf(object); s.Namespace != "" && ref.Namespace == "" && !ref.IsNamespace() && !ref.IsCRD() {
+		ref := kube.RefOf(object)
+		if s.Namespace != "" && ref.Namespace == "" && !ref.IsFoundation() {
 			object.SetNamespace(s.Namespace)
 		}
 	}
 	return append([]*kube.Object{}, objects...)
 }
 
-func readFiles(patterns []string) (objects []*kube.Object, err error) {
-	files, err := input.ReadFiles("files", patterns)
+func readFiles(patterns []string) (read Documents, err error) {
+	files, err := input.ReadFiles("files", patterns, isManifest)
 	if err != nil {
-		return nil, err
+		return read, err
 	}
+	gives := map[string]bool{}
 	for _, file := range files {
-		if file.InFolder && !isManifest(file.Path) {
-			continue
-		}
-		some, err := kube.DecodeInput(file.Text)
+		objects, err := kube.DecodeInput(file.Text)
 		if err != nil {
-			return nil, fmt.Errorf("%s: %w", file.Path, err)
+			return Documents{}, fmt.Errorf("%s: %w", file.Path, err)
 		}
-		objects = append(objects, some...)
+		read.Objects = append(read.Objects, objects...)
+		read.parts = append(read.parts, part{path: file.Path, gives: len(objects) > 0, attribute: "files", toMeanIt: "delete the file or take it out of files"})
+		for _, pattern := range file.Patterns {
+			gives[pattern] = gives[pattern] || len(objects) > 0
+		}
 	}
-	return objects, nil
+	for _, pattern := range patterns {
+		read.parts = append(read.parts, part{path: pattern, gives: gives[pattern], attribute: "files", toMeanIt: "take it out of files"})
+	}
+	return read, nil
 }
 
 func isManifest(path string) bool {
@@ -102,7 +115,8 @@ func checkNames(objects []*kube.Object) error {
 			return fmt.Errorf("a %s has only a generateName, so it could not be found again; give it a name", ref.Kind)
 		}
 		identity := ref.Identity()
-		if identity.Namespace = cmp.Or(identity.Namespace, "default"); seen[identity] {
+		identity.Namespace = cmp.Or(identity.Namespace, "default")
+		if seen[identity] {
 			return fmt.Errorf("%s is defined twice; keep one", ref)
 		}
 		seen[identity] = true

@@ -3,28 +3,28 @@ package manifests
 import (
 	"github.com/capt-project/terraform-provider-capt/internal/input"
 	"github.com/capt-project/terraform-provider-capt/internal/kube"
-	"github.com/capt-project/terraform-provider-capt/internal/objects"
+	"github.com/capt-project/terraform-provider-capt/internal/objects/patch"
 )
 
 // ParsePatch returns the one document of a capt_patch.
 func ParsePatch(text string) (*kube.Object, error) {
-	documents, err := Source{YAML: text}.Objects()
+	read, err := Source{YAML: text}.Read()
 	if err != nil {
 		return nil, err
 	}
-	if len(documents) != 1 {
-		return nil, input.Invalid("yaml", "it has %d objects, and a patch changes one; use a capt_patch for each", len(documents))
+	if len(read.Objects) != 1 {
+		return nil, input.Invalid("yaml", "it has %d objects, and a patch changes one; use a capt_patch for each", len(read.Objects))
 	}
-	patch := documents[0]
-	plain, _ := patch.Object["stringData"].(kube.Fields)
-	kube.FoldStringData(patch)
+	want := read.Objects[0]
+	plain, _ := want.Object["stringData"].(kube.Fields)
+	kube.FoldStringData(want)
 	for key, value := range plain {
-		if data, folded := patch.Object["data"].(kube.Fields); folded && value == nil {
+		if data, folded := want.Object["data"].(kube.Fields); folded && value == nil {
 			data[key] = nil
 		}
 	}
-	if err := (objects.Patch{Want: patch}).Validate(); err != nil {
+	if err := (patch.Patch{Want: want}).Validate(); err != nil {
 		return nil, input.Invalid("yaml", "%w", err)
 	}
-	return patch, nil
+	return want, nil
 }

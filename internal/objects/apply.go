@@ -7,26 +7,14 @@ import (
 	"time"
 
 	"github.com/capt-project/terraform-provider-capt/internal/kube"
+	"github.com/capt-project/terraform-provider-capt/internal/objects/hold"
 )
-
-// Result is the outcome of Apply or Check. That of Apply is valid after an error too.
-type Result struct {
-	// Inventory is what state must have now.
-	Inventory Inventory
-	Changes   ChangeSet
-	// Present names the wanted objects that exist.
-	Present []kube.Ref
-	// Written has the resourceVersion that each write gave.
-	Written map[kube.Ref]string
-	// first is the first object that was written, or nil.
-	first *kube.Ref
-}
 
 // Apply brings the cluster to the intent: it writes what is wanted, and then removes what is not. If anything is
 // refused, nothing is changed. An intent that wants nothing is a destroy.
 func Apply(ctx context.Context, cluster Cluster, in Intent) (Result, error) {
 	untouched := Result{Inventory: in.Inventory}
-	in, err := in.prepare(ctx, cluster)
+	in, err := in.placed(ctx, cluster)
 	if err != nil {
 		return untouched, err
 	}
@@ -52,7 +40,8 @@ func decideWhenFree(ctx context.Context, cluster Cluster, in Intent) (e *executi
 		}
 		e = newExecution(cluster, in, snapshot)
 		foreign := e.changes.With(Foreign)
-		if len(foreign) == 0 || slices.ContainsFunc(foreign, func(c Change) bool { return c.freeAt.IsZero() || c.freeAt.After(giveUpAt) }) {
+		staysForeign := func(c Change) bool { return c.freeAt.IsZero() || c.freeAt.After(giveUpAt) }
+		if len(foreign) == 0 || slices.ContainsFunc(foreign, staysForeign) {
 			return "", nil
 		}
 		return foreign[0].String(), nil
@@ -63,7 +52,7 @@ func decideWhenFree(ctx context.Context, cluster Cluster, in Intent) (e *executi
 // Check tells what Apply would do if the configuration had not changed, and writes nothing.
 func Check(ctx context.Context, cluster Cluster, in Intent) (Result, error) {
 	in.Before, in.Take, in.isRefresh = nil, TakeNothing, true
-	in, err := in.prepare(ctx, cluster)
+	in, err := in.placed(ctx, cluster)
 	if err != nil {
 		return Result{}, err
 	}
@@ -77,7 +66,8 @@ func Check(ctx context.Context, cluster Cluster, in Intent) (Result, error) {
 	// State learns of what a run that died has written, and forgets what was dropped and is no longer ours.
 	var held, wanted []kube.Ref
 	for _, change := range changes {
-		if live := snapshot.live(change.Ref); live != nil && in.Holder.holds(live) {
+		live := snapshot.live(change.Ref)
+		if change.Action == Delete || live != nil && in.Holder.Holds(live) {
 			held = append(held, change.Ref)
 		}
 		if change.IsWanted() {
@@ -91,7 +81,7 @@ func Check(ctx context.Context, cluster Cluster, in Intent) (Result, error) {
 
 // Finish records in the cluster that a create has succeeded. Until then another state may take its objects once
 // they are stale, and the next create of this state inherits them.
-func Finish(ctx context.Context, cluster Cluster, holder Holder, applied Result) error {
+func Finish(ctx context.Context, cluster Cluster, holder hold.Holder, applied Result) error {
 	if !holder.Unfinished {
 		return nil
 	}
@@ -101,12 +91,12 @@ func Finish(ctx context.Context, cluster Cluster, holder Holder, applied Result)
 		refs = slices.Insert(refs, 0, *applied.first)
 	}
 	for _, ref := range refs {
-		err := whileContended(func() error {
+		err := kube.WhileContended(func() error {
 			live, err := cluster.Get(ctx, ref)
-			if live == nil || kube.Annotation(live, unfinishedPrefix+holder.ID) == "" {
+			if live == nil || kube.Annotation(live, hold.UnfinishedPrefix+holder.ID) == "" {
 				return err
 			}
-			_, err = cluster.Amend(ctx, live, annotationPatch([]string{unfinishedPrefix + holder.ID}, nil))
+			_, err = cluster.Amend(ctx, live, kube.AnnotationPatch([]string{hold.UnfinishedPrefix + holder.ID}, nil))
 			return err
 		})
 		if err != nil {

@@ -28,8 +28,11 @@ func (in Intent) keepAutoscaled(ctx context.Context, cluster Cluster, target, li
 	}
 	leaving := setOf(kube.Without(in.Inventory.Refs, kube.RefsOf(in.Want)))
 	autoscaled := slices.ContainsFunc(scalers, func(scaler kube.Object) bool { return scales(&scaler, live) && !leaving.has(kube.RefOf(&scaler)) })
-	// Without the right to list them, the resource's own still count, and so does the controller's last write.
-	if autoscaled || err != nil && (wasAutoscaled(live) || slices.ContainsFunc(in.Want, func(scaler *kube.Object) bool { return scales(scaler, live) })) {
+	if err != nil {
+		// Without the right to list them, the resource's own still count, and so does the controller's last write.
+		autoscaled = wasAutoscaled(live) || slices.ContainsFunc(in.Want, func(scaler *kube.Object) bool { return scales(scaler, live) })
+	}
+	if autoscaled {
 		return unstructured.SetNestedField(target.Object, running, "spec", "replicas")
 	}
 	return nil

@@ -10,6 +10,7 @@ import (
 	"github.com/hashicorp/terraform-plugin-log/tflog"
 
 	"github.com/capt-project/terraform-provider-capt/internal/kube"
+	"github.com/capt-project/terraform-provider-capt/internal/objects/hold"
 )
 
 // Action is what is done to one object.
@@ -35,7 +36,7 @@ const (
 )
 
 // Change is a decision about one object. Its reason completes a sentence that starts with the object, and never
-// holds a value.
+// Holds a value.
 type Change struct {
 	Ref    kube.Ref
 	Action Action
@@ -46,8 +47,10 @@ type Change struct {
 	// want is nil for an object that is not wanted.
 	want *kube.Object
 	// mark is what a write puts on the object, and unmark the annotations that it or a release takes off.
-	mark   mark
+	mark   hold.Mark
 	unmark []string
+	// unclaims means that a release leaves the object to whoever wants it next.
+	unclaims bool
 	// freeAt is when a foreign object can be taken, if an unfinished create holds it.
 	freeAt time.Time
 }
@@ -157,4 +160,15 @@ func (s ChangeSet) Log(ctx context.Context) {
 // LogDecision records one decision about anything.
 func LogDecision(ctx context.Context, object, action, reason string) {
 	tflog.Info(ctx, "decided", map[string]any{"object": object, "action": action, "reason": reason})
+}
+
+// Is returns the change with a decision.
+func (c Change) Is(action Action, reason string, args ...any) Change {
+	c.Action, c.Reason = action, fmt.Sprintf(reason, args...)
+	return c
+}
+
+func (c Change) warning() Change {
+	c.Warn = true
+	return c
 }

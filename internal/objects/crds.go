@@ -8,17 +8,16 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/capt-project/terraform-provider-capt/internal/kube"
+	"github.com/capt-project/terraform-provider-capt/internal/objects/drift"
+	"github.com/capt-project/terraform-provider-capt/internal/objects/dryrun"
+	"github.com/capt-project/terraform-provider-capt/internal/objects/hold"
 )
-
-func kindDefinedBy(crd *kube.Object) schema.GroupKind {
-	return schema.GroupKind{Group: kube.Text(crd, "spec", "group"), Kind: kube.Text(crd, "spec", "names", "kind")}
-}
 
 func crdsAmong(objects []*kube.Object) map[schema.GroupKind]*kube.Object {
 	crds := map[schema.GroupKind]*kube.Object{}
 	for _, object := range objects {
 		if kube.RefOf(object).IsCRD() {
-			crds[kindDefinedBy(object)] = object
+			crds[kube.KindDefinedBy(object)] = object
 		}
 	}
 	return crds
@@ -37,7 +36,7 @@ func definedAmong(objects []*kube.Object) refSet {
 
 // ChartCRDs is the content of a chart's crds/. Those objects get no mark and are never deleted.
 type ChartCRDs struct {
-	Release ReleaseName
+	Release hold.ReleaseName
 	Objects []*kube.Object
 	// Update also writes those that exist.
 	Update  bool
@@ -48,14 +47,14 @@ func (c ChartCRDs) decide(ref kube.Ref, live *kube.Object) Change {
 	change := Change{Ref: ref}
 	switch {
 	case live == nil:
-		return change.is(Create, "does not exist")
+		return change.Is(Create, "does not exist")
 	case !c.Update:
-		return change.is(Keep, "exists")
+		return change.Is(Keep, "exists")
 	}
-	if rival := (Holder{Release: c.Release}).rival(live); rival != "" {
-		return change.is(Leave, "of the chart's crds/ is left as it is, since it belongs to %s", rival).warning()
+	if rival := (hold.Holder{Release: c.Release}).Rival(live); rival != "" {
+		return change.Is(Leave, "of the chart's crds/ is left as it is, since it belongs to %s", rival).warning()
 	}
-	return change.is(Update, "is in the chart's crds/")
+	return change.Is(Update, "is in the chart's crds/")
 }
 
 // Apply writes the CRDs that nothing else manages, and waits until they are served.
@@ -65,7 +64,11 @@ func (c ChartCRDs) Apply(ctx context.Context, cluster *kube.Cluster) (changes Ch
 	}
 	for _, crd := range c.Objects {
 		var change Change
-		if err := whileContended(func() (err error) { change, err = c.applyOne(ctx, cluster, crd); return err }); err != nil {
+		err := kube.WhileContended(func() (err error) {
+			change, err = c.applyOne(ctx, cluster, crd)
+			return err
+		})
+		if err != nil {
 			return changes, fmt.Errorf("applying %s: %w", kube.RefOf(crd), err)
 		}
 		changes = append(changes, change)
@@ -82,15 +85,38 @@ func (c ChartCRDs) applyOne(ctx context.Context, cluster *kube.Cluster, crd *kub
 	if err != nil || !change.writes() {
 		return change, err
 	}
-	// Being lenient accepts unknown fields, as Helm does.
-	_, err = cluster.Write(ctx, crdTarget(crd, live), kube.WriteOptions{Manager: kube.FieldManager, Lenient: true})
+	_, err = writeCRD(ctx, cluster, crd, live, false)
 	return change, err
 }
 
-func crdTarget(crd, live *kube.Object) *kube.Object {
-	target := stated(crd)
+// Forecast tells what Apply would do.
+func (c ChartCRDs) Forecast(ctx context.Context, cluster *kube.Cluster) (effects []Effect, err error) {
+	if err := cluster.Place(ctx, "default", c.Objects...); err != nil {
+		return nil, err
+	}
+	for _, crd := range c.Objects {
+		live, err := cluster.Get(ctx, kube.RefOf(crd))
+		if err != nil {
+			return nil, err
+		}
+		effect := Effect{Change: c.decide(kube.RefOf(crd), live)}
+		effect.want = crd
+		if live != nil {
+			effect.Before, effect.After = forDiff(live), forDiff(live)
+		}
+		if effect.writes() {
+			effect.Learn(dryrun.Ask(ctx, func(ctx context.Context) (*kube.Object, error) { return writeCRD(ctx, cluster, crd, live, true) }))
+		}
+		effects = append(effects, effect)
+	}
+	return effects, nil
+}
+
+func writeCRD(ctx context.Context, cluster *kube.Cluster, crd, live *kube.Object, dryRun bool) (*kube.Object, error) {
+	target := drift.Stated(crd)
 	kube.OnlyIfUnchanged(target, live)
-	return target
+	// Being lenient accepts unknown fields, as Helm does.
+	return cluster.Write(ctx, target, kube.WriteOptions{Manager: kube.FieldManager, Lenient: true, DryRun: dryRun})
 }
 
 // isServed tells whether a CRD is established and shows in discovery, which follows a moment later.
@@ -99,7 +125,7 @@ func isServed(ctx context.Context, cluster Cluster, ref kube.Ref) (bool, error) 
 	if crd == nil || !ref.IsCRD() {
 		return crd != nil, err
 	}
-	kind := kindDefinedBy(crd)
+	kind := kube.KindDefinedBy(crd)
 	for _, version := range kube.Items(crd, "spec", "versions") {
 		if version.Object["served"] != true {
 			continue

@@ -2,11 +2,11 @@ package objects
 
 import (
 	"cmp"
-	"fmt"
 	"maps"
 	"slices"
 
 	"github.com/capt-project/terraform-provider-capt/internal/kube"
+	"github.com/capt-project/terraform-provider-capt/internal/objects/hold"
 )
 
 // Decide gives the changes that turn what was observed into what is intended. It does no I/O.
@@ -18,8 +18,10 @@ type decider struct {
 	inventory refSet
 	// before has the digests of Intent.Before.
 	before map[kube.Ref]string
+	// earlier has Intent.Before by Identity.
+	earlier map[kube.Ref]*kube.Object
 	// creates has the unfinished creates that the snapshot shows, by each id that their objects may carry.
-	creates map[string]unfinishedCreate
+	creates map[string]hold.UnfinishedCreate
 	// predecessors are the holders of our origin from which a create takes objects. inherited are those of them that
 	// never finished, and whose other objects are therefore ours too.
 	predecessors, inherited map[string]bool
@@ -29,17 +31,17 @@ type decider struct {
 
 func newDecider(in Intent, snapshot Snapshot) *decider {
 	d := &decider{
-		Intent: in, snapshot: snapshot, inventory: setOf(in.Inventory.Refs), before: map[kube.Ref]string{},
-		creates: map[string]unfinishedCreate{}, predecessors: map[string]bool{}, inherited: map[string]bool{},
+		Intent: in, snapshot: snapshot, inventory: setOf(in.Inventory.Refs), before: map[kube.Ref]string{}, earlier: byIdentity(in.Before),
+		creates: map[string]hold.UnfinishedCreate{}, predecessors: map[string]bool{}, inherited: map[string]bool{},
 	}
-	d.Peers = cmp.Or[Peers](d.Peers, noPeers{})
+	d.Peers = cmp.Or(d.Peers, NoPeers)
 	for _, ref := range in.Inventory.Refs {
 		if len(in.Digests) > 0 && in.Digests[digestKey(ref)] != "" {
 			d.before[ref.Identity()] = in.Digests[digestKey(ref)]
 		}
 	}
 	for _, object := range in.Before {
-		d.before[kube.RefOf(object).Identity()] = in.Holder.digestOf(object)
+		d.before[kube.RefOf(object).Identity()] = in.digestOf(object)
 	}
 	for _, ref := range snapshot.Refs {
 		if live := snapshot.live(ref); live != nil {
@@ -53,7 +55,7 @@ func newDecider(in Intent, snapshot Snapshot) *decider {
 }
 
 func (d *decider) noteCreates(live *kube.Object) {
-	for id, create := range byHolder[unfinishedCreate](live, unfinishedPrefix) {
+	for id, create := range hold.UnfinishedCreatesOn(live) {
 		create.Continues = append(create.Continues, id)
 		for _, continued := range create.Continues {
 			if len(create.Continues) > len(d.creates[continued].Continues) {
@@ -67,7 +69,7 @@ func (d *decider) findPredecessors() {
 	for _, ref := range slices.Concat(kube.RefsOf(d.Want), d.Inventory.Refs) {
 		// Sharing a Namespace makes nobody a predecessor.
 		if live := d.snapshot.live(ref); live != nil && !ref.IsNamespace() {
-			for _, m := range marksOn(live) {
+			for _, m := range hold.MarksOn(live) {
 				d.predecessors[m.ID] = m.Origin == d.Holder.Origin && !d.Peers.IsApplying(m.ID)
 			}
 		}
@@ -94,10 +96,11 @@ func (d *decider) decideAll() (changes ChangeSet) {
 	// Namespaces and CRDs come second, when it is known what stays in them.
 	for _, foundations := range []bool{false, true} {
 		for _, ref := range dropped {
-			if isFoundation(ref) != foundations {
+			if ref.IsFoundation() != foundations {
 				continue
 			}
-			if change, concernsUs := d.decideDropped(ref); concernsUs {
+			change, concernsUs := d.decideDropped(ref)
+			if concernsUs {
 				changes = append(changes, change)
 				d.noteIfStaying(change)
 			}
@@ -109,43 +112,9 @@ func (d *decider) decideAll() (changes ChangeSet) {
 // noteIfStaying keeps an object that is not deleted from going with its Namespace or CRD. Helm's keep asks only not to
 // be deleted itself.
 func (d *decider) noteIfStaying(dropped Change) {
-	if dropped.Action != Delete && (!d.Holder.isRelease() || !IsKept(d.snapshot.live(dropped.Ref))) {
+	if dropped.Action != Delete && (!d.Holder.IsRelease() || !hold.IsKept(d.snapshot.live(dropped.Ref))) {
 		d.staying = append(d.staying, dropped.Ref)
 	}
-}
-
-// markOn returns the holder's own mark on an object.
-func (h Holder) markOn(live *kube.Object) (own mark, held bool) {
-	for _, m := range marksOn(live) {
-		if h.Is(m.ID) {
-			return m, true
-		}
-	}
-	return mark{}, false
-}
-
-// holds tells whether the object carries the holder's mark. Our own marks override Helm's.
-func (h Holder) holds(live *kube.Object) bool {
-	if h.isRelease() {
-		return releaseOf(live) == h.Release && h.rival(live) == ""
-	}
-	_, held := h.markOn(live)
-	return held
-}
-
-// rival names whoever holds an object instead of this holder, or is "". Those who share a Namespace are no rivals.
-func (h Holder) rival(live *kube.Object) string {
-	marks, release := marksOn(live), releaseOf(live)
-	_, held := h.markOn(live)
-	switch shared := kube.RefOf(live).IsNamespace(); {
-	case held, shared && h.isRelease() && release == h.Release:
-		return ""
-	case shared && !h.isRelease() && (len(marks) > 0 || release != ReleaseName{}):
-		return ""
-	case len(marks) > 0:
-		return fmt.Sprintf("another resource (%s)", marks[0])
-	}
-	return managerOf(live, h.Release)
 }
 
 func (in Intent) knowsBefore() bool { return in.Before != nil || in.Digests != nil }
@@ -153,15 +122,6 @@ func (in Intent) knowsBefore() bool { return in.Before != nil || in.Digests != n
 // wasApplied tells whether the last successful apply wanted the object and wrote it.
 func (d *decider) wasApplied(ref kube.Ref) bool {
 	_, wasWanted := d.before[ref.Identity()]
-	return d.inventory.has(ref) && (wasWanted || !d.knowsBefore()) && !d.Holder.Unfinished && !d.Inventory.Imported
-}
-
-func (c Change) is(action Action, reason string, args ...any) Change {
-	c.Action, c.Reason = action, fmt.Sprintf(reason, args...)
-	return c
-}
-
-func (c Change) warning() Change {
-	c.Warn = true
-	return c
+	hasSucceeded := !d.Holder.Unfinished && !d.Inventory.Imported
+	return hasSucceeded && d.inventory.has(ref) && (wasWanted || !d.knowsBefore())
 }

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/capt-project/terraform-provider-capt/internal/kube"
+	"github.com/capt-project/terraform-provider-capt/internal/objects/hold"
 )
 
 // decideDropped decides about an object that is not wanted. One that does not exist, or that only another holder's
@@ -17,29 +18,42 @@ func (d *decider) decideDropped(ref kube.Ref) (change Change, concernsUs bool) {
 	own, others := d.splitMarks(live)
 	unmarkedImport := d.Inventory.Imported && !d.LeavesImports && d.inventory.has(ref) && len(others) == 0
 	switch {
-	case d.Holder.isRelease() && d.Holder.holds(live):
-		change.unmark = []string{releaseNameKey, releaseNamespaceKey, adoptedKey}
-		return d.decideOurs(change, live, others, d.Holder.Unfinished && kube.Annotation(live, adoptedKey) != ""), true
+	case d.hasLeftBehind(live):
+		return d.decideOurs(change, live, nil, false), true
+	case d.Holder.IsRelease() && d.Holder.Holds(live):
+		change.unmark = []string{hold.ReleaseNameKey, hold.ReleaseNamespaceKey, hold.AdoptedKey}
+		return d.decideOurs(change, live, others, d.Holder.Unfinished && kube.Annotation(live, hold.AdoptedKey) != ""), true
 	case len(own) > 0, unmarkedImport:
 		for _, m := range own {
-			change.unmark = slices.Concat(change.unmark, m.keys(ref), []string{unfinishedPrefix + m.ID, journalPrefix + m.ID})
+			change.unmark = slices.Concat(change.unmark, m.Keys(ref), []string{hold.UnfinishedPrefix + m.ID, hold.JournalPrefix + m.ID})
 		}
-		adopted := slices.ContainsFunc(own, func(m mark) bool { return m.Adopted })
+		adopted := slices.ContainsFunc(own, func(m hold.Mark) bool { return m.Adopted })
 		return d.decideOurs(change, live, others, d.Holder.Unfinished && adopted), true
 	case len(others) > 0 && others[0].Origin == d.Holder.Origin, ref.IsNamespace() && len(others) > 0:
-		return change.is(Leave, "is held by %s", others[0]), d.inventory.has(ref)
+		return change.Is(Leave, "is held by %s", others[0]), d.inventory.has(ref)
 	}
-	change = change.is(Leave, "is left, since it does not have this resource's mark")
-	if rival := d.Holder.rival(live); rival != "" {
-		change = change.is(Leave, "is left, since it belongs to %s", rival)
+	change = change.Is(Leave, "is left, since it does not have this resource's mark")
+	if rival := d.Holder.Rival(live); rival != "" {
+		change = change.Is(Leave, "is left, since it belongs to %s", rival)
 	}
-	change.Warn = !d.Holder.isRelease()
+	change.Warn = !d.Holder.IsRelease()
 	return change, d.inventory.has(ref)
 }
 
+// hasLeftBehind tells whether an object is one that the gate has kept from going, and that nobody has taken since.
+func (d *decider) hasLeftBehind(live *kube.Object) bool {
+	if !hold.IsUnclaimed(live) {
+		return false
+	}
+	if d.Holder.IsRelease() {
+		return hold.ReleaseOf(live) == d.Holder.Release
+	}
+	return d.Inventory.hasUID(live)
+}
+
 // splitMarks separates the marks that are ours or inherited from those of others.
-func (d *decider) splitMarks(live *kube.Object) (own, others []mark) {
-	for _, m := range marksOn(live) {
+func (d *decider) splitMarks(live *kube.Object) (own, others []hold.Mark) {
+	for _, m := range hold.MarksOn(live) {
 		if d.Holder.Is(m.ID) || d.inherited[m.ID] {
 			own = append(own, m)
 		} else {
@@ -50,44 +64,54 @@ func (d *decider) splitMarks(live *kube.Object) (own, others []mark) {
 }
 
 // decideOurs decides about an object of ours that is not wanted. others are the other holds on a Namespace.
-func (d *decider) decideOurs(change Change, live *kube.Object, others []mark, onlyAdopted bool) Change {
+func (d *decider) decideOurs(change Change, live *kube.Object, others []hold.Mark, onlyAdopted bool) Change {
 	ref := change.Ref
-	release := releaseOf(live)
+	release := hold.ReleaseOf(live)
 	switch {
-	case d.Holder.isRelease() && IsKept(live):
-		return change.is(Leave, "has %s: keep", resourcePolicyKey)
+	case d.Holder.IsRelease() && hold.IsKept(live):
+		return change.Is(Leave, "has %s: keep", hold.ResourcePolicyKey)
 	case ref.IsNamespace() && d.Policy == PolicyAbandon:
 		// Without the hold, the last of the others would delete it.
-		return change.is(Leave, "is abandoned")
+		return change.Is(Leave, "is abandoned")
 	case ref.IsNamespace() && len(others) > 0:
-		return change.is(Release, "is no longer wanted, and stays for another resource (%s)", others[0]).warning()
+		return change.Is(Release, "is no longer wanted, and stays for another resource (%s)", others[0]).warning()
 	case ref.IsNamespace() && release != d.Holder.Release:
-		return change.is(Release, "is no longer wanted, and stays for Helm release %s", release).warning()
+		return change.Is(Release, "is no longer wanted, and stays for Helm release %s", release).warning()
 	case d.Peers.Offers(d.Holder.ID, ref):
-		return change.is(Defer, "is left for another resource of this configuration, which names it now").warning()
+		return d.spare(change)
 	case onlyAdopted:
-		return change.is(Release, "is left, since the create that adopted it never finished").warning()
+		return change.Is(Release, "is left, since the create that adopted it never finished").warning()
 	case d.Policy == PolicyAbandon:
-		return change.is(Release, "is abandoned")
+		return change.Is(Release, "is abandoned")
 	case d.Unplanned && d.Policy != PolicyProtect && d.wasApplied(ref):
-		return change.is(Defer, "is deleted by the next apply: this plan was made in another folder, and may move it to another resource").warning()
+		return change.Is(Defer, "is deleted by the next apply: this plan was made in another folder, and may move it to another resource").warning()
 	}
 	if content, found := d.stayingIn(live); found && d.Policy != PolicyProtect {
-		return change.is(Release, "is no longer wanted, and stays because %s would go with it", content).warning()
+		// A resource that names it again may then take it back.
+		change.unclaims = !d.Holder.IsRelease()
+		return change.Is(Release, "is no longer wanted, and stays because %s would go with it", content).warning()
 	}
-	return change.is(Delete, "is no longer wanted")
+	return change.Is(Delete, "is no longer wanted")
+}
+
+// spare keeps an object for the resource that wants it now. A release cannot keep one on its list, and so lets go.
+func (d *decider) spare(change Change) Change {
+	const reason = "is left for another resource of this configuration, which names it now"
+	if d.Holder.IsRelease() {
+		change.unclaims = true
+		return change.Is(Release, reason).warning()
+	}
+	return change.Is(Defer, reason).warning()
 }
 
 // stayingIn returns an object that is to stay, and that the deletion of a Namespace or CRD would take along.
 func (d *decider) stayingIn(foundation *kube.Object) (content kube.Ref, found bool) {
-	ref := kube.RefOf(foundation)
-	if !isFoundation(ref) {
+	if !kube.RefOf(foundation).IsFoundation() {
 		return content, false
 	}
-	for _, content := range d.staying {
-		if ref.IsNamespace() && content.Namespace == ref.Name || ref.IsCRD() && content.GroupVersionKind().GroupKind() == kindDefinedBy(foundation) {
-			return content, true
-		}
+	at := slices.IndexFunc(d.staying, func(ref kube.Ref) bool { return ref.GoesWith(foundation) })
+	if at < 0 {
+		return content, false
 	}
-	return content, false
+	return d.staying[at], true
 }

@@ -10,33 +10,35 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/capt-project/terraform-provider-capt/internal/kube"
+	"github.com/capt-project/terraform-provider-capt/internal/objects/drift"
+	"github.com/capt-project/terraform-provider-capt/internal/objects/hold"
 )
 
 var (
 	configMap = kube.Ref{APIVersion: "v1", Kind: "ConfigMap", Namespace: "shared", Name: "one"}
 	namespace = kube.NamespaceRef("shared")
-	us        = Holder{ID: "us", Origin: "here", Legacy: "manifests/ours"}
+	us        = hold.Holder{ID: "us", Origin: "here", Legacy: "manifests/ours"}
 	now       = time.Date(2030, 1, 1, 0, 0, 0, 0, time.UTC)
 )
 
 type annotations = map[string]string
 
-func marked(ref kube.Ref, id, origin string, more ...func(*mark)) annotations {
-	m := mark{ID: id, Origin: origin, Digest: us.digestOf(kube.NewObject(ref, nil))}
+func marked(ref kube.Ref, id, origin string, more ...func(*hold.Mark)) annotations {
+	m := hold.Mark{ID: id, Origin: origin, Digest: Intent{}.digestOf(kube.NewObject(ref, nil))}
 	for _, change := range more {
 		change(&m)
 	}
-	return m.annotations(ref)
+	return m.Annotations(ref)
 }
 
-func adopted(m *mark) { m.Adopted = true }
+func adopted(m *hold.Mark) { m.Adopted = true }
 
 func unfinished(id, origin string, staleIn time.Duration) annotations {
-	return annotations{unfinishedPrefix + id: encode(unfinishedCreate{Origin: origin, StaleAt: now.Add(staleIn)})}
+	return annotations{hold.UnfinishedPrefix + id: hold.Encode(hold.UnfinishedCreate{Origin: origin, StaleAt: now.Add(staleIn)})}
 }
 
 func helms(name string) annotations {
-	return annotations{releaseNameKey: name, releaseNamespaceKey: "shared"}
+	return annotations{hold.ReleaseNameKey: name, hold.ReleaseNamespaceKey: "shared"}
 }
 
 // fixedPeers answers yes for the ids that it has.
@@ -65,7 +67,7 @@ func (s situation) decide() ChangeSet {
 	}
 	in.Holder, in.Holder.Unfinished = us, strings.Contains(s.setUp, "create")
 	if strings.Contains(s.setUp, "release") {
-		in.Holder.Release = ReleaseName{"shared", "app"}
+		in.Holder.Release = hold.ReleaseName{"shared", "app"}
 	}
 	in.Before = []*kube.Object{}
 	if !strings.Contains(s.setUp, "new") && s.setUp != "create" {
@@ -97,7 +99,7 @@ func with(all ...annotations) []annotations { return append([]annotations{}, all
 
 func TestDecideAboutOurOwnWantedObject(t *testing.T) {
 	ours, drifted := marked(configMap, "us", "here"), Observed{Drift: []string{"/data"}}
-	warn, off := Intent{Drift: DriftPolicy{Mode: DriftWarn}}, Intent{Drift: DriftPolicy{Mode: DriftOff}}
+	warn, off := Intent{Drift: drift.Policy{Mode: drift.Warn}}, Intent{Drift: drift.Policy{Mode: drift.Off}}
 	check(t, []situation{
 		{name: "absent", setUp: "create", want: Create},
 		{name: "as wanted", marks: with(ours), want: Keep},
@@ -105,9 +107,9 @@ func TestDecideAboutOurOwnWantedObject(t *testing.T) {
 		{name: "drifted, with a warning only", marks: with(ours), observed: drifted, intent: warn, want: Keep},
 		{name: "missing", want: Create},
 		{name: "missing and not watched", intent: off, want: Keep},
-		{name: "written by an update that died", marks: with(marked(configMap, "us", "here", func(m *mark) { m.Digest = "other" })), intent: off, want: Update},
+		{name: "written by an update that died", marks: with(marked(configMap, "us", "here", func(m *hold.Mark) { m.Digest = "other" })), intent: off, want: Update},
 		{name: "state has moved", marks: with(marked(configMap, "us", "there")), want: Remark},
-		{name: "legacy mark", marks: with(annotations{ownerKey: us.Legacy}), want: Remark},
+		{name: "legacy mark", marks: with(annotations{hold.OwnerKey: us.Legacy}), want: Remark},
 		{name: "version not served", marks: with(ours), observed: Observed{Unserved: true}, want: Defer},
 		{name: "Helm's marks too", marks: with(ours, helms("app")), want: Keep},
 		{name: "mark stripped", marks: with(), intent: Intent{Inventory: Inventory{UIDs: []string{"uid"}}}, want: Update},
@@ -128,14 +130,14 @@ func TestDecideAboutSomebodysWantedObject(t *testing.T) {
 		{name: "imported", marks: with(theirs), intent: Intent{Inventory: Inventory{Imported: true}}, want: Update},
 		{name: "predecessor's", setUp: "create", marks: with(sibling), want: Update},
 		{name: "kept by a resource of this run", setUp: "create", marks: with(sibling), intent: Intent{Take: TakeAll, Peers: fixedPeers{keeps: "them"}}, want: Foreign},
-		{name: "offered", setUp: "new", marks: with(annotations{ownerKey: "manifests/other"}), intent: Intent{Peers: fixedPeers{offers: "manifests/other"}}, want: Update},
+		{name: "offered", setUp: "new", marks: with(annotations{hold.OwnerKey: "manifests/other"}), intent: Intent{Peers: fixedPeers{offers: "manifests/other"}}, want: Update},
 		{name: "lost within the state", marks: with(sibling), want: Foreign},
-		{name: "lost to a create that died", marks: with(marked(configMap, "them", "here", func(m *mark) { m.From = "us" })), want: Update},
+		{name: "lost to a create that died", marks: with(marked(configMap, "them", "here", func(m *hold.Mark) { m.From = "us" })), want: Update},
 		{name: "stale create", setUp: "create", marks: with(theirs, unfinished("them", "there", -time.Second)), want: Update},
 		{name: "running create", setUp: "create", marks: with(theirs, unfinished("them", "there", time.Second)), want: Foreign},
-		{name: "same legacy mark", setUp: "create", marks: with(annotations{ownerKey: us.Legacy}), want: Update},
-		{name: "other legacy mark", setUp: "create", marks: with(annotations{ownerKey: "manifests/other"}), want: Foreign},
-		{name: "unclaimed", setUp: "create", marks: with(annotations{ownerKey: unclaimed}), want: Update},
+		{name: "same legacy mark", setUp: "create", marks: with(annotations{hold.OwnerKey: us.Legacy}), want: Update},
+		{name: "other legacy mark", setUp: "create", marks: with(annotations{hold.OwnerKey: "manifests/other"}), want: Foreign},
+		{name: "unclaimed", setUp: "create", marks: with(annotations{hold.OwnerKey: hold.Unclaimed}), want: Update},
 		{name: "taken by a release", marks: with(helms("app")), intent: once, want: Foreign},
 		{name: "shared namespace", ref: namespace, setUp: "create", marks: with(marked(namespace, "them", "there")), want: Update},
 		{name: "unmarked namespace", ref: namespace, setUp: "create", marks: with(), want: Foreign},
@@ -146,12 +148,12 @@ func TestDecideAboutSomebodysWantedObject(t *testing.T) {
 }
 
 func TestDecideAboutDroppedObject(t *testing.T) {
-	ours, hold := marked(configMap, "us", "here"), marked(namespace, "us", "here")
+	ours, shared := marked(configMap, "us", "here"), marked(namespace, "us", "here")
 	abandon := Intent{Policy: PolicyAbandon}
 	check(t, []situation{
 		{name: "ours", setUp: "dropped", marks: with(ours), want: Delete},
-		{name: "legacy", setUp: "dropped", marks: with(annotations{ownerKey: us.Legacy}), want: Delete},
-		{name: "legacy, to a failed create", setUp: "create dropped", marks: with(annotations{ownerKey: us.Legacy}), want: Leave},
+		{name: "legacy", setUp: "dropped", marks: with(annotations{hold.OwnerKey: us.Legacy}), want: Delete},
+		{name: "legacy, to a failed create", setUp: "create dropped", marks: with(annotations{hold.OwnerKey: us.Legacy}), want: Leave},
 		{name: "unmarked", setUp: "dropped", marks: with(), want: Leave},
 		{name: "successor's", setUp: "dropped", marks: with(marked(configMap, "them", "here")), want: Leave},
 		{name: "abandoned", setUp: "dropped", marks: with(ours), intent: abandon, want: Release},
@@ -159,13 +161,13 @@ func TestDecideAboutDroppedObject(t *testing.T) {
 		{name: "plan not known", setUp: "dropped", marks: with(ours), intent: Intent{Unplanned: true}, want: Defer},
 		{name: "adopted", setUp: "dropped", marks: with(marked(configMap, "us", "here", adopted)), want: Delete},
 		{name: "adopted by a failed create", setUp: "create dropped", marks: with(marked(configMap, "us", "here", adopted)), want: Release},
-		{name: "sole hold", ref: namespace, setUp: "dropped", marks: with(hold), want: Delete},
-		{name: "one of two holds", ref: namespace, setUp: "dropped", marks: with(hold, marked(namespace, "them", "there")), want: Release},
-		{name: "shared with a release", ref: namespace, setUp: "dropped", marks: with(hold, helms("app")), want: Release},
-		{name: "abandoned hold", ref: namespace, setUp: "dropped", marks: with(hold), intent: abandon, want: Leave},
-		{name: "namespace of a wanted object", ref: namespace, setUp: "dropped", marks: with(hold), intent: Intent{Stay: []kube.Ref{configMap}}, want: Release},
+		{name: "sole hold", ref: namespace, setUp: "dropped", marks: with(shared), want: Delete},
+		{name: "one of two holds", ref: namespace, setUp: "dropped", marks: with(shared, marked(namespace, "them", "there")), want: Release},
+		{name: "shared with a release", ref: namespace, setUp: "dropped", marks: with(shared, helms("app")), want: Release},
+		{name: "abandoned hold", ref: namespace, setUp: "dropped", marks: with(shared), intent: abandon, want: Leave},
+		{name: "namespace of a wanted object", ref: namespace, setUp: "dropped", marks: with(shared), intent: Intent{Stay: []kube.Ref{configMap}}, want: Release},
 		{name: "release's", setUp: "release dropped", marks: with(helms("app")), want: Delete},
-		{name: "release's, kept", setUp: "release dropped", marks: with(helms("app"), annotations{resourcePolicyKey: " Keep"}), want: Leave},
+		{name: "release's, kept", setUp: "release dropped", marks: with(helms("app"), annotations{hold.ResourcePolicyKey: " Keep"}), want: Leave},
 		{name: "release's, taken", setUp: "release dropped", marks: with(helms("app"), marked(configMap, "them", "here")), want: Leave},
 		{name: "release's shared namespace", ref: namespace, setUp: "release dropped", marks: with(helms("app"), marked(namespace, "them", "here")), want: Release},
 	})
@@ -183,11 +185,11 @@ func TestRefusal(t *testing.T) {
 }
 
 func TestChartCRDsLeaveWhatOthersManage(t *testing.T) {
-	crds := ChartCRDs{Release: ReleaseName{"shared", "app"}, Update: true}
+	crds := ChartCRDs{Release: hold.ReleaseName{"shared", "app"}, Update: true}
 	for want, all := range map[Action][]kube.Fields{
 		Update: {{}, {"labels": kube.Fields{"helm.toolkit.fluxcd.io/name": "app"}}},
 		Leave: {
-			{"annotations": kube.Fields{releaseNameKey: "crds"}}, {"annotations": kube.Fields{ownerKey: "manifests/a"}},
+			{"annotations": kube.Fields{hold.ReleaseNameKey: "crds"}}, {"annotations": kube.Fields{hold.OwnerKey: "manifests/a"}},
 			{"labels": kube.Fields{"helm.toolkit.fluxcd.io/name": "crds"}}, {"labels": kube.Fields{"kustomize.toolkit.fluxcd.io/name": "crds"}},
 		},
 	} {
@@ -206,18 +208,5 @@ func TestDroppedNeedsNoScope(t *testing.T) {
 		"---\n{apiVersion: v1, kind: ConfigMap, metadata: {name: one}}")
 	if got := Dropped([]kube.Ref{role, inDefault, configMap}, documents); err != nil || !slices.Equal(got, []kube.Ref{configMap}) {
 		t.Fatal(got, err)
-	}
-}
-
-func TestOriginsAreDistinctLabelValues(t *testing.T) {
-	long := strings.Repeat("x", 80)
-	origins := []string{
-		Origin("team-a"), Origin("team a"), Origin("team/a"), Origin("ü"), Origin(long), Origin(long + "y"),
-		DefaultOrigin("default", "/a/root"), DefaultOrigin("default", "/b/root"), DefaultOrigin("other", "/a/root"), DefaultOrigin("_", `C:\`),
-	}
-	for i, origin := range origins {
-		if Origin(origin) != origin || slices.Index(origins, origin) != i {
-			t.Errorf("%q is no label value, or not the only one", origin)
-		}
 	}
 }

@@ -110,7 +110,8 @@ func (c *fakeCluster) Amend(_ context.Context, seen *kube.Object, patch kube.Fie
 		}
 		all := live.GetAnnotations()
 		for name, value := range patch["metadata"].(kube.Fields)["annotations"].(kube.Fields) {
-			if delete(all, name); value != nil {
+			delete(all, name)
+			if value != nil {
 				all[name] = value.(string)
 			}
 		}
@@ -136,4 +137,19 @@ func (c *fakeCluster) Insert(context.Context, *kube.Object, kube.WriteOptions) (
 
 func (c *fakeCluster) Find(context.Context, []kube.Ref, kube.Search, bool) map[kube.Ref][]*kube.Object {
 	return nil
+}
+
+func (*fakeCluster) NamespacedKinds(context.Context) ([]kube.Ref, error) {
+	return []kube.Ref{{APIVersion: "v1", Kind: "ConfigMap"}}, nil
+}
+
+func (c *fakeCluster) ListMetadata(_ context.Context, kind kube.Ref, _ metav1.ListOptions) (found []kube.Object, err error) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	for ref, live := range c.objects {
+		if ref.Kind == kind.Kind && ref.Namespace == kind.Namespace {
+			found = append(found, *live.DeepCopy())
+		}
+	}
+	return found, nil
 }

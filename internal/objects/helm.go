@@ -5,13 +5,17 @@ import (
 	"fmt"
 
 	"github.com/capt-project/terraform-provider-capt/internal/kube"
+	"github.com/capt-project/terraform-provider-capt/internal/objects/drift"
+	"github.com/capt-project/terraform-provider-capt/internal/objects/dryrun"
+	"github.com/capt-project/terraform-provider-capt/internal/objects/hold"
+	"github.com/capt-project/terraform-provider-capt/internal/objects/tenant"
 )
 
 // ClearForHelm decides about the objects that Helm is about to write, and prepares those that exist: it moves the marks
 // of those that are taken over, clears obstacles, and changes the intent's objects to keep what an autoscaler manages.
 // Helm must not write those that are to be left.
 func ClearForHelm(ctx context.Context, cluster Cluster, in Intent) (left ChangeSet, err error) {
-	in.Drift = DriftPolicy{Mode: DriftOff}
+	in.Drift = drift.Policy{Mode: drift.Off}
 	in.Stay = kube.Without(in.Inventory.Refs, kube.RefsOf(in.Want))
 	snapshot, err := Observe(ctx, cluster, in)
 	if err != nil {
@@ -27,40 +31,61 @@ func ClearForHelm(ctx context.Context, cluster Cluster, in Intent) (left ChangeS
 	return e.changes.With(Leave), nil
 }
 
-func (e *execution) clearForHelm(ctx context.Context, change Change) error {
+func (e *execution) clearForHelm(ctx context.Context, change *Change) error {
 	if change.Action == Update {
 		var adopted map[string]string
 		if e.Holder.Unfinished {
-			adopted = map[string]string{adoptedKey: "true"}
+			adopted = map[string]string{hold.AdoptedKey: "true"}
 		}
-		if err := e.amend(ctx, change.Ref, annotationPatch(change.unmark, adopted)); err != nil {
+		if err := e.amend(ctx, change.Ref, kube.AnnotationPatch(change.unmark, adopted)); err != nil {
 			return err
 		}
 	}
-	if change.Action == Leave {
+	live := e.latest[change.Ref.Identity()]
+	if change.Action == Leave || live == nil {
 		return nil
 	}
-	return e.makeRoom(ctx, change.want)
+	// Helm writes the intent's own object, so that is what changes.
+	if err := e.keepOthersFields(ctx, e.cluster, change.want, live); err != nil {
+		return err
+	}
+	return e.makeRoom(ctx, change.Ref, drift.WithoutObstacles(change.want, e.earlier[change.Ref.Identity()], live))
 }
 
-// DeleteHooks deletes the objects of a release's hook, which carry no mark. It refuses any that somebody holds.
-func DeleteHooks(ctx context.Context, cluster Cluster, holder Holder, refs []kube.Ref) error {
+// DeleteHooks deletes the objects of a release's hook, which carry no mark. It refuses any that somebody holds, and
+// returns those that the gate keeps.
+func DeleteHooks(ctx context.Context, cluster Cluster, holder hold.Holder, refs []kube.Ref) (left ChangeSet, err error) {
+	// The release's own objects count as tenants, since it still wants them.
+	hooks := gate{cluster: cluster, tenants: tenant.Search{AnyCustomObject: true}}
 	for _, ref := range refs {
-		err := whileContended(func() error {
+		var ruled ruling
+		err := kube.WhileContended(func() error {
 			live, err := cluster.Get(ctx, ref)
 			if live == nil {
 				return err
 			}
-			if rival := holder.rival(live); rival != "" {
+			if rival := holder.Rival(live); rival != "" {
 				return Held("%s is a hook of the chart, but belongs to %s; rename one of them", ref, rival)
 			}
-			LogDecision(ctx, ref.String(), string(Delete), "is a hook whose policy asks for that")
-			_, err = cluster.Delete(ctx, live, false)
+			ruled, err = hooks.delete(ctx, Change{Ref: ref}.Is(Delete, "is a hook whose policy asks for that"), live)
+			ChangeSet{ruled.Change}.Log(ctx)
 			return err
 		})
 		if err != nil {
-			return err
+			return left, err
+		}
+		if ruled.Action == Release {
+			left = append(left, ruled.Change)
 		}
 	}
-	return nil
+	return left, nil
+}
+
+// ForecastHook tells whether the server would refuse to create a hook's object.
+func ForecastHook(ctx context.Context, cluster Cluster, hook *kube.Object) (fault error) {
+	effect := Effect{Change: Change{Ref: kube.RefOf(hook)}}
+	effect.Learn(dryrun.Ask(ctx, func(ctx context.Context) (*kube.Object, error) {
+		return cluster.Insert(ctx, hook, kube.WriteOptions{Manager: hold.HelmFieldManager, DryRun: true})
+	}))
+	return effect.Fault
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/hashicorp/terraform-plugin-log/tflog"
 
 	"github.com/capt-project/terraform-provider-capt/internal/kube"
+	"github.com/capt-project/terraform-provider-capt/internal/objects/hold"
 )
 
 // journalBatch keeps a journal well within the 256 KiB that an object's annotations may have.
@@ -31,7 +32,7 @@ type journal struct {
 // newJournal gets the indexes of the changes in the order in which they are made.
 func newJournal(e *execution, order []int) *journal {
 	j := &journal{execution: e, listed: refSet{}, carriers: refSet{}}
-	if e.Holder.isRelease() || len(e.Want) == 0 {
+	if e.Holder.IsRelease() || len(e.Want) == 0 {
 		return j
 	}
 	// What an earlier run left comes first: the journal that led to it may be overwritten.
@@ -40,7 +41,7 @@ func newJournal(e *execution, order []int) *journal {
 		live := e.snapshot.live(change.Ref)
 		switch {
 		case e.inventory.has(change.Ref) && !e.Holder.Unfinished:
-		case !change.IsWanted() && change.Action != Leave, live != nil && e.Holder.holds(live):
+		case !change.IsWanted() && change.Action != Leave, live != nil && e.Holder.Holds(live):
 			found = append(found, change.Ref)
 		}
 	}
@@ -61,7 +62,8 @@ func (j *journal) lacks(change Change) bool {
 // cover makes sure that a journal lists the object before it is written. The first object of all needs none.
 func (j *journal) cover(ctx context.Context, change Change) error {
 	for j.lacks(change) {
-		if wrote, err := j.writeBatch(ctx); err != nil || !wrote {
+		wrote, err := j.writeBatch(ctx)
+		if err != nil || !wrote {
 			return err
 		}
 	}
@@ -81,7 +83,8 @@ func (j *journal) writeBatch(ctx context.Context) (wrote bool, err error) {
 	batch := j.unlisted[:min(len(j.unlisted), journalBatch)]
 	candidates := j.candidates()
 	for _, carrier := range candidates[:min(len(candidates), carriersTried)] {
-		if wrote, err = j.writeOn(ctx, carrier, batch); wrote {
+		wrote, err = j.writeOn(ctx, carrier, batch)
+		if wrote {
 			j.carriers[carrier.Identity()] = true
 			for _, ref := range batch {
 				j.listed[ref.Identity()] = true
@@ -97,9 +100,9 @@ func (j *journal) writeBatch(ctx context.Context) (wrote bool, err error) {
 // first. Of an unfinished create it finds the first object.
 func (j *journal) candidates() (refs []kube.Ref) {
 	for _, change := range j.changes {
-		ref, live := change.Ref, j.latest[change.Ref.Identity()]
-		findable := j.listed.has(ref) || j.inventory.has(ref) && !j.Holder.Unfinished || j.first != nil && *j.first == ref
-		if findable && live != nil && live.GetDeletionTimestamp() == nil && j.Holder.holds(live) && !j.carriers.has(ref) {
+		ref := change.Ref
+		isUsable := j.holdsNow(ref) && j.latest[ref.Identity()].GetDeletionTimestamp() == nil
+		if isUsable && j.isFindable(ref) && !j.carriers.has(ref) {
 			refs = append(refs, ref)
 		}
 	}
@@ -109,14 +112,21 @@ func (j *journal) candidates() (refs []kube.Ref) {
 	return kube.Union(lasting, refs)
 }
 
+func (j *journal) isFindable(ref kube.Ref) bool {
+	isInState := j.inventory.has(ref) && !j.Holder.Unfinished
+	isFirst := j.first != nil && *j.first == ref
+	return isInState || isFirst || j.listed.has(ref)
+}
+
 func (j *journal) writeOn(ctx context.Context, carrier kube.Ref, batch []kube.Ref) (wrote bool, err error) {
-	note := map[string]string{journalPrefix + j.Holder.ID: encode(batch)}
-	err = whileContended(func() error {
-		if live := j.latest[carrier.Identity()]; live == nil || !j.Holder.holds(live) {
+	note := map[string]string{hold.JournalPrefix + j.Holder.ID: hold.Encode(batch)}
+	err = kube.WhileContended(func() error {
+		if live := j.latest[carrier.Identity()]; live == nil || !j.Holder.Holds(live) {
 			return nil
 		}
-		err := j.amend(ctx, carrier, annotationPatch(nil, note))
-		if wrote = err == nil && j.latest[carrier.Identity()] != nil; !isContended(err) {
+		err := j.amend(ctx, carrier, kube.AnnotationPatch(nil, note))
+		wrote = err == nil && j.latest[carrier.Identity()] != nil
+		if !kube.IsContended(err) {
 			return err
 		}
 		return j.readAgain(ctx, carrier, err)
@@ -131,7 +141,7 @@ func (j *journal) writeOn(ctx context.Context, carrier kube.Ref, batch []kube.Re
 // version, so that the write to it conflicts too and is decided again.
 func (j *journal) readAgain(ctx context.Context, carrier kube.Ref, conflict error) error {
 	live, err := j.cluster.Get(ctx, carrier)
-	if err != nil || live == nil || !j.Holder.holds(live) {
+	if err != nil || live == nil || !j.Holder.Holds(live) {
 		return err
 	}
 	j.latest[carrier.Identity()] = live
@@ -141,28 +151,39 @@ func (j *journal) readAgain(ctx context.Context, carrier kube.Ref, conflict erro
 // tidy removes the journals of earlier runs, whose objects are now gone, in state or listed again. This run's must
 // outlive it, since state is saved later. A journal that stays does no harm.
 func (j *journal) tidy(ctx context.Context) {
-	if j.Holder.isRelease() || len(j.unlisted) > 1 {
+	if j.Holder.IsRelease() || len(j.unlisted) > 1 {
 		return
 	}
 	for _, change := range j.changes {
-		live := j.latest[change.Ref.Identity()]
-		if live == nil || !change.IsWanted() || !j.Holder.holds(live) {
+		if !change.IsWanted() || !j.holdsNow(change.Ref) {
 			continue
 		}
-		var keys []string
-		for id := range byHolder[[]kube.Ref](live, journalPrefix) {
-			isOurs := id == j.Holder.ID
-			if isOurs && !j.carriers.has(change.Ref) || !isOurs && (j.inherited[id] || !change.Ref.IsNamespace()) {
-				keys = append(keys, journalPrefix+id)
-			}
+		keys := j.outdatedOn(j.latest[change.Ref.Identity()])
+		if len(keys) == 0 {
+			continue
 		}
-		for _, id := range j.inheritedIDs() {
-			if kube.Annotation(live, unfinishedPrefix+id) != "" {
-				keys = append(keys, unfinishedPrefix+id)
-			}
-		}
-		if len(keys) > 0 && j.amend(ctx, change.Ref, annotationPatch(keys, nil)) != nil {
+		if err := j.amend(ctx, change.Ref, kube.AnnotationPatch(keys, nil)); err != nil {
 			tflog.Debug(ctx, "an old journal stays on "+change.Ref.String())
 		}
 	}
+}
+
+// outdatedOn returns the annotations that earlier runs have left on an object of ours.
+func (j *journal) outdatedOn(live *kube.Object) (keys []string) {
+	ref := kube.RefOf(live)
+	for id := range hold.JournalsOn(live) {
+		isOutdated := j.inherited[id] || !ref.IsNamespace()
+		if id == j.Holder.ID {
+			isOutdated = !j.carriers.has(ref)
+		}
+		if isOutdated {
+			keys = append(keys, hold.JournalPrefix+id)
+		}
+	}
+	for _, id := range j.inheritedIDs() {
+		if kube.Annotation(live, hold.UnfinishedPrefix+id) != "" {
+			keys = append(keys, hold.UnfinishedPrefix+id)
+		}
+	}
+	return keys
 }

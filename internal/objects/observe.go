@@ -9,6 +9,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
 	"github.com/capt-project/terraform-provider-capt/internal/kube"
+	"github.com/capt-project/terraform-provider-capt/internal/objects/hold"
 )
 
 // Snapshot is what the cluster showed of a resource's objects, and of those that their marks lead to.
@@ -67,15 +68,15 @@ func Observe(ctx context.Context, cluster Cluster, in Intent) (Snapshot, error) 
 }
 
 // search says when the holder's objects are listed. One release by itself never is, whatever else has Helm's label.
-func (h Holder) search() kube.Search {
-	if h.isRelease() {
-		return kube.Search{Selector: managedByLabel + "=Helm", Callers: 2, Spare: 50}
+func (o *observer) search() kube.Search {
+	if o.Holder.IsRelease() {
+		return kube.Search{Selector: hold.ManagedByLabel + "=Helm", Callers: 2, Spare: 50}
 	}
 	return kube.Search{Objects: 20, Spare: 4}
 }
 
 func (o *observer) readAll(ctx context.Context, refs []kube.Ref, followed bool) ([]Observed, error) {
-	listed := o.cluster.Find(ctx, refs, o.Holder.search(), !o.isRefresh)
+	listed := o.cluster.Find(ctx, refs, o.search(), !o.isRefresh)
 	return kube.Each(ctx, refs, func(ctx context.Context, ref kube.Ref) (Observed, error) {
 		found, err := o.read(ctx, ref, listed)
 		// Another holder's marks may lead where we have no rights.
@@ -100,8 +101,12 @@ func (o *observer) read(ctx context.Context, ref kube.Ref, listed map[kube.Ref][
 	} else if len(answer) > 0 {
 		found.Live = answer[0]
 	}
-	if found.Live == nil || want == nil || o.Holder.Unfinished || o.Holder.rival(found.Live) != "" {
+	if found.Live == nil || want == nil {
 		return found, err
+	}
+	// Such an object is written or left whatever it holds.
+	if o.Holder.Unfinished || o.Holder.Rival(found.Live) != "" {
+		return found, nil
 	}
 	found.Drift, err = o.driftOf(ctx, want, found.Live)
 	return found, err
@@ -109,18 +114,18 @@ func (o *observer) read(ctx context.Context, ref kube.Ref, listed map[kube.Ref][
 
 // leadsFrom returns the objects that an object's annotations point to, as far as they may matter to the holder.
 func (o *observer) leadsFrom(live *kube.Object) (leads []kube.Ref) {
-	if live == nil || o.Holder.isRelease() {
+	if live == nil || o.Holder.IsRelease() {
 		return nil
 	}
 	sameOrigin := false
-	for _, m := range marksOn(live) {
+	for _, m := range hold.MarksOn(live) {
 		sameOrigin = sameOrigin || m.Origin == o.Holder.Origin
 		contested := !o.Holder.Is(m.ID) && !kube.RefOf(live).IsNamespace()
 		if m.First != nil && (contested || o.Holder.Unfinished) {
 			leads = append(leads, *m.First)
 		}
 	}
-	for id, journal := range byHolder[[]kube.Ref](live, journalPrefix) {
+	for id, journal := range hold.JournalsOn(live) {
 		if o.Holder.Is(id) || o.Holder.Unfinished && sameOrigin {
 			leads = append(leads, journal...)
 		}

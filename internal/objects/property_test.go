@@ -12,11 +12,12 @@ import (
 	"time"
 
 	"github.com/capt-project/terraform-provider-capt/internal/kube"
+	"github.com/capt-project/terraform-provider-capt/internal/objects/hold"
 )
 
 // instance is what Terraform's state has of a resource.
 type instance struct {
-	holder    Holder
+	holder    hold.Holder
 	inventory Inventory
 	applied   []*kube.Object
 }
@@ -47,7 +48,8 @@ func (r *player) run(in instance, want []*kube.Object) (*instance, error) {
 	timeout := time.Hour * time.Duration(1_000_000-r.cluster.version)
 	intent := Intent{Holder: in.holder, Inventory: in.inventory, Want: want, Before: in.applied, Timeout: timeout}
 	result, err := Apply(r.t.Context(), r.cluster, intent)
-	if in.inventory = result.Inventory; err == nil {
+	in.inventory = result.Inventory
+	if err == nil {
 		err = Finish(r.t.Context(), r.cluster, in.holder, result)
 	}
 	if err == nil {
@@ -57,13 +59,14 @@ func (r *player) run(in instance, want []*kube.Object) (*instance, error) {
 }
 
 func (r *player) apply(want []*kube.Object, createFirst bool) error {
-	from, replaced := instance{holder: Holder{ID: NewID(), Origin: r.origin, Unfinished: true}}, r.state
+	from, replaced := instance{holder: hold.Holder{ID: hold.NewID(), Origin: r.origin, Unfinished: true}}, r.state
 	if r.state != nil && !createFirst {
 		from, replaced = *r.state, nil
 	}
 	next, err := r.run(from, want)
 	if !r.killed && len(next.inventory.Refs) > 0 {
-		if r.state = next; replaced != nil {
+		r.state = next
+		if replaced != nil {
 			r.deposed = append(r.deposed, replaced)
 		}
 	}
@@ -104,7 +107,8 @@ func (r *player) fault(kind string, nth int) {
 	r.cluster.beforeWrite = func() error {
 		mu.Lock()
 		defer mu.Unlock()
-		if writes++; r.killed || writes == nth && kind == "fail" {
+		writes++
+		if r.killed || writes == nth && kind == "fail" {
 			return errFault
 		}
 		return nil
@@ -124,7 +128,7 @@ func (r *player) fault(kind string, nth int) {
 func (c *fakeCluster) heldBy(origin string) map[kube.Ref]string {
 	held := map[kube.Ref]string{}
 	for ref, live := range c.objects {
-		if slices.ContainsFunc(marksOn(live), func(m mark) bool { return m.Origin == origin }) {
+		if slices.ContainsFunc(hold.MarksOn(live), func(m hold.Mark) bool { return m.Origin == origin }) {
 			held[ref] = string(live.GetUID())
 		}
 	}
@@ -161,7 +165,7 @@ func (r *player) step(random *rand.Rand, other *player) (done string) {
 		if ours[ref] != "" && (live == nil || string(live.GetUID()) != ours[ref]) {
 			r.t.Errorf("%s deleted %s", done, ref)
 		}
-		if err == nil && (live == nil || !r.state.holder.holds(live) || kube.Text(live, "data", "text") != kube.Text(object, "data", "text")) {
+		if err == nil && (live == nil || !r.state.holder.Holds(live) || kube.Text(live, "data", "text") != kube.Text(object, "data", "text")) {
 			r.t.Errorf("%s succeeded without %s", done, ref)
 		}
 	}
@@ -182,11 +186,14 @@ func (r *player) catchUp(want []*kube.Object, err error) string {
 	if want == nil {
 		return fmt.Sprint(", and again: ", r.destroy())
 	}
-	creates := slices.Collect(maps.Values(byHolder[unfinishedCreate](r.cluster.objects[namespace], unfinishedPrefix)))
-	finished := !slices.ContainsFunc(creates, func(c unfinishedCreate) bool { return c.Origin == r.origin })
-	stateless := slices.ContainsFunc(slices.Collect(maps.Values(r.cluster.objects)), func(live *kube.Object) bool {
-		return slices.ContainsFunc(marksOn(live), func(m mark) bool { return m.Origin == r.origin && !r.knows(m.ID) })
-	})
+	stateless, finished := false, false
+	for _, live := range r.cluster.objects {
+		for _, m := range hold.MarksOn(live) {
+			if m.Origin == r.origin && !r.knows(m.ID) {
+				stateless, finished = true, finished || !r.isUnfinished(m.ID)
+			}
+		}
+	}
 	switch {
 	case stateless && finished:
 		err = r.apply(want, true)
@@ -196,6 +203,15 @@ func (r *player) catchUp(want []*kube.Object, err error) string {
 		return ""
 	}
 	return fmt.Sprint(", and again: ", err)
+}
+
+func (r *player) isUnfinished(id string) bool {
+	for holder, create := range hold.UnfinishedCreatesOn(r.cluster.objects[namespace]) {
+		if holder == id || slices.Contains(create.Continues, id) {
+			return true
+		}
+	}
+	return false
 }
 
 func (r *player) knows(id string) bool {
@@ -232,7 +248,8 @@ func TestOfTwoRacersOneLoses(t *testing.T) {
 		a, b := &player{t: t, cluster: cluster, origin: "a"}, &player{t: t, cluster: cluster, origin: "b"}
 		writes, errB := 0, error(nil)
 		cluster.beforeWrite = func() error {
-			if writes++; writes == nth {
+			writes++
+			if writes == nth {
 				errB = b.apply(documents("b", "x"), false)
 			}
 			return nil
@@ -252,7 +269,7 @@ func TestDeletionLosesToATakeOver(t *testing.T) {
 	}
 	cluster.beforeWrite = func() error {
 		cluster.beforeWrite = nil
-		_, err := Apply(t.Context(), cluster, Intent{Holder: Holder{ID: "b", Origin: "b"}, Want: documents("b", "x")[1:], Take: TakeOnce})
+		_, err := Apply(t.Context(), cluster, Intent{Holder: hold.Holder{ID: "b", Origin: "b"}, Want: documents("b", "x")[1:], Take: TakeOnce})
 		return err
 	}
 	if err := a.destroy(); err != nil || len(cluster.heldBy("b")) != 1 {

@@ -4,11 +4,12 @@ import (
 	"context"
 	"fmt"
 	"regexp"
-	"strings"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
 	"github.com/capt-project/terraform-provider-capt/internal/kube"
+	"github.com/capt-project/terraform-provider-capt/internal/objects/drift"
+	"github.com/capt-project/terraform-provider-capt/internal/objects/hold"
 )
 
 // The server gives an immutable field the same code as any other fault.
@@ -20,7 +21,7 @@ func isAboutImmutability(err error) bool {
 
 // reasonNotToRecreate says why recreate_immutable does not apply to an object, or is "".
 func (in Intent) reasonNotToRecreate(live *kube.Object) string {
-	own, held := in.Holder.markOn(live)
+	own, held := in.Holder.MarkOn(live)
 	switch {
 	case HoldsData(kube.RefOf(live)), kube.Text(live, "spec", "persistentVolumeClaimRetentionPolicy", "whenDeleted") == "Delete":
 		return "It is not recreated, since data would go with it."
@@ -34,36 +35,55 @@ func (in Intent) reasonNotToRecreate(live *kube.Object) string {
 
 // HoldsData tells whether deleting an object loses more than its text.
 func HoldsData(ref kube.Ref) bool {
-	return isFoundation(ref) || IsClaim(ref) || ref.APIVersion == "v1" && ref.Kind == "PersistentVolume"
+	return ref.IsFoundation() || ref.IsVolumeClaim() || ref.APIVersion == "v1" && ref.Kind == "PersistentVolume"
 }
 
-// recreate answers the refusal of a change as immutable. It deletes only what the server would accept again.
-func (e *execution) recreate(ctx context.Context, change Change, refusal error) error {
-	identity := change.Ref.Identity()
-	live := e.latest[identity]
-	if reason := e.reasonNotToRecreate(live); reason != "" {
+// decideRefused answers the server's refusal of a write, for a forecast and an apply alike. It returns nil if the
+// object is to be deleted and created, which it is only if the server would accept it again.
+func (d *decider) decideRefused(ctx context.Context, cluster Cluster, change Change, live *kube.Object, refusal error) error {
+	if !d.RecreateImmutable || change.Action != Update || !isAboutImmutability(refusal) {
+		return refusal
+	}
+	if reason := d.reasonNotToRecreate(live); reason != "" {
 		return fmt.Errorf("%w\n%s", refusal, reason)
 	}
 	// The server validates an object before it finds that one of its name exists.
-	if _, err := e.cluster.Insert(ctx, stated(change.want), kube.WriteOptions{Manager: kube.FieldManager, Strict: true, DryRun: true}); err != nil && !apierrors.IsAlreadyExists(err) {
+	_, err := cluster.Insert(ctx, drift.Stated(change.want), kube.WriteOptions{Manager: kube.FieldManager, Strict: true, DryRun: true})
+	if err != nil && !apierrors.IsAlreadyExists(err) {
 		return fmt.Errorf("%w\nIt is not recreated, since its successor would be refused: %w", refusal, err)
 	}
-	LogDecision(ctx, change.Ref.String(), "recreate", "has an immutable field that differs")
-	if _, err := e.cluster.Delete(ctx, live, e.Removal.Foreground); err != nil {
+	return nil
+}
+
+func (e *execution) writeOrRecreate(ctx context.Context, change Change) error {
+	refusal := e.write(ctx, change)
+	if refusal == nil {
+		return nil
+	}
+	live := e.latest[change.Ref.Identity()]
+	if err := e.decideRefused(ctx, e.cluster, change, live, refusal); err != nil {
+		return err
+	}
+	return e.recreate(ctx, change, live)
+}
+
+func (e *execution) recreate(ctx context.Context, change Change, live *kube.Object) error {
+	const reason = "has an immutable field that differs"
+	LogDecision(ctx, change.Ref.String(), "recreate", reason)
+	if _, err := e.gate(e.cluster).delete(ctx, change.Is(Delete, reason), live); err != nil {
 		return err
 	}
 	change.Action, change.mark.Adopted = Create, false
 	if err := e.write(ctx, change); err != nil {
 		return err
 	}
+	// The trail to other objects must not end with this one.
 	journals := map[string]string{}
-	for key, value := range live.GetAnnotations() {
-		if strings.HasPrefix(key, journalPrefix) {
-			journals[key] = value
-		}
+	for id, journal := range hold.JournalsOn(live) {
+		journals[hold.JournalPrefix+id] = hold.Encode(journal)
 	}
 	if len(journals) == 0 {
 		return nil
 	}
-	return e.amend(ctx, change.Ref, annotationPatch(nil, journals))
+	return e.amend(ctx, change.Ref, kube.AnnotationPatch(nil, journals))
 }

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/capt-project/terraform-provider-capt/internal/kube"
+	"github.com/capt-project/terraform-provider-capt/internal/objects/hold"
 )
 
 // removeDropped deletes and releases what is not wanted, last first, and waits after each stage until it is gone.
@@ -51,7 +52,7 @@ func (e *execution) forgetTerminating(ctx context.Context, indexes []int) error 
 			return err
 		}
 		if live != nil && live.GetDeletionTimestamp() != nil {
-			e.changes[i] = e.changes[i].is(Leave, "is still terminating, and is forgotten as forget_if_terminating allows").warning()
+			e.changes[i] = e.changes[i].Is(Leave, "is still terminating, and is forgotten as forget_if_terminating allows").warning()
 		}
 	}
 	return nil
@@ -61,7 +62,7 @@ func (e *execution) forgetTerminating(ctx context.Context, indexes []int) error 
 func (e *execution) journalsLast(indexes []int) (waves [][]int) {
 	var plain, carriers []int
 	for _, i := range indexes {
-		if len(byHolder[[]kube.Ref](e.snapshot.live(e.changes[i].Ref), journalPrefix)) > 0 {
+		if len(hold.JournalsOn(e.snapshot.live(e.changes[i].Ref))) > 0 {
 			carriers = append(carriers, i)
 		} else {
 			plain = append(plain, i)
@@ -75,33 +76,61 @@ func (e *execution) stageOf(ref kube.Ref) int {
 	switch {
 	case e.Removal.Stage != nil:
 		return e.Removal.Stage(ref)
-	case isFoundation(ref):
+	case ref.IsFoundation():
 		return 2
-	case !isCustom(ref):
+	case !ref.IsCustom():
 		return 1
 	}
 	return 0
 }
 
-func (e *execution) delete(ctx context.Context, ref kube.Ref) error {
-	if live := e.latest[ref.Identity()]; live != nil && e.Removal.Prepare != nil {
-		patch, err := e.Removal.Prepare(ctx, live)
-		if err == nil && patch != nil {
-			err = e.amend(ctx, ref, patch)
-		}
-		if err != nil {
-			return err
-		}
+// delete replaces the change if the gate keeps the object.
+func (e *execution) delete(ctx context.Context, change *Change) error {
+	if err := e.prepareDeletion(ctx, change.Ref); err != nil {
+		return err
 	}
-	live := e.latest[ref.Identity()]
+	identity := change.Ref.Identity()
+	live := e.latest[identity]
 	if live == nil || live.GetDeletionTimestamp() != nil {
 		return nil
 	}
-	gone, err := e.cluster.Delete(ctx, live, e.Removal.Foreground)
-	if gone {
-		e.latest[ref.Identity()] = nil
+	gate := e.gate(e.cluster)
+	ruled, err := gate.delete(ctx, *change, live)
+	if ruled.gone {
+		e.latest[identity] = nil
 	}
-	return err
+	if err != nil || ruled.Action == Delete {
+		return err
+	}
+	*change = ruled.Change
+	ChangeSet{*change}.Log(ctx)
+	if err := e.release(ctx, *change); err != nil {
+		return err
+	}
+	if ruled.tenant != nil {
+		e.Waitlist.add(gate, e.latest[identity], ruled.tenant.Ref)
+	}
+	return nil
+}
+
+func (e *execution) prepareDeletion(ctx context.Context, ref kube.Ref) error {
+	live := e.latest[ref.Identity()]
+	if live == nil || e.Removal.Prepare == nil {
+		return nil
+	}
+	patch, err := e.Removal.Prepare(ctx, live)
+	if err != nil || patch == nil {
+		return err
+	}
+	return e.amend(ctx, ref, patch)
+}
+
+func (e *execution) release(ctx context.Context, change Change) error {
+	var left map[string]string
+	if change.unclaims {
+		left = hold.Mark{ID: hold.Unclaimed}.Annotations(change.Ref)
+	}
+	return e.amend(ctx, change.Ref, kube.AnnotationPatch(change.unmark, left))
 }
 
 func (e *execution) waitGone(ctx context.Context, objects []*kube.Object) error {

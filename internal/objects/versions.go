@@ -32,8 +32,10 @@ func useServedVersion(ctx context.Context, cluster Cluster, object *kube.Object)
 	if !isResourceSet(ref) {
 		return nil
 	}
-	for _, ref.APIVersion = range []string{ref.APIVersion, newerResourceSets, olderResourceSets} {
-		if served, err := cluster.Serves(ctx, ref); served || err != nil {
+	for _, version := range []string{ref.APIVersion, newerResourceSets, olderResourceSets} {
+		ref.APIVersion = version
+		served, err := cluster.Serves(ctx, ref)
+		if served || err != nil {
 			object.SetAPIVersion(ref.APIVersion)
 			return err
 		}

@@ -21,7 +21,7 @@ var ranks = map[string]int{
 }
 
 func rankOf(ref kube.Ref) int {
-	if isCustom(ref) {
+	if ref.IsCustom() {
 		return 0
 	}
 	return ranks[ref.Kind]
@@ -71,7 +71,8 @@ func (e *execution) carryOutAll(ctx context.Context, indexes []int) error {
 		mu.Lock()
 		alone := e.fork(e.changes[i].Ref)
 		mu.Unlock()
-		if err = alone.carryOut(ctx, i); err != nil {
+		err = alone.carryOut(ctx, i)
+		if err != nil {
 			failed.Store(true)
 		}
 		mu.Lock()

@@ -210,11 +210,11 @@ func TestFastPathAnswersForManifestsAsTheFrameworkDoes(t *testing.T) {
 			"wait": true, "timeout": 300, "take_ownership": false, "defer_unserved": false, "foreground_deletion": false, "deletion_policy": "delete", "forget_if_unreachable": false}`,
 		private: `{"applied": true}`,
 	}, map[variant]string{
-		{}:                                    "UVRPP",
-		{state: `"out_of_sync": ["drifted"]`}: "UVRPP",
-		{state: `"wait": false`}:              "UVRPP",
-		{config: `"yaml": "{apiVersion: v1, kind: Secret, metadata: {name: b}}"`}: "UVRPP",
-		{config: `"drift": {"mode": "off"}`}:                                      "URPP",
+		{}:                                    "UVP",
+		{state: `"out_of_sync": ["drifted"]`}: "UV",
+		{state: `"wait": false`}:              "UV",
+		{config: `"yaml": "{apiVersion: v1, kind: Secret, metadata: {name: b}}"`}: "UV",
+		{config: `"drift": {"mode": "off"}`}:                                      "U",
 	})
 }
 
@@ -240,13 +240,13 @@ func TestFastPathAnswersForARecordSetAsTheFrameworkDoes(t *testing.T) {
 		private: `{"claims": [` + newZone(t) + `]}`,
 	}, map[variant]string{
 		{}:                                       "UVRPP",
-		{config: `"deletion_policy": "protect"`}: "URPP",
-		{state: `"status": "pending"`}:           "UVRPP",
-		{state: `"ttl": 60`}:                     "UVRPP",
-		{state: `"rdata": ["192.0.2.1"]`}:        "UVRPP",
-		{config: `"rdata": ["192.0.2.1"]`}:       "UVRPP",
-		{config: `"rdata": ["no address"]`}:      "URPP",
-		{config: `"on_conflict": "other"`}:       "URPP",
+		{config: `"deletion_policy": "protect"`}: "UR",
+		{state: `"status": "pending"`}:           "UV",
+		{state: `"ttl": 60`}:                     "UVR",
+		{state: `"rdata": ["192.0.2.1"]`}:        "UV",
+		{config: `"rdata": ["192.0.2.1"]`}:       "UVR",
+		{config: `"rdata": ["no address"]`}:      "UR",
+		{config: `"on_conflict": "other"`}:       "UR",
 		{config: `"rdata": null, "alias": {"name": "b.example.test", "zone_id": "Z1"}`}: "UR",
 	})
 }
@@ -262,11 +262,11 @@ func TestFastPathAnswersForRecordsAsTheFrameworkDoes(t *testing.T) {
 		private: `{"sets": {"a": [` + newZone(t) + `]}}`,
 	}, map[variant]string{
 		{}:                                "UVRPP",
-		{state: `"status": "pending"`}:    "UVRPP",
-		{state: `"on_conflict": "merge"`}: "UVRPP",
-		{state: records(`"rdata": ["192.0.2.1"]`)}:                                "UVRPP",
-		{config: `"records": {}`}:                                                 "URPP",
-		{config: records(`"alias": {"name": "b.example.test", "zone_id": "Z1"}`)}: "URPP",
+		{state: `"status": "pending"`}:    "UV",
+		{state: `"on_conflict": "merge"`}: "UVR",
+		{state: records(`"rdata": ["192.0.2.1"]`)}:                                "UV",
+		{config: `"records": {}`}:                                                 "UR",
+		{config: records(`"alias": {"name": "b.example.test", "zone_id": "Z1"}`)}: "UR",
 	})
 }
 

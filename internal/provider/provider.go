@@ -38,7 +38,9 @@ import (
 	"github.com/capt-project/terraform-provider-capt/internal/provider/kubeconfig"
 	"github.com/capt-project/terraform-provider-capt/internal/provider/lookup"
 	"github.com/capt-project/terraform-provider-capt/internal/provider/manifests"
+	"github.com/capt-project/terraform-provider-capt/internal/provider/patch"
 	"github.com/capt-project/terraform-provider-capt/internal/provider/shared"
+	"github.com/capt-project/terraform-provider-capt/internal/provider/veiled"
 	"github.com/capt-project/terraform-provider-capt/internal/provider/workspace"
 	"github.com/capt-project/terraform-provider-capt/internal/release"
 )
@@ -55,7 +57,7 @@ func Serve(version string, debug bool) error {
 
 // NewServer returns the provider as one process of it would serve it.
 func NewServer(version string, surroundings shared.Surroundings) tfprotov6.ProviderServer {
-	return withFastPaths(newFramework(version, surroundings))
+	return veiled.New(withFastPaths(newFramework(version, surroundings)))
 }
 
 func newFramework(version string, surroundings shared.Surroundings) (tfprotov6.ProviderServer, *shared.Services) {
@@ -64,10 +66,16 @@ func newFramework(version string, surroundings shared.Surroundings) (tfprotov6.P
 }
 
 func withFastPaths(framework tfprotov6.ProviderServer, services *shared.Services) tfprotov6.ProviderServer {
-	return fastpath.New(framework, map[string]fastpath.Resource{
-		helm.TypeName: helm.Resource{Services: services}, dnsprovider.TypeName: dnsprovider.Resource{Services: services},
-		dnsprovider.RecordsTypeName: dnsprovider.Records{Services: services}, manifests.TypeName: manifests.Resource{Services: services},
-	})
+	return fastpath.New(framework, resources(services))
+}
+
+// resources is the one list of them.
+func resources(s *shared.Services) []resource.Resource {
+	return []resource.Resource{
+		helm.New(s), manifests.New(s), patch.New(s), addon.New(s), kubeconfig.New(s),
+		dnsprovider.Resource{Services: s}, dnsprovider.Records{Services: s},
+		aws.LinkedRole{Services: s}, aws.Guard{}, aws.Cleanup{Services: s}, aws.Settings{Services: s}, aws.Drain{Services: s},
+	}
 }
 
 type captProvider struct {
@@ -151,11 +159,12 @@ func dnsAttributes() shared.Attributes {
 
 func (p *captProvider) Configure(ctx context.Context, req provider.ConfigureRequest, resp *provider.ConfigureResponse) {
 	var config providerModel
-	if resp.Diagnostics.Append(req.Config.Get(ctx, &config)...); resp.Diagnostics.HasError() {
+	resp.Diagnostics.Append(req.Config.Get(ctx, &config)...)
+	if resp.Diagnostics.HasError() {
 		return
 	}
 	d := shared.NewDecoder(ctx, &resp.Diagnostics)
-	p.Run = claims.NewRun(p.NotesFolder())
+	p.Run = claims.NewRun(p.NotesFolder(), p.Command)
 	p.Origin = sync.OnceValue(func() string { return p.OriginOf(config.Owner.ValueString()) })
 	p.PlanDiff, p.StrictPlan = cmp.Or(diff.Mode(config.PlanDiff.ValueString()), diff.Safe), config.StrictPlan.ValueBool()
 	p.AWS, p.AWSUnknown = eks.New(shared.OrZero(shared.Object[eks.Settings](d, config.AWS))), !shared.IsKnown(ctx, config.AWS)
@@ -166,7 +175,8 @@ func (p *captProvider) Configure(ctx context.Context, req provider.ConfigureRequ
 	p.Clusters = kube.NewPool(p.AWS, fallback)
 	p.ClusterUnknown = !shared.IsKnown(ctx, config.Cluster) || p.AWSUnknown && shared.OrZero(fallback).EKS != nil
 	registries := chart.Registries(shared.Elements[[]chart.Registry](d, config.Registries))
-	if p.RegistriesUnknown = !shared.IsKnown(ctx, config.Registries); !p.RegistriesUnknown {
+	p.RegistriesUnknown = !shared.IsKnown(ctx, config.Registries)
+	if !p.RegistriesUnknown {
 		shared.Report(d.Diags, "", registries.Validate())
 	}
 	p.Releases = &release.Manager{Charts: chart.NewLoader(registries, p.AWS.RegistryLogin, chart.Cache{Root: p.CacheFolder, Command: p.Command})}
@@ -186,7 +196,8 @@ func (p *captProvider) dnsDrivers(settings dnsSettings) (drivers map[string]dns.
 		drivers["route53"] = route53.New(p.AWS.GlobalConfig)
 	}
 	if settings.RFC2136 != nil {
-		if drivers["rfc2136"], err = rfc2136.New(*settings.RFC2136); err != nil {
+		drivers["rfc2136"], err = rfc2136.New(*settings.RFC2136)
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -197,12 +208,7 @@ func (p *captProvider) dnsDrivers(settings dnsSettings) (drivers map[string]dns.
 }
 
 func (p *captProvider) Resources(context.Context) []func() resource.Resource {
-	return constructors[resource.Resource](
-		helm.Resource{Services: p.Services}, manifests.Resource{Services: p.Services}, addon.Resource{Services: p.Services},
-		kubeconfig.Resource{Services: p.Services}, dnsprovider.Resource{Services: p.Services}, aws.LinkedRole{Services: p.Services}, aws.Guard{},
-		aws.Cleanup{Services: p.Services}, aws.Settings{Services: p.Services}, aws.Drain{Services: p.Services}, manifests.Patch{Services: p.Services},
-		dnsprovider.Records{Services: p.Services},
-	)
+	return constructors(resources(p.Services)...)
 }
 
 func (p *captProvider) DataSources(context.Context) []func() datasource.DataSource {

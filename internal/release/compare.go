@@ -6,7 +6,7 @@ import (
 
 	"github.com/capt-project/terraform-provider-capt/internal/chart"
 	"github.com/capt-project/terraform-provider-capt/internal/input"
-	"github.com/capt-project/terraform-provider-capt/internal/objects"
+	"github.com/capt-project/terraform-provider-capt/internal/objects/drift"
 	"github.com/capt-project/terraform-provider-capt/internal/release/engine"
 )
 
@@ -25,7 +25,8 @@ func (op *operation) digestInputs() (string, error) {
 		}
 	}
 	var err error
-	if op.filesDigest, err = op.PostRender.DigestFiles(); op.filesDigest != "" {
+	op.filesDigest, err = op.PostRender.DigestFiles()
+	if op.filesDigest != "" {
 		identity = append(identity, op.filesDigest)
 	}
 	return input.Digest(identity, op.PostRender, op.Description, op.SubchartNotes, op.SkipCRDs, op.UpgradeCRDs), err
@@ -78,14 +79,14 @@ func (op *operation) differenceInRendering(revision *engine.Revision, values inp
 	if err != nil {
 		return "", err
 	}
-	installed, upgraded, err := op.session.Rehearse(loaded, values, revision)
+	installed, upgraded, err := op.session.DryRun(loaded, values, revision)
 	if err != nil {
 		return "", err
 	}
 	recorded, recordedErr := op.objectsOf(revision)
 	first, firstErr := op.objectsOf(installed)
 	second, secondErr := op.objectsOf(upgraded)
-	if err := errors.Join(recordedErr, firstErr, secondErr); err != nil || objects.IsRenderedBy(recorded, first, second) {
+	if err := errors.Join(recordedErr, firstErr, secondErr); err != nil || drift.IsRenderedBy(recorded, first, second) {
 		return "", err
 	}
 	return "the chart renders other objects than the revision has", nil

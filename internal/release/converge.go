@@ -9,6 +9,7 @@ import (
 	"github.com/hashicorp/terraform-plugin-log/tflog"
 
 	"github.com/capt-project/terraform-provider-capt/internal/chart"
+	"github.com/capt-project/terraform-provider-capt/internal/input"
 	"github.com/capt-project/terraform-provider-capt/internal/kube"
 	"github.com/capt-project/terraform-provider-capt/internal/objects"
 	"github.com/capt-project/terraform-provider-capt/internal/release/engine"
@@ -22,12 +23,16 @@ type operation struct {
 	session *engine.Session
 	// touched is true while the cluster may hold something of this operation's.
 	touched bool
+	// loaded is nil until the chart has been needed, and values are what it is rendered with.
+	loaded *chart.Chart
+	values input.Values
 	// filesDigest covers the files of the post-renderer, as digestInputs read them.
 	filesDigest string
 }
 
 func newOperation(ctx context.Context, cluster *kube.Cluster, charts *chart.Loader, spec Spec) (*operation, error) {
 	name := spec.Holder.Release
+	ctx = maskInLogs(ctx, spec.Values)
 	spec.Wait = spec.Wait || spec.Atomic
 	op := &operation{guard: &guard{Spec: spec, ctx: ctx, cluster: cluster}, charts: charts}
 	op.session = engine.NewSession(ctx, cluster, name, spec.Options, op.guard, spec.Values.Secrets())
@@ -66,7 +71,7 @@ func (m *Manager) Converge(ctx context.Context, cluster *kube.Cluster, spec Spec
 		written, _ := op.objectsOf(op.admitted)
 		state.Objects = kube.RefsOf(written)
 	}
-	return Outcome{State: state, Touched: op.touched, Warnings: op.warnings}, op.session.Secrets().HideIn(err)
+	return Outcome{State: state, Touched: op.touched, Warnings: op.veiledWarnings()}, op.veiled(err)
 }
 
 func (op *operation) converge() (State, error) {
@@ -110,7 +115,8 @@ func (op *operation) continueFrom(last *engine.Revision) {
 	case !source.HasVersions() || source.IsExact():
 	case last != nil && op.KeepVersion && (source.Version == "" || source.Allows(last.ChartVersion)):
 		op.Source.Version = last.ChartVersion
-	case op.ShownVersion != "" && source.Allows(op.ShownVersion) && (last == nil || !chart.IsOlder(op.ShownVersion, last.ChartVersion)):
+	case op.ShownVersion == "" || !source.Allows(op.ShownVersion):
+	case last == nil || !chart.IsOlder(op.ShownVersion, last.ChartVersion):
 		op.Source.Version = op.ShownVersion
 	}
 }
@@ -119,12 +125,15 @@ func (op *operation) continueFrom(last *engine.Revision) {
 func (op *operation) decideWhenIdle() (next decision, err error) {
 	// Twice the limit lets a record that was fresh at the start go stale.
 	err = kube.Poll(op.ctx, 2*objects.StaleAfter(op.Timeout), func(context.Context) (string, error) {
-		if op.history, err = op.store.History(); err != nil && next.action == "" {
+		op.history, err = op.store.History()
+		switch isFirstRead := next.action == ""; {
+		case err != nil && isFirstRead:
 			return "", kube.Final(err)
-		} else if err != nil {
+		case err != nil:
 			return "", err
 		}
-		switch next = decide(op.history, op.Spec, time.Now()); next.action {
+		next = decide(op.history, op.Spec, time.Now())
+		switch next.action {
 		case wait:
 			return next.reason + ": another Helm operation is under way", nil
 		case abort:
@@ -236,7 +245,7 @@ func (op *operation) finish(revision *engine.Revision) (State, error) {
 	if err := op.supersedeOthers(revision); err != nil {
 		return State{}, err
 	}
-	state, err := appliedState(op.Holder.Release, revision, written, op.Values)
+	state, err := op.appliedState(revision, written)
 	state.FilesDigest = op.filesDigest
 	if err != nil || !op.Source.IsLocal() {
 		return state, err

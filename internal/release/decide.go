@@ -43,9 +43,9 @@ func decide(history engine.History, spec Spec, now time.Time) decision {
 		return decision{action: install, reason: "is not installed", mark: mark{id: spec.Holder.ID, origin: spec.Holder.Origin}}
 	}
 	stale := now.Sub(latest.LastActivity) >= objects.StaleAfter(spec.Timeout)
-	next := decision{reason: fmt.Sprintf("revision %d is %s", latest.Number, latest.Status)}
-	var allowed bool
-	switch next.mark, allowed = claim(history, spec, stale); {
+	ours, allowed := markFor(history, spec, stale)
+	next := decision{reason: fmt.Sprintf("revision %d is %s", latest.Number, latest.Status), mark: ours}
+	switch {
 	case !allowed:
 		return decision{action: refuse, reason: refusal(holderOf(history), spec)}
 	case latest.Status.IsUnderWay() && !stale:
@@ -62,8 +62,8 @@ func decide(history engine.History, spec Spec, now time.Time) decision {
 	return next
 }
 
-// claim returns the mark under which the holder may work on an existing release.
-func claim(history engine.History, spec Spec, stale bool) (ours mark, allowed bool) {
+// markFor returns the mark under which the holder may work on an existing release.
+func markFor(history engine.History, spec Spec, stale bool) (ours mark, allowed bool) {
 	holder, theirs, latest := spec.Holder, holderOf(history), history.Last()
 	ours = mark{id: holder.ID, origin: holder.Origin, adopted: theirs.adopted}
 	neverRan := history.LastGood() == nil

@@ -8,6 +8,7 @@ import (
 
 	"github.com/capt-project/terraform-provider-capt/internal/claims"
 	"github.com/capt-project/terraform-provider-capt/internal/objects"
+	"github.com/capt-project/terraform-provider-capt/internal/objects/hold"
 	"github.com/capt-project/terraform-provider-capt/internal/release/engine"
 )
 
@@ -40,9 +41,9 @@ func historyOf(text string, active time.Time) (history engine.History) {
 
 func specOf(t *testing.T, flags string) Spec {
 	has := func(flag string) bool { return strings.Contains(flags, flag) }
-	run := claims.NewRun(t.TempDir())
+	run := claims.NewRun(t.TempDir(), "")
 	spec := Spec{
-		Holder: objects.Holder{ID: "us", Origin: "here", Legacy: LegacyID, Unfinished: has("create")}, Peers: run.Peers(),
+		Holder: hold.Holder{ID: "us", Origin: "here", Legacy: LegacyID, Unfinished: has("create")}, Peers: run.Peers(),
 		Adopt: has("adopt"), Replace: has("replace"), Inventory: objects.Inventory{Imported: has("imported")},
 	}
 	if has("protect") {
@@ -53,7 +54,7 @@ func specOf(t *testing.T, flags string) Spec {
 		run.StartApplying("sibling", wants)
 	}
 	if has("renamed") {
-		run.Drop("us", "cluster", claims.Names(wants))
+		run.StartDestroying("us", "cluster", claims.Names(wants))
 		if err := run.Claim("successor", "cluster", wants); err != nil {
 			t.Fatal(err)
 		}

@@ -20,7 +20,8 @@ func (op *operation) deploy(how action) (made *engine.Revision, err error) {
 	if err := op.lint(loaded); err != nil {
 		return nil, err
 	}
-	if op.inputs, err = op.digestInputs(); err != nil {
+	op.inputs, err = op.digestInputs()
+	if err != nil {
 		return nil, err
 	}
 	if err := op.applyCRDs(op.UpgradeCRDs); err != nil {
@@ -57,6 +58,7 @@ func (op *operation) load() (*chart.Chart, input.Values, error) {
 		installed = revision.Values
 	}
 	values, err := op.Values.Merge(installed)
+	op.loaded, op.values = loaded, values
 	return loaded, values, err
 }
 

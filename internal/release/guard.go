@@ -1,12 +1,15 @@
 package release
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
 
 	"github.com/capt-project/terraform-provider-capt/internal/kube"
 	"github.com/capt-project/terraform-provider-capt/internal/objects"
+	"github.com/capt-project/terraform-provider-capt/internal/objects/drift"
+	"github.com/capt-project/terraform-provider-capt/internal/objects/hold"
 	"github.com/capt-project/terraform-provider-capt/internal/release/engine"
 )
 
@@ -32,14 +35,14 @@ type guard struct {
 }
 
 // objectsOf returns a revision's objects as Helm wrote them.
-func objectsOf(ctx context.Context, cluster *kube.Cluster, name objects.ReleaseName, revision *engine.Revision) ([]*kube.Object, error) {
+func objectsOf(ctx context.Context, cluster *kube.Cluster, name hold.ReleaseName, revision *engine.Revision) ([]*kube.Object, error) {
 	all, err := kube.Decode(revision.Manifest)
 	if err != nil {
 		return nil, fmt.Errorf("the manifest of revision %d: %w", revision.Number, err)
 	}
 	all = slices.DeleteFunc(all, func(object *kube.Object) bool { return object.GetName() == "" })
 	for _, object := range all {
-		objects.MarkAsReleases(object, name)
+		hold.MarkAsReleases(object, name)
 	}
 	return all, cluster.Place(ctx, name.Namespace, all...)
 }
@@ -58,7 +61,7 @@ func (g *guard) mayExist() (refs []kube.Ref, err error) {
 			return nil, err
 		}
 		refs = kube.Union(refs, kube.RefsOf(all))
-		kept = append(kept, kube.RefsOf(slices.DeleteFunc(all, func(object *kube.Object) bool { return !objects.IsKept(object) }))...)
+		kept = append(kept, kube.RefsOf(slices.DeleteFunc(all, func(object *kube.Object) bool { return !hold.IsKept(object) }))...)
 		if revision.Status == engine.Deployed {
 			break
 		}
@@ -68,11 +71,8 @@ func (g *guard) mayExist() (refs []kube.Ref, err error) {
 
 func (g *guard) Admit(next *engine.Revision) (map[string]string, error) {
 	// Helm reads the history again, and would build on a revision that another holder has just made.
-	previous := g.admitted
-	if previous == nil {
-		previous = g.history.Last()
-	}
-	if previous != nil && next.Number > previous.Number+1 || previous == nil && next.Number > 1 {
+	previous := cmp.Or(g.admitted, g.history.Last(), new(engine.Revision))
+	if next.Number > previous.Number+1 {
 		return nil, fmt.Errorf("somebody else made revision %d just now; run again", next.Number-1)
 	}
 	labels := g.mark.labels(next.Number)
@@ -139,7 +139,7 @@ func (g *guard) pruning(earlier, target []kube.Ref) objects.Intent {
 	record := kube.SecretRef(name.Namespace, "sh.helm.release.v1."+name.Name)
 	return objects.Intent{
 		Holder: g.Holder, Inventory: objects.Inventory{Refs: named(earlier)}, Stay: slices.Concat(target, g.restoring, []kube.Ref{record}),
-		Removal: objects.Removal{NoWait: true},
+		Peers: g.Peers, Waitlist: g.Waitlist, Removal: objects.Removal{NoWait: true},
 	}
 }
 
@@ -160,7 +160,9 @@ func (g *guard) Uninstall(refs []kube.Ref) error {
 }
 
 func (g *guard) removeAll(refs []kube.Ref) (objects.ChangeSet, error) {
-	return g.apply(objects.Intent{Holder: g.Holder, Inventory: objects.Inventory{Refs: named(refs)}, Timeout: g.Timeout})
+	return g.apply(objects.Intent{
+		Holder: g.Holder, Inventory: objects.Inventory{Refs: named(refs)}, Destroys: true, Peers: g.Peers, Waitlist: g.Waitlist, Timeout: g.Timeout,
+	})
 }
 
 func (g *guard) apply(intent objects.Intent) (objects.ChangeSet, error) {
@@ -169,12 +171,14 @@ func (g *guard) apply(intent objects.Intent) (objects.ChangeSet, error) {
 	return result.Changes, err
 }
 
-func (g *guard) DeleteHooks(refs []kube.Ref) error {
-	return objects.DeleteHooks(g.ctx, g.cluster, g.Holder, named(refs))
+func (g *guard) DeleteHooks(refs []kube.Ref) (left []kube.Ref, err error) {
+	kept, err := objects.DeleteHooks(g.ctx, g.cluster, g.Holder, named(refs))
+	g.warnings = append(g.warnings, kept.Warnings()...)
+	return kept.Refs(), err
 }
 
 // keeping returns the intent to keep a revision's objects as they were written.
-func keeping(holder objects.Holder, written []*kube.Object, policy objects.DriftPolicy) objects.Intent {
+func keeping(holder hold.Holder, written []*kube.Object, policy drift.Policy) objects.Intent {
 	holder.Unfinished = false
 	return objects.Intent{Holder: holder, Want: written, Before: written, Inventory: objects.Inventory{Refs: kube.RefsOf(written)}, Drift: policy}
 }

@@ -7,13 +7,13 @@ import (
 	"strconv"
 
 	"github.com/capt-project/terraform-provider-capt/internal/input"
+	"github.com/capt-project/terraform-provider-capt/internal/objects/hold"
 	"github.com/capt-project/terraform-provider-capt/internal/release/engine"
 )
 
 // The labels on a release's records. They are part of the state format.
 const (
-	// fingerprintLabel ties a revision's manifest to the inputs that rendered it. Alone, it is the legacy mark.
-	fingerprintLabel = "capt.terraform/release"
+	fingerprintLabel = hold.FingerprintLabel
 	holderLabel      = "capt.terraform/holder"
 	originLabel      = "capt.terraform/origin"
 	fromLabel        = "capt.terraform/from"

@@ -4,16 +4,22 @@ import (
 	"context"
 	"fmt"
 
+	"github.com/capt-project/terraform-provider-capt/internal/chart"
 	"github.com/capt-project/terraform-provider-capt/internal/input"
 	"github.com/capt-project/terraform-provider-capt/internal/kube"
 	"github.com/capt-project/terraform-provider-capt/internal/objects"
+	"github.com/capt-project/terraform-provider-capt/internal/objects/drift"
+	"github.com/capt-project/terraform-provider-capt/internal/objects/hold"
 	"github.com/capt-project/terraform-provider-capt/internal/release/engine"
+	"github.com/capt-project/terraform-provider-capt/internal/veil"
 )
 
 // Expected is what state says of a release.
 type Expected struct {
-	Holder objects.Holder
-	Drift  objects.DriftPolicy
+	Holder hold.Holder
+	Drift  drift.Policy
+	// Values tell what must not be named.
+	Values chart.Values
 	// Revision is the one that the last apply left.
 	Revision RevisionID
 	// Imported means that there was no apply yet.
@@ -29,7 +35,9 @@ type Observation struct {
 	TakenOver bool
 	// Values are those of the last revision, and InSecrets is the content of its Secrets.
 	Values    input.Values
-	InSecrets input.Secrets
+	InSecrets veil.Secrets
+	// SecretKeys are those of `values_sensitive` that must not be shown.
+	SecretKeys veil.Secrets
 	// Faults is what an apply has to put right, and Drifted what it is to let be.
 	Faults, Drifted []string
 }
@@ -54,6 +62,9 @@ func (m *Manager) Observe(ctx context.Context, cluster *kube.Cluster, expected E
 	}
 	seen.State = stateOf(expected.Holder.Release, latest, written)
 	seen.Values, seen.InSecrets = latest.Values, secretsOf(latest, written)
+	if len(expected.Values.SensitiveFiles) > 0 {
+		seen.SecretKeys = discretionOf(expected.Holder.Release, expected.Values, latest, written, nil).SecretKeys()
+	}
 	if latest.Status != engine.Deployed {
 		seen.Faults = []string{fmt.Sprintf("revision %d is %s", latest.Number, latest.Status)}
 		return seen, nil
@@ -61,12 +72,13 @@ func (m *Manager) Observe(ctx context.Context, cluster *kube.Cluster, expected E
 	if !expected.Imported && seen.Revision != expected.Revision {
 		seen.Faults = []string{fmt.Sprintf("revision %d (chart version %s) is not the one that was last applied", latest.Number, latest.ChartVersion)}
 	}
-	if expected.Drift.Mode == objects.DriftOff {
+	if expected.Drift.Mode == drift.Off {
 		return seen, nil
 	}
-	checked, err := objects.Check(ctx, cluster, keeping(expected.Holder, written, expected.Drift))
-	seen.Faults, seen.Drifted = append(seen.Faults, checked.Changes.Faults()...), checked.Changes.Drifted()
-	return seen, err
+	checked, err := objects.Check(maskInLogs(ctx, expected.Values), cluster, keeping(expected.Holder, written, expected.Drift))
+	seen.Faults = append(seen.Faults, seen.SecretKeys.HideEach(checked.Changes.Faults())...)
+	seen.Drifted = seen.SecretKeys.HideEach(checked.Changes.Drifted())
+	return seen, seen.SecretKeys.HideIn(err)
 }
 
 // recent returns as much of the history as it takes to tell the last revision and its holder.
@@ -91,7 +103,7 @@ func recent(ctx context.Context, cluster *kube.Cluster, expected Expected) (engi
 
 // listedRevision returns the release's one current revision from lists that all releases share, or nil. The first has
 // the labels of every release's records, and the second the content of only this state's.
-func listedRevision(ctx context.Context, cluster *kube.Cluster, name objects.ReleaseName) engine.History {
+func listedRevision(ctx context.Context, cluster *kube.Cluster, name hold.ReleaseName) engine.History {
 	ref := kube.SecretRef(name.Namespace, name.Name)
 	current := cluster.Find(ctx, []kube.Ref{ref}, kube.Search{Selector: engine.CurrentRecords, ByLabel: "name", Callers: 2, Spare: 500}, false)[ref.Identity()]
 	if len(current) != 1 {

@@ -25,7 +25,8 @@ func (m *Manager) Remove(ctx context.Context, cluster *kube.Cluster, spec Spec) 
 	if err != nil {
 		return nil, err
 	}
-	if op.history, err = op.store.History(); err != nil {
+	op.history, err = op.store.History()
+	if err != nil {
 		return nil, err
 	}
 	next := decideRemoval(op.history, spec)
@@ -41,7 +42,7 @@ func (m *Manager) Remove(ctx context.Context, cluster *kube.Cluster, spec Spec) 
 	case unmark:
 		err = op.unmark(next.mark)
 	}
-	return op.warnings, op.session.Secrets().HideIn(err)
+	return op.veiledWarnings(), op.veiled(err)
 }
 
 func (op *operation) unmark(ours mark) error {

@@ -9,6 +9,9 @@ import (
 	"github.com/capt-project/terraform-provider-capt/internal/kube"
 	"github.com/capt-project/terraform-provider-capt/internal/memo"
 	"github.com/capt-project/terraform-provider-capt/internal/objects"
+	"github.com/capt-project/terraform-provider-capt/internal/objects/drift"
+	"github.com/capt-project/terraform-provider-capt/internal/objects/hold"
+	"github.com/capt-project/terraform-provider-capt/internal/objects/ready"
 	"github.com/capt-project/terraform-provider-capt/internal/release/engine"
 )
 
@@ -16,14 +19,15 @@ import (
 type Spec struct {
 	engine.Options
 	// Holder.Release names the release.
-	Holder objects.Holder
-	Peers  objects.Peers
-	Source chart.Source
-	Values chart.Values
-	Drift  objects.DriftPolicy
-	Policy objects.Policy
+	Holder   hold.Holder
+	Peers    objects.Peers
+	Waitlist *objects.Waitlist
+	Source   chart.Source
+	Values   chart.Values
+	Drift    drift.Policy
+	Policy   objects.Policy
 	// WaitFor is waited for once the release is deployed, since a hook may be what brings it about.
-	WaitFor objects.Expectations
+	WaitFor ready.Expectations
 	// Inventory is what earlier applies put in the cluster.
 	Inventory objects.Inventory
 
@@ -41,7 +45,7 @@ type Spec struct {
 }
 
 // Ref names a release as if it were an object, for telling which resources want it.
-func Ref(name objects.ReleaseName) kube.Ref {
+func Ref(name hold.ReleaseName) kube.Ref {
 	return kube.Ref{APIVersion: "helm.sh/v3", Kind: "Helm release", Namespace: name.Namespace, Name: name.Name}
 }
 
@@ -61,6 +65,6 @@ type Manager struct {
 	turns memo.Locks[string]
 }
 
-func (m *Manager) takeTurn(ctx context.Context, cluster *kube.Cluster, name objects.ReleaseName) (unlock func(), err error) {
+func (m *Manager) takeTurn(ctx context.Context, cluster *kube.Cluster, name hold.ReleaseName) (unlock func(), err error) {
 	return m.turns.Lock(ctx, cluster.Host()+" "+name.String())
 }

@@ -4,11 +4,11 @@ import (
 	"bytes"
 	"encoding/json"
 
-	"github.com/capt-project/terraform-provider-capt/internal/chart"
 	"github.com/capt-project/terraform-provider-capt/internal/input"
 	"github.com/capt-project/terraform-provider-capt/internal/kube"
-	"github.com/capt-project/terraform-provider-capt/internal/objects"
+	"github.com/capt-project/terraform-provider-capt/internal/objects/hold"
 	"github.com/capt-project/terraform-provider-capt/internal/release/engine"
+	"github.com/capt-project/terraform-provider-capt/internal/veil"
 )
 
 // Statuses of a release, beyond which Helm has more.
@@ -53,7 +53,7 @@ type State struct {
 	ChartDigest, FilesDigest string
 }
 
-func stateOf(name objects.ReleaseName, revision *engine.Revision, written []*kube.Object) State {
+func stateOf(name hold.ReleaseName, revision *engine.Revision, written []*kube.Object) State {
 	return State{
 		Status: string(revision.Status), Revision: idOf(revision), Objects: kube.Union(kube.RefsOf(written)),
 		Metadata: Metadata{
@@ -64,21 +64,21 @@ func stateOf(name objects.ReleaseName, revision *engine.Revision, written []*kub
 	}
 }
 
-func appliedState(name objects.ReleaseName, revision *engine.Revision, written []*kube.Object, values chart.Values) (State, error) {
-	state := stateOf(name, revision, written)
-	inSecrets := secretsOf(revision, written)
-	cloaked, secrets := values.Cloak(revision.Values, inSecrets)
-	state.Metadata.Notes = append(secrets, inSecrets...).Hide(revision.Notes)
-	if len(values.WriteOnly) > 0 {
+func (op *operation) appliedState(revision *engine.Revision, written []*kube.Object) (State, error) {
+	state := stateOf(op.Holder.Release, revision, written)
+	discretion := discretionOf(op.Holder.Release, op.Values, revision, written, op.loaded)
+	state.Metadata.Notes = discretion.InNotes(revision.Notes)
+	if len(op.Values.WriteOnly) > 0 {
 		return state, nil
 	}
+	cloaked, _ := discretion.Cloak()
 	var err error
 	state.Metadata.Values, err = EncodeValues(cloaked)
 	return state, err
 }
 
 // secretsOf returns the content of a revision's Secrets, those of its hooks too.
-func secretsOf(revision *engine.Revision, written []*kube.Object) input.Secrets {
+func secretsOf(revision *engine.Revision, written []*kube.Object) veil.Secrets {
 	secrets := kube.SecretsIn(written)
 	for _, hook := range revision.Hooks() {
 		secrets = append(secrets, kube.SecretsIn([]*kube.Object{hook.Object})...)

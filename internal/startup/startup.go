@@ -3,6 +3,7 @@
 package startup
 
 import (
+	"cmp"
 	"crypto/ecdsa"
 	"crypto/elliptic"
 	"crypto/rand"
@@ -20,6 +21,8 @@ func init() {
 	// Unasked, the SDK writes several trace lines for each attribute, which Terraform parses and throws away.
 	if os.Getenv("TF_LOG")+os.Getenv("TF_LOG_PROVIDER")+os.Getenv("TF_LOG_SDK") == "" {
 		_ = os.Setenv("TF_LOG_SDK", "off")
+		// The framework builds each line before it asks whether the SDK would write it.
+		_ = os.Setenv("TF_LOG_SDK_FRAMEWORK", cmp.Or(os.Getenv("TF_LOG_SDK_FRAMEWORK"), "off"))
 	}
 	// The handshake with Terraform needs a P-521 key. Go builds a table for the first one, which another core can do now.
 	go func() { _, _ = ecdsa.GenerateKey(elliptic.P521(), rand.Reader) }()

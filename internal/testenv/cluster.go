@@ -87,7 +87,7 @@ func (c *Cluster) startServers() error {
 			"--controllers=namespace,garbagecollector,deployment,replicaset,job,ttl-after-finished,clusterrole-aggregation",
 		}},
 	} {
-		stop, err := c.env.startTool(server.tool, server.ready, nil, server.args...)
+		stop, err := c.env.startTool(server.tool, server.ready, []string{LazyGC}, server.args...)
 		if err != nil {
 			return err
 		}
@@ -133,7 +133,7 @@ func (c *Cluster) Run(tool Tool, stdin string, args ...string) (string, error) {
 	}
 	var stderr bytes.Buffer
 	command := exec.Command(path, args...)
-	command.Env = []string{"KUBECONFIG=" + c.Kubeconfig, "HOME=" + c.dir, "PATH=" + os.Getenv("PATH")}
+	command.Env = []string{"KUBECONFIG=" + c.Kubeconfig, "HOME=" + c.dir, "PATH=" + os.Getenv("PATH"), LazyGC}
 	command.Stdin, command.Stderr = strings.NewReader(stdin), &stderr
 	output, err := command.Output()
 	if err != nil {

@@ -27,7 +27,8 @@ func ControllerFiles(name string) (program string, crds []string, err error) {
 	if _, err := exec.LookPath(program); err != nil {
 		return "", nil, fmt.Errorf("CAPT_CONTROLLERS lacks %s: %w", name, err)
 	}
-	if crds, _ = filepath.Glob(filepath.Join(folder, "crds", name, "*.yaml")); len(crds) == 0 {
+	crds, _ = filepath.Glob(filepath.Join(folder, "crds", name, "*.yaml"))
+	if len(crds) == 0 {
 		return "", nil, fmt.Errorf("CAPT_CONTROLLERS lacks the CRDs of %s, as crds/%[1]s/*.yaml", name)
 	}
 	return program, crds, nil

@@ -54,11 +54,13 @@ func New() (*Env, error) {
 		return nil, fmt.Errorf("finding the checkout: %w", err)
 	}
 	e := &Env{Root: filepath.Dir(string(module)), AWS: awsfake.New(), Azure: azurefake.New()}
-	if e.Dir, err = os.MkdirTemp("", "capt-"); err != nil {
+	e.Dir, err = os.MkdirTemp("", "capt-")
+	if err != nil {
 		return nil, err
 	}
 	e.onClose(func() { _ = os.RemoveAll(e.Dir) })
-	if e.CA, err = newAuthority(e.Dir); err != nil {
+	e.CA, err = newAuthority(e.Dir)
+	if err != nil {
 		return nil, err
 	}
 	e.AWSURL, e.AzureURL = e.Serve(e.AWS).URL, e.ServeTLS(e.Azure).URL
@@ -122,6 +124,9 @@ func portOf(address string) string {
 	return port
 }
 
+// LazyGC has a Go program spend memory in place of processor time, which is what tests are short of.
+const LazyGC = "GOGC=400"
+
 const startTimeout = 2 * time.Minute
 
 // start runs a server until ready succeeds. A failure shows the end of the server's log.
@@ -142,7 +147,8 @@ func (e *Env) start(command *exec.Cmd, ready func() error) (stop func(), err err
 	stop = sync.OnceFunc(func() { killGroup(command); <-running.Done() })
 	e.onClose(stop)
 	for deadline := time.Now().Add(startTimeout); ; time.Sleep(100 * time.Millisecond) {
-		if err = ready(); err == nil {
+		err = ready()
+		if err == nil {
 			return stop, nil
 		}
 		if running.Err() != nil || time.Now().After(deadline) {

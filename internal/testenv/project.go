@@ -35,6 +35,8 @@ type Project struct {
 
 	// Mirror is the folder from which it installs providers.
 	Mirror string
+	// attachment is the variable that leads its commands to a Resident, or "".
+	attachment string
 }
 
 // NewProject returns an empty project that can install this provider and the others, and nothing from the network.
@@ -176,6 +178,9 @@ func (p *Project) Start(ctx context.Context, args ...string) (*Command, error) {
 	var output bytes.Buffer
 	command := exec.CommandContext(ctx, path, args...)
 	command.Dir, command.Env, command.Stdout, command.Stderr = p.Dir, p.Env, &output, &output
+	if p.attachment != "" {
+		command.Env = append(slices.Clone(p.Env), p.attachment)
+	}
 	command.Cancel = func() error { killGroup(command); return nil }
 	isolate(command)
 	return &Command{Cmd: command, Wait: sync.OnceValue(func() Result {

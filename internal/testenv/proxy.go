@@ -1,6 +1,7 @@
 package testenv
 
 import (
+	"cmp"
 	"encoding/json"
 	"io"
 	"net/http"
@@ -23,7 +24,9 @@ type Proxy struct {
 	// Bytes counts those of the answers.
 	Bytes atomic.Int64
 	// Delay is added to each request. Set it before the first.
-	Delay    time.Duration
+	Delay time.Duration
+	// Saying is the message of a failure. Set it before the first.
+	Saying   string
 	Withheld chan struct{}
 	fault    atomic.Pointer[Fault]
 }
@@ -38,6 +41,9 @@ const (
 	// WithholdReply sends on Withheld and then stays silent, so that a test can kill the client at that very point.
 	WithholdReply = -2
 )
+
+// Reset breaks the connection before the API server sees the request.
+const Reset = -3
 
 // NewProxy starts a proxy for the cluster.
 func (c *Cluster) NewProxy() (*Proxy, error) {
@@ -57,6 +63,8 @@ func (c *Cluster) NewProxy() (*Proxy, error) {
 		switch code := fault(r); code {
 		case 0:
 			target.ServeHTTP(w, r)
+		case Reset:
+			p.CloseClientConnections()
 		case LoseReply, WithholdReply:
 			target.ServeHTTP(httptest.NewRecorder(), r)
 			if code == WithholdReply {
@@ -68,7 +76,7 @@ func (c *Cluster) NewProxy() (*Proxy, error) {
 			w.Header().Set("Content-Type", "application/json")
 			w.WriteHeader(code)
 			_ = json.NewEncoder(w).Encode(metav1.Status{
-				TypeMeta: metav1.TypeMeta{APIVersion: "v1", Kind: "Status"}, Status: metav1.StatusFailure, Code: int32(code), Message: http.StatusText(code),
+				TypeMeta: metav1.TypeMeta{APIVersion: "v1", Kind: "Status"}, Status: metav1.StatusFailure, Code: int32(code), Message: cmp.Or(p.Saying, http.StatusText(code)),
 			})
 		}
 	}))

@@ -91,7 +91,8 @@ func (s *StandIn) fetch(ctx context.Context, source *kube.Object) error {
 
 func appliedStatus(workload *kube.Object, fetched string) kube.Fields {
 	status := readyStatus(workload, "True", "marked ready by the stand-in")
-	if status["lastAttemptedRevision"] = fetched; workload.GetKind() == "Kustomization" {
+	status["lastAttemptedRevision"] = fetched
+	if workload.GetKind() == "Kustomization" {
 		status["lastAppliedRevision"] = fetched
 		return status
 	}

@@ -38,7 +38,8 @@ func (n node) at(path ...string) node {
 }
 
 func (n node) text(path ...string) string {
-	if n = n.at(path...); n.exists() {
+	n = n.at(path...)
+	if n.exists() {
 		return n.Value
 	}
 	return ""

@@ -70,10 +70,12 @@ func (q Query) find(ctx context.Context, cluster *kube.Cluster) (live *kube.Obje
 func Read(ctx context.Context, cluster *kube.Cluster, q Query) (status Status, err error) {
 	var live *kube.Object
 	err = kube.Poll(ctx, q.Timeout, func(ctx context.Context) (string, error) {
-		if live, err = q.find(ctx, cluster); err != nil && !q.Wait {
+		live, err = q.find(ctx, cluster)
+		if err != nil && !q.Wait {
 			return "", kube.Final(err)
 		}
-		switch status = statusOf(live); {
+		status = statusOf(live)
+		switch {
 		case err != nil, live == nil && q.Optional:
 			return "", err
 		case live == nil && q.Wait:

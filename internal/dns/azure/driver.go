@@ -146,7 +146,8 @@ func (d *Driver) applyOne(ctx context.Context, zone dns.Zone, change dns.Change)
 	}
 	if change.New.Exists() {
 		var set recordSet
-		if set, err = toAPI(change); err != nil {
+		set, err = toAPI(change)
+		if err != nil {
 			return err
 		}
 		err = api.put(ctx, at, set, change.Old.Version)

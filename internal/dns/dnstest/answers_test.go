@@ -44,10 +44,10 @@ func TestAzuresOddAnswers(t *testing.T) {
 		wantError(t, newAzure(), dns.Request{FQDN: "c." + zone, Type: "CNAME", RData: []string{"example.test."}, Strict: true}, "a CNAME cannot share its name")
 	})
 	t.Run("a lost subscription is no absent record", func(t *testing.T) {
-		claims := apply(t, "d").Claims
+		holdings := apply(t, "d").Holdings
 		env.Azure.Lost.Store(true)
 		defer env.Azure.Lost.Store(false)
-		if _, err := managerOf(newAzure()).Remove(t.Context(), address("d."+zone), claims); !strings.Contains(fmt.Sprint(err), "SubscriptionNotFound") {
+		if _, err := managerOf(newAzure()).Remove(t.Context(), address("d."+zone), holdings); !strings.Contains(fmt.Sprint(err), "SubscriptionNotFound") {
 			t.Fatal(err)
 		}
 	})
@@ -76,7 +76,8 @@ func TestRoute53KeepsAThrottledBatchWhole(t *testing.T) {
 	for i := range sets {
 		writers.Go(func() { _, _ = manager.Apply(t.Context(), address(fmt.Sprintf("r%d.%s", i, zone)), nil) })
 	}
-	if writers.Wait(); writes.Load() == 0 || writes.Load() > sets {
+	writers.Wait()
+	if writes.Load() == 0 || writes.Load() > sets {
 		t.Fatalf("%d sets took %d writes", sets, writes.Load())
 	}
 }

@@ -52,27 +52,27 @@ func (s suite) request(label, recordType string, values ...string) dns.Request {
 	return dns.Request{FQDN: strings.TrimPrefix(label+"."+s.Zone, "."), Type: recordType, RData: values, Strict: true, OnConflict: dns.Replace}
 }
 
-func (s suite) apply(request dns.Request, claims []dns.Claim) dns.Outcome {
+func (s suite) apply(request dns.Request, holdings []dns.Holding) dns.Outcome {
 	s.Helper()
-	outcome, err := s.manager().Apply(s.Context(), request, claims)
+	outcome, err := s.manager().Apply(s.Context(), request, holdings)
 	if err != nil {
 		s.Fatalf("applying %s %s: %v", request.FQDN, request.Type, err)
 	}
 	return outcome
 }
 
-func (s suite) refused(request dns.Request, claims []dns.Claim) error {
+func (s suite) refused(request dns.Request, holdings []dns.Holding) error {
 	s.Helper()
-	_, err := s.manager().Apply(s.Context(), request, claims)
+	_, err := s.manager().Apply(s.Context(), request, holdings)
 	if err == nil {
 		s.Fatalf("%s %s was accepted", request.FQDN, request.Type)
 	}
 	return err
 }
 
-func (s suite) remove(request dns.Request, claims []dns.Claim) []string {
+func (s suite) remove(request dns.Request, holdings []dns.Holding) []string {
 	s.Helper()
-	warnings, err := s.manager().Remove(s.Context(), request, claims)
+	warnings, err := s.manager().Remove(s.Context(), request, holdings)
 	if err != nil {
 		s.Fatal(err)
 	}
@@ -115,15 +115,16 @@ func (s suite) everyType() {
 			}
 			continue
 		}
-		claims := s.apply(request, nil).Claims
-		if again := s.apply(request, claims); len(again.Changes) > 0 || s.holds(request, spellings[1]).TTL != dns.DefaultTTL {
+		holdings := s.apply(request, nil).Holdings
+		if again := s.apply(request, holdings); len(again.Changes) > 0 || s.holds(request, spellings[1]).TTL != dns.DefaultTTL {
 			s.Fatalf("a second apply made %q, or the TTL is not the default", again.Changes)
 		}
 		request.TTL = 60
-		if s.apply(request, claims); s.holds(request, spellings[1]).TTL != 60 {
+		s.apply(request, holdings)
+		if s.holds(request, spellings[1]).TTL != 60 {
 			s.Fatal("the TTL did not change")
 		}
-		s.remove(request, claims)
+		s.remove(request, holdings)
 		s.holds(request)
 	}
 }
@@ -141,12 +142,13 @@ func (s suite) oddNames() {
 func (s suite) anyText() {
 	// One driver writes and another reads, so that logging in is not most of the test.
 	request, writer := s.request("text", "TXT"), s.manager()
-	var claims []dns.Claim
+	var holdings []dns.Holding
 	piece := rapid.OneOf(rapid.String(), rapid.SampledFrom([]string{`"`, `\`, `\065`, " ", ";", "\n", "é", strings.Repeat("x", 254)}))
 	for seed := range 25 {
 		request.RData = []string{"a" + strings.Join(rapid.SliceOfN(piece, 0, 6).Example(seed), "")}
-		outcome, err := writer.Apply(s.Context(), request, claims)
-		if claims = outcome.Claims; err != nil {
+		outcome, err := writer.Apply(s.Context(), request, holdings)
+		holdings = outcome.Holdings
+		if err != nil {
 			s.Fatalf("seed %d: %v", seed, err)
 		}
 		s.holds(request, request.RData...)
@@ -155,13 +157,13 @@ func (s suite) anyText() {
 
 func (s suite) changeOfType() {
 	address, alias := s.request("swap", "A", "192.0.2.1"), s.request("swap", "CNAME", "target.example.")
-	claims := s.apply(alias, s.apply(address, nil).Claims).Claims
+	holdings := s.apply(alias, s.apply(address, nil).Holdings).Holdings
 	s.holds(address)
 	s.holds(alias, "target.example.")
-	claims = s.apply(address, claims).Claims
+	holdings = s.apply(address, holdings).Holdings
 	s.holds(alias)
 	renamed := s.request("renamed", "A", "192.0.2.1")
-	s.apply(renamed, claims)
+	s.apply(renamed, holdings)
 	s.holds(address)
 	s.holds(renamed, "192.0.2.1")
 }
@@ -169,7 +171,7 @@ func (s suite) changeOfType() {
 func (s suite) cnameBesideOthers() {
 	address := s.request("crowded", "A", "192.0.2.1")
 	s.apply(s.request("crowded", "TXT", "theirs"), nil)
-	_ = s.refused(s.request("crowded", "CNAME", "target.example."), s.apply(address, nil).Claims)
+	_ = s.refused(s.request("crowded", "CNAME", "target.example."), s.apply(address, nil).Holdings)
 	s.holds(address, "192.0.2.1")
 	s.apply(s.request("taken", "CNAME", "target.example."), nil)
 	_ = s.refused(s.request("taken", "A", "192.0.2.1"), nil)
@@ -190,14 +192,15 @@ func (s suite) staleWrite() {
 
 func (s suite) concurrentMerges() {
 	values := []string{"a", "b", "c", "d", "e"}
-	claims := make([][]dns.Claim, len(values))
+	holdings := make([][]dns.Holding, len(values))
 	var writers sync.WaitGroup
 	for i, value := range values {
 		writers.Go(func() {
 			request := s.request("shared", "TXT", value)
 			request.OnConflict, request.TTL = dns.Merge, uint32(60+i)
 			outcome, err := s.manager().Apply(s.Context(), request, nil)
-			if claims[i] = outcome.Claims; err != nil {
+			holdings[i] = outcome.Holdings
+			if err != nil {
 				s.Error(err)
 			}
 		})
@@ -205,7 +208,7 @@ func (s suite) concurrentMerges() {
 	writers.Wait()
 	request := s.request("shared", "TXT")
 	s.holds(request, values...)
-	s.remove(request, claims[0])
+	s.remove(request, holdings[0])
 	s.holds(request, values[1:]...)
 }
 
@@ -224,12 +227,12 @@ func (s suite) conflicts() {
 
 func (s suite) dryRun() {
 	live := s.request("dry", "A", "192.0.2.1")
-	claims := s.apply(live, nil).Claims
+	holdings := s.apply(live, nil).Holdings
 	request := s.request("dry-renamed", "A", "192.0.2.2")
 	request.DryRun = true
-	outcome := s.apply(request, claims)
+	outcome := s.apply(request, holdings)
 	want := []string{"create dry-renamed." + s.Zone + " A ttl 300 [192.0.2.2]", "delete dry." + s.Zone + " A ttl 300 [192.0.2.1]"}
-	if !slices.Equal(outcome.Changes, want) || len(s.remove(request, outcome.Claims)) != 1 {
+	if !slices.Equal(outcome.Changes, want) || len(s.remove(request, outcome.Holdings)) != 1 {
 		s.Fatalf("changes are %q, or the destroy did not warn", outcome.Changes)
 	}
 	s.holds(request)
@@ -255,9 +258,9 @@ func (s suite) apexNS() {
 		return
 	}
 	request := s.request("", "NS", "one.example.", "two.example.")
-	claims := s.apply(request, nil).Claims
-	_ = s.refused(s.request("", "NS"), claims)
-	if warnings := s.remove(request, claims); len(warnings) != 1 {
+	holdings := s.apply(request, nil).Holdings
+	_ = s.refused(s.request("", "NS"), holdings)
+	if warnings := s.remove(request, holdings); len(warnings) != 1 {
 		s.Fatalf("the destroy warned %q", warnings)
 	}
 	s.holds(request, request.RData...)

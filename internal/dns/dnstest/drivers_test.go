@@ -124,7 +124,7 @@ func TestBINDDelegatesToAZoneOfItsOwn(t *testing.T) {
 	request := dns.Request{FQDN: testenv.ChildZone, Type: "NS", RData: []string{"ns.example."}, ZoneHint: testenv.Zone, Strict: true}
 	bind := must(env.NewBIND())
 	first := must(managerOf(driverFor(bind)).Apply(t.Context(), request, nil))
-	if second := must(managerOf(driverFor(bind)).Apply(t.Context(), request, first.Claims)); len(first.Changes) != 1 || len(second.Changes) != 0 {
+	if second := must(managerOf(driverFor(bind)).Apply(t.Context(), request, first.Holdings)); len(first.Changes) != 1 || len(second.Changes) != 0 {
 		t.Fatalf("the applies made %q and %q", first.Changes, second.Changes)
 	}
 }
@@ -134,7 +134,8 @@ func TestIgnoredUpdateIsAFailure(t *testing.T) {
 	server := &miekg.Server{Listener: listener, MsgAcceptFunc: func(miekg.Header) miekg.MsgAcceptAction { return miekg.MsgAccept }}
 	server.Handler = miekg.HandlerFunc(func(w miekg.ResponseWriter, request *miekg.Msg) {
 		reply := new(miekg.Msg).SetReply(request)
-		if reply.Authoritative = true; strings.HasSuffix(request.Question[0].Name, "deaf.test.") {
+		reply.Authoritative = true
+		if strings.HasSuffix(request.Question[0].Name, "deaf.test.") {
 			reply.Ns = []miekg.RR{must(miekg.NewRR("deaf.test. SOA ns. admin. 1 1 1 1 1"))}
 		}
 		_ = w.WriteMsg(reply)
@@ -154,15 +155,15 @@ func TestRoute53SharesRequests(t *testing.T) {
 	fake.Put(id, sets...)
 	fake.Throttle.Store(0)
 	fake.Listed.Store(0)
-	claim := must(managerOf(newRoute53()).Import(t.Context(), dns.Key{Name: "r05000." + zone, Type: "A"}, ""))
+	holding := must(managerOf(newRoute53()).Import(t.Context(), dns.Key{Name: "r05000." + zone, Type: "A"}, ""))
 	if listed := fake.Listed.Load(); listed != 1 {
 		t.Fatalf("reading one set listed %d", listed)
 	}
 	manager := managerOf(newRoute53())
 	for i := 9999; i >= 0; i-- {
-		claim.Key.Name = fmt.Sprintf("r%05d.%s", i, zone)
-		if !must(manager.Read(t.Context(), claim)).Exists() {
-			t.Fatalf("%s is missing", claim.Key)
+		holding.Key.Name = fmt.Sprintf("r%05d.%s", i, zone)
+		if !must(manager.Read(t.Context(), holding)).Exists() {
+			t.Fatalf("%s is missing", holding.Key)
 		}
 	}
 	if listed := fake.Listed.Load(); listed > 25000 {

@@ -78,7 +78,8 @@ func recordsOf(records []miekg.RR, key dns.Key) dns.Set {
 			continue
 		}
 		raw := strings.TrimPrefix(record.String(), header.String())
-		if set.TTL = header.Ttl; key.Type == "TXT" {
+		set.TTL = header.Ttl
+		if key.Type == "TXT" {
 			set.Add(dns.Decimal.Unquote(raw), raw)
 		} else {
 			set.Add(raw, raw)

@@ -53,7 +53,8 @@ func (d *Driver) Apply(ctx context.Context, zone dns.Zone, changes []dns.Change)
 func fit(updates []*miekg.Msg) int {
 	size := 0
 	for i, update := range updates {
-		if size += update.Len(); size > maxMessageBytes {
+		size += update.Len()
+		if size > maxMessageBytes {
 			return i
 		}
 	}
@@ -137,7 +138,8 @@ func parseRecords(key dns.Key, ttl uint32, raws []string) ([]miekg.RR, error) {
 	records := make([]miekg.RR, len(raws))
 	for i, raw := range raws {
 		var err error
-		if records[i], err = miekg.NewRR(fmt.Sprintf("%s. %d IN %s %s", key.Name, ttl, key.Type, raw)); err != nil {
+		records[i], err = miekg.NewRR(fmt.Sprintf("%s. %d IN %s %s", key.Name, ttl, key.Type, raw))
+		if err != nil {
 			return nil, fmt.Errorf("a value of %s: %w", key, err)
 		}
 	}

@@ -97,7 +97,8 @@ func (d *Driver) Check(_ dns.Zone, set dns.Set) error {
 	total := 0
 	for _, value := range set.Values {
 		length := len(spell(set.Type, value))
-		if total += length; length > maxValueChars {
+		total += length
+		if length > maxValueChars {
 			return input.Invalid("rdata", "a value has %d characters when quoted and Route 53 holds at most %d; shorten it", length, maxValueChars)
 		}
 	}

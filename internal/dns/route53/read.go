@@ -67,8 +67,11 @@ func (d *Driver) Get(ctx context.Context, zone dns.Zone, key dns.Key) (dns.Set, 
 	defer hosted.cache.lock()()
 	if c := &hosted.cache; c.failedAt.After(asked) && !c.knows(key) {
 		err = c.err
-	} else if err = hosted.learn(ctx, key); err != nil {
-		c.err, c.failedAt = err, time.Now()
+	} else {
+		err = hosted.learn(ctx, key)
+		if err != nil {
+			c.err, c.failedAt = err, time.Now()
+		}
 	}
 	if gone := new(types.NoSuchHostedZone); errors.As(err, &gone) {
 		return dns.Set{Key: key}, nil
@@ -83,7 +86,8 @@ func (z *hostedZone) learn(ctx context.Context, key dns.Key) error {
 	if c.knows(key) {
 		return nil
 	}
-	if c.misses++; c.misses > missesBeforeListing && !c.doubted[key] {
+	c.misses++
+	if c.misses > missesBeforeListing && !c.doubted[key] {
 		page, err := z.list(ctx, c.nextPage, pageSize)
 		if err != nil {
 			return err
@@ -91,7 +95,8 @@ func (z *hostedZone) learn(ctx context.Context, key dns.Key) error {
 		c.nextPage = route53.ListResourceRecordSetsInput{
 			StartRecordName: page.NextRecordName, StartRecordType: page.NextRecordType, StartRecordIdentifier: page.NextRecordIdentifier,
 		}
-		if c.complete = !page.IsTruncated; c.knows(key) {
+		c.complete = !page.IsTruncated
+		if c.knows(key) {
 			return nil
 		}
 	}

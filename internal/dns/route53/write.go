@@ -46,7 +46,8 @@ func (d *Driver) Apply(ctx context.Context, zone dns.Zone, changes []dns.Change)
 	}
 	defer hosted.cache.lock()()
 	for key, set := range w.results {
-		if hosted.cache.remember(key, set); err != nil {
+		hosted.cache.remember(key, set)
+		if err != nil {
 			hosted.cache.doubted[key] = true
 		}
 	}
@@ -67,7 +68,8 @@ func (w *write) add(action types.ChangeAction, set *types.ResourceRecordSet) {
 func fit(writes []*write) int {
 	values, chars := 0, 0
 	for i, w := range writes {
-		if values, chars = values+w.values, chars+w.chars; values > maxBatchValues || chars > maxBatchChars {
+		values, chars = values+w.values, chars+w.chars
+		if values > maxBatchValues || chars > maxBatchChars {
 			return i
 		}
 	}

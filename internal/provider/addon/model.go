@@ -2,6 +2,7 @@ package addon
 
 import (
 	"cmp"
+	"slices"
 	"time"
 
 	"github.com/hashicorp/terraform-plugin-framework/diag"
@@ -9,18 +10,24 @@ import (
 
 	"github.com/capt-project/terraform-provider-capt/internal/addon"
 	"github.com/capt-project/terraform-provider-capt/internal/claims"
-	"github.com/capt-project/terraform-provider-capt/internal/objects"
+	"github.com/capt-project/terraform-provider-capt/internal/objects/drift"
+	"github.com/capt-project/terraform-provider-capt/internal/provider/lifecycle"
 	"github.com/capt-project/terraform-provider-capt/internal/provider/shared"
 )
 
 type model struct {
-	shared.Lifecycle
+	lifecycle.Common
 	specModel
 	variablesModel
 	Cluster       types.Object `tfsdk:"cluster"`
 	Wait          types.Bool   `tfsdk:"wait"`
 	TakeOwnership types.Bool   `tfsdk:"take_ownership"`
 	outputsModel
+}
+
+// record is an add-on's private state.
+type record struct {
+	Form addon.Form `json:"addon,omitzero"`
 }
 
 type specModel struct {
@@ -81,7 +88,7 @@ func (m *model) spec(d shared.Decoder) addon.Spec {
 		ReleaseName: cmp.Or(m.ReleaseName.ValueString(), name), StorageNamespace: cmp.Or(m.StorageNamespace.ValueString(), target),
 		Interval: m.Interval.ValueString(), Suspend: m.Suspend.ValueBool(), Requires: shared.Elements[[]string](d, m.Requires),
 		Chart: shared.Object[addon.Chart](d, m.Chart), Kustomization: shared.Object[addon.Kustomization](d, m.Kustomization),
-		Timeout: shared.Seconds(m.Timeout), Drift: shared.Object[objects.DriftPolicy](d, m.Drift),
+		Timeout: shared.Seconds(m.Timeout), Drift: shared.Object[drift.Policy](d, m.Drift),
 		ResourceSet: shared.Object[addon.ResourceSet](d, m.ResourceSet),
 		Values:      shared.Elements[[]string](d, m.Values), ValuesObject: shared.ValuesObject(d, m.ValuesObject),
 		Variables: shared.Elements[map[string]string](d, m.Variables), SensitiveVariables: shared.Elements[map[string]string](d, m.SensitiveVariables),
@@ -132,7 +139,7 @@ func (m *model) describe(d shared.Decoder, spec addon.Spec) {
 		m.Kustomization, source = types.ObjectValueFrom(d.Ctx, m.Kustomization.AttributeTypes(d.Ctx),
 			kustomizationModel{text(k.URL), text(k.Ref), text(k.Path), text(k.SecretRef), text(k.Provider)})
 	}
-	d.OK(requires, values, source)
+	d.Add(slices.Concat(requires, values, source))
 	if spec.Timeout >= time.Second {
 		m.Timeout = types.Int64Value(int64(spec.Timeout.Seconds()))
 	}

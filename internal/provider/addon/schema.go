@@ -2,12 +2,10 @@
 package addon
 
 import (
-	"context"
-
-	"github.com/hashicorp/terraform-plugin-framework/resource"
 	"github.com/hashicorp/terraform-plugin-framework/resource/schema"
 	"github.com/hashicorp/terraform-plugin-framework/types"
 
+	"github.com/capt-project/terraform-provider-capt/internal/provider/lifecycle"
 	"github.com/capt-project/terraform-provider-capt/internal/provider/shared"
 )
 
@@ -17,37 +15,37 @@ const (
 	defaultFluxInterval  = "10m"
 )
 
-func (Resource) Metadata(_ context.Context, _ resource.MetadataRequest, resp *resource.MetadataResponse) {
-	resp.TypeName = typeName
-}
-
-func (Resource) Schema(_ context.Context, _ resource.SchemaRequest, resp *resource.SchemaResponse) {
-	resp.Schema.Description = "An add-on that Flux installs: a HelmRelease or Kustomization with its source, in one cluster or in a fleet."
-	resp.Schema.Attributes = shared.WithLifecycle("`namespace/name`, which is also the import id.", sourceAttributes(), valueAttributes(), shared.Attributes{
-		"name":      shared.RequiredString("Name of the HelmRelease or Kustomization, and of its source."),
-		"namespace": shared.StringOr(defaultFluxNamespace, "Namespace of the Flux objects."),
-		"target_namespace": shared.OptionalString("Namespace to install into. It is created if need be. Default: `name`. A change replaces the add-on. " +
-			"For a Kustomization, `\"\"` keeps the namespaces in its manifests."),
-		"release_name":      shared.OptionalString("Name of the Helm release. Default: `name`, so that a live release of that name is adopted. A change replaces the add-on."),
-		"storage_namespace": shared.OptionalString("Namespace of the Helm release's record. Default: `target_namespace`. A change replaces the add-on."),
-		"requires":          shared.OptionalStrings("Add-ons of the same kind that must be ready first, as `name` or `namespace/name`."),
-		"interval":          shared.StringOr(defaultFluxInterval, "How often Flux reconciles."),
-		"suspend":           shared.BoolOr(false, "Stop Flux from reconciling."),
-		"wait":              shared.BoolOr(true, "Wait until Flux runs what was asked for, and reports it ready. Not for `suspend` or `resource_set`."),
-		"timeout":           shared.CountOr(300, "Seconds to wait for readiness and for the uninstall, both here and in Flux."),
-		"drift":             shared.DriftAttribute("Flux's drift detection for the objects of a chart. It is off unless this is set."),
-		"take_ownership":    shared.BoolOr(false, "Adopt Flux objects of this name that already exist. It takes once: only switching it on takes back objects that were lost."),
-		"cluster":           shared.ClusterAttribute(shared.OwnCluster),
-		"resource_set": shared.OptionalObject("Deliver the objects to a fleet by a ClusterResourceSet. `cluster` is then the management cluster.", shared.Attributes{
-			"namespace":        shared.OptionalString("Namespace of the Clusters. Default: `default`."),
-			"cluster_selector": schema.MapAttribute{Required: true, ElementType: types.StringType, Description: "Labels of the Clusters."},
-			"strategy":         shared.OptionalString("`Reconcile` (default) or `ApplyOnce`.", shared.OneOf("Reconcile", "ApplyOnce")),
-		}),
-		"ready":            shared.ComputedBool("Whether Flux runs what was asked for, and reports it ready. With `resource_set`, only whether the set was applied."),
-		"message":          shared.ComputedString("The controller's own message."),
-		"applied_revision": shared.ComputedString("The chart version or source revision that Flux last applied."),
-		"objects":          shared.ObjectsAttribute(),
-	})
+func (kind) Describe() lifecycle.Description {
+	return lifecycle.Description{
+		About:        "An add-on that Flux installs: a HelmRelease or Kustomization with its source, in one cluster or in a fleet.",
+		AboutID:      "`namespace/name`, which is also the import id.",
+		FindsImports: true,
+		Attributes: []shared.Attributes{sourceAttributes(), valueAttributes(), {
+			"name":      shared.RequiredString("Name of the HelmRelease or Kustomization, and of its source."),
+			"namespace": shared.StringOr(defaultFluxNamespace, "Namespace of the Flux objects."),
+			"target_namespace": shared.OptionalString("Namespace to install into. It is created if need be. Default: `name`. A change replaces the add-on. " +
+				"For a Kustomization, `\"\"` keeps the namespaces in its manifests."),
+			"release_name":      shared.OptionalString("Name of the Helm release. Default: `name`, so that a live release of that name is adopted. A change replaces the add-on."),
+			"storage_namespace": shared.OptionalString("Namespace of the Helm release's record. Default: `target_namespace`. A change replaces the add-on."),
+			"requires":          shared.OptionalStrings("Add-ons of the same kind that must be ready first, as `name` or `namespace/name`."),
+			"interval":          shared.StringOr(defaultFluxInterval, "How often Flux reconciles."),
+			"suspend":           shared.BoolOr(false, "Stop Flux from reconciling."),
+			"wait":              shared.BoolOr(true, "Wait until Flux runs what was asked for, and reports it ready. Not for `suspend` or `resource_set`."),
+			"timeout":           shared.CountOr(300, "Seconds to wait for readiness and for the uninstall, both here and in Flux."),
+			"drift":             shared.DriftAttribute("Flux's drift detection for the objects of a chart. It is off unless this is set."),
+			"take_ownership":    shared.BoolOr(false, "Adopt Flux objects of this name that already exist. It takes once: only switching it on takes back objects that were lost."),
+			"cluster":           shared.ClusterAttribute(shared.OwnCluster),
+			"resource_set": shared.OptionalObject("Deliver the objects to a fleet by a ClusterResourceSet. `cluster` is then the management cluster.", shared.Attributes{
+				"namespace":        shared.OptionalString("Namespace of the Clusters. Default: `default`."),
+				"cluster_selector": schema.MapAttribute{Required: true, ElementType: types.StringType, Description: "Labels of the Clusters."},
+				"strategy":         shared.OptionalString("`Reconcile` (default) or `ApplyOnce`.", shared.OneOf("Reconcile", "ApplyOnce")),
+			}),
+			"ready":            shared.ComputedBool("Whether Flux runs what was asked for, and reports it ready. With `resource_set`, only whether the set was applied."),
+			"message":          shared.ComputedString("The controller's own message."),
+			"applied_revision": shared.ComputedString("The chart version or source revision that Flux last applied."),
+			"objects":          shared.ObjectsAttribute(),
+		}},
+	}
 }
 
 func sourceAttributes() shared.Attributes {

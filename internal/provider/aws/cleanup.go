@@ -30,6 +30,12 @@ type cleanupModel struct {
 	CheckedRegion types.String `tfsdk:"checked_region"`
 }
 
+// cleanupRecord is the private state.
+type cleanupRecord struct {
+	// LogGroupCreated tells the log group that a cluster had from one that EKS makes after it.
+	LogGroupCreated time.Time `json:"log_group_created,omitzero"`
+}
+
 func (m *cleanupModel) subject() string { return "Clean-up after cluster " + m.Cluster.ValueString() }
 
 var isClusterName = stringvalidator.RegexMatches(regexp.MustCompile(`^[0-9A-Za-z][0-9A-Za-z_-]{0,99}$`),
@@ -78,7 +84,10 @@ func (r Cleanup) arm(d shared.Decoder, m *cleanupModel) {
 	}
 	if inert || errors.As(err, new(cleanup.InertError)) {
 		shared.Warn(d.Diags, m.subject(), fmt.Sprintf("it will delete nothing, since %v\nGive the provider's `aws` access to the cluster's account, and replace this resource.", err))
-	} else if !shared.Report(d.Diags, m.subject(), err) {
+		return
+	}
+	shared.Report(d.Diags, m.subject(), err)
+	if err == nil {
 		m.Account, m.CheckedRegion = types.StringValue(account), types.StringValue(config.Region)
 	}
 }
@@ -86,8 +95,9 @@ func (r Cleanup) arm(d shared.Decoder, m *cleanupModel) {
 func (r Cleanup) Create(ctx context.Context, req resource.CreateRequest, resp *resource.CreateResponse) {
 	d := shared.NewDecoder(ctx, &resp.Diagnostics)
 	m := shared.Get[cleanupModel](d, req.Plan)
-	if r.arm(d, m); d.OK() {
-		d.OK(resp.State.Set(ctx, m))
+	r.arm(d, m)
+	if d.OK() {
+		shared.SetState(d, &resp.State, m)
 	}
 }
 
@@ -97,7 +107,7 @@ func (r Cleanup) Update(ctx context.Context, req resource.UpdateRequest, resp *r
 	if m.Account.IsUnknown() {
 		r.arm(d, m)
 	}
-	d.OK(resp.State.Set(ctx, m))
+	shared.SetState(d, &resp.State, m)
 }
 
 // glanceTime bounds a refresh, on which nothing depends but the log group.
@@ -106,7 +116,7 @@ const glanceTime = 5 * time.Second
 // Read notes which log group the living cluster has, so that one that EKS makes after it can be told apart.
 func (r Cleanup) Read(ctx context.Context, req resource.ReadRequest, resp *resource.ReadResponse) {
 	d := shared.NewDecoder(ctx, &resp.Diagnostics)
-	m, private := shared.Get[cleanupModel](d, req.State), shared.LoadPrivate(d, req.Private)
+	m, private := shared.Get[cleanupModel](d, req.State), shared.LoadPrivate[cleanupRecord](d, req.Private)
 	if m.Account.IsNull() || r.AWSUnknown {
 		return
 	}
@@ -122,14 +132,15 @@ func (r Cleanup) Read(ctx context.Context, req resource.ReadRequest, resp *resou
 	}
 	if presence, err := cloud.Presence(ctx, m.Cluster.ValueString()); err == nil && presence != cleanup.Gone {
 		private.LogGroupCreated = created.UTC()
-		private.Save(d, resp.Private)
+		shared.SavePrivate(d, resp.Private, private)
 	}
 }
 
 var errOtherAccount = errors.New("the provider's credentials are for another account")
 
 func (r Cleanup) connect(ctx context.Context, m *cleanupModel) (cloud cleanup.AWS, err error) {
-	if cloud.Config, err = r.AWS.RegionalConfig(ctx, m.CheckedRegion.ValueString(), ""); err != nil {
+	cloud.Config, err = r.AWS.RegionalConfig(ctx, m.CheckedRegion.ValueString(), "")
+	if err != nil {
 		return cloud, err
 	}
 	account, err := cloud.Account(ctx)
@@ -151,7 +162,7 @@ func (r Cleanup) Delete(ctx context.Context, req resource.DeleteRequest, resp *r
 		var outcome cleanup.Outcome
 		outcome, err = cleanup.Sweep(ctx, cloud, cleanup.Job{DryRun: m.DryRun.ValueBool(), Timeout: shared.Seconds(m.Timeout), Scope: cleanup.Scope{
 			Cluster: m.Cluster.ValueString(), Region: m.CheckedRegion.ValueString(), VPC: m.VPC.ValueString(),
-			DeleteVolumes: m.DeleteVolumes.ValueBool(), LogGroupCreated: shared.LoadPrivate(d, req.Private).LogGroupCreated,
+			DeleteVolumes: m.DeleteVolumes.ValueBool(), LogGroupCreated: shared.LoadPrivate[cleanupRecord](d, req.Private).LogGroupCreated,
 		}})
 		m.report(d, outcome)
 	}

@@ -6,10 +6,12 @@ import (
 
 	"github.com/hashicorp/terraform-plugin-framework/resource"
 	"github.com/hashicorp/terraform-plugin-framework/resource/schema"
+	"github.com/hashicorp/terraform-plugin-framework/tfsdk"
 	"github.com/hashicorp/terraform-plugin-framework/types"
 
 	"github.com/capt-project/terraform-provider-capt/internal/karpenter"
 	"github.com/capt-project/terraform-provider-capt/internal/kube"
+	"github.com/capt-project/terraform-provider-capt/internal/provider/lifecycle"
 	"github.com/capt-project/terraform-provider-capt/internal/provider/shared"
 )
 
@@ -17,7 +19,7 @@ import (
 type Drain struct{ *shared.Services }
 
 type drainModel struct {
-	shared.Lifecycle
+	lifecycle.Common
 	Pools   types.Set    `tfsdk:"node_pools"`
 	Grace   types.Int64  `tfsdk:"grace_period"`
 	Cluster types.Object `tfsdk:"cluster"`
@@ -30,49 +32,50 @@ func (Drain) Metadata(_ context.Context, _ resource.MetadataRequest, resp *resou
 func (Drain) Schema(_ context.Context, _ resource.SchemaRequest, resp *resource.SchemaResponse) {
 	resp.Schema.Description = "When it is destroyed, gives the nodes of Karpenter's NodePools a deadline, after which no PodDisruptionBudget or `do-not-disrupt` pod " +
 		"holds their deletion up. Make it depend on the pools. No change replaces it, so a pool that is removed by itself still respects them."
-	resp.Schema.Attributes = shared.WithLifecycle("Always `drain`.", shared.Attributes{
+	resp.Schema.Attributes = lifecycle.WithCommon("Always `drain`.", shared.Attributes{
 		"node_pools":   schema.SetAttribute{Required: true, ElementType: types.StringType, Description: "Names of the NodePools."},
 		"grace_period": shared.CountOr(450, "Seconds from its destroy to the deadline."),
 		"cluster":      shared.ClusterAttribute(shared.OwnCluster),
 	})
 }
 
-func (r Drain) target(d shared.Decoder, m *drainModel, private *shared.Private) *shared.Target {
-	t := r.NewTarget(d, &m.Lifecycle, m.Cluster, private)
-	t.Type, t.Subject = "capt_drain_deadline", "Drain deadline"
-	return t
+func (r Drain) site(d shared.Decoder, m *drainModel, store shared.PrivateStore) *lifecycle.Site {
+	return lifecycle.OpenSite(r.Services, d, lifecycle.Outline{Common: &m.Common, Cluster: m.Cluster, Subject: "Drain deadline"}, store)
 }
 
 func (r Drain) ModifyPlan(ctx context.Context, req resource.ModifyPlanRequest, resp *resource.ModifyPlanResponse) {
 	p := shared.ReadPlan[drainModel](ctx, req, resp)
 	if p.IsDestroy {
-		r.target(p.Decoder, p.State, p.Private).RefuseIfProtected()
+		r.site(p.Decoder, p.State, p.Store).RefuseIfProtected()
 		return
 	}
-	p.Planned.PlanNoWork(&shared.Lifecycle{ID: types.StringValue("drain"), OutOfSync: shared.StringList(nil)})
+	m := p.Planned
+	m.ID, m.OutOfSync = types.StringValue("drain"), shared.StringList(nil)
+	m.HolderID, m.Unfinished = types.StringNull(), types.BoolNull()
 	p.Save()
 }
 
 // lift also records where the cluster is.
-func (r Drain) lift(d shared.Decoder, m *drainModel, private *shared.Private, store shared.PrivateStore) (done bool) {
-	pools := shared.Elements[[]string](d, m.Pools)
-	return len(pools) == 0 || r.target(d, m, private).Apply(store, func(ctx context.Context, cluster *kube.Cluster) error {
-		return karpenter.LiftDeadline(ctx, cluster, pools)
-	})
+func (r Drain) lift(d shared.Decoder, plan tfsdk.Plan, state *tfsdk.State, store shared.PrivateStore) {
+	m := shared.Get[drainModel](d, plan)
+	if pools := shared.Elements[[]string](d, m.Pools); len(pools) > 0 {
+		site := r.site(d, m, store)
+		site.Report(site.Apply(func(ctx context.Context, cluster *kube.Cluster) error {
+			return karpenter.LiftDeadline(ctx, cluster, pools)
+		}))
+		site.Save(store)
+	}
+	if d.OK() {
+		shared.SetState(d, state, m)
+	}
 }
 
 func (r Drain) Create(ctx context.Context, req resource.CreateRequest, resp *resource.CreateResponse) {
-	d := shared.NewDecoder(ctx, &resp.Diagnostics)
-	if r.lift(d, shared.Get[drainModel](d, req.Plan), new(shared.Private), resp.Private) {
-		resp.State.Raw = req.Plan.Raw
-	}
+	r.lift(shared.NewDecoder(ctx, &resp.Diagnostics), req.Plan, &resp.State, resp.Private)
 }
 
 func (r Drain) Update(ctx context.Context, req resource.UpdateRequest, resp *resource.UpdateResponse) {
-	d := shared.NewDecoder(ctx, &resp.Diagnostics)
-	if r.lift(d, shared.Get[drainModel](d, req.Plan), shared.LoadPrivate(d, req.Private), resp.Private) {
-		resp.State.Raw = req.Plan.Raw
-	}
+	r.lift(shared.NewDecoder(ctx, &resp.Diagnostics), req.Plan, &resp.State, resp.Private)
 }
 
 func (Drain) Read(context.Context, resource.ReadRequest, *resource.ReadResponse) {}
@@ -80,11 +83,13 @@ func (Drain) Read(context.Context, resource.ReadRequest, *resource.ReadResponse)
 func (r Drain) Delete(ctx context.Context, req resource.DeleteRequest, resp *resource.DeleteResponse) {
 	d := shared.NewDecoder(ctx, &resp.Diagnostics)
 	m := shared.Get[drainModel](d, req.State)
-	t, pools := r.target(d, m, shared.LoadPrivate(d, req.Private)), shared.Elements[[]string](d, m.Pools)
+	site, pools := r.site(d, m, req.Private), shared.Elements[[]string](d, m.Pools)
+	site.RefuseIfProtected()
 	// A tainted resource has no private state, and its successor would lift the deadline at once.
-	if t.RefuseIfProtected(); len(pools) > 0 && t.Private.Applied {
-		t.Discard(func(ctx context.Context, cluster *kube.Cluster) error {
-			return karpenter.SetDeadline(ctx, cluster, pools, time.Now().Add(shared.Seconds(m.Grace)))
-		})
+	if !d.OK() || len(pools) == 0 || !site.WasApplied() {
+		return
 	}
+	site.Report(site.Discard(func(ctx context.Context, cluster *kube.Cluster) error {
+		return karpenter.SetDeadline(ctx, cluster, pools, time.Now().Add(shared.Seconds(m.Grace)))
+	}))
 }

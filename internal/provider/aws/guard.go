@@ -59,12 +59,14 @@ func (Guard) ModifyPlan(ctx context.Context, req resource.ModifyPlanRequest, res
 	}
 }
 
-func (Guard) Create(_ context.Context, req resource.CreateRequest, resp *resource.CreateResponse) {
-	resp.State.Raw = req.Plan.Raw
+func (Guard) Create(ctx context.Context, req resource.CreateRequest, resp *resource.CreateResponse) {
+	d := shared.NewDecoder(ctx, &resp.Diagnostics)
+	shared.SetState(d, &resp.State, shared.Get[guardModel](d, req.Plan))
 }
 
-func (Guard) Update(_ context.Context, req resource.UpdateRequest, resp *resource.UpdateResponse) {
-	resp.State.Raw = req.Plan.Raw
+func (Guard) Update(ctx context.Context, req resource.UpdateRequest, resp *resource.UpdateResponse) {
+	d := shared.NewDecoder(ctx, &resp.Diagnostics)
+	shared.SetState(d, &resp.State, shared.Get[guardModel](d, req.Plan))
 }
 
 func (Guard) Read(context.Context, resource.ReadRequest, *resource.ReadResponse) {}

@@ -33,14 +33,12 @@ func (LinkedRole) Schema(_ context.Context, _ resource.SchemaRequest, resp *reso
 }
 
 func (r LinkedRole) ensure(d shared.Decoder, plan tfsdk.Plan, state *tfsdk.State) {
-	var m linkedRoleModel
-	if !d.OK(plan.Get(d.Ctx, &m)) {
-		return
-	}
+	m := shared.Get[linkedRoleModel](d, plan)
 	arn, err := r.AWS.EnsureServiceLinkedRole(d.Ctx, m.Service.ValueString())
-	if !shared.Report(d.Diags, "Service-linked role", err) {
+	shared.Report(d.Diags, "Service-linked role", err)
+	if d.OK() {
 		m.ARN = types.StringValue(arn)
-		d.OK(state.Set(d.Ctx, m))
+		shared.SetState(d, state, m)
 	}
 }
 
@@ -53,12 +51,13 @@ func (r LinkedRole) Update(ctx context.Context, req resource.UpdateRequest, resp
 }
 
 func (r LinkedRole) Read(ctx context.Context, req resource.ReadRequest, resp *resource.ReadResponse) {
-	var m linkedRoleModel
-	if r.AWSUnknown || !shared.NewDecoder(ctx, &resp.Diagnostics).OK(req.State.Get(ctx, &m)) {
+	if r.AWSUnknown {
 		return
 	}
-	arn, err := r.AWS.FindServiceLinkedRole(ctx, m.Service.ValueString())
-	if !shared.Report(&resp.Diagnostics, "Service-linked role", err) && arn == "" {
+	d := shared.NewDecoder(ctx, &resp.Diagnostics)
+	arn, err := r.AWS.FindServiceLinkedRole(ctx, shared.Get[linkedRoleModel](d, req.State).Service.ValueString())
+	shared.Report(d.Diags, "Service-linked role", err)
+	if d.OK() && arn == "" {
 		resp.State.RemoveResource(ctx)
 	}
 }

@@ -6,6 +6,7 @@ import (
 
 	"github.com/hashicorp/terraform-plugin-framework/resource"
 	"github.com/hashicorp/terraform-plugin-framework/resource/schema"
+	"github.com/hashicorp/terraform-plugin-framework/tfsdk"
 	"github.com/hashicorp/terraform-plugin-framework/types"
 
 	"github.com/capt-project/terraform-provider-capt/internal/eks"
@@ -59,33 +60,44 @@ func (Settings) ModifyPlan(ctx context.Context, req resource.ModifyPlanRequest, 
 	}
 }
 
-func (r Settings) converge(d shared.Decoder, m, prior *settingsModel) (done bool) {
+// converge leaves a switch alone that neither the model nor the prior one sets.
+func (r Settings) converge(d shared.Decoder, m, prior *settingsModel) error {
 	if !m.setsAny() && !prior.setsAny() {
-		return true
+		return nil
 	}
 	live, err := r.AWS.ReadSwitches(d.Ctx, m.cluster())
-	mode, protect := shared.Object[eks.AutoMode](d, m.AutoMode), m.DeletionProtection.ValueBool()
-	if err == nil && (mode != nil || !prior.AutoMode.IsNull()) && !mode.Equal(live.AutoMode) {
-		err = r.AWS.SetAutoMode(d.Ctx, m.cluster(), mode)
+	if err != nil {
+		return err
 	}
-	if err == nil && (!m.DeletionProtection.IsNull() || !prior.DeletionProtection.IsNull()) && protect != live.DeletionProtection {
-		err = r.AWS.SetDeletionProtection(d.Ctx, m.cluster(), protect)
+	mode := shared.Object[eks.AutoMode](d, m.AutoMode)
+	setsMode := mode != nil || !prior.AutoMode.IsNull()
+	if setsMode && !mode.Equal(live.AutoMode) {
+		if err := r.AWS.SetAutoMode(d.Ctx, m.cluster(), mode); err != nil {
+			return err
+		}
 	}
-	return !shared.Report(d.Diags, m.subject(), err)
+	setsProtection := !m.DeletionProtection.IsNull() || !prior.DeletionProtection.IsNull()
+	if setsProtection && m.DeletionProtection.ValueBool() != live.DeletionProtection {
+		return r.AWS.SetDeletionProtection(d.Ctx, m.cluster(), m.DeletionProtection.ValueBool())
+	}
+	return nil
+}
+
+func (r Settings) apply(d shared.Decoder, plan tfsdk.Plan, prior *settingsModel, state *tfsdk.State) {
+	m := shared.Get[settingsModel](d, plan)
+	shared.Report(d.Diags, m.subject(), r.converge(d, m, prior))
+	if d.OK() {
+		shared.SetState(d, state, m)
+	}
 }
 
 func (r Settings) Create(ctx context.Context, req resource.CreateRequest, resp *resource.CreateResponse) {
-	d := shared.NewDecoder(ctx, &resp.Diagnostics)
-	if r.converge(d, shared.Get[settingsModel](d, req.Plan), new(settingsModel)) {
-		resp.State.Raw = req.Plan.Raw
-	}
+	r.apply(shared.NewDecoder(ctx, &resp.Diagnostics), req.Plan, new(settingsModel), &resp.State)
 }
 
 func (r Settings) Update(ctx context.Context, req resource.UpdateRequest, resp *resource.UpdateResponse) {
 	d := shared.NewDecoder(ctx, &resp.Diagnostics)
-	if r.converge(d, shared.Get[settingsModel](d, req.Plan), shared.Get[settingsModel](d, req.State)) {
-		resp.State.Raw = req.Plan.Raw
-	}
+	r.apply(d, req.Plan, shared.Get[settingsModel](d, req.State), &resp.State)
 }
 
 func (r Settings) Read(ctx context.Context, req resource.ReadRequest, resp *resource.ReadResponse) {
@@ -95,7 +107,8 @@ func (r Settings) Read(ctx context.Context, req resource.ReadRequest, resp *reso
 		return
 	}
 	live, err := r.AWS.ReadSwitches(ctx, m.cluster())
-	if shared.Report(d.Diags, m.subject(), err) {
+	if err != nil {
+		shared.Report(d.Diags, m.subject(), err)
 		return
 	}
 	if !m.DeletionProtection.IsNull() {
@@ -104,9 +117,9 @@ func (r Settings) Read(ctx context.Context, req resource.ReadRequest, resp *reso
 	if mode := shared.Object[eks.AutoMode](d, m.AutoMode); mode != nil && !mode.Equal(live.AutoMode) {
 		value, diags := types.ObjectValueFrom(ctx, m.AutoMode.AttributeTypes(ctx), live.AutoMode)
 		m.AutoMode = value
-		d.OK(diags)
+		d.Add(diags)
 	}
-	d.OK(resp.State.Set(ctx, m))
+	shared.SetState(d, &resp.State, m)
 }
 
 func (Settings) Delete(context.Context, resource.DeleteRequest, *resource.DeleteResponse) {}

@@ -40,18 +40,17 @@ func (IngressSource) Schema(_ context.Context, _ datasource.SchemaRequest, resp 
 
 func (s IngressSource) Read(ctx context.Context, req datasource.ReadRequest, resp *datasource.ReadResponse) {
 	d := shared.NewDecoder(ctx, &resp.Diagnostics)
-	var m ingressModel
-	if !d.OK(req.Config.Get(ctx, &m)) {
-		return
-	}
+	m := shared.Get[ingressModel](d, req.Config)
 	kind := cmp.Or(m.Kind.ValueString(), "Service")
 	ref := kube.Ref{APIVersion: kube.AddressKinds[kind], Kind: kind, Namespace: cmp.Or(m.Namespace.ValueString(), "default"), Name: m.Name.ValueString()}
 	var found kube.Addresses
-	if s.Look(d, m.LookupModel, "Ingress endpoint", func(cluster *kube.Cluster) (err error) {
+	s.Look(d, m.LookupModel, "Ingress endpoint", func(cluster *kube.Cluster) (err error) {
 		found, err = cluster.WaitForAddresses(ctx, ref, m.Optional.ValueBool(), m.Limit())
 		return err
-	}) {
-		m.Found, m.IPv4, m.IPv6, m.Hostnames = types.BoolValue(found.Found()), shared.StringList(found.IPv4), shared.StringList(found.IPv6), shared.StringList(found.Hostnames)
-		d.OK(resp.State.Set(ctx, &m))
+	})
+	if d.OK() {
+		m.Found = types.BoolValue(found.Found())
+		m.IPv4, m.IPv6, m.Hostnames = shared.StringList(found.IPv4), shared.StringList(found.IPv6), shared.StringList(found.Hostnames)
+		shared.SetState(d, &resp.State, m)
 	}
 }

@@ -11,7 +11,6 @@ import (
 
 	"github.com/capt-project/terraform-provider-capt/internal/dns"
 	"github.com/capt-project/terraform-provider-capt/internal/input"
-	"github.com/capt-project/terraform-provider-capt/internal/objects"
 	"github.com/capt-project/terraform-provider-capt/internal/provider/shared"
 )
 
@@ -44,68 +43,103 @@ func (m *model) isKnown(ctx context.Context) bool { return shared.AllKnown(ctx, 
 
 // PlanUnchanged is ModifyPlan for a configuration that has not changed. It gives up unless there is nothing to do,
 // and on an alias, which has a default of its own.
-func (r Resource) PlanUnchanged(ctx context.Context, state tfsdk.State, store shared.PrivateStore) (noOp bool) {
+func (r Resource) PlanUnchanged(ctx context.Context, _ tfsdk.Config, state tfsdk.State, store shared.PrivateStore) (noOp bool) {
 	d := shared.NewDecoder(ctx, new(diag.Diagnostics))
 	m := shared.Get[model](d, state)
-	if !d.OK() || m.Status.ValueString() == dns.Pending || !m.Alias.IsNull() {
+	if !d.OK() || m.isPending() || !m.Alias.IsNull() {
 		return false
 	}
 	request := m.request(d)
 	set, err := request.Parse()
-	return err == nil && r.Claim(d, store, placeOf(request), r.wantsOf(request, set), false) == nil && d.OK()
+	if err == nil {
+		err = r.claim(d, request, set, store)
+	}
+	return err == nil && d.OK()
+}
+
+func (r Resource) claim(d shared.Decoder, request dns.Request, set dns.Set, store shared.PrivateStore) error {
+	r.planWant(request, set)
+	return r.Claim(d, store, placeOf(request), r.claimsOf(request, set, "it"), false)
+}
+
+// planDestroy serves both resources.
+func (r Resource) planDestroy(d shared.Decoder, subject string, request dns.Request, store shared.PrivateStore) {
+	if request.Protect {
+		shared.Report(d.Diags, subject, shared.ErrProtected)
+		return
+	}
+	r.planDrops(request, loadRecord(d, store).all(), dns.Set{})
+}
+
+// planCreate serves both resources.
+func (r Resource) planCreate(d shared.Decoder, subject string, request dns.Request, store shared.PrivateStore) {
+	if !r.DNSUnknown && !r.DNS.HasBackend() {
+		shared.Report(d.Diags, subject, dns.ErrNoBackend)
+		return
+	}
+	// The second plan of a replacement has the holdings of the instance that goes.
+	r.planDrops(request, loadRecord(d, store).all(), dns.Set{})
+	r.passOnFailedCreates(d, store)
 }
 
 // ModifyPlan never replaces: a replacement would delete with the old dry_run, and leave the name unanswered meanwhile.
 func (r Resource) ModifyPlan(ctx context.Context, req resource.ModifyPlanRequest, resp *resource.ModifyPlanResponse) {
 	p := shared.ReadPlan[model](ctx, req, resp)
 	m := p.Planned
-	switch {
-	case p.IsDestroy && p.State.policy() == objects.PolicyProtect:
-		shared.Report(p.Diags, p.State.subject(), shared.ErrProtected)
-		return
-	case p.IsDestroy && p.State.policy() != objects.PolicyAbandon:
-		r.planDrops(p.State.request(p.Decoder), p.Private.Claims, dns.Set{})
-		return
-	case p.IsDestroy:
-		return
-	case p.IsCreate && !r.DNSUnknown && !r.DNS.HasBackend():
-		shared.Report(p.Diags, m.subject(), dns.ErrNoBackend)
+	if p.IsDestroy {
+		r.planDestroy(p.Decoder, p.State.subject(), p.State.request(p.Decoder), p.Store)
 		return
 	}
-	r.planClaims(p)
-	if !p.IsCreate && r.keepSpelling(p.Decoder, m, p.State) && p.State.Status.ValueString() != dns.Pending {
-		m.outputsModel = p.State.outputsModel
+	request := m.request(p.Decoder)
+	set, err := request.Parse()
+	isKnown := err == nil && m.isKnown(ctx)
+	if isKnown {
+		shared.Report(p.Diags, m.subject(), r.claim(p.Decoder, request, set, p.Store))
+	}
+	if p.IsCreate {
+		r.planCreate(p.Decoder, m.subject(), request, p.Store)
 	} else {
-		unknown := types.StringUnknown()
-		m.outputsModel = outputsModel{ID: unknown, Zone: unknown, Status: unknown, Message: unknown, Changes: types.ListUnknown(types.StringType)}
-		if key, err := dns.ParseKey(m.FQDN.ValueString(), m.Type.ValueString()); err == nil {
-			m.ID = types.StringValue(key.String())
-		}
+		r.keepSpelling(p.Decoder, m, p.State)
+		r.planUpdate(p, set, isKnown)
+	}
+	if p.IsCreate || m.hasWork(p.State) {
+		r.planWork(p)
+	} else {
+		m.outputsModel = p.State.outputsModel
 	}
 	p.Save()
 }
 
-func (r Resource) planClaims(p *shared.Plan[model]) {
-	request := p.Planned.request(p.Decoder)
-	set, err := request.Parse()
-	if err != nil || !p.Planned.isKnown(p.Ctx) {
-		return
-	}
-	if p.IsCreate {
-		// The second plan of a replacement has the claims of the instance that goes.
-		r.planDrops(request, p.Private.Claims, dns.Set{})
-	} else {
-		shared.Report(p.Diags, p.Planned.subject(), request.CheckProtection(set, p.Private.Claims))
-		r.planDrops(p.State.request(p.Decoder), p.Private.Claims, set)
-	}
-	shared.Report(p.Diags, p.Planned.subject(), r.Claim(p.Decoder, p.Store, placeOf(request), r.wantsOf(request, set), false))
+// hasWork is for a model that keepSpelling has seen.
+func (m *model) hasWork(prior *model) bool {
+	return prior.isPending() || !shared.Same(m.requestModel, prior.requestModel)
 }
 
-// keepSpelling plans the prior spelling of each attribute that means the same, and tells whether all do.
+func (r Resource) planUpdate(p *shared.Plan[model], set dns.Set, isKnown bool) {
+	request, held := p.Planned.request(p.Decoder), loadRecord(p.Decoder, p.Store).Holdings
+	if isKnown {
+		shared.Report(p.Diags, p.Planned.subject(), request.CheckProtection(set, held))
+		r.planDrops(request, held, set)
+	}
+	if p.Planned.hasWork(p.State) {
+		r.planWorkOn(held)
+	}
+}
+
+func (r Resource) planWork(p *shared.Plan[model]) {
+	m, unknown := p.Planned, types.StringUnknown()
+	m.outputsModel = outputsModel{ID: unknown, Zone: unknown, Status: unknown, Message: unknown, Changes: types.ListUnknown(types.StringType)}
+	if key, err := dns.ParseKey(m.FQDN.ValueString(), m.Type.ValueString()); err == nil {
+		m.ID = types.StringValue(key.String())
+		r.renewNote(key.Name)
+	}
+}
+
+// keepSpelling plans the prior spelling of each attribute that means the same.
 // It goes one by one, so that the answer for one does not change when another becomes known.
-func (r Resource) keepSpelling(d shared.Decoder, m, prior *model) (same bool) {
+func (r Resource) keepSpelling(d shared.Decoder, m, prior *model) {
 	if shared.Same(m.requestModel, prior.requestModel) {
-		return true
+		return
 	}
 	s := speller{Decoder: d, manager: r.DNS, planned: m, prior: prior}
 	keep(s, func(m *model) *types.String { return &m.Type })
@@ -116,7 +150,6 @@ func (r Resource) keepSpelling(d shared.Decoder, m, prior *model) (same bool) {
 	keep(s, func(m *model) *types.Object { return &m.Alias })
 	keep(s, func(m *model) *types.Int64 { return &m.TTL })
 	keep(s, func(m *model) *types.String { return &m.ZoneHint })
-	return shared.Same(m.requestModel, prior.requestModel)
 }
 
 type speller struct {

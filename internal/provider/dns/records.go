@@ -2,7 +2,6 @@ package dns
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
 	"maps"
 	"slices"
@@ -14,7 +13,7 @@ import (
 
 	"github.com/capt-project/terraform-provider-capt/internal/dns"
 	"github.com/capt-project/terraform-provider-capt/internal/input"
-	"github.com/capt-project/terraform-provider-capt/internal/objects"
+	"github.com/capt-project/terraform-provider-capt/internal/objects/hold"
 	"github.com/capt-project/terraform-provider-capt/internal/provider/shared"
 )
 
@@ -23,34 +22,32 @@ type Records struct{ *shared.Services }
 
 const recordsSubject = "DNS records"
 
-// IsPlain promises what fastpath.Plain asks for.
-func (Records) IsPlain() {}
-
 func (r Records) one() Resource { return Resource(r) }
 
 // bulk returns the work for sets, of which those that have a result are settled.
-func (r Records) bulk(d shared.Decoder, m *recordsModel, sets map[string]*model, before dns.Request, held map[string][]dns.Claim) dns.Bulk {
-	bulk := dns.Bulk{Due: map[string]dns.Request{}, Settled: map[string]bool{}, Claims: held, Removal: r.one().withMoves(m.setWith().request(d), before)}
+func (r Records) bulk(d shared.Decoder, m *recordsModel, sets map[string]*model, held map[string][]dns.Holding) dns.Bulk {
+	bulk := dns.Bulk{Due: map[string]dns.Request{}, Settled: map[string]bool{}, Holdings: held, Removal: r.one().withPlans(m.setWith().request(d))}
 	for key, set := range sets {
-		if bulk.Settled[key] = !set.Status.IsNull(); !bulk.Settled[key] {
-			bulk.Due[key] = r.one().withMoves(set.request(d), before)
+		bulk.Settled[key] = set.isSettled()
+		if !set.isSettled() {
+			bulk.Due[key] = r.one().withPlans(set.request(d))
 		}
 	}
 	return bulk
 }
 
-// absorb takes results into the model, and returns the claims that the resource has after them.
-func (m *recordsModel) absorb(d shared.Decoder, sets map[string]*model, bulk dns.Bulk, results map[string]dns.Result) map[string][]dns.Claim {
-	held := map[string][]dns.Claim{}
-	maps.Copy(held, bulk.Claims)
-	maps.DeleteFunc(held, func(key string, _ []dns.Claim) bool { return !bulk.Settled[key] })
+// absorb takes results into the model, and returns the holdings that the resource has after them.
+func (m *recordsModel) absorb(d shared.Decoder, sets map[string]*model, bulk dns.Bulk, results map[string]dns.Result) map[string][]dns.Holding {
+	held := map[string][]dns.Holding{}
+	maps.Copy(held, bulk.Holdings)
+	maps.DeleteFunc(held, func(key string, _ []dns.Holding) bool { return !bulk.Settled[key] })
 	var said complaints
 	var changes []string
 	pending := false
 	for key, result := range results {
 		set := sets[key]
 		if set == nil && result.Err != nil && bulk.Removal.Tolerates(d.Ctx, result.Err) {
-			said.warnings = append(said.warnings, fmt.Sprintf("DNS record %s is not deleted yet: %v\nEvery apply tries again.", result.Claims[0], result.Err))
+			said.warnings = append(said.warnings, fmt.Sprintf("DNS record %s is not deleted yet: %v\nEvery apply tries again.", result.Holdings[0], result.Err))
 		} else if result.Err != nil {
 			said.fail(key, result.Err)
 			result.Status, result.Message = dns.Pending, result.Err.Error()
@@ -58,10 +55,12 @@ func (m *recordsModel) absorb(d shared.Decoder, sets map[string]*model, bulk dns
 		if set != nil {
 			set.setOutcome(result.Outcome)
 		}
-		if len(result.Claims) > 0 {
-			held[key] = result.Claims
+		if len(result.Holdings) > 0 {
+			held[key] = result.Holdings
 		}
-		said.warnings, changes, pending = append(said.warnings, result.Warnings...), append(changes, result.Changes...), pending || result.Status == dns.Pending
+		said.warnings = append(said.warnings, result.Warnings...)
+		changes = append(changes, result.Changes...)
+		pending = pending || result.Status == dns.Pending
 	}
 	said.report(d)
 	m.store(d.Ctx, sets)
@@ -71,43 +70,40 @@ func (m *recordsModel) absorb(d shared.Decoder, sets map[string]*model, bulk dns
 }
 
 // apply keeps the state of every set, whichever fail.
-func (r Records) apply(d shared.Decoder, m, prior *recordsModel, store shared.PrivateStore) (holdsAny bool) {
-	private, sets, before := shared.LoadPrivate(d, store), m.sets(), prior.setWith().request(d)
-	bulk := r.bulk(d, m, sets, before, private.Sets)
-	private.Sets = m.absorb(d, sets, bulk, r.DNS.ApplyAll(d.Ctx, bulk))
-	private.Save(d, store)
-	for _, held := range []map[string][]dns.Claim{bulk.Claims, private.Sets} {
-		for key, claims := range held {
+func (r Records) apply(d shared.Decoder, m *recordsModel, store shared.PrivateStore) (holdsAny bool) {
+	sets := m.sets()
+	bulk := r.bulk(d, m, sets, loadRecord(d, store).Sets)
+	after := m.absorb(d, sets, bulk, r.DNS.ApplyAll(d.Ctx, bulk))
+	shared.SavePrivate(d, store, &record{Sets: after})
+	for _, held := range []map[string][]dns.Holding{bulk.Holdings, after} {
+		for key, holdings := range held {
 			if !bulk.Settled[key] {
-				r.one().discardNotes(before, claims)
+				r.one().endNotes(holdings)
 			}
 		}
 	}
-	return len(private.Sets) > 0
+	return len(after) > 0
 }
 
 func (r Records) Create(ctx context.Context, req resource.CreateRequest, resp *resource.CreateResponse) {
 	d := shared.NewDecoder(ctx, &resp.Diagnostics)
 	m := shared.Get[recordsModel](d, req.Plan)
-	m.ID = types.StringValue(objects.NewID())
-	if holdsAny := r.apply(d, m, m, resp.Private); holdsAny || d.OK() {
+	m.ID = types.StringValue(hold.NewID())
+	holdsAny := r.apply(d, m, resp.Private)
+	if holdsAny || d.OK() {
 		shared.SetState(d, &resp.State, m)
 	}
 }
 
 func (r Records) Update(ctx context.Context, req resource.UpdateRequest, resp *resource.UpdateResponse) {
-	if shared.SaveIfNoWork(req, resp) {
-		return
-	}
 	d := shared.NewDecoder(ctx, &resp.Diagnostics)
-	m, prior := shared.Get[recordsModel](d, req.Plan), shared.Get[recordsModel](d, req.State)
-	r.apply(d, m, prior, resp.Private)
-	r.Run.DiscardNote(claimsNote(prior))
+	m := shared.Get[recordsModel](d, req.Plan)
+	// A plan with work leaves outputs unknown.
+	if !req.Plan.Raw.IsFullyKnown() {
+		r.apply(d, m, resp.Private)
+	}
 	shared.SetState(d, &resp.State, m)
 }
-
-// claimsNote names the note that takes the claims of a failed create to its Delete, which gets no private state.
-func claimsNote(m *recordsModel) string { return "dns claims " + m.ID.ValueString() }
 
 type driftResult struct {
 	dns.Drift
@@ -115,7 +111,7 @@ type driftResult struct {
 }
 
 // findDrift leaves out the sets that are pending, or as they should be.
-func (r Records) findDrift(d shared.Decoder, sets map[string]*model, held map[string][]dns.Claim) map[string]driftResult {
+func (r Records) findDrift(d shared.Decoder, sets map[string]*model, held map[string][]dns.Holding) map[string]driftResult {
 	requests := map[string]dns.Request{}
 	for key, set := range sets {
 		if set.Status.ValueString() == dns.Applied && len(held[key]) > 0 {
@@ -133,36 +129,32 @@ func (r Records) findDrift(d shared.Decoder, sets map[string]*model, held map[st
 // ReadUnchanged is Read for sets that are as state has them. It gives up on anything else.
 func (r Records) ReadUnchanged(ctx context.Context, state tfsdk.State, store shared.PrivateStore) (unchanged bool) {
 	d := shared.NewDecoder(ctx, new(diag.Diagnostics))
-	m, held := shared.Get[recordsModel](d, state), shared.LoadPrivate(d, store).Sets
-	return d.OK() && !r.DNSUnknown && m.Status.ValueString() == dns.Applied && len(r.findDrift(d, m.sets(), held)) == 0
+	m, held := shared.Get[recordsModel](d, state), loadRecord(d, store).Sets
+	if !d.OK() || r.DNSUnknown || m.Status.ValueString() != dns.Applied {
+		return false
+	}
+	return len(r.findDrift(d, m.sets(), held)) == 0
 }
 
 func (r Records) Read(ctx context.Context, req resource.ReadRequest, resp *resource.ReadResponse) {
 	d := shared.NewDecoder(ctx, &resp.Diagnostics)
-	m, held := shared.Get[recordsModel](d, req.State), shared.LoadPrivate(d, req.Private).Sets
+	m, private := shared.Get[recordsModel](d, req.State), loadRecord(d, req.Private)
+	held := private.Sets
 	if m.Status.ValueString() == dns.Pending {
-		r.offerToSuccessor(d, m, held)
+		r.one().offerToSuccessor(m.ID, m.setWith().request(d), private.all())
 	}
 	if !d.OK() || r.DNSUnknown {
 		return
 	}
 	if m.DryRun.ValueBool() {
-		r.rehearse(d, m, held)
+		r.repeatDryRun(d, m, held)
 	} else {
 		r.refresh(d, m, held)
 	}
-	d.OK(resp.State.Set(ctx, m))
+	shared.SetState(d, &resp.State, m)
 }
 
-// offerToSuccessor serves a create that failed: this is the last call that has its claims.
-func (r Records) offerToSuccessor(d shared.Decoder, m *recordsModel, held map[string][]dns.Claim) {
-	if encoded, err := json.Marshal(held); !shared.Report(d.Diags, recordsSubject, err) {
-		r.Run.LeaveNote(claimsNote(m), string(encoded))
-	}
-	r.planDrops(m.setWith().request(d), held, nil)
-}
-
-func (r Records) refresh(d shared.Decoder, m *recordsModel, held map[string][]dns.Claim) {
+func (r Records) refresh(d shared.Decoder, m *recordsModel, held map[string][]dns.Holding) {
 	var said complaints
 	sets, request := m.sets(), m.setWith().request(d)
 	for key, drift := range r.findDrift(d, sets, held) {
@@ -182,13 +174,13 @@ func (r Records) refresh(d shared.Decoder, m *recordsModel, held map[string][]dn
 	m.store(d.Ctx, sets)
 }
 
-// rehearse repeats a dry run. A fault in the configuration is a warning, or its correction could never be applied.
-func (r Records) rehearse(d shared.Decoder, m *recordsModel, held map[string][]dns.Claim) {
+// repeatDryRun makes a fault in the configuration a warning, or its correction could never be applied.
+func (r Records) repeatDryRun(d shared.Decoder, m *recordsModel, held map[string][]dns.Holding) {
 	sets := m.sets()
 	for _, set := range sets {
 		set.outputsModel = outputsModel{}
 	}
-	bulk := r.bulk(d, m, sets, m.setWith().request(d), held)
+	bulk := r.bulk(d, m, sets, held)
 	results := r.DNS.ApplyAll(d.Ctx, bulk)
 	for key, result := range results {
 		if input.IsInvalid(result.Err) {
@@ -202,27 +194,27 @@ func (r Records) rehearse(d shared.Decoder, m *recordsModel, held map[string][]d
 
 func (r Records) Delete(ctx context.Context, req resource.DeleteRequest, resp *resource.DeleteResponse) {
 	d := shared.NewDecoder(ctx, &resp.Diagnostics)
-	m, held := shared.Get[recordsModel](d, req.State), shared.LoadPrivate(d, req.Private).Sets
+	m := shared.Get[recordsModel](d, req.State)
 	request := m.setWith().request(d)
-	// A create that failed is continued, which is no deletion.
-	isContinued := held == nil && m.Status.ValueString() == dns.Pending
-	if !d.OK() || request.Abandon || request.Protect && (isContinued || shared.Report(d.Diags, recordsSubject, shared.ErrProtected)) {
+	held, err := toWithdraw(d, request, m.ID, m.Status, req.Private)
+	shared.Report(d.Diags, recordsSubject, err)
+	if !d.OK() {
 		return
 	}
-	if note := r.Run.Note(claimsNote(m)); isContinued && len(note) > 0 {
-		shared.Report(d.Diags, recordsSubject, json.Unmarshal([]byte(note[0]), &held))
+	bySet := map[string][]dns.Holding{}
+	for _, holding := range held {
+		bySet[holding.Key.String()] = append(bySet[holding.Key.String()], holding)
 	}
-	var said complaints
-	for key, result := range dns.Each(slices.Collect(maps.Keys(held)), func(key string) (result dns.Result) {
-		result.Warnings, result.Err = r.DNS.Remove(ctx, r.one().withMoves(request, request), held[key])
+	results := dns.Each(slices.Collect(maps.Keys(bySet)), func(set string) (result dns.Result) {
+		result.Warnings, result.Err = r.one().withdraw(ctx, request, bySet[set])
 		return result
-	}) {
-		if said.fail(key, result.Err); result.Err == nil {
-			r.one().discardNotes(request, held[key])
-		}
+	})
+	var said complaints
+	for _, result := range results {
 		said.warnings = append(said.warnings, result.Warnings...)
+		if result.Err != nil {
+			said.errors = append(said.errors, recordsSubject+": "+result.Err.Error())
+		}
 	}
-	if said.report(d); d.OK() {
-		r.Run.DiscardNote(claimsNote(m))
-	}
+	said.report(d)
 }

@@ -14,7 +14,6 @@ import (
 
 	"github.com/capt-project/terraform-provider-capt/internal/claims"
 	"github.com/capt-project/terraform-provider-capt/internal/dns"
-	"github.com/capt-project/terraform-provider-capt/internal/objects"
 	"github.com/capt-project/terraform-provider-capt/internal/provider/shared"
 )
 
@@ -39,25 +38,23 @@ func (Records) ValidateConfig(ctx context.Context, req resource.ValidateConfigRe
 	said.report(d)
 }
 
-// claim records what the sets that are known want.
+// claim records what the sets that are known want, and returns those.
 func (r Records) claim(d shared.Decoder, m *recordsModel, sets map[string]*model, store shared.PrivateStore) (wanted map[dns.Key]dns.Set, err error) {
 	wanted = map[dns.Key]dns.Set{}
-	var wants []claims.Want
+	var all []claims.Want
 	for _, set := range sets {
 		request := set.request(d)
 		if parsed, err := request.Parse(); err == nil && set.isKnown(d.Ctx) {
 			wanted[parsed.Key] = parsed
-			wants = append(wants, r.one().wantsOf(request, parsed)...)
+			r.one().planWant(request, parsed)
+			all = append(all, r.one().claimsOf(request, parsed, "DNS record "+parsed.String())...)
 		}
 	}
-	for i := range wants {
-		wants[i].Title = "DNS record " + wants[i].Name
-	}
-	return wanted, r.Claim(d, store, placeOf(m.setWith().request(d)), wants, false)
+	return wanted, r.Claim(d, store, placeOf(m.setWith().request(d)), all, false)
 }
 
 // PlanUnchanged is ModifyPlan for a configuration that has not changed. It gives up unless there is nothing to do.
-func (r Records) PlanUnchanged(ctx context.Context, state tfsdk.State, store shared.PrivateStore) (noOp bool) {
+func (r Records) PlanUnchanged(ctx context.Context, _ tfsdk.Config, state tfsdk.State, store shared.PrivateStore) (noOp bool) {
 	d := shared.NewDecoder(ctx, new(diag.Diagnostics))
 	m := shared.Get[recordsModel](d, state)
 	if !d.OK() || m.Status.ValueString() == dns.Pending {
@@ -67,92 +64,97 @@ func (r Records) PlanUnchanged(ctx context.Context, state tfsdk.State, store sha
 	return err == nil && d.OK()
 }
 
-func (r Records) planDrops(request dns.Request, held map[string][]dns.Claim, wanted map[dns.Key]dns.Set) {
-	for _, claims := range held {
-		for _, claim := range claims {
-			r.one().planDrops(request, []dns.Claim{claim}, wanted[claim.Key])
-		}
-	}
-}
-
 // ModifyPlan never replaces, as that of a single set does not.
 func (r Records) ModifyPlan(ctx context.Context, req resource.ModifyPlanRequest, resp *resource.ModifyPlanResponse) {
 	p := shared.ReadPlan[recordsModel](ctx, req, resp)
-	m, before := p.Planned, p.State.setWith()
-	switch {
-	case p.IsDestroy && before.policy() == objects.PolicyProtect:
-		shared.Report(p.Diags, recordsSubject, shared.ErrProtected)
-		return
-	case p.IsDestroy && before.policy() != objects.PolicyAbandon:
-		r.planDrops(before.request(p.Decoder), p.Private.Sets, nil)
-		return
-	case p.IsDestroy:
-		return
-	case p.IsCreate && !r.DNSUnknown && !r.DNS.HasBackend():
-		shared.Report(p.Diags, recordsSubject, dns.ErrNoBackend)
+	if p.IsDestroy {
+		r.one().planDestroy(p.Decoder, recordsSubject, p.State.setWith().request(p.Decoder), p.Store)
 		return
 	}
-	sets := m.sets()
-	r.planClaims(p, sets)
+	m, sets := p.Planned, p.Planned.sets()
+	wanted, err := r.claim(p.Decoder, m, sets, p.Store)
+	shared.Report(p.Diags, "", err)
 	hasWork := r.planSets(p, sets)
-	if m.ID = p.State.ID; p.IsCreate {
+	if p.IsCreate {
 		m.ID = types.StringUnknown()
+		r.one().planCreate(p.Decoder, recordsSubject, m.setWith().request(p.Decoder), p.Store)
+	} else {
+		m.ID = p.State.ID
+		r.planUpdate(p, sets, wanted)
 	}
-	if m.Status, m.Changes = p.State.Status, p.State.Changes; hasWork {
+	m.Status, m.Changes = p.State.Status, p.State.Changes
+	if hasWork {
 		m.Status, m.Changes = types.StringUnknown(), types.ListUnknown(types.StringType)
 	}
-	if m.Results = types.MapUnknown(resultType); !m.Records.IsUnknown() {
+	m.Results = types.MapUnknown(resultType)
+	if !m.Records.IsUnknown() {
 		m.store(ctx, sets)
 	}
 	p.Save()
 }
 
-func (r Records) planClaims(p *shared.Plan[recordsModel], sets map[string]*model) {
-	wanted, err := r.claim(p.Decoder, p.Planned, sets, p.Store)
-	shared.Report(p.Diags, "", err)
-	request := p.Planned.setWith().request(p.Decoder)
-	if p.IsCreate {
-		// The second plan of a replacement has the claims of the instance that goes.
-		r.planDrops(request, p.Private.Sets, nil)
-		return
-	}
-	r.planDrops(p.State.setWith().request(p.Decoder), p.Private.Sets, wanted)
-	if !request.Protect || !shared.IsKnown(p.Ctx, p.Planned.Records, p.Planned.DryRun, p.Planned.ZoneHint, p.Planned.OnConflict, p.Planned.Strict) {
-		return
-	}
+func (r Records) planUpdate(p *shared.Plan[recordsModel], sets map[string]*model, wanted map[dns.Key]dns.Set) {
+	m := p.Planned
+	request := m.setWith().request(p.Decoder)
+	isKnown := shared.IsKnown(p.Ctx, m.Records, m.DryRun, m.ZoneHint, m.OnConflict, m.Strict)
 	var said complaints
-	for key, held := range p.Private.Sets {
-		for _, claim := range held {
-			said.fail(key, request.CheckProtection(wanted[claim.Key], []dns.Claim{claim}))
+	for key, held := range loadRecord(p.Decoder, p.Store).Sets {
+		if set := sets[key]; set != nil && set.isSettled() {
+			continue
+		}
+		r.one().planWorkOn(held)
+		for _, holding := range held {
+			r.one().planDrops(request, []dns.Holding{holding}, wanted[holding.Key])
+			if isKnown {
+				said.fail(key, request.CheckProtection(wanted[holding.Key], []dns.Holding{holding}))
+			}
 		}
 	}
 	said.report(p.Decoder)
 }
 
+// isSettled tells whether the plan has given one of the sets a result, so that it needs nothing done.
+func (m *model) isSettled() bool { return !m.Status.IsNull() }
+
 // planSets gives each set that needs nothing done its prior result, and any other none.
 func (r Records) planSets(p *shared.Plan[recordsModel], sets map[string]*model) (hasWork bool) {
 	prior := p.State.sets()
-	// The hint keeps its spelling as a whole, so each set gets the answer for it.
-	if !p.IsCreate && len(prior) > 0 {
-		one := *prior[slices.Min(slices.Collect(maps.Keys(prior)))]
-		respelled := one
-		respelled.ZoneHint = p.Planned.ZoneHint
-		r.one().keepSpelling(p.Decoder, &respelled, &one)
-		p.Planned.ZoneHint = respelled.ZoneHint
-	}
+	r.keepSpellingOfHint(p, prior)
 	for key, set := range sets {
 		set.outputsModel, set.ZoneHint = outputsModel{}, p.Planned.ZoneHint
-		before := prior[key]
-		if before != nil {
-			// Whether a failure is an error calls for no work.
-			before.Strict = set.Strict
+		if before := prior[key]; before != nil {
+			r.planSet(p.Decoder, set, before)
 		}
-		if before != nil && r.one().keepSpelling(p.Decoder, set, before) && before.Status.ValueString() != dns.Pending {
-			set.outputsModel = before.outputsModel
-		} else {
-			hasWork = true
+		if set.isSettled() {
+			continue
+		}
+		hasWork = true
+		if named, err := dns.ParseKey(set.FQDN.ValueString(), set.Type.ValueString()); err == nil {
+			r.one().renewNote(named.Name)
 		}
 	}
-	return hasWork || p.IsCreate || p.Planned.Records.IsUnknown() || len(prior) != len(p.Planned.Records.Elements()) || len(prior) != len(sets) ||
-		p.State.Status.ValueString() == dns.Pending || !shared.Same(p.Planned.commonModel, p.State.commonModel)
+	keysChange := p.Planned.Records.IsUnknown() || len(prior) != len(p.Planned.Records.Elements()) || len(prior) != len(sets)
+	allAreDue := p.IsCreate || !shared.Same(p.Planned.commonModel, p.State.commonModel)
+	return hasWork || keysChange || allAreDue || p.State.Status.ValueString() == dns.Pending
+}
+
+func (r Records) planSet(d shared.Decoder, set, before *model) {
+	// Whether a failure is an error calls for no work.
+	before.Strict = set.Strict
+	r.one().keepSpelling(d, set, before)
+	if !set.hasWork(before) {
+		set.outputsModel = before.outputsModel
+	}
+}
+
+// keepSpellingOfHint asks one set for all, since they share the hint.
+func (r Records) keepSpellingOfHint(p *shared.Plan[recordsModel], prior map[string]*model) {
+	if len(prior) == 0 {
+		return
+	}
+	one := *prior[slices.Min(slices.Collect(maps.Keys(prior)))]
+	respelled := one
+	respelled.ZoneHint = p.Planned.ZoneHint
+	r.one().keepSpelling(p.Decoder, &respelled, &one)
+	p.Planned.ZoneHint = respelled.ZoneHint
 }

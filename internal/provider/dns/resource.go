@@ -14,35 +14,26 @@ import (
 
 	"github.com/capt-project/terraform-provider-capt/internal/dns"
 	"github.com/capt-project/terraform-provider-capt/internal/input"
-	"github.com/capt-project/terraform-provider-capt/internal/objects"
 	"github.com/capt-project/terraform-provider-capt/internal/provider/shared"
 )
 
 // Resource is capt_dns_record_set.
 type Resource struct{ *shared.Services }
 
-// IsPlain promises what fastpath.Plain asks for.
-func (Resource) IsPlain() {}
-
-// apply writes the set, and returns why it could not. prior is empty for a create.
-func (r Resource) apply(d shared.Decoder, m, prior *model, store shared.PrivateStore) (held []dns.Claim, err error) {
-	private, before := shared.LoadPrivate(d, store), prior.request(d)
-	request := m.request(d)
-	if prior.FQDN.IsNull() {
-		before = request
-	}
+// apply writes the set, and returns why it could not.
+func (r Resource) apply(d shared.Decoder, m *model, store shared.PrivateStore) (held []dns.Holding, err error) {
+	before, request := loadRecord(d, store).Holdings, m.request(d)
 	key, err := dns.ParseKey(request.FQDN, request.Type)
 	if err != nil {
-		return private.Claims, err
+		return before, err
 	}
-	outcome, err := r.DNS.Apply(d.Ctx, r.withMoves(request, before), private.Claims)
-	r.discardNotes(before, slices.Concat(private.Claims, outcome.Claims))
-	private.Claims = outcome.Claims
-	private.Save(d, store)
+	outcome, err := r.DNS.Apply(d.Ctx, r.withPlans(request), before)
+	r.endNotes(slices.Concat(before, outcome.Holdings))
+	shared.SavePrivate(d, store, &record{Holdings: outcome.Holdings})
 	shared.Warn(d.Diags, "", outcome.Warnings...)
 	m.ID = types.StringValue(key.String())
 	m.setOutcome(outcome)
-	return outcome.Claims, err
+	return outcome.Holdings, err
 }
 
 // setFailed calls for another apply: part of the change may have been made.
@@ -50,30 +41,33 @@ func (m *model) setFailed(err error) {
 	m.Status, m.Message = types.StringValue(dns.Pending), types.StringValue(err.Error())
 }
 
+func (m *model) isPending() bool { return m.Status.ValueString() == dns.Pending }
+
 func (r Resource) Create(ctx context.Context, req resource.CreateRequest, resp *resource.CreateResponse) {
 	d := shared.NewDecoder(ctx, &resp.Diagnostics)
 	m := shared.Get[model](d, req.Plan)
-	if !d.OK() {
-		return
-	}
-	held, err := r.apply(d, m, new(model), resp.Private)
-	if shared.Report(d.Diags, m.subject(), err) {
-		if len(held) == 0 {
-			return
-		}
-		// The answer to a write was lost. A destroy must find what it may have written.
+	held, err := r.apply(d, m, resp.Private)
+	shared.Report(d.Diags, m.subject(), err)
+	if err != nil {
 		m.setFailed(err)
 	}
-	shared.SetState(d, &resp.State, m)
+	// The answer to a write may have been lost, and a destroy must find what that has written.
+	if err == nil || len(held) > 0 {
+		shared.SetState(d, &resp.State, m)
+	}
 }
 
 func (r Resource) Update(ctx context.Context, req resource.UpdateRequest, resp *resource.UpdateResponse) {
 	d := shared.NewDecoder(ctx, &resp.Diagnostics)
 	m, prior := shared.Get[model](d, req.Plan), shared.Get[model](d, req.State)
-	if shared.SaveIfNoWork(req, resp) || !d.OK() {
+	// A plan with work leaves the outputs unknown.
+	if req.Plan.Raw.IsFullyKnown() {
+		shared.SetState(d, &resp.State, m)
 		return
 	}
-	if _, err := r.apply(d, m, prior, resp.Private); shared.Report(d.Diags, m.subject(), err) {
+	_, err := r.apply(d, m, resp.Private)
+	shared.Report(d.Diags, m.subject(), err)
+	if err != nil {
 		prior.setFailed(err)
 		prior.DeletionPolicy, m = m.DeletionPolicy, prior
 	}
@@ -83,8 +77,9 @@ func (r Resource) Update(ctx context.Context, req resource.UpdateRequest, resp *
 // ReadUnchanged is Read for a set that is as state has it. It gives up on anything else.
 func (r Resource) ReadUnchanged(ctx context.Context, state tfsdk.State, store shared.PrivateStore) (unchanged bool) {
 	d := shared.NewDecoder(ctx, new(diag.Diagnostics))
-	m, held := shared.Get[model](d, state), shared.LoadPrivate(d, store).Claims
-	if !d.OK() || r.DNSUnknown || m.DryRun.ValueBool() || m.Status.ValueString() != dns.Applied || len(held) == 0 {
+	m, held := shared.Get[model](d, state), loadRecord(d, store).Holdings
+	isWritten := m.Status.ValueString() == dns.Applied && !m.DryRun.ValueBool() && len(held) > 0
+	if !d.OK() || r.DNSUnknown || !isWritten {
 		return false
 	}
 	drift, err := r.DNS.FindDrift(ctx, m.request(d), held[0])
@@ -93,52 +88,90 @@ func (r Resource) ReadUnchanged(ctx context.Context, state tfsdk.State, store sh
 
 func (r Resource) Read(ctx context.Context, req resource.ReadRequest, resp *resource.ReadResponse) {
 	d := shared.NewDecoder(ctx, &resp.Diagnostics)
-	m, held := shared.Get[model](d, req.State), shared.LoadPrivate(d, req.Private).Claims
-	if !d.OK() {
+	m, held := shared.Get[model](d, req.State), loadRecord(d, req.Private).Holdings
+	switch {
+	case !d.OK():
 		return
-	}
-	switch request := m.request(d); {
-	case m.Status.ValueString() == dns.Pending:
-		// If its create failed, this is the last call that has its claims. The create that replaces it inherits them.
-		r.planDrops(request, held, dns.Set{})
+	case m.isPending():
+		r.offerToSuccessor(m.ID, m.request(d), held)
 	case r.DNSUnknown:
-	case request.DryRun:
-		outcome, err := r.DNS.Apply(ctx, request, held)
-		shared.Warn(d.Diags, "", outcome.Warnings...)
-		if input.IsInvalid(err) {
-			// An error here would keep the corrected configuration from being applied.
-			shared.Warn(d.Diags, m.subject(), err.Error())
-		} else if !shared.Report(d.Diags, m.subject(), err) {
-			m.setOutcome(outcome)
-		}
+	case m.DryRun.ValueBool():
+		r.repeatDryRun(d, m, held)
 	case len(held) > 0:
-		drift, err := r.DNS.FindDrift(ctx, request, held[0])
-		if err != nil && request.Tolerates(ctx, err) {
-			shared.Warn(d.Diags, m.subject(), fmt.Sprintf("not refreshed: %v", err))
-		} else if !shared.Report(d.Diags, m.subject(), err) {
-			m.setDrift(d, drift)
+		r.refresh(d, m, held[0])
+	}
+	shared.SetState(d, &resp.State, m)
+}
+
+func (r Resource) repeatDryRun(d shared.Decoder, m *model, held []dns.Holding) {
+	outcome, err := r.DNS.Apply(d.Ctx, m.request(d), held)
+	shared.Warn(d.Diags, "", outcome.Warnings...)
+	switch {
+	case err == nil:
+		m.setOutcome(outcome)
+	case input.IsInvalid(err):
+		// An error here would keep the corrected configuration from being applied.
+		shared.Warn(d.Diags, m.subject(), err.Error())
+	default:
+		shared.Report(d.Diags, m.subject(), err)
+	}
+}
+
+func (r Resource) refresh(d shared.Decoder, m *model, holding dns.Holding) {
+	request := m.request(d)
+	drift, err := r.DNS.FindDrift(d.Ctx, request, holding)
+	switch {
+	case err == nil:
+		m.setDrift(d, drift)
+	case request.Tolerates(d.Ctx, err):
+		shared.Warn(d.Diags, m.subject(), fmt.Sprintf("not refreshed: %v", err))
+	default:
+		shared.Report(d.Diags, m.subject(), err)
+	}
+}
+
+// toWithdraw returns the holdings that the Delete of either resource withdraws.
+func toWithdraw(d shared.Decoder, request dns.Request, id, status types.String, store shared.PrivateStore) ([]dns.Holding, error) {
+	held := loadRecord(d, store).all()
+	isFailedCreate := len(held) == 0 && status.ValueString() == dns.Pending
+	switch {
+	case request.Abandon, request.Protect && isFailedCreate:
+		// A create that failed is continued, which is no deletion.
+		return nil, nil
+	case request.Protect:
+		// -replace gets past the check in the plan.
+		return nil, shared.ErrProtected
+	case isFailedCreate:
+		return holdingsOfFailedCreate(d, id, store), nil
+	}
+	return held, nil
+}
+
+// withdraw is the Delete of holdings, which Terraform does not plan again.
+func (r Resource) withdraw(ctx context.Context, request dns.Request, held []dns.Holding) (warnings []string, err error) {
+	for _, holding := range held {
+		if !request.DryRun {
+			r.post(holding.Key.Name, posting{Drop: &holding})
 		}
 	}
-	d.OK(resp.State.Set(ctx, m))
+	warnings, err = r.DNS.Remove(ctx, r.forDestroy(request), held)
+	if err == nil {
+		r.endNotes(held)
+	}
+	return warnings, err
 }
 
 func (r Resource) Delete(ctx context.Context, req resource.DeleteRequest, resp *resource.DeleteResponse) {
 	d := shared.NewDecoder(ctx, &resp.Diagnostics)
-	m, held := shared.Get[model](d, req.State), shared.LoadPrivate(d, req.Private).Claims
-	if !d.OK() || m.policy() == objects.PolicyAbandon {
+	m := shared.Get[model](d, req.State)
+	held, err := toWithdraw(d, m.request(d), m.ID, m.Status, req.Private)
+	shared.Report(d.Diags, m.subject(), err)
+	if !d.OK() {
 		return
 	}
-	// -replace gets past the check in the plan. A create that failed is continued, which is no deletion.
-	if m.policy() == objects.PolicyProtect && (len(held) > 0 || m.Status.ValueString() != dns.Pending) {
-		shared.Report(d.Diags, m.subject(), shared.ErrProtected)
-		return
-	}
-	request := m.request(d)
-	warnings, err := r.DNS.Remove(ctx, r.withMoves(request, request), held)
+	warnings, err := r.withdraw(ctx, m.request(d), held)
 	shared.Warn(d.Diags, "", warnings...)
-	if !shared.Report(d.Diags, m.subject(), err) {
-		r.discardNotes(request, held)
-	}
+	shared.Report(d.Diags, m.subject(), err)
 }
 
 var importID = regexp.MustCompile(`(?i)^(.+?)/(` + strings.Join(dns.Types, "|") + `)(?:/(.+))?$`)
@@ -151,16 +184,17 @@ func (r Resource) ImportState(ctx context.Context, req resource.ImportStateReque
 		return
 	}
 	key, err := dns.ParseKey(parts[1], parts[2])
-	var claim dns.Claim
+	var holding dns.Holding
 	if err == nil {
-		claim, err = r.DNS.Import(ctx, key, parts[3])
+		holding, err = r.DNS.Import(ctx, key, parts[3])
 	}
-	if shared.Report(d.Diags, "Importing "+req.ID, err) {
+	if err != nil {
+		shared.Report(d.Diags, "Importing "+req.ID, err)
 		return
 	}
 	m := shared.WithDefaults[model](d, resp.State)
 	m.ID, m.FQDN, m.Type, m.ZoneHint = types.StringValue(key.String()), types.StringValue(key.Name), types.StringValue(key.Type), shared.NullIfEmpty(parts[3])
-	m.setOutcome(dns.Outcome{Zone: claim.Zone.Name, Status: dns.Applied})
-	d.OK(resp.State.Set(ctx, m))
-	(&shared.Private{Claims: []dns.Claim{claim}}).Save(d, resp.Private)
+	m.setOutcome(dns.Outcome{Zone: holding.Zone.Name, Status: dns.Applied})
+	shared.SetState(d, &resp.State, m)
+	shared.SavePrivate(d, resp.Private, &record{Holdings: []dns.Holding{holding}})
 }

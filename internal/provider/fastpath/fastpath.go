@@ -1,6 +1,5 @@
 // Package fastpath answers the calls of an empty plan without the framework, whose cost grows with the square of a
-// schema's attributes and is most of such a plan. Whatever is not plainly a no-op goes to the framework, unless the
-// resource is a Plain.
+// schema's attributes and is most of such a plan. Whatever is not plainly a no-op goes to the framework.
 package fastpath
 
 import (
@@ -19,16 +18,14 @@ import (
 	"github.com/capt-project/terraform-provider-capt/internal/provider/shared"
 )
 
-// Resource is one with fast paths. Which it has depends on whether it is also a Planner, a Reader or a Plain.
-type Resource = resource.ResourceWithValidateConfig
-
-// Planner is a Resource that can tell cheaply that an unchanged configuration needs nothing done.
+// Planner is a resource that can tell cheaply that an unchanged configuration needs nothing done.
 type Planner interface {
+	resource.ResourceWithValidateConfig
 	// PlanUnchanged may say no when in doubt. It must never say yes where ModifyPlan would change or report anything.
-	PlanUnchanged(ctx context.Context, state tfsdk.State, store shared.PrivateStore) (noOp bool)
+	PlanUnchanged(ctx context.Context, config tfsdk.Config, state tfsdk.State, store shared.PrivateStore) (noOp bool)
 }
 
-// Reader is a Resource that can tell cheaply that a refresh would change and report nothing.
+// Reader is a Planner that can tell cheaply that a refresh would change and report nothing.
 type Reader interface {
 	ReadUnchanged(ctx context.Context, state tfsdk.State, store shared.PrivateStore) (unchanged bool)
 }
@@ -39,25 +36,31 @@ type Server struct {
 	shapes map[string]func() *shape
 }
 
-// New puts the fast paths for resources, by their types, before framework.
-func New(framework tfprotov6.ProviderServer, resources map[string]Resource) *Server {
+// New puts the fast paths of those resources that are a Planner before framework.
+func New(framework tfprotov6.ProviderServer, resources []resource.Resource) *Server {
 	s := &Server{ProviderServer: framework, shapes: map[string]func() *shape{}}
-	for typeName, r := range resources {
-		s.shapes[typeName] = sync.OnceValue(func() *shape {
-			ctx := context.Background()
-			var resp resource.SchemaResponse
-			r.Schema(ctx, resource.SchemaRequest{}, &resp)
-			return &shape{resource: r, schema: resp.Schema, valueType: resp.Schema.Type().TerraformType(ctx), defaults: shared.Defaults(ctx, resp.Schema)}
-		})
+	for _, r := range resources {
+		if planner, hasFastPaths := r.(Planner); hasFastPaths {
+			var metadata resource.MetadataResponse
+			r.Metadata(context.Background(), resource.MetadataRequest{}, &metadata)
+			s.shapes[metadata.TypeName] = sync.OnceValue(func() *shape { return newShape(planner) })
+		}
 	}
 	return s
+}
+
+func newShape(r Planner) *shape {
+	ctx := context.Background()
+	var resp resource.SchemaResponse
+	r.Schema(ctx, resource.SchemaRequest{}, &resp)
+	return &shape{resource: r, schema: resp.Schema, valueType: resp.Schema.Type().TerraformType(ctx), defaults: shared.Defaults(ctx, resp.Schema)}
 }
 
 type attributes = map[string]tftypes.Value
 
 // shape is what the fast paths need of a resource.
 type shape struct {
-	resource  Resource
+	resource  Planner
 	schema    schema.Schema
 	valueType tftypes.Type
 	// defaults holds those of top-level attributes. The resource answers for any that are nested.
@@ -102,7 +105,7 @@ func (s *Server) ReadResource(ctx context.Context, req *tfprotov6.ReadResourceRe
 	if shape := s.shapeOf(req.TypeName); shape != nil && shape.readsUnchanged(ctx, req) {
 		return &tfprotov6.ReadResourceResponse{NewState: req.CurrentState, Private: req.Private}, nil
 	}
-	return s.read(ctx, req)
+	return s.ProviderServer.ReadResource(ctx, req)
 }
 
 func (s *shape) readsUnchanged(ctx context.Context, req *tfprotov6.ReadResourceRequest) bool {
@@ -117,22 +120,21 @@ func (s *shape) readsUnchanged(ctx context.Context, req *tfprotov6.ReadResourceR
 
 // PlanResourceChange answers for a resource whose configuration and state call for nothing.
 func (s *Server) PlanResourceChange(ctx context.Context, req *tfprotov6.PlanResourceChangeRequest) (*tfprotov6.PlanResourceChangeResponse, error) {
-	if shape := s.shapeOf(req.TypeName); shape != nil && reflect.DeepEqual(req.PriorState, req.ProposedNewState) {
-		if private := decodePrivate(req.PriorPrivate); private != nil && shape.plansNothing(ctx, req, private) {
-			encoded, err := json.Marshal(private)
-			return &tfprotov6.PlanResourceChangeResponse{PlannedState: req.PriorState, PlannedPrivate: encoded}, err
-		}
+	shape, private := s.shapeOf(req.TypeName), decodePrivate(req.PriorPrivate)
+	if shape == nil || private == nil || !reflect.DeepEqual(req.PriorState, req.ProposedNewState) {
+		return s.ProviderServer.PlanResourceChange(ctx, req)
 	}
-	return s.plan(ctx, req)
+	noOp := shape.planUnchanged(ctx, req, private)
+	if !noOp {
+		return s.ProviderServer.PlanResourceChange(ctx, req)
+	}
+	encoded, err := json.Marshal(private)
+	return &tfprotov6.PlanResourceChangeResponse{PlannedState: req.PriorState, PlannedPrivate: encoded}, err
 }
 
-func (s *shape) plansNothing(ctx context.Context, req *tfprotov6.PlanResourceChangeRequest, private privateState) bool {
-	planner, isPlanner := s.resource.(Planner)
-	if !isPlanner {
-		return false
-	}
+func (s *shape) planUnchanged(ctx context.Context, req *tfprotov6.PlanResourceChangeRequest, private privateState) (noOp bool) {
 	state, prior := s.decode(req.PriorState)
-	_, config := s.decode(req.Config)
+	whole, config := s.decode(req.Config)
 	if prior == nil || config == nil {
 		return false
 	}
@@ -142,7 +144,7 @@ func (s *shape) plansNothing(ctx context.Context, req *tfprotov6.PlanResourceCha
 			return false
 		}
 	}
-	return planner.PlanUnchanged(ctx, tfsdk.State{Schema: s.schema, Raw: state}, private)
+	return s.resource.PlanUnchanged(ctx, tfsdk.Config{Schema: s.schema, Raw: whole}, tfsdk.State{Schema: s.schema, Raw: state}, private)
 }
 
 // privateState is private state as the framework encodes it.
@@ -150,7 +152,7 @@ type privateState map[string][]byte
 
 // decodePrivate returns nil if it cannot.
 func decodePrivate(encoded []byte) (private privateState) {
-	if json.Unmarshal(encoded, &private) != nil {
+	if err := json.Unmarshal(encoded, &private); err != nil {
 		return nil
 	}
 	return private

@@ -27,12 +27,13 @@ func (s *Server) ValidateResourceConfig(ctx context.Context, req *tfprotov6.Vali
 	if err != nil {
 		return s.ProviderServer.ValidateResourceConfig(ctx, req)
 	}
-	if _, passed := shape.passed.Load(outline); passed || isPart && s.passes(ctx, *req, tftypes.NewValue(shape.valueType, sample)) {
-		var own resource.ValidateConfigResponse
-		shape.resource.ValidateConfig(ctx, resource.ValidateConfigRequest{Config: tfsdk.Config{Schema: shape.schema, Raw: whole}}, &own)
-		if len(own.Diagnostics) == 0 {
-			return &tfprotov6.ValidateResourceConfigResponse{}, nil
-		}
+	_, passed := shape.passed.Load(outline)
+	if !passed && isPart {
+		passed = s.passes(ctx, *req, tftypes.NewValue(shape.valueType, sample))
+	}
+	if passed && shape.passesOwnChecks(ctx, whole) {
+		shape.passed.Store(outline, true)
+		return &tfprotov6.ValidateResourceConfigResponse{}, nil
 	}
 	resp, err := s.ProviderServer.ValidateResourceConfig(ctx, req)
 	if err == nil && len(resp.Diagnostics) == 0 {
@@ -41,10 +42,17 @@ func (s *Server) ValidateResourceConfig(ctx context.Context, req *tfprotov6.Vali
 	return resp, err
 }
 
+func (s *shape) passesOwnChecks(ctx context.Context, config tftypes.Value) bool {
+	var own resource.ValidateConfigResponse
+	s.resource.ValidateConfig(ctx, resource.ValidateConfigRequest{Config: tfsdk.Config{Schema: s.schema, Raw: config}}, &own)
+	return len(own.Diagnostics) == 0
+}
+
 // passes tells whether the framework has nothing to say about config, in place of the request's own.
 func (s *Server) passes(ctx context.Context, req tfprotov6.ValidateResourceConfigRequest, config tftypes.Value) bool {
 	encoded, err := tfprotov6.NewDynamicValue(config.Type(), config)
-	if req.Config = &encoded; err != nil {
+	req.Config = &encoded
+	if err != nil {
 		return false
 	}
 	resp, err := s.ProviderServer.ValidateResourceConfig(ctx, &req)
@@ -89,7 +97,8 @@ func outlineOf(object attributes, declared shared.Attributes) (string, error) {
 		if value.IsNull() {
 			continue
 		}
-		if outline = append(outline, name+"="...); takesAnyValue(declared[name]) {
+		outline = append(outline, name+"="...)
+		if takesAnyValue(declared[name]) {
 			continue
 		}
 		encoded, err := tfprotov6.NewDynamicValue(value.Type(), value)

@@ -10,8 +10,9 @@ import (
 
 	"github.com/capt-project/terraform-provider-capt/internal/chart"
 	"github.com/capt-project/terraform-provider-capt/internal/claims"
-	"github.com/capt-project/terraform-provider-capt/internal/kube"
 	"github.com/capt-project/terraform-provider-capt/internal/objects"
+	"github.com/capt-project/terraform-provider-capt/internal/objects/hold"
+	"github.com/capt-project/terraform-provider-capt/internal/provider/lifecycle"
 	"github.com/capt-project/terraform-provider-capt/internal/provider/shared"
 	"github.com/capt-project/terraform-provider-capt/internal/release"
 	"github.com/capt-project/terraform-provider-capt/internal/release/engine"
@@ -19,7 +20,7 @@ import (
 
 // model groups the attributes by what a change to them calls for.
 type model struct {
-	shared.Lifecycle
+	lifecycle.Common
 	Name      types.String `tfsdk:"name"`
 	Namespace types.String `tfsdk:"namespace"`
 	// SetWO is only ever in the configuration.
@@ -32,6 +33,15 @@ type model struct {
 	accessModel
 	flagsModel
 	outputsModel
+}
+
+// record is a release's private state.
+type record struct {
+	Revision release.RevisionID `json:"revision,omitzero"`
+	// FilesDigest covers the files that the post-renderer read in the last apply.
+	FilesDigest string `json:"files_digest,omitempty"`
+	// LateNotes are the notes of the last apply, if its plan had promised others.
+	LateNotes *string `json:"late_notes,omitempty"`
 }
 
 // sourceModel and valuesModel are the release's content. Changing that lets an unpinned chart move on.
@@ -111,13 +121,8 @@ type outputsModel struct {
 	Resources   types.Map    `tfsdk:"resources"`
 }
 
-func (m *model) name() objects.ReleaseName {
-	return objects.ReleaseName{Namespace: m.Namespace.ValueString(), Name: m.Name.ValueString()}
-}
-
-// refs names the release itself, and then its objects.
-func (m *model) refs() []kube.Ref {
-	return append([]kube.Ref{release.Ref(m.name())}, shared.RefsIn(m.Objects)...)
+func (m *model) name() hold.ReleaseName {
+	return hold.ReleaseName{Namespace: m.Namespace.ValueString(), Name: m.Name.ValueString()}
 }
 
 // wants is nil while the name is not known. A release that is left to another tool may be named by others too.
@@ -154,17 +159,13 @@ func (m *model) postRender(d shared.Decoder) *engine.PostRender {
 	return shared.Object[engine.PostRender](d, m.PostRender)
 }
 
-func (m *model) holder(t *shared.Target) objects.Holder {
-	holder := t.Holder()
-	holder.Release = m.name()
-	return holder
-}
-
-func (m *model) spec(t *shared.Target, inventory []kube.Ref) release.Spec {
+// spec returns the release that the model describes. intent says who holds it, and what that has.
+func (m *model) spec(d shared.Decoder, intent objects.Intent) release.Spec {
+	intent.Holder.Release = m.name()
 	return release.Spec{
-		Holder: m.holder(t), Peers: t.Run.Peers(), Inventory: t.Inventory(inventory), Policy: m.Policy(),
-		Source: m.source(), Values: m.values(t.Decoder), Drift: shared.DriftPolicy(t.Decoder, m.Drift),
-		WaitFor: shared.Expectations(t.Decoder, m.WaitFor),
+		Holder: intent.Holder, Peers: intent.Peers, Waitlist: intent.Waitlist, Inventory: intent.Inventory, Policy: intent.Policy,
+		Source: m.source(), Values: m.values(d), Drift: shared.DriftPolicy(d, m.Drift),
+		WaitFor: shared.Expectations(d, m.WaitFor),
 		Atomic:  m.Atomic.ValueBool(), CreateNamespace: m.CreateNamespace.ValueBool(), Replace: m.Replace.ValueBool(),
 		SkipCRDs: m.SkipCRDs.ValueBool(), UpgradeCRDs: m.UpgradeCRDs.ValueBool(), Lint: m.Lint.ValueBool(),
 		Options: engine.Options{
@@ -172,7 +173,7 @@ func (m *model) spec(t *shared.Target, inventory []kube.Ref) release.Spec {
 			RecreatePods: m.RecreatePods.ValueBool(), ReuseValues: m.ReuseValues.ValueBool() && !m.ResetValues.ValueBool(),
 			SubchartNotes: m.RenderSubchartNotes.ValueBool(), TakeOwnership: m.TakeOwnership.ValueBool(),
 			Wait: m.Wait.ValueBool(), WaitForJobs: m.WaitForJobs.ValueBool(), Description: m.Description.ValueString(),
-			MaxHistory: int(m.MaxHistory.ValueInt64()), PostRender: m.postRender(t.Decoder), Timeout: shared.Seconds(m.Timeout),
+			MaxHistory: int(m.MaxHistory.ValueInt64()), PostRender: m.postRender(d), Timeout: shared.Seconds(m.Timeout),
 		},
 	}
 }

@@ -2,30 +2,27 @@ package helm
 
 import (
 	"cmp"
-	"context"
 	"os"
 
 	"github.com/hashicorp/terraform-plugin-framework-validators/int64validator"
-	"github.com/hashicorp/terraform-plugin-framework/resource"
 	"github.com/hashicorp/terraform-plugin-framework/resource/schema"
 	"github.com/hashicorp/terraform-plugin-framework/resource/schema/stringdefault"
 	"github.com/hashicorp/terraform-plugin-framework/schema/validator"
 	"github.com/hashicorp/terraform-plugin-framework/types"
 
+	"github.com/capt-project/terraform-provider-capt/internal/provider/lifecycle"
 	"github.com/capt-project/terraform-provider-capt/internal/provider/shared"
 )
 
 // TypeName is the resource's type.
 const TypeName = "capt_helm_release_safe"
 
-func (Resource) Metadata(_ context.Context, _ resource.MetadataRequest, resp *resource.MetadataResponse) {
-	resp.TypeName = TypeName
-}
-
-func (Resource) Schema(_ context.Context, _ resource.SchemaRequest, resp *resource.SchemaResponse) {
-	resp.Schema.Description = "A Helm release whose apply and destroy can always be run again. It takes the attributes of hashicorp/helm's `helm_release`."
-	resp.Schema.Attributes = shared.WithLifecycle("`namespace/name`, which is also the import id.",
-		chartAttributes(), valueAttributes(), flagAttributes(), outputAttributes(), shared.Attributes{
+func (kind) Describe() lifecycle.Description {
+	return lifecycle.Description{
+		About:        "A Helm release whose apply and destroy can always be run again. It takes the attributes of hashicorp/helm's `helm_release`.",
+		AboutID:      "`namespace/name`, which is also the import id.",
+		FindsImports: true,
+		Attributes: []shared.Attributes{chartAttributes(), valueAttributes(), flagAttributes(), outputAttributes(), {
 			"name": shared.RequiredString("Name of the release."),
 			"namespace": schema.StringAttribute{
 				Optional: true, Computed: true, Default: stringdefault.StaticString(cmp.Or(os.Getenv("HELM_NAMESPACE"), "default")),
@@ -39,7 +36,8 @@ func (Resource) Schema(_ context.Context, _ resource.SchemaRequest, resp *resour
 				"create": shared.OptionalString("Such as `20m`.", shared.IsDuration{}), "read": shared.OptionalString("Such as `2m`.", shared.IsDuration{}),
 				"update": shared.OptionalString("Such as `20m`.", shared.IsDuration{}), "delete": shared.OptionalString("Such as `20m`.", shared.IsDuration{}),
 			}),
-		})
+		}},
+	}
 }
 
 func chartAttributes() shared.Attributes {
@@ -67,7 +65,7 @@ func chartAttributes() shared.Attributes {
 
 func valueAttributes() shared.Attributes {
 	name := shared.RequiredString("Path of the value, as in `--set`.")
-	kind := shared.OptionalString("`auto` (default), `string` or `literal`, as in hashicorp/helm; or `verbatim`, which takes the value as it is, commas and all.",
+	valueType := shared.OptionalString("`auto` (default), `string` or `literal`, as in hashicorp/helm; or `verbatim`, which takes the value as it is, commas and all.",
 		shared.OneOf("", "auto", "string", "literal", "verbatim"))
 	return shared.Attributes{
 		"values": shared.OptionalStrings("Values as YAML texts. Later ones win. Of each, only the first document counts."),
@@ -76,12 +74,12 @@ func valueAttributes() shared.Attributes {
 			Description: "Values as YAML texts that are never shown, merged after `values`. Use it in place of `sensitive()`, of which a provider is not told.",
 		},
 		"values_object": schema.DynamicAttribute{Optional: true, Description: "Values as plain HCL, merged after `values` and `values_sensitive`, and before `set`."},
-		"set":           shared.OptionalObjects("Single values.", shared.Attributes{"name": name, "value": shared.OptionalString("The value."), "type": kind}),
+		"set":           shared.OptionalObjects("Single values.", shared.Attributes{"name": name, "value": shared.OptionalString("The value."), "type": valueType}),
 		"set_list": shared.OptionalObjects("Lists.", shared.Attributes{
 			"name": name, "value": schema.ListAttribute{Required: true, ElementType: types.StringType, Description: "The items."},
 		}),
 		"set_sensitive": shared.OptionalObjects("Single values that are never shown.", shared.Attributes{
-			"name": name, "type": kind, "value": schema.StringAttribute{Required: true, Sensitive: true, Description: "The value."},
+			"name": name, "type": valueType, "value": schema.StringAttribute{Required: true, Sensitive: true, Description: "The value."},
 		}),
 		"set_wo": schema.ListNestedAttribute{
 			Optional: true, WriteOnly: true, Description: "Single values that are kept out of state. Needs Terraform 1.11.",
@@ -125,7 +123,7 @@ func flagAttributes() shared.Attributes {
 		"upgrade_crds":               shared.BoolOr(true, "Update the chart's `crds/` with each revision. They are never deleted, and those that something else manages are left as they are."),
 		"take_ownership":             shared.BoolOr(false, "Take over objects that exist and are not the release's, once."),
 		"upgrade_install":            shared.BoolOr(false, "Adopt a release of this name that somebody else holds. It takes once: only switching it on takes back a release that was lost."),
-		"strict_adoption":            shared.StrictAdoptionAttribute(),
+		"strict_adoption":            lifecycle.StrictAdoptionAttribute(),
 		"timeout":                    shared.CountOr(300, "Seconds to wait for hooks, readiness and deletion. A pending release older than this is recovered."),
 		"wait":                       shared.BoolOr(true, "Wait until the objects are ready. A destroy always waits until they are gone."),
 		"wait_for":                   shared.WaitForAttribute(true),

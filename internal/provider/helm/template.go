@@ -13,10 +13,11 @@ import (
 
 	"github.com/capt-project/terraform-provider-capt/internal/chart"
 	"github.com/capt-project/terraform-provider-capt/internal/kube"
-	"github.com/capt-project/terraform-provider-capt/internal/objects"
+	"github.com/capt-project/terraform-provider-capt/internal/objects/hold"
 	"github.com/capt-project/terraform-provider-capt/internal/provider/shared"
 	"github.com/capt-project/terraform-provider-capt/internal/release"
 	"github.com/capt-project/terraform-provider-capt/internal/release/engine"
+	"github.com/capt-project/terraform-provider-capt/internal/veil"
 )
 
 // Template is capt_helm_template.
@@ -115,10 +116,8 @@ func templateAttributes() shared.Attributes {
 }
 
 func (s Template) Read(ctx context.Context, req datasource.ReadRequest, resp *datasource.ReadResponse) {
-	d, m := shared.NewDecoder(ctx, &resp.Diagnostics), new(templateModel)
-	if !d.OK(req.Config.Get(ctx, m)) {
-		return
-	}
+	d := shared.NewDecoder(ctx, &resp.Diagnostics)
+	m := shared.Get[templateModel](d, req.Config)
 	limit, _ := m.Timeouts.Attributes()["read"].(types.String)
 	ctx, cancel := within(ctx, limit.ValueString())
 	defer cancel()
@@ -135,7 +134,7 @@ func (s Template) Read(ctx context.Context, req datasource.ReadRequest, resp *da
 		shared.Report(d.Diags, subject, render(nil))
 	}
 	if d.OK() {
-		d.OK(resp.State.Set(ctx, m))
+		shared.SetState(d, &resp.State, m)
 	}
 }
 
@@ -148,7 +147,7 @@ func (s Template) render(d shared.Decoder, m *templateModel, cluster *kube.Clust
 	if err != nil {
 		return err
 	}
-	session := engine.NewSession(d.Ctx, cluster, objects.ReleaseName{Namespace: m.Namespace.ValueString(), Name: m.Name.ValueString()}, engine.Options{
+	session := engine.NewSession(d.Ctx, cluster, hold.ReleaseName{Namespace: m.Namespace.ValueString(), Name: m.Name.ValueString()}, engine.Options{
 		DisableHooks: m.DisableWebhooks.ValueBool(), SubchartNotes: m.RenderSubchartNotes.ValueBool(),
 		PostRender: shared.Object[engine.PostRender](d, m.PostRender), Timeout: shared.Seconds(m.Timeout),
 	}, nil, values.Secrets())
@@ -157,13 +156,13 @@ func (s Template) render(d shared.Decoder, m *templateModel, cluster *kube.Clust
 		IncludeCRDs: m.IncludeCRDs.ValueBool(), IsUpgrade: m.IsUpgrade.ValueBool(), SkipTests: m.SkipTests.ValueBool(),
 	})
 	if err != nil {
-		return err
+		return veil.Reword(err, values.Discretion(merged, nil, []*chart.Chart{loaded}, m.Namespace.ValueString(), m.Name.ValueString()).InMessage)
 	}
 	if m.Version.IsNull() {
 		m.Version = types.StringValue(loaded.Version)
 	}
 	manifests, diags := types.MapValueFrom(d.Ctx, types.StringType, rendered.Manifests)
 	m.Manifest, m.Manifests, m.Notes, m.CRDs = types.StringValue(rendered.Manifest), manifests, types.StringValue(rendered.Notes), shared.StringList(rendered.CRDs)
-	d.OK(diags)
+	d.Add(diags)
 	return nil
 }

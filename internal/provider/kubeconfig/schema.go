@@ -2,16 +2,13 @@
 package kubeconfig
 
 import (
-	"context"
 	"time"
 
-	"github.com/hashicorp/terraform-plugin-framework/ephemeral"
-	ephemeralschema "github.com/hashicorp/terraform-plugin-framework/ephemeral/schema"
-	"github.com/hashicorp/terraform-plugin-framework/resource"
 	"github.com/hashicorp/terraform-plugin-framework/resource/schema"
 	"github.com/hashicorp/terraform-plugin-framework/types"
 
 	"github.com/capt-project/terraform-provider-capt/internal/kubeconfig"
+	"github.com/capt-project/terraform-provider-capt/internal/provider/lifecycle"
 	"github.com/capt-project/terraform-provider-capt/internal/provider/shared"
 )
 
@@ -74,11 +71,11 @@ func (m *issuedModel) issued() kubeconfig.Issued {
 
 func (m *issuedModel) subject() string { return "Kubeconfig of " + m.ClusterName.ValueString() }
 
-// issue makes a new kubeconfig and tells whether that succeeded.
-func (m *issuedModel) issue(d shared.Decoder, s *shared.Services) bool {
+// issue makes a new kubeconfig.
+func (m *issuedModel) issue(d shared.Decoder, s *shared.Services) error {
 	issued, err := issuer(s).Issue(d.Ctx, m.request(d))
-	if shared.Report(d.Diags, m.subject(), err) {
-		return false
+	if err != nil {
+		return err
 	}
 	if m.Endpoint.IsNull() || m.Endpoint.IsUnknown() {
 		m.Endpoint = types.StringValue(issued.Endpoint)
@@ -87,7 +84,7 @@ func (m *issuedModel) issue(d shared.Decoder, s *shared.Services) bool {
 		m.CACertificate = shared.NullIfEmpty(issued.CA)
 	}
 	m.Kubeconfig, m.IssuedAt, m.ExpiresAt = types.StringValue(issued.Text), timestamp(issued.IssuedAt), timestamp(issued.ExpiresAt)
-	return true
+	return nil
 }
 
 func timestamp(moment time.Time) types.String {
@@ -101,41 +98,21 @@ func issuer(s *shared.Services) kubeconfig.Issuer {
 	return kubeconfig.Issuer{AWS: s.AWS, Clusters: s.Clusters}
 }
 
-func (Resource) Metadata(_ context.Context, _ resource.MetadataRequest, resp *resource.MetadataResponse) {
-	resp.TypeName = typeName
-}
-
-func (Resource) Schema(_ context.Context, _ resource.SchemaRequest, resp *resource.SchemaResponse) {
-	resp.Schema.Description = "A kubeconfig that renews itself, and optionally a Secret that holds it."
-	resp.Schema.Attributes = shared.WithLifecycle("The cluster's name.", issuedAttributes(), shared.Attributes{
-		"renew_before": shared.OptionalString("Plan a renewal once the credential is this close to its end. Default: two thirds of its life.", shared.IsDuration{}),
-		"secret": shared.OptionalObject("Store it in a Secret, by default in Cluster API's form.", shared.Attributes{
-			"namespace":      shared.OptionalString("Namespace of the Secret. Default: `default`."),
-			"name":           shared.OptionalString("Its name. Default: `<cluster_name>-kubeconfig`."),
-			"key":            shared.OptionalString("Its key. Default: `value`."),
-			"labels":         shared.OptionalMap("Labels besides `cluster.x-k8s.io/cluster-name`."),
-			"annotations":    shared.OptionalMap("Annotations."),
-			"take_ownership": shared.OptionalBool("Overwrite a Secret that somebody else made. It takes once: only switching it on takes back a Secret that was lost."),
-			"cluster":        shared.ClusterAttribute("The cluster that holds the Secret. Default: the provider's."),
-		}),
-	})
-}
-
-// Ephemeral is the ephemeral capt_kubeconfig.
-type Ephemeral struct{ *shared.Services }
-
-func (Ephemeral) Metadata(_ context.Context, _ ephemeral.MetadataRequest, resp *ephemeral.MetadataResponse) {
-	resp.TypeName = typeName
-}
-
-func (Ephemeral) Schema(_ context.Context, _ ephemeral.SchemaRequest, resp *ephemeral.SchemaResponse) {
-	resp.Schema.Description = "A fresh kubeconfig for each run, which reaches neither plan nor state. Needs Terraform 1.10."
-	resp.Schema.Attributes = shared.ForSchema[ephemeralschema.Attribute](issuedAttributes())
-}
-
-func (e Ephemeral) Open(ctx context.Context, req ephemeral.OpenRequest, resp *ephemeral.OpenResponse) {
-	d := shared.NewDecoder(ctx, &resp.Diagnostics)
-	if config := new(issuedModel); d.OK(req.Config.Get(ctx, config)) && config.issue(d, e.Services) {
-		d.OK(resp.Result.Set(ctx, config))
+func (kind) Describe() lifecycle.Description {
+	return lifecycle.Description{
+		About:   "A kubeconfig that renews itself, and optionally a Secret that holds it.",
+		AboutID: "The cluster's name.",
+		Attributes: []shared.Attributes{issuedAttributes(), {
+			"renew_before": shared.OptionalString("Plan a renewal once the credential is this close to its end. Default: two thirds of its life.", shared.IsDuration{}),
+			"secret": shared.OptionalObject("Store it in a Secret, by default in Cluster API's form.", shared.Attributes{
+				"namespace":      shared.OptionalString("Namespace of the Secret. Default: `default`."),
+				"name":           shared.OptionalString("Its name. Default: `<cluster_name>-kubeconfig`."),
+				"key":            shared.OptionalString("Its key. Default: `value`."),
+				"labels":         shared.OptionalMap("Labels besides `cluster.x-k8s.io/cluster-name`."),
+				"annotations":    shared.OptionalMap("Annotations."),
+				"take_ownership": shared.OptionalBool("Overwrite a Secret that somebody else made. It takes once: only switching it on takes back a Secret that was lost."),
+				"cluster":        shared.ClusterAttribute("The cluster that holds the Secret. Default: the provider's."),
+			}),
+		}},
 	}
 }

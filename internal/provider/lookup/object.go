@@ -7,6 +7,8 @@ import (
 	"encoding/base64"
 	"errors"
 	"fmt"
+	"slices"
+	"strings"
 	"unicode/utf8"
 
 	"github.com/hashicorp/terraform-plugin-framework/attr"
@@ -14,10 +16,14 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/ephemeral"
 	ephemeralschema "github.com/hashicorp/terraform-plugin-framework/ephemeral/schema"
 	"github.com/hashicorp/terraform-plugin-framework/resource/schema"
+	"github.com/hashicorp/terraform-plugin-framework/tfsdk"
 	"github.com/hashicorp/terraform-plugin-framework/types"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/capt-project/terraform-provider-capt/internal/kube"
-	"github.com/capt-project/terraform-provider-capt/internal/objects"
+	"github.com/capt-project/terraform-provider-capt/internal/objects/hold"
+	"github.com/capt-project/terraform-provider-capt/internal/objects/ready"
 	"github.com/capt-project/terraform-provider-capt/internal/provider/shared"
 )
 
@@ -77,23 +83,27 @@ func (EphemeralObject) Schema(_ context.Context, _ ephemeral.SchemaRequest, resp
 
 func (o Object) Read(ctx context.Context, req datasource.ReadRequest, resp *datasource.ReadResponse) {
 	d := shared.NewDecoder(ctx, &resp.Diagnostics)
-	if m := new(objectModel); d.OK(req.Config.Get(ctx, m)) && m.read(d, o.Services) {
-		d.OK(resp.State.Set(ctx, m))
+	m := shared.Get[objectModel](d, req.Config)
+	m.read(d, o.Services)
+	if d.OK() {
+		shared.SetState(d, &resp.State, m)
 	}
 }
 
 func (o EphemeralObject) Open(ctx context.Context, req ephemeral.OpenRequest, resp *ephemeral.OpenResponse) {
 	d := shared.NewDecoder(ctx, &resp.Diagnostics)
-	if m := new(objectModel); d.OK(req.Config.Get(ctx, m)) && m.read(d, o.Services) {
-		d.OK(resp.Result.Set(ctx, m))
+	m := shared.Get[objectModel](d, req.Config)
+	m.read(d, o.Services)
+	if d.OK() {
+		shared.SetState(d, (*tfsdk.State)(&resp.Result), m)
 	}
 }
 
-func (m *objectModel) read(d shared.Decoder, services *shared.Services) bool {
+func (m *objectModel) read(d shared.Decoder, services *shared.Services) {
 	ref := kube.Ref{APIVersion: m.APIVersion.ValueString(), Kind: m.Kind.ValueString(), Namespace: m.Namespace.ValueString(), Name: m.Name.ValueString()}
 	expected := shared.Expectations(d, m.WaitFor)
 	var live *kube.Object
-	if !services.Look(d, m.LookupModel, "", func(cluster *kube.Cluster) (err error) {
+	services.Look(d, m.LookupModel, "", func(cluster *kube.Cluster) (err error) {
 		if err := expected.CheckAgainst([]kube.Ref{ref}); err != nil {
 			return err
 		}
@@ -103,19 +113,17 @@ func (m *objectModel) read(d shared.Decoder, services *shared.Services) bool {
 			return nil
 		}
 		return err
-	}) {
-		return false
-	}
+	})
 	m.setFound(d.Ctx, live)
-	return true
 }
 
-func (m *objectModel) await(ctx context.Context, cluster *kube.Cluster, ref kube.Ref, expected objects.Expectations) (live *kube.Object, err error) {
+func (m *objectModel) await(ctx context.Context, cluster *kube.Cluster, ref kube.Ref, expected ready.Expectations) (live *kube.Object, err error) {
 	err = kube.Poll(ctx, m.Limit(), func(ctx context.Context) (pending string, err error) {
 		live = nil
 		named := kube.NewObject(ref, nil)
 		served, err := cluster.Serves(ctx, ref)
-		if err = cmp.Or(err, cluster.Place(ctx, "default", named)); served && err == nil {
+		err = cmp.Or(err, cluster.Place(ctx, "default", named))
+		if served && err == nil {
 			live, err = cluster.Get(ctx, kube.RefOf(named))
 		}
 		switch {
@@ -141,12 +149,14 @@ func (m *objectModel) setFound(ctx context.Context, live *kube.Object) {
 	if live == nil {
 		return
 	}
-	if m.Object = types.DynamicValue(valueOf(ctx, live)); !kube.IsSecret(live) {
+	m.Object = types.DynamicValue(valueOf(ctx, live))
+	if !kube.IsSecret(live) {
 		return
 	}
 	texts, encoded := map[string]attr.Value{}, map[string]attr.Value{}
 	for key, content := range kube.DataOf(live) {
-		if encoded[key] = types.StringValue(base64.StdEncoding.EncodeToString([]byte(content))); utf8.ValidString(content) {
+		encoded[key] = types.StringValue(base64.StdEncoding.EncodeToString([]byte(content)))
+		if utf8.ValidString(content) {
 			texts[key] = types.StringValue(content)
 		}
 	}
@@ -154,5 +164,23 @@ func (m *objectModel) setFound(ctx context.Context, live *kube.Object) {
 }
 
 func valueOf(ctx context.Context, object *kube.Object) attr.Value {
-	return shared.TerraformValue(ctx, objects.WithoutSecretData(object).Object)
+	return shared.TerraformValue(ctx, withoutSecretData(object).Object)
+}
+
+// withoutSecretData returns a Secret without its data and the annotations that repeat it or have a digest of it, and
+// any other object as it is.
+func withoutSecretData(object *kube.Object) *kube.Object {
+	if !kube.IsSecret(object) {
+		return object
+	}
+	object = object.DeepCopy()
+	delete(object.Object, "data")
+	delete(object.Object, "stringData")
+	repeating := []string{corev1.LastAppliedConfigAnnotation, "kapp.k14s.io/original", "objectset.rio.cattle.io/applied", hold.HoldKey}
+	for key := range object.GetAnnotations() {
+		if slices.Contains(repeating, key) || strings.HasPrefix(key, hold.LedgerPrefix) {
+			unstructured.RemoveNestedField(object.Object, "metadata", "annotations", key)
+		}
+	}
+	return object
 }

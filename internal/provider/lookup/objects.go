@@ -16,7 +16,6 @@ import (
 
 	"github.com/capt-project/terraform-provider-capt/internal/input"
 	"github.com/capt-project/terraform-provider-capt/internal/kube"
-	"github.com/capt-project/terraform-provider-capt/internal/objects"
 	"github.com/capt-project/terraform-provider-capt/internal/provider/shared"
 )
 
@@ -58,8 +57,7 @@ func (Objects) Schema(_ context.Context, _ datasource.SchemaRequest, resp *datas
 }
 
 func (Objects) ValidateConfig(ctx context.Context, req datasource.ValidateConfigRequest, resp *datasource.ValidateConfigResponse) {
-	m := new(objectsModel)
-	resp.Diagnostics.Append(req.Config.Get(ctx, m)...)
+	m := shared.Get[objectsModel](shared.NewDecoder(ctx, &resp.Diagnostics), req.Config)
 	if _, err := labels.Parse(m.LabelSelector.ValueString()); err != nil {
 		shared.Report(&resp.Diagnostics, "", input.Invalid("label_selector", "%w; write it as key=value,other!=value", err))
 	}
@@ -69,13 +67,11 @@ func (Objects) ValidateConfig(ctx context.Context, req datasource.ValidateConfig
 }
 
 func (o Objects) Read(ctx context.Context, req datasource.ReadRequest, resp *datasource.ReadResponse) {
-	d, m := shared.NewDecoder(ctx, &resp.Diagnostics), new(objectsModel)
-	if !d.OK(req.Config.Get(ctx, m)) {
-		return
-	}
+	d := shared.NewDecoder(ctx, &resp.Diagnostics)
+	m := shared.Get[objectsModel](d, req.Config)
 	kind := kube.Ref{APIVersion: m.APIVersion.ValueString(), Kind: m.Kind.ValueString(), Namespace: m.Namespace.ValueString()}
 	var found []kube.Object
-	if !o.Look(d, shared.LookupModel{Cluster: m.Cluster, Optional: m.Optional}, "", func(cluster *kube.Cluster) error {
+	o.Look(d, shared.LookupModel{Cluster: m.Cluster, Optional: m.Optional}, "", func(cluster *kube.Cluster) error {
 		switch served, err := cluster.Serves(ctx, kind); {
 		case err != nil, !served && m.Optional.ValueBool():
 			return err
@@ -85,13 +81,14 @@ func (o Objects) Read(ctx context.Context, req datasource.ReadRequest, resp *dat
 		var err error
 		found, err = cluster.List(ctx, kind, metav1.ListOptions{LabelSelector: m.LabelSelector.ValueString(), FieldSelector: m.FieldSelector.ValueString()})
 		return err
-	}) {
+	})
+	if !d.OK() {
 		return
 	}
 	all := make([]any, len(found))
 	for i := range found {
-		all[i] = objects.WithoutSecretData(&found[i]).Object
+		all[i] = withoutSecretData(&found[i]).Object
 	}
 	m.Objects = types.DynamicValue(shared.TerraformValue(ctx, all))
-	d.OK(resp.State.Set(ctx, m))
+	shared.SetState(d, &resp.State, m)
 }

@@ -2,10 +2,9 @@ package manifests
 
 import (
 	"cmp"
-	"context"
 	"encoding/json"
 
-	"github.com/hashicorp/terraform-plugin-framework/resource"
+	"github.com/hashicorp/terraform-plugin-framework/tfsdk"
 	"github.com/hashicorp/terraform-plugin-framework/types"
 	"sigs.k8s.io/yaml"
 
@@ -15,16 +14,11 @@ import (
 	"github.com/capt-project/terraform-provider-capt/internal/provider/shared"
 )
 
-// ImportState puts the objects in the inventory, which lets the first apply adopt them. Only that knows the cluster.
-func (Resource) ImportState(ctx context.Context, req resource.ImportStateRequest, resp *resource.ImportStateResponse) {
-	d := shared.NewDecoder(ctx, &resp.Diagnostics)
-	refs, err := manifests.ParseImportID(req.ID)
-	if shared.Report(d.Diags, "", err) {
-		return
-	}
-	m := shared.WithDefaults[model](d, resp.State)
+// Import puts the objects in the inventory, which lets the first apply adopt them. Only that knows the cluster.
+func (kind) Import(id string, m *model) error {
+	refs, err := manifests.ParseImportID(id)
 	m.ID, m.Objects = types.StringValue(input.Digest(refs)[:16]), shared.RefList(refs)
-	d.OK(resp.State.Set(ctx, m))
+	return err
 }
 
 // movedState is what matters of a kubectl_manifest or a kubernetes_manifest.
@@ -52,31 +46,29 @@ func (s movedState) text() (string, error) {
 	return string(text), err
 }
 
-// MoveState is ImportState for the object of another provider's resource.
-func (Resource) MoveState(context.Context) []resource.StateMover {
-	return []resource.StateMover{{StateMover: func(ctx context.Context, req resource.MoveStateRequest, resp *resource.MoveStateResponse) {
-		if req.SourceTypeName != "kubectl_manifest" && req.SourceTypeName != "kubernetes_manifest" {
-			return
-		}
-		d := shared.NewDecoder(ctx, &resp.Diagnostics)
-		var old movedState
-		stateErr := json.Unmarshal(req.SourceRawState.JSON, &old)
-		text, textErr := old.text()
-		documents, err := manifests.Source{YAML: text}.Objects()
-		if shared.Report(d.Diags, "Reading the state of "+req.SourceTypeName, cmp.Or(stateErr, textErr, err)) {
-			return
-		}
-		refs := kube.RefsOf(documents)
-		for i := range refs {
-			refs[i].Namespace = cmp.Or(old.Namespace, refs[i].Namespace)
-		}
-		m := shared.WithDefaults[model](d, resp.TargetState)
-		m.setID(d, documents)
-		m.Objects = shared.RefList(refs)
-		// kubectl_manifest hides its YAML, and this resource would show it in the plan.
-		if old.Body != "" && len(kube.SecretsIn(documents)) == 0 {
-			m.YAML = types.StringValue(old.Body)
-		}
-		d.OK(resp.TargetState.Set(ctx, m))
-	}}}
+// Move is Import for the object of another provider's resource.
+func (kind) Move(d shared.Decoder, sourceType string, state json.RawMessage, blank tfsdk.State) (*model, error) {
+	if sourceType != "kubectl_manifest" && sourceType != "kubernetes_manifest" {
+		return nil, nil
+	}
+	var old movedState
+	stateErr := json.Unmarshal(state, &old)
+	text, textErr := old.text()
+	read, documentsErr := manifests.Source{YAML: text}.Read()
+	documents := read.Objects
+	id, idErr := manifests.NewID(documents)
+	if err := cmp.Or(stateErr, textErr, documentsErr, idErr); err != nil {
+		return nil, err
+	}
+	refs := kube.RefsOf(documents)
+	for i := range refs {
+		refs[i].Namespace = cmp.Or(old.Namespace, refs[i].Namespace)
+	}
+	m := shared.WithDefaults[model](d, blank)
+	m.ID, m.Objects = types.StringValue(id), shared.RefList(refs)
+	// kubectl_manifest hides its YAML, and this resource would show it in the plan.
+	if old.Body != "" && len(kube.SecretsIn(documents)) == 0 {
+		m.YAML = types.StringValue(old.Body)
+	}
+	return m, nil
 }

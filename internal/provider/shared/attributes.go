@@ -2,6 +2,7 @@ package shared
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"regexp"
 	"time"
@@ -16,6 +17,7 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/types"
 
 	"github.com/capt-project/terraform-provider-capt/internal/input"
+	"github.com/capt-project/terraform-provider-capt/internal/objects"
 )
 
 type Attributes = map[string]schema.Attribute
@@ -118,3 +120,9 @@ func (v IsDuration) ValidateString(ctx context.Context, req validator.StringRequ
 		Report(&resp.Diagnostics, "", input.Invalid(req.Path.String(), "%s is not %s", req.ConfigValue, v.Description(ctx)))
 	}
 }
+
+// IsDeletionPolicy checks a `deletion_policy`.
+var IsDeletionPolicy = OneOf(string(objects.PolicyDelete), string(objects.PolicyAbandon), string(objects.PolicyProtect))
+
+// ErrProtected refuses a destroy.
+var ErrProtected = errors.New(`deletion_policy is "protect", so it cannot be destroyed or replaced; apply deletion_policy = "delete" or "abandon" first`)

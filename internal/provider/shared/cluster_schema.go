@@ -12,7 +12,7 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/types"
 
 	"github.com/capt-project/terraform-provider-capt/internal/kube"
-	"github.com/capt-project/terraform-provider-capt/internal/objects"
+	"github.com/capt-project/terraform-provider-capt/internal/objects/drift"
 )
 
 const OwnCluster = "The cluster to use. It replaces the provider's whole."
@@ -69,7 +69,7 @@ const AboutDrift = "What to do about objects that were changed or deleted in the
 func DriftAttribute(description string) schema.Attribute {
 	isPointer := stringvalidator.RegexMatches(regexp.MustCompile(`^(/[^/]+)+$`), "must be a JSON pointer such as /spec/replicas")
 	return OptionalObject(description, Attributes{
-		"mode": OptionalString("`correct` (default), `warn` or `off`.", OneOf(objects.DriftCorrect, objects.DriftWarn, objects.DriftOff)),
+		"mode": OptionalString("`correct` (default), `warn` or `off`.", OneOf(drift.Correct, drift.Warn, drift.Off)),
 		"ignore": OptionalObjects("What does not count as drift.", Attributes{
 			"kind": OptionalString("Kind of the objects. Default: any."),
 			"name": OptionalString("Name of the objects. Default: any."),
@@ -82,12 +82,12 @@ func DriftAttribute(description string) schema.Attribute {
 }
 
 // DriftPolicy decodes a `drift`.
-func DriftPolicy(d Decoder, value types.Object) objects.DriftPolicy {
-	return OrZero(Object[objects.DriftPolicy](d, value))
+func DriftPolicy(d Decoder, value types.Object) drift.Policy {
+	return OrZero(Object[drift.Policy](d, value))
 }
 
 // DriftValue encodes a `drift`, with null for what is empty.
-func DriftValue(d Decoder, policy objects.DriftPolicy) types.Object {
+func DriftValue(d Decoder, policy drift.Policy) types.Object {
 	type rule struct {
 		Kind  types.String `tfsdk:"kind"`
 		Name  types.String `tfsdk:"name"`
@@ -101,7 +101,7 @@ func DriftValue(d Decoder, policy objects.DriftPolicy) types.Object {
 		drift.Ignore = append(drift.Ignore, rule{NullIfEmpty(ignore.Kind), NullIfEmpty(ignore.Name), ignore.Paths})
 	}
 	value, diags := types.ObjectValueFrom(d.Ctx, DriftAttribute("").GetType().(types.ObjectType).AttrTypes, drift)
-	d.OK(diags)
+	d.Add(diags)
 	return value
 }
 

@@ -27,20 +27,18 @@ func NewDecoder(ctx context.Context, diags *diag.Diagnostics) Decoder {
 	return Decoder{Ctx: ctx, Diags: diags}
 }
 
-// OK adds diags and tells whether there has been no error so far.
-func (d Decoder) OK(diags ...diag.Diagnostics) bool {
-	for _, more := range diags {
-		d.Diags.Append(more...)
-	}
-	return !d.Diags.HasError()
-}
+// Add adds diagnostics.
+func (d Decoder) Add(diags diag.Diagnostics) { d.Diags.Append(diags...) }
+
+// OK tells whether there has been no error so far.
+func (d Decoder) OK() bool { return !d.Diags.HasError() }
 
 func Object[T any](d Decoder, value types.Object) *T {
 	if value.IsNull() || value.IsUnknown() {
 		return nil
 	}
 	decoded := new(T)
-	d.OK(value.As(d.Ctx, decoded, basetypes.ObjectAsOptions{UnhandledNullAsEmpty: true, UnhandledUnknownAsEmpty: true}))
+	d.Add(value.As(d.Ctx, decoded, basetypes.ObjectAsOptions{UnhandledNullAsEmpty: true, UnhandledUnknownAsEmpty: true}))
 	return decoded
 }
 
@@ -51,7 +49,7 @@ type collection interface {
 
 func Elements[T any](d Decoder, value collection) (decoded T) {
 	if !value.IsNull() && !value.IsUnknown() {
-		d.OK(value.ElementsAs(d.Ctx, &decoded, true))
+		d.Add(value.ElementsAs(d.Ctx, &decoded, true))
 	}
 	return decoded
 }
@@ -85,6 +83,14 @@ func StringValues(texts []string) []attr.Value {
 
 func StringList(texts []string) types.List {
 	return types.ListValueMust(types.StringType, StringValues(texts))
+}
+
+func StringMap(texts map[string]string) types.Map {
+	values := make(map[string]attr.Value, len(texts))
+	for key, text := range texts {
+		values[key] = types.StringValue(text)
+	}
+	return types.MapValueMust(types.StringType, values)
 }
 
 func NullIfEmpty(text string) types.String {

@@ -40,10 +40,8 @@ func WithDefaults[Model any](d Decoder, state tfsdk.State) *Model {
 			all[name] = tftypes.NewValue(attributeType, nil)
 		}
 	}
-	model := new(Model)
 	state.Raw = tftypes.NewValue(objectType, all)
-	d.OK(state.Get(d.Ctx, model))
-	return model
+	return Get[Model](d, state)
 }
 
 // Defaults returns those of a schema's top-level attributes.

@@ -5,12 +5,12 @@ import (
 
 	"github.com/hashicorp/terraform-plugin-framework/diag"
 
-	"github.com/capt-project/terraform-provider-capt/internal/input"
+	"github.com/capt-project/terraform-provider-capt/internal/veil"
 )
 
 // split makes a message's first line the summary, which is all that a Workspace shows.
 func split(subject, message string) (summary, detail string) {
-	summary, detail, _ = strings.Cut(strings.TrimSpace(input.Scrub(message)), "\n")
+	summary, detail, _ = strings.Cut(strings.TrimSpace(veil.Scrub(message)), "\n")
 	// A line that ends in a colon has its cause on the next.
 	for strings.HasSuffix(summary, ":") && detail != "" {
 		var next string
@@ -23,13 +23,12 @@ func split(subject, message string) (summary, detail string) {
 	return summary, detail
 }
 
-// Report adds err, if there is one, and tells whether there was. It gives Terraform no attribute path: the message
-// names the attribute, and with a path Terraform would quote its source lines, secrets and all.
-func Report(diags *diag.Diagnostics, subject string, err error) (failed bool) {
+// Report adds err, if there is one. It gives Terraform no attribute path: the message names the attribute, and with a
+// path Terraform would quote its source lines, secrets and all.
+func Report(diags *diag.Diagnostics, subject string, err error) {
 	if err != nil {
 		diags.AddError(split(subject, err.Error()))
 	}
-	return err != nil
 }
 
 func Warn(diags *diag.Diagnostics, subject string, messages ...string) {

@@ -40,19 +40,20 @@ func (m LookupModel) Limit() time.Duration {
 	return max(Seconds(m.Timeout), time.Nanosecond)
 }
 
-// Look runs read in the cluster and tells whether there is a result. An optional object is missing with its cluster.
-func (s *Services) Look(d Decoder, m LookupModel, subject string, read func(*kube.Cluster) error) bool {
+// Look runs read in the cluster and reports its error. An optional object is missing with its cluster.
+func (s *Services) Look(d Decoder, m LookupModel, subject string, read func(*kube.Cluster) error) {
 	access := Object[kube.Access](d, m.Cluster)
 	if !s.CanConnect(access) {
-		return !Report(d.Diags, subject, errors.New("the provider's configuration is not known yet; add depends_on for the cluster, so that this is read during apply"))
+		Report(d.Diags, subject, errors.New("the provider's configuration is not known yet; add depends_on for the cluster, so that this is read during apply"))
+		return
 	}
 	cluster, err := s.Clusters.Connect(d.Ctx, access)
 	if err == nil {
 		err = read(cluster)
 	}
-	if gone := new(eks.NotFoundError); m.Optional.ValueBool() && errors.As(err, &gone) {
+	if _, isGone := errors.AsType[*eks.NotFoundError](err); isGone && m.Optional.ValueBool() {
 		Warn(d.Diags, subject, err.Error())
-		return true
+		return
 	}
-	return !Report(d.Diags, subject, err)
+	Report(d.Diags, subject, err)
 }

@@ -19,26 +19,52 @@ type modelField struct {
 	name          string
 	index         []int
 	attributeType attr.Type
+	// isOutput means that the attribute is computed and has no default.
+	isOutput bool
+}
+
+// in returns the field of a pointer to a model.
+func (f modelField) in(model reflect.Value) reflect.Value { return model.Elem().FieldByIndex(f.index) }
+
+func (f modelField) decode(d Decoder, raw tftypes.Value, model reflect.Value) {
+	value, err := f.attributeType.ValueFromTerraform(d.Ctx, raw)
+	if err != nil {
+		Report(d.Diags, "Reading "+f.name, err)
+		return
+	}
+	f.in(model).Set(reflect.ValueOf(value))
 }
 
 // modelFields has a []modelField for each type of model.
 var modelFields sync.Map
+
+func fieldsOf[Model any](state tfsdk.State) (fields []modelField) {
+	model := reflect.TypeFor[Model]()
+	if known, ok := modelFields.Load(model); ok {
+		return known.([]modelField)
+	}
+	declared := state.Schema.GetAttributes()
+	for _, field := range reflect.VisibleFields(model) {
+		if name := field.Tag.Get("tfsdk"); name != "" {
+			isOutput := declared[name].IsComputed() && defaultOf(context.Background(), declared[name]) == nil
+			fields = append(fields, modelField{name, field.Index, declared[name].GetType(), isOutput})
+		}
+	}
+	modelFields.Store(model, fields)
+	return fields
+}
 
 // Get does what the Get of a configuration, plan or state does. The framework's compiles a regular expression for each
 // field on each call, which would be a quarter of the provider's work in an empty plan.
 func Get[Model any, Data tfsdk.Config | tfsdk.Plan | tfsdk.State](d Decoder, data Data) *Model {
 	state, model := tfsdk.State(data), new(Model)
 	var attributes map[string]tftypes.Value
-	if Report(d.Diags, "Reading attributes", state.Raw.As(&attributes)) {
+	if err := state.Raw.As(&attributes); err != nil {
+		Report(d.Diags, "Reading attributes", err)
 		return model
 	}
-	for _, field := range fieldsOf(reflect.TypeFor[Model](), state) {
-		value, err := field.attributeType.ValueFromTerraform(d.Ctx, attributes[field.name])
-		if err != nil {
-			Report(d.Diags, "Reading attributes", fmt.Errorf("%s: %w", field.name, err))
-			continue
-		}
-		reflect.ValueOf(model).Elem().FieldByIndex(field.index).Set(reflect.ValueOf(value))
+	for _, field := range fieldsOf[Model](state) {
+		field.decode(d, attributes[field.name], reflect.ValueOf(model))
 	}
 	return model
 }
@@ -46,14 +72,15 @@ func Get[Model any, Data tfsdk.Config | tfsdk.Plan | tfsdk.State](d Decoder, dat
 // set does what the Set of a plan or state does, and is here for the same reason as Get.
 func set[Model any](d Decoder, state *tfsdk.State, model *Model) {
 	attributes, attributeTypes := map[string]tftypes.Value{}, map[string]tftypes.Type{}
-	for _, field := range fieldsOf(reflect.TypeFor[Model](), *state) {
-		value := reflect.ValueOf(model).Elem().FieldByIndex(field.index).Interface().(attr.Value)
+	for _, field := range fieldsOf[Model](*state) {
+		value := field.in(reflect.ValueOf(model)).Interface().(attr.Value)
 		if !field.attributeType.Equal(value.Type(d.Ctx)) {
-			Report(d.Diags, "Writing attributes", fmt.Errorf("%s is a %s in place of a %s", field.name, value.Type(d.Ctx), field.attributeType))
+			Report(d.Diags, "Writing "+field.name, fmt.Errorf("it is a %s in place of a %s", value.Type(d.Ctx), field.attributeType))
 			return
 		}
 		raw, err := value.ToTerraformValue(d.Ctx)
-		if Report(d.Diags, "Writing "+field.name, err) {
+		if err != nil {
+			Report(d.Diags, "Writing "+field.name, err)
 			return
 		}
 		attributes[field.name], attributeTypes[field.name] = raw, field.attributeType.TerraformType(d.Ctx)
@@ -61,31 +88,40 @@ func set[Model any](d Decoder, state *tfsdk.State, model *Model) {
 	state.Raw = tftypes.NewValue(tftypes.Object{AttributeTypes: attributeTypes}, attributes)
 }
 
-func fieldsOf(model reflect.Type, state tfsdk.State) (fields []modelField) {
-	if known, ok := modelFields.Load(model); ok {
-		return known.([]modelField)
+// SetState is the one way in which a model is written. What a failed create has left unknown becomes null.
+func SetState[Model any](d Decoder, state *tfsdk.State, model *Model) {
+	set(d, state, model)
+	if state.Raw.IsFullyKnown() {
+		return
 	}
-	for _, field := range reflect.VisibleFields(model) {
-		if name := field.Tag.Get("tfsdk"); name != "" {
-			fields = append(fields, modelField{name, field.Index, state.Schema.GetAttributes()[name].GetType()})
+	known, err := tftypes.Transform(state.Raw, func(_ *tftypes.AttributePath, value tftypes.Value) (tftypes.Value, error) {
+		if !value.IsKnown() {
+			return tftypes.NewValue(value.Type(), nil), nil
 		}
-	}
-	modelFields.Store(model, fields)
-	return fields
+		return value, nil
+	})
+	Report(d.Diags, "Writing state", err)
+	state.Raw = known
 }
 
-// valuesOf returns the attributes of a part of a model.
-func valuesOf[Part any](part Part) (values []attr.Value) {
-	for _, field := range reflect.ValueOf(part).Fields() {
-		values = append(values, field.Interface().(attr.Value))
+// valuesIn returns the attributes of a model or of a part.
+func valuesIn(part reflect.Value) (values []attr.Value) {
+	for i := range part.NumField() {
+		if part.Type().Field(i).Anonymous {
+			values = append(values, valuesIn(part.Field(i))...)
+		} else {
+			values = append(values, part.Field(i).Interface().(attr.Value))
+		}
 	}
 	return values
 }
 
-// Same tells whether two parts of a model have equal attributes.
+// Same tells whether two models, or parts of them, have equal attributes.
 func Same[Part any](a, b Part) bool {
-	return slices.EqualFunc(valuesOf(a), valuesOf(b), attr.Value.Equal)
+	return slices.EqualFunc(valuesIn(reflect.ValueOf(a)), valuesIn(reflect.ValueOf(b)), attr.Value.Equal)
 }
 
 // AllKnown tells whether nothing in a part of a model is left to be known after apply.
-func AllKnown[Part any](ctx context.Context, part Part) bool { return IsKnown(ctx, valuesOf(part)...) }
+func AllKnown[Part any](ctx context.Context, part Part) bool {
+	return IsKnown(ctx, valuesIn(reflect.ValueOf(part))...)
+}

@@ -18,12 +18,17 @@ type testPart struct {
 }
 
 type testModel struct {
-	Lifecycle
+	ID         types.String `tfsdk:"id"`
+	OutOfSync  types.List   `tfsdk:"out_of_sync"`
+	Unfinished types.Bool   `tfsdk:"unfinished"`
 	testPart
 }
 
 func TestGetAndSetAnswerAsTheFrameworkDoes(t *testing.T) {
-	state := tfsdk.State{Schema: schema.Schema{Attributes: WithLifecycle("", Attributes{"drift": DriftAttribute(AboutDrift), "values": schema.DynamicAttribute{}})}}
+	state := tfsdk.State{Schema: schema.Schema{Attributes: Attributes{
+		"id": ComputedString(""), "out_of_sync": ComputedStrings(""), "unfinished": ComputedBool(""),
+		"drift": DriftAttribute(AboutDrift), "values": schema.DynamicAttribute{},
+	}}}
 	objectType := state.Schema.Type().TerraformType(t.Context())
 	var earlier []*testModel
 	for _, text := range []string{
@@ -44,11 +49,14 @@ func TestGetAndSetAnswerAsTheFrameworkDoes(t *testing.T) {
 		})
 		d, want := NewDecoder(t.Context(), new(diag.Diagnostics)), new(testModel)
 		got := Get[testModel](d, state)
-		if !d.OK(state.Get(d.Ctx, want)) || err != nil || !reflect.DeepEqual(got, want) || !Same(got.testPart, want.testPart) {
+		d.Add(state.Get(d.Ctx, want))
+		if !d.OK() || err != nil || !reflect.DeepEqual(got, want) || !Same(got.testPart, want.testPart) {
 			t.Errorf("%s gave %v, want %v (%v, %v)", text, got, want, *d.Diags, err)
 		}
 		written := tfsdk.State{Schema: state.Schema}
-		if set(d, &written, got); !d.OK(state.Set(d.Ctx, want)) || !written.Raw.Equal(state.Raw) {
+		set(d, &written, got)
+		d.Add(state.Set(d.Ctx, want))
+		if !d.OK() || !written.Raw.Equal(state.Raw) {
 			t.Errorf("%s was written as %v, want %v (%v)", text, written.Raw, state.Raw, *d.Diags)
 		}
 		for _, other := range earlier {
@@ -59,7 +67,8 @@ func TestGetAndSetAnswerAsTheFrameworkDoes(t *testing.T) {
 		earlier = append(earlier, got)
 	}
 	d := NewDecoder(t.Context(), new(diag.Diagnostics))
-	if set(d, &state, new(testModel)); d.OK() {
+	set(d, &state, new(testModel))
+	if d.OK() {
 		t.Error("a model whose lists have no type was written")
 	}
 }

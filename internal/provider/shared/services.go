@@ -1,16 +1,13 @@
-// Package shared is what the resources have in common: schema helpers, conversions, private state, and the rules for a
-// resource that lives in a cluster.
+// Package shared is what the resources have in common: services, schema helpers, models, private state and diagnostics.
 package shared
 
 import (
-	"sync"
-
 	"github.com/capt-project/terraform-provider-capt/internal/claims"
 	"github.com/capt-project/terraform-provider-capt/internal/diff"
 	"github.com/capt-project/terraform-provider-capt/internal/dns"
 	"github.com/capt-project/terraform-provider-capt/internal/eks"
 	"github.com/capt-project/terraform-provider-capt/internal/kube"
-	"github.com/capt-project/terraform-provider-capt/internal/memo"
+	"github.com/capt-project/terraform-provider-capt/internal/objects"
 	"github.com/capt-project/terraform-provider-capt/internal/release"
 )
 
@@ -22,6 +19,7 @@ type Services struct {
 	Releases *release.Manager
 	DNS      *dns.Manager
 	Run      *claims.Run
+	Waitlist objects.Waitlist
 	// Origin names this state in marks.
 	Origin func() string
 	// Parts of the configuration that depend on resources not yet created.
@@ -29,11 +27,6 @@ type Services struct {
 
 	PlanDiff   diff.Mode
 	StrictPlan bool
-	// OnDisk has the objects of files and kustomizations, by a digest of their source, as this process first read them.
-	OnDisk   memo.Map[string, []*kube.Object]
-	contacts memo.Map[string, contact]
-	// shown holds the names of the previews that this process has made.
-	shown sync.Map
 }
 
 // CanConnect is false while the provider's configuration that the connection needs is not known.

@@ -9,7 +9,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/capt-project/terraform-provider-capt/internal/objects"
+	"github.com/capt-project/terraform-provider-capt/internal/objects/hold"
 )
 
 // Surroundings is what the provider learns from its process. Tests run many providers in one, each with its own.
@@ -61,10 +61,10 @@ func (s Surroundings) NotesFolder() string { return filepath.Join(s.dataFolder()
 // OriginOf returns the origin for the provider's `owner`, which may be empty.
 func (s Surroundings) OriginOf(owner string) string {
 	if owner != "" {
-		return objects.Origin(owner)
+		return hold.Origin(owner)
 	}
 	selected, _ := os.ReadFile(filepath.Join(s.dataFolder(), "environment")) // The default workspace has no such file.
 	workspace := cmp.Or(s.Getenv("TF_WORKSPACE"), strings.TrimSpace(string(selected)), "default")
 	resolved, _ := filepath.EvalSymlinks(s.Folder)
-	return objects.DefaultOrigin(workspace, cmp.Or(resolved, s.Folder))
+	return hold.DefaultOrigin(workspace, cmp.Or(resolved, s.Folder))
 }

@@ -3,8 +3,8 @@ package workspace
 
 import (
 	"context"
-	"maps"
 
+	"github.com/hashicorp/terraform-plugin-framework/attr"
 	"github.com/hashicorp/terraform-plugin-framework/datasource"
 	sourceschema "github.com/hashicorp/terraform-plugin-framework/datasource/schema"
 	"github.com/hashicorp/terraform-plugin-framework/resource/schema"
@@ -20,19 +20,14 @@ type StatusSource struct{ *shared.Services }
 
 type workspaceModel struct {
 	shared.LookupModel
-	Engine            types.String      `tfsdk:"engine"`
-	Wait              types.Bool        `tfsdk:"wait"`
-	Ready             types.Bool        `tfsdk:"ready"`
-	Synced            types.Bool        `tfsdk:"synced"`
-	State             types.String      `tfsdk:"state"`
-	Message           types.String      `tfsdk:"message"`
-	AtProvider        *atProviderModel  `tfsdk:"at_provider"`
-	ConnectionDetails map[string]string `tfsdk:"connection_details"`
-}
-
-type atProviderModel struct {
-	Checksum types.String  `tfsdk:"checksum"`
-	Outputs  types.Dynamic `tfsdk:"outputs"`
+	Engine            types.String `tfsdk:"engine"`
+	Wait              types.Bool   `tfsdk:"wait"`
+	Ready             types.Bool   `tfsdk:"ready"`
+	Synced            types.Bool   `tfsdk:"synced"`
+	State             types.String `tfsdk:"state"`
+	Message           types.String `tfsdk:"message"`
+	AtProvider        types.Object `tfsdk:"at_provider"`
+	ConnectionDetails types.Map    `tfsdk:"connection_details"`
 }
 
 func (StatusSource) Metadata(_ context.Context, _ datasource.MetadataRequest, resp *datasource.MetadataResponse) {
@@ -62,35 +57,33 @@ func (StatusSource) Schema(_ context.Context, _ datasource.SchemaRequest, resp *
 
 func (s StatusSource) Read(ctx context.Context, req datasource.ReadRequest, resp *datasource.ReadResponse) {
 	d := shared.NewDecoder(ctx, &resp.Diagnostics)
-	var m workspaceModel
-	if !d.OK(req.Config.Get(ctx, &m)) {
-		return
-	}
+	m := shared.Get[workspaceModel](d, req.Config)
 	var status workspace.Status
-	if !s.Look(d, m.LookupModel, "Workspace status", func(cluster *kube.Cluster) (err error) {
+	s.Look(d, m.LookupModel, "Workspace status", func(cluster *kube.Cluster) (err error) {
 		status, err = workspace.Read(ctx, cluster, workspace.Query{
 			Namespace: m.Namespace.ValueString(), Name: m.Name.ValueString(), Engine: m.Engine.ValueString(),
 			Wait: m.Wait.ValueBool(), Optional: m.Optional.ValueBool(), Timeout: m.Limit(),
 		})
 		return err
-	}) {
+	})
+	if !d.OK() {
 		return
 	}
 	m.Found, m.Ready, m.Synced = types.BoolValue(status.Found), types.BoolValue(status.Ready), types.BoolValue(status.Synced)
 	m.State, m.Message = types.StringValue(status.State), types.StringValue(status.Message)
-	m.AtProvider = &atProviderModel{Checksum: types.StringValue(status.Checksum), Outputs: types.DynamicValue(shared.TerraformValue(ctx, status.Outputs))}
-	m.ConnectionDetails = map[string]string{}
-	maps.Copy(m.ConnectionDetails, status.ConnectionDetails)
-	d.OK(resp.State.Set(ctx, &m))
+	outputs := types.DynamicValue(shared.TerraformValue(ctx, status.Outputs))
+	m.AtProvider = types.ObjectValueMust(m.AtProvider.AttributeTypes(ctx), map[string]attr.Value{"checksum": types.StringValue(status.Checksum), "outputs": outputs})
+	m.ConnectionDetails = shared.StringMap(status.ConnectionDetails)
+	shared.SetState(d, &resp.State, m)
 }
 
 // MigrationSource is capt_workspace_migration.
 type MigrationSource struct{}
 
 type migrationModel struct {
-	YAML     string       `tfsdk:"yaml"`
+	YAML     types.String `tfsdk:"yaml"`
 	Migrated types.String `tfsdk:"migrated_yaml"`
-	Notes    []string     `tfsdk:"notes"`
+	Notes    types.List   `tfsdk:"notes"`
 }
 
 func (MigrationSource) Metadata(_ context.Context, _ datasource.MetadataRequest, resp *datasource.MetadataResponse) {
@@ -108,13 +101,11 @@ func (MigrationSource) Schema(_ context.Context, _ datasource.SchemaRequest, res
 
 func (MigrationSource) Read(ctx context.Context, req datasource.ReadRequest, resp *datasource.ReadResponse) {
 	d := shared.NewDecoder(ctx, &resp.Diagnostics)
-	var m migrationModel
-	if !d.OK(req.Config.Get(ctx, &m)) {
-		return
-	}
-	migrated, notes, err := workspace.Migrate(m.YAML)
-	if !shared.Report(d.Diags, "", err) {
-		m.Migrated, m.Notes = types.StringValue(migrated), notes
-		d.OK(resp.State.Set(ctx, &m))
+	m := shared.Get[migrationModel](d, req.Config)
+	migrated, notes, err := workspace.Migrate(m.YAML.ValueString())
+	shared.Report(d.Diags, "", err)
+	if d.OK() {
+		m.Migrated, m.Notes = types.StringValue(migrated), shared.StringList(notes)
+		shared.SetState(d, &resp.State, m)
 	}
 }

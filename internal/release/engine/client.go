@@ -16,8 +16,8 @@ import (
 	"k8s.io/cli-runtime/pkg/resource"
 	"k8s.io/client-go/rest"
 
-	"github.com/capt-project/terraform-provider-capt/internal/input"
 	"github.com/capt-project/terraform-provider-capt/internal/kube"
+	"github.com/capt-project/terraform-provider-capt/internal/veil"
 )
 
 // client is how Helm reaches the cluster during one session. Unlike Helm's own, it shares the connection and
@@ -33,7 +33,9 @@ type client struct {
 	failedInstall string
 
 	// secrets has what must stay out of messages: the values' secrets, and the content of every Secret that was rendered.
-	secrets input.Secrets
+	secrets veil.Secrets
+	// keptHooks were not deleted before their next run, and so are not created either.
+	keptHooks []kube.Ref
 	// uninstallErr keeps the error of an uninstall's deletion, which Helm replaces with a fixed text.
 	uninstallErr error
 }
@@ -104,7 +106,8 @@ func (c *client) restClient(groupVersion schema.GroupVersion) (*rest.RESTClient,
 	config := c.cluster.Config(c.ctx)
 	config.ContentConfig = resource.UnstructuredPlusDefaultContentConfig()
 	config.GroupVersion = &groupVersion
-	if config.APIPath = "/apis"; groupVersion.Group == "" {
+	config.APIPath = "/apis"
+	if groupVersion.Group == "" {
 		config.APIPath = "/api"
 	}
 	return rest.RESTClientFor(config)
@@ -134,6 +137,9 @@ func objectsOf(list helmkube.ResourceList) []*kube.Object {
 
 // Create puts the cause on the first line, where Helm's client has "1 error occurred".
 func (c *client) Create(list helmkube.ResourceList) (*helmkube.Result, error) {
+	if len(list) == 1 && slices.Contains(c.keptHooks, refOf(list[0])) {
+		return &helmkube.Result{}, nil
+	}
 	result, err := c.Interface.Create(list)
 	if several := new(multierror.Error); errors.As(err, &several) {
 		err = errors.Join(several.Errors...)
@@ -175,7 +181,9 @@ func (c *client) update(original, target helmkube.ResourceList, force bool, patc
 
 // Delete is called for hooks and by cleanup_on_fail.
 func (c *client) Delete(list helmkube.ResourceList) (*helmkube.Result, []error) {
-	if err := c.guard.DeleteHooks(refsOf(list)); err != nil {
+	left, err := c.guard.DeleteHooks(refsOf(list))
+	c.keptHooks = append(c.keptHooks, left...)
+	if err != nil {
 		return nil, []error{err}
 	}
 	return &helmkube.Result{Deleted: list}, nil
@@ -186,7 +194,8 @@ func (c *client) DeleteWithPropagationPolicy(list helmkube.ResourceList, _ metav
 	// Helm has sorted the list for deletion, and the guard starts at the end.
 	refs := refsOf(list)
 	slices.Reverse(refs)
-	if c.uninstallErr = c.guard.Uninstall(refs); c.uninstallErr != nil {
+	c.uninstallErr = c.guard.Uninstall(refs)
+	if c.uninstallErr != nil {
 		return nil, []error{c.uninstallErr}
 	}
 	return &helmkube.Result{Deleted: list}, nil

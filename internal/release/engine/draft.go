@@ -13,6 +13,7 @@ import (
 	"github.com/capt-project/terraform-provider-capt/internal/chart"
 	"github.com/capt-project/terraform-provider-capt/internal/input"
 	"github.com/capt-project/terraform-provider-capt/internal/kube"
+	"github.com/capt-project/terraform-provider-capt/internal/veil"
 )
 
 // Draft is a revision that was rendered, and is not going to be made. Unlike Helm's dry run, it needs neither the
@@ -20,7 +21,7 @@ import (
 type Draft struct {
 	Revision *Revision
 	// LookedUp is the content of the Secrets that the templates have read.
-	LookedUp input.Secrets
+	LookedUp veil.Secrets
 }
 
 // Hook is an object that Helm creates around an operation.

@@ -41,7 +41,8 @@ func (d *checkedDriver) Create(key string, record *helm.Release) error {
 	merged := map[string]string{}
 	maps.Copy(merged, record.Labels)
 	for name, value := range labels {
-		if merged[name] = value; value == "" {
+		merged[name] = value
+		if value == "" {
 			delete(merged, name)
 		}
 	}
@@ -58,7 +59,8 @@ const (
 func (d *checkedDriver) Update(key string, record *helm.Release) (err error) {
 	for attempt := range writeAttempts {
 		time.Sleep(time.Duration(attempt) * writePause)
-		if err = d.Driver.Update(key, record); err == nil || apierrors.IsNotFound(err) {
+		err = d.Driver.Update(key, record)
+		if err == nil || apierrors.IsNotFound(err) {
 			break
 		}
 	}

@@ -22,10 +22,11 @@ import (
 	"github.com/capt-project/terraform-provider-capt/internal/chart"
 	"github.com/capt-project/terraform-provider-capt/internal/input"
 	"github.com/capt-project/terraform-provider-capt/internal/kube"
-	"github.com/capt-project/terraform-provider-capt/internal/objects"
+	"github.com/capt-project/terraform-provider-capt/internal/objects/hold"
+	"github.com/capt-project/terraform-provider-capt/internal/veil"
 )
 
-func init() { helmkube.ManagedFieldsManager = objects.HelmFieldManager }
+func init() { helmkube.ManagedFieldsManager = hold.HelmFieldManager }
 
 // Guard makes the decisions that Helm would otherwise make itself.
 type Guard interface {
@@ -38,7 +39,8 @@ type Guard interface {
 	Prune(earlier, target []kube.Ref) error
 	// Uninstall removes the objects, last first.
 	Uninstall(refs []kube.Ref) error
-	DeleteHooks(refs []kube.Ref) error
+	// DeleteHooks returns the objects that must stay.
+	DeleteHooks(refs []kube.Ref) (left []kube.Ref, err error)
 }
 
 // Options are Helm's flags.
@@ -65,7 +67,7 @@ func (p *PostRender) DigestFiles() (string, error) {
 	if p == nil || len(p.Files) == 0 {
 		return "", nil
 	}
-	files, err := input.ReadFiles("postrender.files", p.Files)
+	files, err := input.ReadFiles("postrender.files", p.Files, func(string) bool { return true })
 	if err != nil {
 		return "", err
 	}
@@ -78,23 +80,23 @@ func IsValidName(name string) bool { return chartutil.ValidateReleaseName(name) 
 // Session runs Helm's actions on one release.
 type Session struct {
 	Options
-	name    objects.ReleaseName
+	name    hold.ReleaseName
 	client  *client
 	started time.Time
 }
 
 // NewSession makes no request. Without a cluster it can only check and draft. secrets are kept out of the log.
-func NewSession(ctx context.Context, cluster *kube.Cluster, name objects.ReleaseName, options Options, guard Guard, secrets input.Secrets) *Session {
+func NewSession(ctx context.Context, cluster *kube.Cluster, name hold.ReleaseName, options Options, guard Guard, secrets veil.Secrets) *Session {
 	c := &client{ctx: ctx, cluster: cluster, namespace: name.Namespace, guard: guard, secrets: secrets}
 	c.Interface = &helmkube.Client{Log: c.log}
 	return &Session{Options: options, name: name, client: c, started: time.Now()}
 }
 
 // Secrets returns those that the session was given, and the content of every Secret that it has rendered.
-func (s *Session) Secrets() input.Secrets { return s.client.secrets }
+func (s *Session) Secrets() veil.Secrets { return s.client.secrets }
 
 // Hide adds to them.
-func (s *Session) Hide(secrets input.Secrets) {
+func (s *Session) Hide(secrets veil.Secrets) {
 	s.client.secrets = append(s.client.secrets, secrets...)
 }
 
@@ -173,7 +175,8 @@ func (s *Session) render(loaded *chart.Chart, act renderer) (made *Revision, err
 		return nil, err
 	}
 	err = cmp.Or(s.run(func(config *action.Configuration) (err error) {
-		if config.Capabilities, err = capabilities(s.client.ctx, s.client.cluster, s.started); err != nil {
+		config.Capabilities, err = capabilities(s.client.ctx, s.client.cluster, s.started)
+		if err != nil {
 			return err
 		}
 		record, err := act(config, content, post)
@@ -204,14 +207,15 @@ func (s *Session) Upgrade(loaded *chart.Chart, values input.Values, previous *Re
 	return s.render(loaded, s.upgrade(values, false))
 }
 
-// Rehearse returns the revisions that an install and an upgrade would make, and writes nothing.
-func (s *Session) Rehearse(loaded *chart.Chart, values input.Values, previous *Revision) (installed, upgraded *Revision, err error) {
+// DryRun returns the revisions that an install and an upgrade would make, and writes nothing.
+func (s *Session) DryRun(loaded *chart.Chart, values input.Values, previous *Revision) (installed, upgraded *Revision, err error) {
 	for _, after := range []*Revision{nil, previous} {
 		if err := s.try(loaded, values, after); err != nil {
 			return nil, nil, err
 		}
 	}
-	if installed, err = s.render(loaded, s.install(values, true, true)); err != nil {
+	installed, err = s.render(loaded, s.install(values, true, true))
+	if err != nil {
 		return nil, nil, err
 	}
 	upgraded, err = s.render(loaded, s.upgrade(values, true))

@@ -11,7 +11,7 @@ import (
 	"k8s.io/client-go/kubernetes"
 
 	"github.com/capt-project/terraform-provider-capt/internal/kube"
-	"github.com/capt-project/terraform-provider-capt/internal/objects"
+	"github.com/capt-project/terraform-provider-capt/internal/objects/ready"
 )
 
 // Wait waits until the objects are ready by Helm's own rules, but for claims, Jobs and custom resources.
@@ -39,9 +39,9 @@ func (c *client) waitReady(list helmkube.ResourceList, timeout time.Duration, jo
 		switch hasConditions, err := ours.ExpectsConditions(ctx, ref); {
 		case err != nil:
 			return false, err
-		case hasConditions || objects.IsClaim(ref):
+		case hasConditions || ref.IsVolumeClaim():
 			return ours.IsReady(ctx, ref)
-		case jobs && objects.IsJob(ref):
+		case jobs && ref.IsJob():
 			return ours.HasSucceeded(ctx, ref)
 		}
 		ready, err := checker.IsReady(ctx, infos[ref])
@@ -52,19 +52,19 @@ func (c *client) waitReady(list helmkube.ResourceList, timeout time.Duration, jo
 	})
 }
 
-func (c *client) readiness(list helmkube.ResourceList, timeout time.Duration) *objects.Readiness {
+func (c *client) readiness(list helmkube.ResourceList, timeout time.Duration) *ready.Readiness {
 	written := map[kube.Ref]string{}
 	for _, info := range list {
 		written[refOf(info)] = info.ResourceVersion
 	}
-	return objects.NewReadiness(c.cluster, written, timeout)
+	return ready.NewReadiness(c.cluster, written, timeout)
 }
 
 // WatchUntilReady waits for the Jobs and Pods of a hook to succeed.
 func (c *client) WatchUntilReady(list helmkube.ResourceList, timeout time.Duration) error {
 	hooks := c.readiness(list, timeout)
 	return c.cluster.WaitFor(c.ctx, refsOf(list), timeout, func(ctx context.Context, ref kube.Ref) (bool, error) {
-		if !objects.IsJob(ref) && (ref.APIVersion != "v1" || ref.Kind != "Pod") {
+		if !ref.IsJob() && (ref.APIVersion != "v1" || ref.Kind != "Pod") {
 			return true, nil
 		}
 		succeeded, err := hooks.HasSucceeded(ctx, ref)

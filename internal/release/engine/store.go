@@ -121,7 +121,8 @@ func (s *Store) Relabel(revision *Revision, labels map[string]string) error {
 	key := s.key(revision.Number)
 	patched := kube.Fields{}
 	for name, value := range labels {
-		if patched[name] = value; value == "" {
+		patched[name] = value
+		if value == "" {
 			patched[name] = nil
 		}
 	}

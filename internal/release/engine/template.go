@@ -43,7 +43,8 @@ func (s *Session) Template(loaded *chart.Chart, values input.Values, options Tem
 		return Rendered{}, err
 	}
 	trial.Cluster, trial.Release.IsInstall, trial.Release.IsUpgrade = nil, !options.IsUpgrade, options.IsUpgrade
-	if trial.Capabilities, err = options.over(trial.Capabilities); err != nil {
+	trial.Capabilities, err = options.over(trial.Capabilities)
+	if err != nil {
 		return Rendered{}, err
 	}
 	content, openErr := loaded.Open()

@@ -122,7 +122,8 @@ const lingerTime = 2 * time.Second
 func (f *Front) deleteBalancer(w http.ResponseWriter, r *http.Request, region string, form url.Values) {
 	_, name, _ := strings.Cut(form.Get("LoadBalancerArn"), ":loadbalancer/")
 	answer := f.forward(r)
-	if relay(w, answer); answer.Code == http.StatusOK {
+	relay(w, answer)
+	if answer.Code == http.StatusOK {
 		time.AfterFunc(lingerTime, func() {
 			f.mu.Lock()
 			defer f.mu.Unlock()

@@ -149,7 +149,8 @@ func (f *Front) stored(kind string) http.HandlerFunc {
 			notFound(w)
 			return
 		}
-		if maps.Copy(content, readJSON(r)); r.Method == http.MethodDelete {
+		maps.Copy(content, readJSON(r))
+		if r.Method == http.MethodDelete {
 			delete(f.documents, path)
 		}
 		writeJSON(w, input.Merge(finishedUpdate, document{kind: content}))
@@ -204,7 +205,8 @@ func (f *Front) callEKS(region, method, path, body string, expected int) error {
 
 func (f *Front) expect(request *http.Request, expected int) error {
 	answer := httptest.NewRecorder()
-	if f.ServeHTTP(answer, request); answer.Code != expected {
+	f.ServeHTTP(answer, request)
+	if answer.Code != expected {
 		return errors.New(answer.Body.String())
 	}
 	return nil

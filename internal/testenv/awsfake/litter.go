@@ -33,7 +33,8 @@ func (f *Front) NewSite(region string) *Site {
 // Call makes a request of the query protocol, and returns the first element of a name in its answer.
 func (s *Site) Call(service, action, element string, parameters ...string) string {
 	answer := httptest.NewRecorder()
-	if s.Front.ServeHTTP(answer, queryRequest(service, s.Region, action, parameters)); answer.Code != http.StatusOK {
+	s.Front.ServeHTTP(answer, queryRequest(service, s.Region, action, parameters))
+	if answer.Code != http.StatusOK {
 		s.Err = errors.Join(s.Err, fmt.Errorf("%s: %s", action, answer.Body))
 	}
 	return append(Elements(answer.Body.String(), element), "")[0]

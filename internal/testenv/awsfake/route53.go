@@ -70,7 +70,8 @@ func newRoute53() *Route53 {
 }
 
 func (s *Route53) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	if s.Requests.Add(1); s.Throttle.Load() > 0 {
+	s.Requests.Add(1)
+	if s.Throttle.Load() > 0 {
 		s.Throttle.Add(-1)
 		writeError(w, http.StatusBadRequest, "Throttling", "Rate exceeded")
 		return

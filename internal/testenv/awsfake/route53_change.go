@@ -50,7 +50,8 @@ func (z *hostedZone) after(changes []change) ([]RecordSet, error) {
 		if c.Action == "UPSERT" {
 			weight = 2
 		}
-		if values, chars = values+weight*len(set.Records), chars+weight*len(strings.Join(set.values(), "")); values > 1000 || chars > 32000 {
+		values, chars = values+weight*len(set.Records), chars+weight*len(strings.Join(set.values(), ""))
+		if values > 1000 || chars > 32000 {
 			return nil, errors.New("the batch has more than 1000 values or 32000 characters")
 		}
 		at, exists := slices.BinarySearchFunc(sets, set, inListOrder)

@@ -61,7 +61,8 @@ func (s *Server) AddZone(name string, private bool) string {
 		kind = "privateDnsZones"
 	}
 	id := fmt.Sprintf("/subscriptions/%s/resourceGroups/%s/providers/Microsoft.Network/%s/%s", Subscription, Group, kind, name)
-	if s.zones = append(s.zones, id); !private {
+	s.zones = append(s.zones, id)
+	if !private {
 		s.sets[strings.ToLower(id)+"/ns/@"] = recordSet{ETag: "0", Properties: map[string]json.RawMessage{
 			"TTL": json.RawMessage("172800"), "NSRecords": json.RawMessage(`[{"nsdname": "ns.invalid."}]`),
 		}}
@@ -183,7 +184,8 @@ func isValid(id string, set recordSet) bool {
 	for _, record := range records {
 		var parts []string
 		_ = json.Unmarshal(record.Value, &parts)
-		if chars += utf8.RuneCountInString(strings.Join(parts, "")); slices.ContainsFunc(parts, func(part string) bool { return len(part) > 255 }) {
+		chars += utf8.RuneCountInString(strings.Join(parts, ""))
+		if slices.ContainsFunc(parts, func(part string) bool { return len(part) > 255 }) {
 			return false
 		}
 	}

@@ -83,7 +83,8 @@ func (b bench) run(only, heading string, measure func(bench, scenario) ([]row, e
 	var stop func()
 	b.ctx, stop = signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
-	if b.env, err = testenv.New(); err != nil {
+	b.env, err = testenv.New()
+	if err != nil {
 		return err
 	}
 	defer b.env.Close()

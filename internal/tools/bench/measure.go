@@ -48,7 +48,8 @@ func (b bench) hold(c contest) (rows []row, err error) {
 		for side, project := range projects {
 			args := commands[step]
 			if side == 1 && c.kubectl != nil {
-				if project.CLI, args = testenv.Kubectl, c.kubectl[step]; args == nil {
+				project.CLI, args = testenv.Kubectl, c.kubectl[step]
+				if args == nil {
 					continue
 				}
 			}
@@ -103,7 +104,8 @@ func (b bench) measure(c contest, project *testenv.Project, args []string) (meas
 				return measured, fmt.Errorf("%s ended with code %d:\n%s", args[0], result.Code, result.Output)
 			}
 			measured.seconds, measured.requests, measured.downloads = time.Since(started).Seconds(), requests(), downloads()
-			if measured.kilobytes = bytes(); c.bytes != nil {
+			measured.kilobytes = bytes()
+			if c.bytes != nil {
 				measured.kilobytes /= 1024
 			}
 			// These times include those of Terraform's children.

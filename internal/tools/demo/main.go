@@ -79,10 +79,12 @@ func run(ctx context.Context) error {
 }
 
 func (d *demo) start() (_ string, err error) {
-	if d.project, err = d.env.NewProject(testenv.Terraform, testenv.AWSProvider); err != nil {
+	d.project, err = d.env.NewProject(testenv.Terraform, testenv.AWSProvider)
+	if err != nil {
 		return "", err
 	}
-	if d.cluster, err = d.env.Cluster(); err != nil {
+	d.cluster, err = d.env.Cluster()
+	if err != nil {
 		return "", err
 	}
 	d.zoneID = d.env.AWS.Route53.AddZone(testenv.Zone, false)
@@ -92,7 +94,8 @@ func (d *demo) start() (_ string, err error) {
 func (d *demo) prepare() (outcome string, err error) {
 	chart, outcome := d.env.KarpenterChart(), "A small chart stands in for Karpenter's. Set KARPENTER_CHART to the folder of the real one, at 1.14.1, to use that."
 	if folder := os.Getenv("KARPENTER_CHART"); folder != "" {
-		if chart, err = testenv.ReadChart(folder); err != nil {
+		chart, err = testenv.ReadChart(folder)
+		if err != nil {
 			return "", fmt.Errorf("KARPENTER_CHART: %w", err)
 		}
 		outcome = "Karpenter's chart is the one in " + folder + "."

@@ -1,0 +1,172 @@
+package chart
+
+import (
+	"maps"
+	"regexp"
+	"slices"
+	"sync"
+
+	helmchart "helm.sh/helm/v3/pkg/chart"
+
+	"github.com/capt-project/terraform-provider-capt/internal/input"
+	"github.com/capt-project/terraform-provider-capt/internal/veil"
+)
+
+// Discretion keeps a release's secrets out of the texts that its chart makes. Nothing is worked out before a text needs it.
+type Discretion struct {
+	values Values
+	// merged are the values that were rendered, and inSecrets the content of the Secrets that came of them.
+	merged    input.Values
+	inSecrets veil.Secrets
+	// ofCharts has the words of the charts, and the public texts.
+	ofCharts func() veil.Vocabulary
+}
+
+// Discretion returns it for a render of merged by one of the charts. public are texts such as the release's name.
+func (v Values) Discretion(merged input.Values, inSecrets veil.Secrets, charts []*Chart, public ...string) Discretion {
+	return Discretion{values: v, merged: merged, inSecrets: inSecrets, ofCharts: sync.OnceValue(func() veil.Vocabulary {
+		known := veil.Vocabulary{}
+		known.Learn(public...)
+		for _, one := range charts {
+			one.teach(known)
+		}
+		return known
+	})}
+}
+
+func (c *Chart) teach(known veil.Vocabulary) {
+	if c == nil {
+		return
+	}
+	// One that cannot be opened has no harmless words.
+	if content, err := c.Open(); err == nil {
+		teach(known, content)
+	}
+}
+
+func teach(known veil.Vocabulary, content *helmchart.Chart) {
+	known.Learn(textOf(content.Metadata), textOf(content.Values), string(content.Schema))
+	for _, template := range content.Templates {
+		known.Learn(string(template.Data))
+	}
+	for _, subchart := range content.Dependencies() {
+		teach(known, subchart)
+	}
+}
+
+func textOf[Content input.Values | *helmchart.Metadata](content Content) string {
+	return string(jsonFile("", content).Data)
+}
+
+// SensitiveKeys returns all keys of `values_sensitive`.
+func (v Values) SensitiveKeys() veil.Secrets {
+	sensitive, _ := mergeFiles("", v.SensitiveFiles) // Merge reports what is bad.
+	return keysOf(sensitive)
+}
+
+func keysOf(value any) (keys []string) {
+	switch value := value.(type) {
+	case input.Values:
+		for key, child := range value {
+			keys = append(append(keys, key), keysOf(child)...)
+		}
+	case []any:
+		for _, item := range value {
+			keys = append(keys, keysOf(item)...)
+		}
+	}
+	return keys
+}
+
+// SecretKeys returns the keys of `values_sensitive` that are data, as in a map from tokens to users: those that
+// neither the chart nor the other values have.
+func (d Discretion) SecretKeys() veil.Secrets {
+	keys := d.values.SensitiveKeys()
+	if len(keys) == 0 {
+		return nil
+	}
+	others := d.values
+	others.SensitiveFiles = nil
+	plain, _ := others.Merge(nil)
+	plainKeys := keysOf(plain)
+	return slices.DeleteFunc(keys, func(key string) bool {
+		return veil.IsSecretWord(key) || slices.Contains(plainKeys, key) || d.ofCharts().Knows(key)
+	})
+}
+
+// Cloak is Values.Cloak, and hides the secret keys too.
+func (d Discretion) Cloak() (input.Values, veil.Secrets) {
+	cloaked, secrets := d.values.Cloak(d.merged, d.inSecrets)
+	keys := d.SecretKeys()
+	return CloakKeys(cloaked, keys), append(secrets, keys...)
+}
+
+// CloakKeys returns a copy of values in which some keys are hidden.
+func CloakKeys(values input.Values, keys veil.Secrets) input.Values {
+	return mapKeys(values, keys, func(string) string { return veil.Hidden })
+}
+
+// InNotes returns what a chart has printed. If the values have secrets, it keeps only the words that the chart or the
+// other values have.
+func (d Discretion) InNotes(notes string) string {
+	cloaked, secrets := d.Cloak()
+	notes = append(secrets, d.inSecrets...).Hide(notes)
+	if len(secrets) == 0 || notes == "" {
+		return notes
+	}
+	return d.censor(notes, cloaked)
+}
+
+func (d Discretion) censor(text string, cloaked input.Values) string {
+	known := maps.Clone(d.ofCharts())
+	known.Learn(textOf(cloaked))
+	return known.Censor(text)
+}
+
+// beforeChartsWords matches a message up to the text that a template has given to `fail` or `required`.
+var beforeChartsWords = regexp.MustCompile(`(?s)^.*(execution error at \([^)]*\)|error calling (fail|required)): `)
+
+// InMessage hides the secrets in an error or a warning, and treats what a chart has put there as it does notes.
+func (d Discretion) InMessage(message string) string {
+	cloaked, secrets := d.Cloak()
+	secrets = append(secrets, d.inSecrets...)
+	message = secrets.Hide(message)
+	frame := beforeChartsWords.FindString(message)
+	if frame == "" || len(secrets) == 0 {
+		return message
+	}
+	return frame + d.censor(message[len(frame):], cloaked)
+}
+
+// DisguiseKeys is Disguise for keys.
+func DisguiseKeys(values input.Values, keys veil.Secrets) input.Values {
+	return mapKeys(values, keys, disguiseText)
+}
+
+// mapKeys returns a copy of a tree with some keys replaced.
+func mapKeys[Tree any](tree Tree, keys []string, replace func(key string) string) Tree {
+	var mapped any
+	switch tree := any(tree).(type) {
+	case input.Values:
+		branch := make(input.Values, len(tree))
+		// Of two that become one, the same must win every time.
+		for _, key := range slices.Sorted(maps.Keys(tree)) {
+			child := mapKeys(tree[key], keys, replace)
+			if slices.Contains(keys, key) {
+				key = replace(key)
+			}
+			branch[key] = child
+		}
+		mapped = branch
+	case []any:
+		items := make([]any, len(tree))
+		for i, item := range tree {
+			items[i] = mapKeys(item, keys, replace)
+		}
+		mapped = items
+	}
+	if mapped == nil {
+		return tree
+	}
+	return mapped.(Tree)
+}

@@ -1,0 +1,84 @@
+package manifests
+
+import (
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+	"sigs.k8s.io/kustomize/api/konfig"
+
+	"github.com/capt-project/terraform-provider-capt/internal/input"
+	"github.com/capt-project/terraform-provider-capt/internal/veil"
+)
+
+// kustomize's errors quote whole configurations, patches and objects, in one of these forms.
+var (
+	quoted = regexp.MustCompile("`[^`]*`" + `|"(?:[^"\\]|\\.)*"`)
+	dump   = regexp.MustCompile(`(map\[|\{\\?"|\[\]string\{|literal sources |invalid utf8 bytes).*`)
+)
+
+// withoutContent returns an error of kustomize's without dumps, and without what may be secret in the files that it has read.
+func withoutContent(message string, texts map[string]string) string {
+	message = quoted.ReplaceAllStringFunc(message, func(quote string) string {
+		if strings.Contains(quote, `\n`) || strings.Contains(quote, ": ") || strings.ContainsAny(quote, "\n={") {
+			return veil.Hidden
+		}
+		return quote
+	})
+	message = dump.ReplaceAllString(message, veil.Hidden)
+	var secrets veil.Secrets
+	for path, text := range texts {
+		isDocument := isManifest(path) || slices.Contains(konfig.RecognizedKustomizationFileNames(), filepath.Base(path))
+		if isDocument {
+			secrets = append(secrets, secretsInYAML(text)...)
+		} else {
+			secrets = append(secrets, secretsInText(text)...)
+		}
+	}
+	return secrets.Hide(message)
+}
+
+// secretsInText knows nothing of a text's form, and so takes each line and what follows its first = or colon.
+func secretsInText(text string) (secrets veil.Secrets) {
+	for line := range strings.Lines(text) {
+		value := line[strings.IndexAny(line, "=:")+1:]
+		secrets = append(secrets, strings.TrimSpace(line), strings.Trim(value, " \t\n\"',"))
+	}
+	return secrets
+}
+
+func secretsInYAML(text string) (secrets veil.Secrets) {
+	documents, err := input.Documents(text)
+	if err != nil {
+		return secretsInText(text)
+	}
+	for _, document := range documents {
+		secrets = append(secrets, secretsBelow("", document, false)...)
+	}
+	return secrets
+}
+
+// secretFields have a Secret's content below them, in an object, a generator or a JSON patch.
+var secretFields = []string{"data", "stringData", "literals", "value"}
+
+func secretsBelow(field string, node *yaml.Node, isSecret bool) (secrets veil.Secrets) {
+	isSecret = isSecret || slices.Contains(secretFields, field) || veil.IsSecretKey(field) && node.Kind == yaml.ScalarNode
+	switch {
+	case node.Kind == yaml.ScalarNode && isSecret:
+		return secretsInText(node.Value)
+	case node.Kind == yaml.ScalarNode && (field == "patch" || pathFields.MatchString(field)):
+		// A patch or a generator may be written in place.
+		return secretsInYAML(node.Value)
+	}
+	for i, child := range node.Content {
+		switch {
+		case node.Kind != yaml.MappingNode:
+			secrets = append(secrets, secretsBelow(field, child, isSecret)...)
+		case i%2 == 1:
+			secrets = append(secrets, secretsBelow(node.Content[i-1].Value, child, isSecret)...)
+		}
+	}
+	return secrets
+}

@@ -1,0 +1,81 @@
+package objects
+
+import (
+	"fmt"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/capt-project/terraform-provider-capt/internal/kube"
+	"github.com/capt-project/terraform-provider-capt/internal/objects/drift"
+	"github.com/capt-project/terraform-provider-capt/internal/objects/dryrun"
+	"github.com/capt-project/terraform-provider-capt/internal/objects/hold"
+)
+
+// Effect is a Change with what it would do to the object's fields.
+type Effect struct {
+	Change
+	// Before and After are without status and without our marks. Either is nil where there is no object.
+	Before, After *kube.Object
+	// Recreated means that the object goes before it is created.
+	Recreated bool
+	// Fault is why the write would fail, and Unchecked why that could not be learned.
+	Fault, Unchecked error
+
+	// Applied has the values of Before that the holder itself has written.
+	Applied []kube.Fields
+
+	wasHeld bool
+}
+
+// Edit returns the effect of a write that turns before into after.
+func Edit(before, after *kube.Object) Effect {
+	return Effect{Change: Change{Ref: kube.RefOf(after), Action: Update, want: after}, Before: forDiff(before), After: forDiff(after)}
+}
+
+// Wanted returns the object as its author states it, or nil.
+func (e Effect) Wanted() *kube.Object { return e.want }
+
+// Adopts tells whether the object comes from another holder.
+func (e Effect) Adopts() bool {
+	return e.Action == Update && (e.mark.Adopted || e.mark.From != "") && !e.wasHeld
+}
+
+// ComesFromThisState tells whether another resource of this state has the object, which the same plan may destroy first.
+func (e Effect) ComesFromThisState() bool { return e.mark.From != "" && !e.wasHeld }
+
+// AfterDeleting corrects effects for a destroy that comes first: what it deletes is no longer somebody else's.
+func AfterDeleting(deleted []kube.Ref, effects []Effect) {
+	gone := setOf(deleted)
+	for i, effect := range effects {
+		if effect.Action == Foreign && gone.has(effect.Ref) {
+			effects[i].Action, effects[i].Recreated, effects[i].Fault = Create, true, nil
+		}
+	}
+}
+
+// Learn takes in the answer to a dry run of the write.
+func (e *Effect) Learn(answer dryrun.Answer) {
+	switch answer.Verdict {
+	case dryrun.Accepted:
+		e.After = forDiff(answer.Object)
+	case dryrun.Unchecked:
+		e.Unchecked = answer.Cause
+	case dryrun.Refused:
+		e.Fault = fmt.Errorf("the cluster refuses %s: %w", e.Ref, answer.Cause)
+	}
+}
+
+// forDiff returns what of an object a diff looks at. kubectl's annotation repeats all of it, a Secret's data too.
+func forDiff(object *kube.Object) *kube.Object {
+	object = withoutMarks(object)
+	unstructured.RemoveNestedField(object.Object, "metadata", "annotations", corev1.LastAppliedConfigAnnotation)
+	return object
+}
+
+// withoutMarks returns a copy with only what an author states.
+func withoutMarks(object *kube.Object) *kube.Object {
+	object = drift.Stated(object)
+	hold.RemoveMarks(object)
+	return object
+}

@@ -1,0 +1,151 @@
+package hold
+
+import (
+	"bytes"
+	"slices"
+	"strings"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/structured-merge-diff/v6/fieldpath"
+
+	"github.com/capt-project/terraform-provider-capt/internal/kube"
+)
+
+// HelmFieldManager is the Helm CLI's, so that Helm 4, which applies server-side, meets no conflict in our objects.
+const HelmFieldManager = "helm"
+
+// WriteOptionsOn says how the holder writes an object that exists.
+func (h Holder) WriteOptionsOn(live *kube.Object) kube.WriteOptions {
+	own, _ := h.MarkOn(live)
+	return h.WriteOptions(kube.RefOf(live), own)
+}
+
+// WriteOptions says how the holder writes an object under a mark.
+func (h Holder) WriteOptions(ref kube.Ref, own Mark) kube.WriteOptions {
+	switch {
+	case h.IsRelease():
+		return kube.WriteOptions{Manager: HelmFieldManager, Lenient: true}
+	case ref.IsNamespace() && !own.IsLegacy():
+		// Under one name, each holder's apply would remove the labels and the hold of the others.
+		return kube.WriteOptions{Manager: kube.FieldManager + "-" + h.ID}
+	}
+	return kube.WriteOptions{Manager: kube.FieldManager}
+}
+
+// SharesFields tells whether somebody else has written to the object, other than to its status or scale.
+func (h Holder) SharesFields(live *kube.Object) bool {
+	ours := []string{kube.FieldManager}
+	if h.IsRelease() {
+		ours = []string{HelmFieldManager, "terraform-provider-helm"}
+	}
+	return slices.ContainsFunc(kube.Items(live, "metadata", "managedFields"), func(entry *kube.Object) bool {
+		isOurs := slices.ContainsFunc(ours, func(prefix string) bool { return strings.HasPrefix(kube.Text(entry, "manager"), prefix) })
+		return !isOurs && kube.Text(entry, "subresource") == ""
+	})
+}
+
+// Ownership is who owns which fields of one object. Server-side apply removes a field that we stop naming only if
+// nobody else owns it, and whoever wrote an object before we adopted it still does.
+type Ownership struct {
+	entries []metav1.ManagedFieldsEntry
+	manager string
+	// fellows are the managers of a Namespace's other holders, who keep what they name.
+	fellows []string
+}
+
+// OwnershipOf returns it from the view of one field manager.
+func OwnershipOf(live *kube.Object, manager string) Ownership {
+	o := Ownership{entries: live.GetManagedFields(), manager: manager}
+	for _, m := range MarksOn(live) {
+		if ref := kube.RefOf(live); ref.IsNamespace() {
+			o.fellows = append(o.fellows, Holder{ID: m.ID}.WriteOptions(ref, m).Manager)
+		}
+	}
+	return o
+}
+
+func (o Ownership) isOurs(entry metav1.ManagedFieldsEntry) bool {
+	return entry.Manager == o.manager && entry.Operation == metav1.ManagedFieldsOperationApply
+}
+
+func (o Ownership) isCoOwner(entry metav1.ManagedFieldsEntry) bool {
+	return !o.isOurs(entry) && entry.Subresource == "" && !slices.Contains(o.fellows, entry.Manager)
+}
+
+func (o Ownership) fields(of func(metav1.ManagedFieldsEntry) bool) *fieldpath.Set {
+	all := fieldpath.NewSet()
+	for _, entry := range o.entries {
+		if of(entry) {
+			all = all.Union(fieldsOf(entry))
+		}
+	}
+	return all
+}
+
+func fieldsOf(entry metav1.ManagedFieldsEntry) *fieldpath.Set {
+	set := fieldpath.NewSet()
+	if entry.FieldsV1 != nil {
+		_ = set.FromJSON(bytes.NewReader(entry.FieldsV1.GetRawBytes())) // The server stores only what parses.
+	}
+	return set
+}
+
+// IsShared tells whether any field that we have named has another owner too.
+func (o Ownership) IsShared() bool {
+	return !o.fields(o.isOurs).Intersection(o.fields(o.isCoOwner)).Empty()
+}
+
+// WithoutCoOwners returns the entries in which nobody else owns what we have named and next no longer names.
+// It returns nil if that is so already.
+func (o Ownership) WithoutCoOwners(next Ownership) ([]metav1.ManagedFieldsEntry, error) {
+	named := next.fields(next.isOurs)
+	leaving := o.fields(o.isOurs).Difference(named)
+	if leaving.Intersection(o.fields(o.isCoOwner)).Empty() {
+		return nil, nil
+	}
+	// A list item goes whole, with the fields that were defaulted in it.
+	items := fieldpath.NewSet()
+	leaving.Iterate(func(path fieldpath.Path) {
+		if path[len(path)-1].Key != nil {
+			items.Insert(path)
+		}
+	})
+	kept := o.fields(o.isCoOwner).Difference(leaving).RecursiveDifference(items)
+	leaving = leaving.Union(emptiedParents(leaving, kept.Union(named)))
+	entries := slices.Clone(o.entries)
+	for i, entry := range entries {
+		if o.isCoOwner(entry) {
+			raw, err := fieldsOf(entry).Difference(leaving).RecursiveDifference(items).ToJSON()
+			if err != nil {
+				return nil, err
+			}
+			entries[i].FieldsV1 = metav1.NewFieldsV1(string(raw))
+		}
+	}
+	return entries, nil
+}
+
+// emptiedParents returns the maps and lists above leaving fields of which no content remains.
+func emptiedParents(leaving, remaining *fieldpath.Set) *fieldpath.Set {
+	emptied := fieldpath.NewSet()
+	leaving.Iterate(func(path fieldpath.Path) {
+		for depth := len(path) - 1; depth > 0; depth-- {
+			below := remaining.Difference(emptied)
+			for _, step := range path[:depth] {
+				below = below.WithPrefix(step)
+			}
+			if !below.Empty() {
+				return
+			}
+			emptied.Insert(path[:depth].Copy())
+		}
+	})
+	return emptied
+}
+
+// ManagedFieldsPatch returns the merge patch that sets the entries.
+func ManagedFieldsPatch(entries []metav1.ManagedFieldsEntry) kube.Fields {
+	patch := &kube.Object{Object: kube.Fields{}}
+	patch.SetManagedFields(entries)
+	return patch.Object
+}

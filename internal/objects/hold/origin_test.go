@@ -1,0 +1,20 @@
+package hold
+
+import (
+	"slices"
+	"strings"
+	"testing"
+)
+
+func TestOriginsAreDistinctLabelValues(t *testing.T) {
+	long := strings.Repeat("x", 80)
+	origins := []string{
+		Origin("team-a"), Origin("team a"), Origin("team/a"), Origin("ü"), Origin(long), Origin(long + "y"),
+		DefaultOrigin("default", "/a/root"), DefaultOrigin("default", "/b/root"), DefaultOrigin("other", "/a/root"), DefaultOrigin("_", `C:\`),
+	}
+	for i, origin := range origins {
+		if Origin(origin) != origin || slices.Index(origins, origin) != i {
+			t.Errorf("%q is no label value, or not the only one", origin)
+		}
+	}
+}

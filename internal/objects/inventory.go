@@ -1,0 +1,95 @@
+package objects
+
+import (
+	"cmp"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/capt-project/terraform-provider-capt/internal/kube"
+	"github.com/capt-project/terraform-provider-capt/internal/objects/hold"
+)
+
+// Inventory is what state says that a resource has put in the cluster.
+type Inventory struct {
+	Refs []kube.Ref
+	// UIDs tell an object that has lost our mark from somebody's namesake. Legacy state has none.
+	UIDs []string
+	// Imported means that the user has named the objects by an import or a move, and no apply has marked them yet.
+	Imported bool
+}
+
+func (i Inventory) hasUID(live *kube.Object) bool {
+	return slices.Contains(i.UIDs, string(live.GetUID()))
+}
+
+// Digests has the digest of each object that an apply wanted, by a digest of its identity. It is part of the state format.
+type Digests map[string]string
+
+func digestKey(ref kube.Ref) string { return hold.Digest(ref.Identity()) }
+
+// Dropped returns the objects of an inventory that no document names. It needs no cluster.
+func Dropped(inventory []kube.Ref, documents []*kube.Object) (dropped []kube.Ref) {
+	named := refSet{}
+	for _, ref := range kube.RefsOf(documents) {
+		// Only the inventory knows whether the kind has namespaces.
+		for _, namespace := range []string{"", cmp.Or(ref.Namespace, "default")} {
+			ref.Namespace = namespace
+			named[ref.Identity()] = true
+		}
+	}
+	for _, ref := range inventory {
+		if !named.has(ref) {
+			dropped = append(dropped, ref)
+		}
+	}
+	return dropped
+}
+
+// Expect returns the inventory that applying documents should give. It needs no cluster, and so cannot tell the
+// namespace of an object whose kind the inventory lacks: those are unplaced.
+func Expect(inventory []kube.Ref, documents []*kube.Object) (refs []kube.Ref, unplaced map[kube.Ref]bool) {
+	namespaced := map[schema.GroupKind]bool{}
+	for _, ref := range inventory {
+		namespaced[ref.GroupVersionKind().GroupKind()] = ref.Namespace != ""
+	}
+	var rest []kube.Ref
+	unplaced = map[kube.Ref]bool{}
+	for _, ref := range kube.RefsOf(documents) {
+		switch hasNamespaces, known := namespaced[ref.GroupVersionKind().GroupKind()]; {
+		case hasNamespaces:
+			ref.Namespace = cmp.Or(ref.Namespace, "default")
+		case known:
+			ref.Namespace = ""
+		default:
+			unplaced[ref] = true
+		}
+		if ref.IsFoundation() {
+			refs = append(refs, ref)
+		} else {
+			rest = append(rest, ref)
+		}
+	}
+	return append(refs, rest...), unplaced
+}
+
+// refSet holds objects whatever their API versions.
+type refSet map[kube.Ref]bool
+
+func setOf(refs []kube.Ref) refSet {
+	set := make(refSet, len(refs))
+	for _, ref := range refs {
+		set[ref.Identity()] = true
+	}
+	return set
+}
+
+func (s refSet) has(ref kube.Ref) bool { return s[ref.Identity()] }
+
+func byIdentity(objects []*kube.Object) map[kube.Ref]*kube.Object {
+	all := make(map[kube.Ref]*kube.Object, len(objects))
+	for _, object := range objects {
+		all[kube.RefOf(object).Identity()] = object
+	}
+	return all
+}

@@ -1,0 +1,73 @@
+package objects
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+
+	"github.com/capt-project/terraform-provider-capt/internal/kube"
+	"github.com/capt-project/terraform-provider-capt/internal/objects/drift"
+	"github.com/capt-project/terraform-provider-capt/internal/objects/dryrun"
+	"github.com/capt-project/terraform-provider-capt/internal/objects/ledger"
+)
+
+// driftOf returns the paths at which live is not as wanted.
+func (o *observer) driftOf(ctx context.Context, want, live *kube.Object) ([]string, error) {
+	ref := kube.RefOf(want)
+	// Fields of two API versions cannot be compared.
+	if !o.Drift.Watches(ref) || live.GetAPIVersion() != want.GetAPIVersion() {
+		return nil, nil
+	}
+	target := o.Drift.Target(want, live)
+	ledger.KeepPatched(target, live)
+	if _, stated := replicasOf(target); stated {
+		if err := o.keepAutoscaled(ctx, o.cluster, target, live); err != nil {
+			return nil, err
+		}
+	}
+	ignored, _ := o.Drift.Ignored(ref)
+	paths := drift.Outside(ignored, drift.Unmet("", target.Object, live.Object))
+	if (len(paths) > 0 || o.Holder.SharesFields(live)) && !o.noDryRuns.Load() {
+		repaired, err := o.dryRunRepair(ctx, target, live)
+		if err != nil {
+			return nil, fmt.Errorf("comparing %s: %w", ref, err)
+		}
+		if repaired != nil {
+			for i, pointer := range ignored {
+				ignored[i] = drift.PointerInLive(pointer, target.Object, live.Object)
+			}
+			paths = drift.Outside(ignored, drift.Differences("", withoutMarks(repaired).Object, withoutMarks(live).Object))
+		}
+	}
+	return paths, nil
+}
+
+// dryRunRepair returns what a repair would give, or nil where the server will not say. The local comparison then stands:
+// a plan and a destroy must not depend on a webhook.
+func (o *observer) dryRunRepair(ctx context.Context, target, live *kube.Object) (*kube.Object, error) {
+	limited, cancel := context.WithTimeout(ctx, dryrun.Timeout)
+	defer cancel()
+	options := o.Holder.WriteOptionsOn(live)
+	options.DryRun = true
+	repaired, err := o.cluster.Write(limited, target, options)
+	var answer apierrors.APIStatus
+	switch {
+	case err == nil:
+		return repaired, nil
+	case ctx.Err() == nil && limited.Err() != nil, strings.Contains(err.Error(), "failed calling webhook"):
+		o.noDryRuns.Store(true)
+		return nil, nil
+	case errors.As(err, &answer) && !apierrors.IsUnauthorized(err):
+		return nil, nil
+	}
+	return nil, err
+}
+
+// cleansItselfUp tells whether object is a Job that the cluster deletes when it ends.
+func cleansItselfUp(object *kube.Object) bool {
+	spec, _ := object.Object["spec"].(kube.Fields)
+	return object.GetKind() == "Job" && spec["ttlSecondsAfterFinished"] != nil
+}

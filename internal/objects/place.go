@@ -1,0 +1,46 @@
+package objects
+
+import (
+	"cmp"
+	"context"
+
+	"github.com/capt-project/terraform-provider-capt/internal/kube"
+)
+
+// placed returns the intent with placed copies of its objects, Namespaces and CRDs first.
+func (in Intent) placed(ctx context.Context, cluster Cluster) (_ Intent, err error) {
+	namespace := cmp.Or(in.Holder.Release.Namespace, "default")
+	in.Want, err = place(ctx, cluster, namespace, in.Want)
+	if err != nil || in.Before == nil {
+		return in, err
+	}
+	in.Before, err = place(ctx, cluster, namespace, in.Before)
+	return in, err
+}
+
+func place(ctx context.Context, cluster Cluster, namespace string, objects []*kube.Object) ([]*kube.Object, error) {
+	crds := crdsAmong(objects)
+	foundations, rest := []*kube.Object{}, []*kube.Object{}
+	for _, object := range objects {
+		object = object.DeepCopy()
+		if err := useServedVersion(ctx, cluster, object); err != nil {
+			return nil, err
+		}
+		switch crd := crds[object.GroupVersionKind().GroupKind()]; {
+		case crd == nil:
+			if err := cluster.Place(ctx, namespace, object); err != nil {
+				return nil, err
+			}
+		case kube.Text(crd, "spec", "scope") == "Cluster":
+			object.SetNamespace("")
+		default:
+			object.SetNamespace(cmp.Or(object.GetNamespace(), namespace))
+		}
+		if kube.RefOf(object).IsFoundation() {
+			foundations = append(foundations, object)
+		} else {
+			rest = append(rest, object)
+		}
+	}
+	return append(foundations, rest...), nil
+}

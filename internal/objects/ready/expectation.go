@@ -1,0 +1,175 @@
+package ready
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/client-go/util/jsonpath"
+
+	"github.com/capt-project/terraform-provider-capt/internal/input"
+	"github.com/capt-project/terraform-provider-capt/internal/kube"
+	"github.com/capt-project/terraform-provider-capt/internal/veil"
+)
+
+// Expectation is an entry of `wait_for`. An empty kind or name matches every one.
+type Expectation struct {
+	Kind      string `tfsdk:"kind"`
+	Name      string `tfsdk:"name"`
+	Condition string `tfsdk:"condition"`
+	Path      string `tfsdk:"path"`
+	// Value is nil if any will do that is not empty.
+	Value *string `tfsdk:"value"`
+}
+
+// Validate checks the entry, which the user knows as attribute.
+func (e Expectation) Validate(attribute string) error {
+	switch {
+	case (e.Condition == "") == (e.Path == ""):
+		return input.Invalid(attribute, "it needs either condition or path; set one of them")
+	case e.Condition != "" && e.Value != nil:
+		return input.Invalid(attribute+".value", "this goes with path, and a condition must be True; remove it")
+	case e.Condition != "":
+		return nil
+	}
+	if _, err := parsePath(e.Path); err != nil {
+		return input.Invalid(attribute+".path", "%q is not a JSONPath (%w); write it as .status.phase, and a dot in a key as \\\\.", e.Path, err)
+	}
+	return nil
+}
+
+// parsePath accepts what kubectl does: the braces and the first dot may be left out.
+func parsePath(path string) (*jsonpath.JSONPath, error) {
+	path = strings.TrimSpace(path)
+	if !strings.HasPrefix(path, "{") {
+		path = "{." + strings.TrimPrefix(strings.TrimPrefix(path, "$"), ".") + "}"
+	}
+	tree, err := jsonpath.Parse("", path)
+	if err != nil {
+		return nil, err
+	}
+	steps, isExpression := tree.Root.Nodes[0].(*jsonpath.ListNode)
+	isWord := func(step jsonpath.Node) bool {
+		return step.Type() == jsonpath.NodeIdentifier || step.Type() == jsonpath.NodeText
+	}
+	if len(tree.Root.Nodes) > 1 || !isExpression || len(steps.Nodes) == 0 || slices.ContainsFunc(steps.Nodes, isWord) {
+		return nil, errors.New("it must be one expression")
+	}
+	parsed := jsonpath.New("").AllowMissingKeys(true)
+	return parsed, parsed.Parse(path)
+}
+
+func (e Expectation) concerns(ref kube.Ref) bool {
+	return (e.Kind == "" || strings.EqualFold(e.Kind, ref.Kind)) && (e.Name == "" || e.Name == ref.Name)
+}
+
+// unmetBy says what was seen in place of what is expected, or is "".
+func (e Expectation) unmetBy(live *kube.Object) string {
+	if e.Condition != "" {
+		return unmetCondition(e.Condition, live)
+	}
+	path, err := parsePath(e.Path)
+	if err != nil {
+		return err.Error()
+	}
+	results, err := path.FindResults(live.Object)
+	values := slices.Concat(results...)
+	if err != nil || len(values) == 0 {
+		// The error of an index beyond a list's end means no more than that. Others quote the object.
+		return "has nothing at " + e.Path
+	}
+	for _, value := range values {
+		text := textOf(value.Interface())
+		if e.Value == nil && !slices.Contains([]string{"", "null", "[]", "{}"}, text) || e.Value != nil && text == *e.Value {
+			continue
+		}
+		if text != "" && (kube.IsSecret(live) || veil.IsSecretKey(strings.TrimRight(e.Path, `}]'"`))) {
+			return fmt.Sprintf("has %s at %s", veil.Hidden, e.Path)
+		}
+		return fmt.Sprintf("has %.200q at %s", text, e.Path)
+	}
+	return ""
+}
+
+func textOf(value any) string {
+	if text, isText := value.(string); isText {
+		return text
+	}
+	encoded, _ := json.Marshal(value) // It came from JSON.
+	return string(encoded)
+}
+
+func unmetCondition(name string, live *kube.Object) string {
+	condition := kube.ConditionOf(live, name)
+	observed := condition.ObservedGeneration
+	if observed == 0 {
+		observed, _, _ = unstructured.NestedInt64(live.Object, "status", "observedGeneration")
+	}
+	switch {
+	case condition.Type == "":
+		return "has no condition " + name
+	case !condition.Holds():
+		return strings.TrimRight(fmt.Sprintf("has %s=%s %s: %s", name, condition.Status, condition.Reason, condition.Message), ": ")
+	case observed != 0 && observed < live.GetGeneration():
+		return fmt.Sprintf("has %s=True for generation %d, and is at %d", name, observed, live.GetGeneration())
+	}
+	return ""
+}
+
+// Expectations is a `wait_for`.
+type Expectations []Expectation
+
+// UnmetBy describes the first entry that concerns an object and that it does not meet, or is "".
+func (all Expectations) UnmetBy(live *kube.Object) string {
+	for _, e := range all {
+		if !e.concerns(kube.RefOf(live)) {
+			continue
+		}
+		if seen := e.unmetBy(live); seen != "" {
+			return fmt.Sprintf("%s %s", kube.RefOf(live), seen)
+		}
+	}
+	return ""
+}
+
+// CheckAgainst refuses an entry that concerns none of a resource's objects, and so would wait for nothing.
+func (all Expectations) CheckAgainst(refs []kube.Ref) error {
+	for i, e := range all {
+		if !slices.ContainsFunc(refs, e.concerns) {
+			return input.Invalid(fmt.Sprintf("wait_for[%d]", i), "the resource has no %s; correct kind and name, or wait for another's object with capt_object",
+				strings.TrimSpace(e.Kind+" "+e.Name))
+		}
+	}
+	return nil
+}
+
+// Await waits until each of the objects meets what concerns it. A time-out shows what was last seen.
+func (all Expectations) Await(ctx context.Context, cluster *kube.Cluster, refs []kube.Ref, timeout time.Duration) error {
+	waiting := slices.DeleteFunc(slices.Clone(refs), func(ref kube.Ref) bool {
+		return !slices.ContainsFunc(all, func(e Expectation) bool { return e.concerns(ref) })
+	})
+	followers := map[kube.Ref]*kube.Follower{}
+	for _, ref := range waiting {
+		followers[ref] = &kube.Follower{Cluster: cluster, Ref: ref}
+	}
+	return kube.PollEach(ctx, waiting, timeout, func(ctx context.Context, ref kube.Ref) (string, error) {
+		live, vanished, err := followers[ref].Read(ctx)
+		switch {
+		case err != nil, vanished && ref.IsJob() && live == nil:
+			// Such a Job has cleaned itself up, after an earlier wait saw to its outcome.
+			return "", err
+		case live == nil:
+			return "wait_for: " + ref.String() + " does not exist", nil
+		case all.UnmetBy(live) == "":
+			return "", nil
+		case vanished:
+			return "", fmt.Errorf("wait_for: %s, and was deleted", all.UnmetBy(live))
+		}
+		return "wait_for: " + all.UnmetBy(live), nil
+	})
+}

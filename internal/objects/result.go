@@ -1,0 +1,88 @@
+package objects
+
+import (
+	"slices"
+
+	"github.com/capt-project/terraform-provider-capt/internal/kube"
+)
+
+// Result is the outcome of Apply or Check. That of Apply is valid after an error too.
+type Result struct {
+	// Inventory is what state must have now.
+	Inventory Inventory
+	Changes   ChangeSet
+	// Present names the wanted objects that exist.
+	Present []kube.Ref
+	// Written has the resourceVersion that each write gave.
+	Written map[kube.Ref]string
+	// first is the first object that was written, or nil.
+	first *kube.Ref
+}
+
+func (e *execution) result(succeeded bool) Result {
+	result := Result{Changes: e.changes, first: e.first, Written: map[kube.Ref]string{}}
+	for _, change := range e.changes {
+		live := e.latest[change.Ref.Identity()]
+		if live != nil && change.writes() {
+			result.Written[change.Ref] = live.GetResourceVersion()
+		}
+		if live != nil && change.IsWanted() && change.Action != Defer {
+			result.Present = append(result.Present, change.Ref)
+		}
+	}
+	if succeeded {
+		result.Inventory = e.inventoryAfterSuccess()
+	} else {
+		result.Inventory = e.inventoryAfterFailure()
+	}
+	return result
+}
+
+// inventoryAfterSuccess has what is wanted, and of what is put off, that which is ours.
+func (e *execution) inventoryAfterSuccess() Inventory {
+	var refs []kube.Ref
+	for _, change := range e.changes {
+		stays := change.IsWanted()
+		if change.Action == Defer {
+			exists := e.latest[change.Ref.Identity()] != nil
+			stays = e.holdsNow(change.Ref) || exists && e.inventory.has(change.Ref)
+		}
+		if stays {
+			refs = append(refs, change.Ref)
+		}
+	}
+	return Inventory{Refs: kube.Union(refs), UIDs: e.uids()}
+}
+
+// inventoryAfterFailure has all that may carry our mark.
+func (e *execution) inventoryAfterFailure() Inventory {
+	var marked []kube.Ref
+	for _, change := range e.changes {
+		if e.holdsNow(change.Ref) || change.Action == Delete || change.Action == Release {
+			marked = append(marked, change.Ref)
+		}
+	}
+	// An object that turned out to be somebody else's was not written.
+	attempted := kube.Without(e.attempted, e.changes.With(Foreign).Refs())
+	uids := append(e.uids(), e.Inventory.UIDs...)
+	slices.Sort(uids)
+	return Inventory{Refs: kube.Union(e.Inventory.Refs, marked, attempted), UIDs: slices.Compact(uids), Imported: e.Inventory.Imported}
+}
+
+func (e *execution) holdsNow(ref kube.Ref) bool {
+	live := e.latest[ref.Identity()]
+	return live != nil && e.Holder.Holds(live)
+}
+
+// uids include those of our objects that have lost their mark, and are let be.
+func (e *execution) uids() []string {
+	uids := []string{}
+	for _, change := range e.changes {
+		live := e.latest[change.Ref.Identity()]
+		isLetBe := live != nil && change.Action == Keep && e.Inventory.hasUID(live)
+		if isLetBe || e.holdsNow(change.Ref) {
+			uids = append(uids, string(live.GetUID()))
+		}
+	}
+	return uids
+}

@@ -1,0 +1,154 @@
+package objects
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"time"
+
+	"github.com/hashicorp/terraform-plugin-log/tflog"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+
+	"github.com/capt-project/terraform-provider-capt/internal/kube"
+	"github.com/capt-project/terraform-provider-capt/internal/objects/drift"
+	"github.com/capt-project/terraform-provider-capt/internal/objects/hold"
+	"github.com/capt-project/terraform-provider-capt/internal/objects/ledger"
+)
+
+// draft is the write of one object, worked out without being made. A forecast and its apply start from the same.
+type draft struct {
+	// target is what is sent.
+	target *kube.Object
+	// cleared is the live object as it must be first. It is nil if there is none.
+	cleared *kube.Object
+	options kube.WriteOptions
+}
+
+// draftOf fits what is wanted to what patches and an autoscaler have made of live. ignoring says which other fields stay.
+func (d *decider) draftOf(ctx context.Context, cluster Cluster, change Change, live *kube.Object, ignoring drift.Policy) (draft, error) {
+	made := draft{target: ignoring.Target(change.want, live), options: d.Holder.WriteOptions(change.Ref, change.mark)}
+	if live == nil {
+		return made, nil
+	}
+	err := d.keepOthersFields(ctx, cluster, made.target, live)
+	made.cleared = drift.WithoutObstacles(made.target, d.earlier[change.Ref.Identity()], live)
+	return made, err
+}
+
+// keepOthersFields gives target what patches have set in live, and the replicas that an autoscaler manages.
+func (in Intent) keepOthersFields(ctx context.Context, cluster Cluster, target, live *kube.Object) error {
+	ledger.KeepPatched(target, live)
+	return in.keepAutoscaled(ctx, cluster, target, live)
+}
+
+func (e *execution) write(ctx context.Context, change Change) error {
+	identity := change.Ref.Identity()
+	if live := e.latest[identity]; live != nil && change.Action == Create {
+		if err := e.waitGone(ctx, []*kube.Object{live}); err != nil {
+			return err
+		}
+		e.latest[identity] = nil
+	}
+	next, err := e.draftOf(ctx, e.cluster, change, e.latest[identity], e.Drift)
+	if err != nil {
+		return err
+	}
+	if err := e.makeRoom(ctx, change.Ref, next.cleared); err != nil {
+		return err
+	}
+	if !e.Holder.IsRelease() {
+		kube.Annotate(next.target, e.annotationsFor(change))
+		if err := e.freeDroppedFields(ctx, next.target, next.options); err != nil {
+			return err
+		}
+	}
+	kube.OnlyIfUnchanged(next.target, e.latest[identity])
+	e.attempted = append(e.attempted, change.Ref)
+	if err := e.writeWhenServed(ctx, next.target, next.options); err != nil {
+		return err
+	}
+	if e.first == nil {
+		e.first = &change.Ref
+	}
+	// Our hold is on before the others' come off, so that the Namespace is never without one.
+	if len(change.unmark) > 0 {
+		return e.amend(ctx, change.Ref, kube.AnnotationPatch(change.unmark, nil))
+	}
+	return nil
+}
+
+// makeRoom brings an object that exists to its form without obstacles.
+func (e *execution) makeRoom(ctx context.Context, ref kube.Ref, cleared *kube.Object) error {
+	if cleared == nil {
+		return nil
+	}
+	patch, err := drift.MergePatch(e.latest[ref.Identity()], cleared)
+	if patch == nil {
+		return err
+	}
+	return e.amend(ctx, ref, patch)
+}
+
+func (e *execution) annotationsFor(change Change) map[string]string {
+	annotations := map[string]string{}
+	switch {
+	case !e.Holder.Unfinished:
+	case e.first == nil || *e.first == change.Ref:
+		annotations[hold.UnfinishedPrefix+e.Holder.ID] = hold.Encode(hold.UnfinishedCreate{
+			Origin: e.Holder.Origin, StaleAt: time.Now().Add(StaleAfter(e.Timeout)).UTC().Truncate(time.Second), Continues: e.inheritedIDs(),
+		})
+	default:
+		change.mark.First = e.first
+	}
+	maps.Copy(annotations, change.mark.Annotations(change.Ref))
+	return annotations
+}
+
+// freeDroppedFields lets the write of target remove the fields that we no longer name, whoever else has set them.
+func (e *execution) freeDroppedFields(ctx context.Context, target *kube.Object, options kube.WriteOptions) error {
+	ref := kube.RefOf(target)
+	live := e.latest[ref.Identity()]
+	if live == nil {
+		return nil
+	}
+	now := hold.OwnershipOf(live, options.Manager)
+	if !now.IsShared() {
+		return nil
+	}
+	options.DryRun = true
+	tried, err := e.cluster.Write(ctx, target, options)
+	if err != nil {
+		// The write itself meets the same fault, or else no dry run is allowed and the fields stay.
+		tflog.Warn(ctx, "the fields that "+ref.String()+" shares with other managers could not be worked out")
+		return nil
+	}
+	entries, err := now.WithoutCoOwners(hold.OwnershipOf(tried, options.Manager))
+	if entries == nil {
+		return err
+	}
+	return e.amend(ctx, ref, hold.ManagedFieldsPatch(entries))
+}
+
+func (e *execution) writeWhenServed(ctx context.Context, target *kube.Object, options kube.WriteOptions) error {
+	ref := kube.RefOf(target)
+	return kube.Poll(ctx, e.Timeout, func(ctx context.Context) (string, error) {
+		written, err := e.cluster.Write(ctx, target, options)
+		switch {
+		case err == nil:
+			e.latest[ref.Identity()] = written
+			return "", nil
+		case (kube.IsUnserved(err) || apierrors.IsNotFound(err)) && e.defined.has(ref) && !lacksNamespace(err):
+			return "its CRD is not served yet", nil
+		case kube.IsUnserved(err):
+			return "", fmt.Errorf("%w; install its CRD first, or correct apiVersion and kind", err)
+		}
+		// The server answers a misspelt field with a 500, which waiting does not mend.
+		return "", kube.Final(err)
+	})
+}
+
+func lacksNamespace(err error) bool {
+	var status apierrors.APIStatus
+	return errors.As(err, &status) && status.Status().Details != nil && status.Status().Details.Kind == "namespaces"
+}

@@ -1,0 +1,53 @@
+package addon
+
+import (
+	"github.com/hashicorp/terraform-plugin-framework/types"
+
+	"github.com/capt-project/terraform-provider-capt/internal/provider/shared"
+)
+
+// installation is the effective values that Flux cannot change without uninstalling. Any may be unknown.
+type installation struct {
+	kind, chartName, releaseName, targetNamespace, storageNamespace types.String
+}
+
+func (m *model) installation(d shared.Decoder) installation {
+	or := func(value, fallback types.String) types.String {
+		if value.IsNull() || value.Equal(types.StringValue("")) {
+			return fallback
+		}
+		return value
+	}
+	i := installation{kind: types.StringValue("kustomization"), targetNamespace: m.TargetNamespace}
+	if m.TargetNamespace.IsNull() {
+		i.targetNamespace = m.Name
+	}
+	switch {
+	case m.Chart.IsUnknown():
+		unknown := types.StringUnknown()
+		i.kind, i.chartName, i.releaseName, i.storageNamespace = unknown, unknown, unknown, unknown
+	case !m.Chart.IsNull():
+		i.kind, i.chartName = types.StringValue("chart"), shared.Object[chartModel](d, m.Chart).Name
+		i.releaseName, i.storageNamespace = or(m.ReleaseName, m.Name), or(m.StorageNamespace, i.targetNamespace)
+	}
+	return i
+}
+
+// differenceFrom names an attribute that is known to differ. If there is none, decided tells whether all are known.
+func (i installation) differenceFrom(before installation) (attribute string, decided bool) {
+	decided = true
+	for _, pair := range []struct {
+		attribute     string
+		before, after types.String
+	}{
+		{"chart", before.kind, i.kind}, {"chart", before.chartName, i.chartName}, {"target_namespace", before.targetNamespace, i.targetNamespace},
+		{"release_name", before.releaseName, i.releaseName}, {"storage_namespace", before.storageNamespace, i.storageNamespace},
+	} {
+		if pair.after.IsUnknown() {
+			decided = false
+		} else if !pair.after.Equal(pair.before) {
+			return pair.attribute, true
+		}
+	}
+	return "", decided
+}

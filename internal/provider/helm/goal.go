@@ -1,0 +1,243 @@
+package helm
+
+import (
+	"context"
+
+	"github.com/hashicorp/terraform-plugin-framework/types"
+
+	"github.com/capt-project/terraform-provider-capt/internal/chart"
+	"github.com/capt-project/terraform-provider-capt/internal/claims"
+	"github.com/capt-project/terraform-provider-capt/internal/diff"
+	"github.com/capt-project/terraform-provider-capt/internal/kube"
+	"github.com/capt-project/terraform-provider-capt/internal/objects"
+	"github.com/capt-project/terraform-provider-capt/internal/provider/lifecycle"
+	"github.com/capt-project/terraform-provider-capt/internal/provider/shared"
+	"github.com/capt-project/terraform-provider-capt/internal/release"
+)
+
+// goal is the release that a change aims at.
+type goal struct {
+	*lifecycle.Change[model, record]
+}
+
+var (
+	_ lifecycle.FileReader      = goal{}
+	_ lifecycle.FailureRecorder = goal{}
+)
+
+func (kind) Goal(c *lifecycle.Change[model, record]) lifecycle.Goal { return goal{c} }
+
+func (g goal) Wants() []claims.Want { return g.Model.wants() }
+
+func (g goal) Differs() bool {
+	return g.Config.Version.IsUnknown() || g.contentChanged() || !shared.Same(g.Model.settingsModel, g.Prior.Model.settingsModel)
+}
+
+// contentChanged takes a version that is yet to be chosen for the one that runs.
+func (g goal) contentChanged() bool {
+	source, prior := g.Model.sourceModel, g.Prior.Model
+	if source.Version.IsUnknown() {
+		source.Version = prior.Version
+	}
+	return !shared.Same(source, prior.sourceModel) || !shared.Same(g.Model.valuesModel, prior.valuesModel)
+}
+
+// FilesDiffer looks at a local chart and at what a post-renderer reads. It downloads nothing.
+func (g goal) FilesDiffer() bool {
+	if g.Model.HandsOff.ValueBool() {
+		return false
+	}
+	digest, err := g.Model.postRender(g.Decoder).DigestFiles()
+	if err != nil || digest != g.Record.FilesDigest {
+		return true
+	}
+	applied := g.Prior.Model.ChartDigest.ValueString()
+	if applied == "" {
+		return false
+	}
+	source := g.Model.source()
+	loaded, err := g.Releases.Charts.Load(g.Ctx, chart.Source{Chart: source.Chart, Repository: source.Repository, DependencyUpdate: source.DependencyUpdate})
+	return err != nil || loaded.Digest != applied
+}
+
+func (g goal) Consequences() (c lifecycle.Consequences) {
+	// Only a render tells which objects the chart drops.
+	c.Replacing, c.Drops = g.ReplacedByCluster(), g.objects()
+	if !g.Model.Name.Equal(g.Prior.Model.Name) {
+		c.Replacing = append(c.Replacing, "name")
+	}
+	if !g.Model.Namespace.Equal(g.Prior.Model.Namespace) {
+		c.Replacing = append(c.Replacing, "namespace")
+	}
+	return c
+}
+
+// isManaged is false while hands_off is on, or not known.
+func (m *model) isManaged() bool { return m.HandsOff.Equal(types.BoolValue(false)) }
+
+// Promise keeps as much known as rests on the configuration and the state alone, and so is the same when the apply
+// plans again.
+func (g goal) Promise() {
+	m := g.Model
+	m.Manifest, m.Resources = types.StringNull(), types.MapNull(types.StringType)
+	if m.wants() != nil {
+		m.ID = types.StringValue(m.name().String())
+	}
+	if shared.IsKnown(g.Ctx, m.Chart, m.Repository) && !m.source().IsLocal() {
+		m.ChartDigest = types.StringNull()
+	}
+	if !m.isManaged() {
+		return
+	}
+	if g.Config.Status.IsNull() {
+		m.Status = types.StringValue(release.StatusDeployed)
+	}
+	// A repair keeps the version that was applied. Any other may have changed by the time of the apply.
+	isRepair := !g.adopts() && !g.IsCreate && !g.contentChanged()
+	if g.Config.Version.IsNull() && isRepair && m.source().HasVersions() {
+		m.Version = g.Prior.Model.Version
+	}
+	if prior := g.Prior.Model.metadata(g.Decoder); prior != nil {
+		m.Objects, m.Metadata = g.PriorObjects(), m.promisedMetadata(*prior)
+	}
+}
+
+// adopts tells whether an update takes up a release that the resource has not managed so far.
+func (g goal) adopts() bool { return g.Inventory.Imported || g.Prior.Model.HandsOff.ValueBool() }
+
+// spec is what both the forecast and the apply give to package release.
+func (g goal) spec() release.Spec {
+	m, prior := *g.Model, g.Prior.Model
+	m.SetWO = g.Config.SetWO
+	spec := m.spec(g.Decoder, g.Intent())
+	spec.Inventory.Refs = g.objects()
+	spec.ShownVersion = g.ShownVersion
+	spec.TakeObjects = takeObjects(m.TakeOwnership.ValueBool(), g.IsCreate || prior.TakeOwnership.ValueBool())
+	if g.IsCreate {
+		spec.Adopt, spec.KeepVersion = m.UpgradeInstall.ValueBool(), m.UpgradeInstall.ValueBool()
+		return spec
+	}
+	if g.Inventory.Imported {
+		// What an import found is in the provider's cluster, which may not be this resource's.
+		spec.Inventory.Refs = nil
+	}
+	continuesAdoption := g.Take == objects.TakeOnce && g.Holder.Unfinished
+	spec.Adopt = g.adopts() || g.Take == objects.TakeAll || continuesAdoption
+	spec.KeepVersion = g.adopts() || !g.contentChanged()
+	spec.Values.KeepWriteOnly = m.SetWORevision.Equal(prior.SetWORevision)
+	spec.WasPostRendered = !prior.PostRender.IsNull()
+	return spec
+}
+
+// objects leaves the release itself out of the inventory, which has it when it comes from an unfinished create.
+func (g goal) objects() []kube.Ref {
+	return kube.Without(g.Inventory.Refs, []kube.Ref{release.Ref(g.Model.name())})
+}
+
+// takeObjects lets take_ownership take an object back from another holder only when it is switched on.
+func takeObjects(isOn, wasOn bool) objects.Take {
+	switch {
+	case !isOn:
+		return objects.TakeNothing
+	case !wasOn:
+		return objects.TakeAll
+	}
+	return objects.TakeOnce
+}
+
+func (g goal) Forecast() lifecycle.Forecast {
+	if !g.Model.isManaged() {
+		return lifecycle.Forecast{}
+	}
+	spec := g.spec()
+	if g.knowsValues() {
+		g.Report(spec.Values.Validate())
+	}
+	g.Warn(spec.Values.Warnings()...)
+	question := release.Question{Mode: g.PlanDiff, Before: g.Prior.Model.values(g.Decoder), Replaces: g.FollowsDestroy}
+	forecast := lifecycle.Forecast{Unknown: g.unknown(), StrictAdoption: g.Model.StrictAdoption.ValueBool(), Wants: adopted}
+	forecast.InCluster = func(ctx context.Context, cluster *kube.Cluster) (diff.Report, error) {
+		return g.Releases.Forecast(ctx, cluster, spec, question)
+	}
+	needsChart := g.IsCreate || g.contentChanged() || spec.Source.IsLocal()
+	if needsChart && g.knowsChart() {
+		forecast.Offline = func(ctx context.Context) diff.Report { return g.Releases.CheckChart(ctx, spec, g.unknown() == "") }
+	}
+	return forecast
+}
+
+// adopted lets other resources know of the objects that the chart takes over, so that they do not delete them first.
+func adopted(effects []objects.Effect) (wants []claims.Want) {
+	for _, effect := range effects {
+		if effect.Adopts() {
+			wants = append(wants, claims.Want{Name: claims.NameOf(effect.Ref), Shared: true})
+		}
+	}
+	return wants
+}
+
+func (g goal) knowsValues() bool {
+	return shared.AllKnown(g.Ctx, g.Model.valuesModel) && shared.IsKnown(g.Ctx, g.Config.SetWO)
+}
+
+func (g goal) knowsChart() bool {
+	knowsLogins := !g.AWSUnknown && !g.RegistriesUnknown
+	return knowsLogins && shared.AllKnown(g.Ctx, g.Config.sourceModel) && shared.AllKnown(g.Ctx, g.Model.accessModel)
+}
+
+// unknown names the input that a forecast lacks, or is "". An unknown cluster is the life cycle's to tell of.
+func (g goal) unknown() string {
+	settings := g.Model.settingsModel
+	settings.Cluster = types.ObjectNull(nil)
+	switch {
+	case !g.knowsChart():
+		return "the chart"
+	case !g.knowsValues():
+		return "some values"
+	case g.Wants() == nil || !shared.AllKnown(g.Ctx, settings) || !shared.AllKnown(g.Ctx, g.Model.flagsModel):
+		return "some attributes"
+	}
+	return ""
+}
+
+func (g goal) Converge(ctx context.Context, cluster *kube.Cluster) error {
+	m := g.Model
+	if m.HandsOff.ValueBool() {
+		*g.Record = record{}
+		m.setApplied(g.Decoder, release.State{})
+		return nil
+	}
+	ctx, cancel := within(ctx, g.timeLimit())
+	defer cancel()
+	spec := g.spec()
+	if m.StrictAdoption.ValueBool() && spec.Adopt {
+		report, err := g.Releases.Forecast(ctx, cluster, spec, release.Question{Mode: diff.Off})
+		if err := lifecycle.CheckAdoption(report, err); err != nil {
+			return err
+		}
+	}
+	outcome, err := g.Releases.Converge(ctx, cluster, spec)
+	g.Warn(outcome.Warnings...)
+	if err != nil {
+		g.Inventory.Refs, g.Touched = kube.Union(g.Inventory.Refs, outcome.Objects), outcome.Touched
+		return err
+	}
+	g.Inventory.Refs = outcome.Objects
+	*g.Record = record{Revision: outcome.Revision, FilesDigest: outcome.FilesDigest}
+	m.holdNotesBack(&outcome.Metadata, g.Record)
+	m.setApplied(g.Decoder, outcome.State)
+	return nil
+}
+
+func (g goal) timeLimit() string {
+	if g.IsCreate {
+		return g.Model.timeouts(g.Decoder).Create
+	}
+	return g.Model.timeouts(g.Decoder).Update
+}
+
+// RecordFailure takes back the status that the plan of a create has promised.
+func (g goal) RecordFailure() {
+	g.Inventory.Refs = g.objects()
+	g.Model.Status = types.StringNull()
+}

@@ -1,0 +1,149 @@
+package lifecycle
+
+import (
+	"github.com/hashicorp/terraform-plugin-framework/types"
+
+	"github.com/capt-project/terraform-provider-capt/internal/objects"
+	"github.com/capt-project/terraform-provider-capt/internal/objects/hold"
+	"github.com/capt-project/terraform-provider-capt/internal/provider/shared"
+)
+
+// Instance is one resource, as its kind sees it.
+type Instance[M, R any] struct {
+	*Site
+	Model  *M
+	Record *R
+	Holder hold.Holder
+	// Inventory is what the resource has put in the cluster.
+	Inventory objects.Inventory
+	// Found means that a refresh has found what was imported or moved.
+	Found bool
+
+	outline     Outline
+	isDestroyed bool
+}
+
+// open returns the instance that a model and a private state describe.
+func (r *Resource[M, R]) open(d shared.Decoder, m *M, private *private, record *R) *Instance[M, R] {
+	outline := r.kind.Outline(d, m)
+	i := &Instance[M, R]{Site: newSite(r.services, d, outline, private), Model: m, Record: record, Found: private.Seen, outline: outline}
+	i.Holder = hold.Holder{ID: i.common.HolderID.ValueString(), Origin: i.Origin(), Legacy: outline.LegacyMark, Unfinished: i.common.Unfinished.ValueBool()}
+	if i.Holder.ID == "" {
+		i.Holder.ID = hold.DerivedID(r.typeName+" "+i.common.ID.ValueString(), i.Holder.Origin)
+	}
+	i.Inventory = objects.Inventory{Refs: private.inventory(outline.Objects), UIDs: private.UIDs, Imported: !private.Applied}
+	return i
+}
+
+func (r *Resource[M, R]) load(d shared.Decoder, m *M, store shared.PrivateStore) *Instance[M, R] {
+	return r.open(d, m, shared.LoadPrivate[private](d, store), shared.LoadPrivate[R](d, store))
+}
+
+// Intent returns the parts of an intent that all kinds fill in alike.
+func (i *Instance[M, R]) Intent() objects.Intent {
+	return objects.Intent{
+		Holder: i.Holder, Inventory: i.Inventory, Policy: i.common.Policy(), Destroys: i.isDestroyed, Peers: i.Run.Peers(), Waitlist: &i.Waitlist,
+	}
+}
+
+// Absorb takes in the inventory and the warnings of an apply, whether or not it succeeded.
+func (i *Instance[M, R]) Absorb(result objects.Result) {
+	i.Inventory = result.Inventory
+	i.Warn(result.Changes.Warnings()...)
+}
+
+// isInSync tells whether the resource was applied, and the last refresh found nothing to repair.
+func (i *Instance[M, R]) isInSync() bool {
+	isComplete := i.private.Applied && !i.common.Unfinished.ValueBool()
+	return isComplete && !i.private.Rejected && len(i.common.OutOfSync.Elements()) == 0
+}
+
+// listInventory puts the inventory in `objects`, or what the plan has promised in its place.
+func (i *Instance[M, R]) listInventory(promise types.List) {
+	if i.outline.Objects != nil {
+		*i.outline.Objects = i.private.list(i.Inventory.Refs, promise)
+	}
+}
+
+func (i *Instance[M, R]) savePrivate(store shared.PrivateStore) {
+	i.private.UIDs = i.Inventory.UIDs
+	shared.SavePrivateWith(i.Decoder, store, i.private, i.Record)
+}
+
+// Change is a create or an update. Its own Instance is the resource as it is to be.
+type Change[M, R any] struct {
+	*Instance[M, R]
+	// Config alone has write-only values, and tells what is left out from what is computed.
+	Config *M
+	// Prior is the resource as state has it. For a create, its model is all null.
+	Prior    *Instance[M, R]
+	IsCreate bool
+	// FollowsDestroy means that this create is the second half of a replacement. Only a plan knows that.
+	FollowsDestroy bool
+	Take           objects.Take
+	// ShownVersion is the Forecast's chart version in the plan that is being applied, if that is known.
+	ShownVersion string
+	// Touched is for Converge to set if a destroy would have something to undo that is not in the inventory.
+	Touched bool
+
+	isPlan bool
+	// unplanned means that the apply cannot tell whether its plan moves what it drops to another resource.
+	unplanned bool
+}
+
+// newChange returns the change from prior, or without one a create, to a model.
+func (r *Resource[M, R]) newChange(d shared.Decoder, config, next *M, prior *Instance[M, R]) *Change[M, R] {
+	c := &Change[M, R]{Config: config, Prior: prior, IsCreate: prior == nil}
+	if c.IsCreate {
+		c.Prior = r.open(d, new(M), &private{Applied: true}, new(R))
+	}
+	c.Instance = r.open(d, next, new(*c.Prior.private), new(*c.Prior.Record))
+	c.Inventory = c.Prior.Inventory
+	c.Take = c.private.take(c.outline.TakesOver, c.Prior.outline.TakesOver)
+	switch {
+	case c.IsCreate:
+		c.Holder.ID, c.Holder.Unfinished = hold.NewID(), true
+	case c.Inventory.Imported:
+		// The id that an import has read is that of the holder from which it takes over.
+		c.Holder.ID, c.Holder.Legacy = hold.NewID(), c.Prior.Holder.Legacy
+	default:
+		c.Holder = c.Prior.Holder
+	}
+	return c
+}
+
+// Intent adds what the change may take over and must put off.
+func (c *Change[M, R]) Intent() objects.Intent {
+	intent := c.Instance.Intent()
+	intent.Take, intent.Unplanned = c.Take, c.unplanned
+	return intent
+}
+
+// Foretell reports what an apply cannot get past: as a warning in a plan, and as an error in the apply.
+func (c *Change[M, R]) Foretell(fault error) {
+	if c.isPlan {
+		c.foretell(fault, false)
+	} else {
+		c.Report(fault)
+	}
+}
+
+// PriorObjects is the `objects` that an update can promise without knowing what it will hold.
+func (c *Change[M, R]) PriorObjects() types.List {
+	prior := *c.Prior.outline.Objects
+	if !c.private.isVerified() || len(prior.Elements()) == 0 {
+		return shared.UnknownRefs()
+	}
+	return prior
+}
+
+// ReplacedByCluster returns "cluster" for the one change of it that surely means another cluster, not another way in.
+func (c *Change[M, R]) ReplacedByCluster() []string {
+	was := shared.OrZero(shared.OrZero(c.Prior.access).EKS)
+	is := shared.OrZero(shared.OrZero(c.access).EKS)
+	differs := func(a, b string) bool { return a != "" && b != "" && a != b }
+	if differs(was.Name, is.Name) || differs(was.Region, is.Region) {
+		return []string{"cluster"}
+	}
+	return nil
+}

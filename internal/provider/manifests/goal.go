@@ -1,0 +1,250 @@
+package manifests
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"sync"
+
+	"github.com/hashicorp/terraform-plugin-framework/types"
+
+	"github.com/capt-project/terraform-provider-capt/internal/claims"
+	"github.com/capt-project/terraform-provider-capt/internal/diff"
+	"github.com/capt-project/terraform-provider-capt/internal/input"
+	"github.com/capt-project/terraform-provider-capt/internal/kube"
+	"github.com/capt-project/terraform-provider-capt/internal/manifests"
+	"github.com/capt-project/terraform-provider-capt/internal/objects"
+	"github.com/capt-project/terraform-provider-capt/internal/objects/drift"
+	"github.com/capt-project/terraform-provider-capt/internal/objects/ready"
+	"github.com/capt-project/terraform-provider-capt/internal/provider/lifecycle"
+	"github.com/capt-project/terraform-provider-capt/internal/provider/shared"
+)
+
+// goal is the objects that a change aims at.
+type goal struct {
+	*lifecycle.Change[model, record]
+	// read has no objects if they cannot be known yet, or are refused. Only its first call reads and reports.
+	read func() manifests.Documents
+}
+
+var _ lifecycle.FileBinder = goal{}
+
+func (k kind) Goal(c *lifecycle.Change[model, record]) lifecycle.Goal {
+	// That is all that a new release of modules/flux changes, and the object is the same. Terraform lets a plan keep the prior value.
+	if objects.OnlyRaisesVersion(c.Prior.Model.YAML.ValueString(), c.Model.YAML.ValueString()) {
+		c.Model.YAML = c.Prior.Model.YAML
+	}
+	return goal{Change: c, read: sync.OnceValue(func() manifests.Documents { return k.documentsOf(c) })}
+}
+
+func (k kind) documentsOf(c *lifecycle.Change[model, record]) (none manifests.Documents) {
+	if !c.Model.knowsSource(c.Ctx) {
+		return none
+	}
+	read, err := k.read(c.Decoder, c.Model)
+	if err == nil && c.Prior.Model.isOnDisk() {
+		err = read.CheckEmptied(c.Record.Givers, len(objects.Dropped(c.Inventory.Refs, read.Objects)) > 0)
+	}
+	switch {
+	case err == nil:
+		c.Report(shared.Expectations(c.Decoder, c.Model.WaitFor).CheckAgainst(kube.RefsOf(read.Objects)))
+		return read
+	case errors.Is(err, input.ErrMissing), c.Model.isOnDisk() && !c.IsCreate:
+		// A destroy starts with this plan, and needs no files.
+		c.Foretell(err)
+	default:
+		c.Report(err)
+	}
+	return none
+}
+
+func (g goal) documents() []*kube.Object { return g.read().Objects }
+
+func (g goal) Wants() []claims.Want {
+	if g.documents() == nil {
+		return nil
+	}
+	return append([]claims.Want{}, claims.WantsOf(kube.RefsOf(g.documents()), g.Inventory.Refs...)...)
+}
+
+// clusterWide claims the objects that have turned out to have no namespace, whichever their documents name.
+func clusterWide(effects []objects.Effect) (wants []claims.Want) {
+	for _, effect := range effects {
+		if effect.IsWanted() && effect.Ref.Namespace == "" && effect.Action != objects.Defer {
+			wants = append(wants, claims.WantOf(effect.Ref))
+		}
+	}
+	return wants
+}
+
+func (g goal) Differs() bool { return !shared.Same(g.Model.contentModel, g.Prior.Model.contentModel) }
+
+func (g goal) FilesDiffer() bool {
+	return g.Model.isOnDisk() && (g.documents() == nil || input.Digest(g.documents()) != g.Record.FilesDigest)
+}
+
+// PlannedFiles is salted with all that a plan and its apply are sure to share: a create has nothing random yet.
+func (g goal) PlannedFiles() string {
+	if !g.Model.isOnDisk() || g.documents() == nil {
+		return ""
+	}
+	return input.Digest("files_digest", g.Model.source(g.Decoder), g.documents())
+}
+
+// Consequences counts all objects as dropped while the documents are not known.
+func (g goal) Consequences() lifecycle.Consequences {
+	return lifecycle.Consequences{
+		Replacing: g.ReplacedByCluster(), ReplacedTitle: titleOf(g.Inventory.Refs),
+		Drops: objects.Dropped(g.Inventory.Refs, g.documents()), Deletes: g.documents() != nil,
+	}
+}
+
+func (g goal) Promise() {
+	m := g.Model
+	switch planned := g.PlannedFiles(); {
+	case !m.isOnDisk():
+		m.Digest, m.FilesDigest = types.StringNull(), types.StringNull()
+	case planned != "":
+		m.FilesDigest = types.StringValue(planned)
+	}
+	if !g.IsCreate {
+		m.ID, m.Objects = g.Prior.Model.ID, g.promisedObjects()
+	}
+}
+
+// promisedObjects gives the objects that the documents name, so that Terraform prints only those that come and go.
+func (g goal) promisedObjects() types.List {
+	m := g.Model
+	if m.isOnDisk() {
+		return g.PriorObjects()
+	}
+	if g.documents() == nil || m.DeferUnserved.IsUnknown() || g.Inventory.Imported {
+		return shared.UnknownRefs()
+	}
+	refs, unplaced := objects.Expect(g.Inventory.Refs, g.documents())
+	if m.DeferUnserved.ValueBool() && len(kube.Without(refs, g.Inventory.Refs)) > 0 {
+		return shared.UnknownRefs()
+	}
+	return shared.RefListWithout(refs, unplaced)
+}
+
+// titleOf tells one resource from another, since a provider does not know its address.
+func titleOf(refs []kube.Ref) string {
+	switch len(refs) {
+	case 0:
+		return "Manifests"
+	case 1:
+		return fmt.Sprintf("Manifests (%s)", refs[0])
+	}
+	return fmt.Sprintf("Manifests (%s and %d more)", refs[0], len(refs)-1)
+}
+
+// shownDigest is the `id` of a create, and the `digest` of files.
+func (g goal) shownDigest() string {
+	digest, err := manifests.NewID(g.documents())
+	g.Report(err)
+	return digest
+}
+
+// intent is what both the forecast and the apply give to package objects.
+func (g goal) intent() objects.Intent {
+	intent := g.Model.tune(g.Decoder, g.Intent())
+	intent.Want = g.documents()
+	if g.IsCreate {
+		intent.Holder.Legacy = legacyMark(g.shownDigest())
+		return intent
+	}
+	intent.LeavesImports = true
+	if prior := g.Prior.Model; prior.isOnDisk() {
+		intent.Digests = g.Record.Digests
+	} else {
+		intent.Before = prior.source(g.Decoder).Applied()
+	}
+	if g.Place() != g.Prior.Place() {
+		// In what may be another cluster, a missing object is no drift that the policy could let be.
+		intent.Drift.Mode = drift.Correct
+	}
+	return intent
+}
+
+func (g goal) Forecast() lifecycle.Forecast {
+	return lifecycle.Forecast{
+		Title: titleOf(kube.RefsOf(g.documents())), Unknown: g.unknown(), StrictAdoption: g.Model.StrictAdoption.ValueBool(),
+		InCluster: g.forecast, Wants: clusterWide,
+	}
+}
+
+func (g goal) unknown() string {
+	switch m := g.Model; {
+	case g.documents() == nil && m.isOnDisk():
+		return "the files"
+	case g.documents() == nil:
+		return "yaml"
+	case !shared.IsKnown(g.Ctx, m.Drift, m.DeferUnserved, m.TakeOwnership, m.DeletionPolicy, m.RecreateImmutable):
+		return "some attributes"
+	}
+	return ""
+}
+
+func (g goal) forecast(ctx context.Context, cluster *kube.Cluster) (diff.Report, error) {
+	report, err := lifecycle.ForecastIntent(ctx, cluster, g.intent(), g.FollowsDestroy)
+	report.Veil = diff.Veil{ShowsRest: g.PlanDiff == diff.Full, ShowsNames: true}
+	// Only an attribute can be sensitive.
+	isAllFromFiles := g.Model.isOnDisk() && g.Prior.Model.YAML.IsNull()
+	if isAllFromFiles && g.PlanDiff == diff.Safe {
+		report.Veil = diff.OfPublicText(report.Effects)
+	}
+	if slices.ContainsFunc(report.Effects, func(effect objects.Effect) bool { return effect.Action == objects.Delete }) {
+		report.Notes = append(report.Notes, "an object that another resource of this plan adopts is not deleted")
+	}
+	return report, err
+}
+
+func (g goal) Converge(ctx context.Context, cluster *kube.Cluster) error {
+	m, intent := g.Model, g.intent()
+	if g.IsCreate {
+		m.ID = types.StringValue(g.shownDigest())
+	}
+	mayAdopt := intent.Take != objects.TakeNothing || intent.Inventory.Imported
+	if m.StrictAdoption.ValueBool() && mayAdopt {
+		if err := lifecycle.CheckAdoption(g.forecast(ctx, cluster)); err != nil {
+			return err
+		}
+	}
+	result, err := objects.Apply(ctx, cluster, intent)
+	g.Absorb(result)
+	if err == nil {
+		err = g.await(ctx, cluster, result)
+	}
+	switch {
+	case err != nil && intent.Holder.Unfinished && len(result.Inventory.Refs) > 0:
+		return fmt.Errorf("%w\nWhat was applied stays in the cluster, and the next apply continues it", err)
+	case err != nil:
+		return err
+	}
+	g.recordFiles(result.Changes)
+	return objects.Finish(ctx, cluster, intent.Holder, result)
+}
+
+func (g goal) await(ctx context.Context, cluster *kube.Cluster, applied objects.Result) error {
+	if deferred := len(applied.Changes.Unserved()); deferred > 0 {
+		g.Warn(fmt.Sprintf("%d objects wait for their CRDs\nThe first apply after those are installed creates them.", deferred))
+	}
+	timeout := shared.Seconds(g.Model.Timeout)
+	if g.Model.Wait.ValueBool() {
+		if err := ready.Wait(ctx, cluster, applied, timeout); err != nil {
+			return err
+		}
+	}
+	return shared.Expectations(g.Decoder, g.Model.WaitFor).Await(ctx, cluster, applied.Present, timeout)
+}
+
+// recordFiles keeps what stands in for the text of files.
+func (g goal) recordFiles(changes objects.ChangeSet) {
+	*g.Record = record{}
+	if g.Model.isOnDisk() {
+		g.Model.Digest = types.StringValue(g.shownDigest())
+		*g.Record = record{FilesDigest: input.Digest(g.documents()), Digests: changes.Digests(), Givers: g.read().Givers()}
+	}
+}

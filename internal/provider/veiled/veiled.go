@@ -1,0 +1,168 @@
+// Package veiled is the last thing that every error and warning passes, whoever has made it. It hides the values of
+// all attributes that a schema calls sensitive or write-only, and what package veil scrubs.
+package veiled
+
+import (
+	"context"
+	"sync"
+	"sync/atomic"
+
+	"github.com/hashicorp/terraform-plugin-go/tfprotov6"
+
+	"github.com/capt-project/terraform-provider-capt/internal/veil"
+)
+
+// Server stands before the provider. It does nothing in a call that has nothing to say.
+type Server struct {
+	tfprotov6.ProviderServer
+	schemas func() *tfprotov6.GetProviderSchemaResponse
+	// providerConfig has secrets that the messages of any resource could hold.
+	providerConfig atomic.Pointer[tfprotov6.DynamicValue]
+}
+
+// New veils a provider.
+func New(provider tfprotov6.ProviderServer) *Server {
+	return &Server{ProviderServer: provider, schemas: sync.OnceValue(func() *tfprotov6.GetProviderSchemaResponse {
+		schemas, _ := provider.GetProviderSchema(context.Background(), new(tfprotov6.GetProviderSchemaRequest)) // It tells faults as diagnostics.
+		return schemas
+	})}
+}
+
+// hide veils what was said in a call about a type, given the call's values of that type.
+func (s *Server) hide(said []*tfprotov6.Diagnostic, typeName string, values ...*tfprotov6.DynamicValue) {
+	if len(said) == 0 {
+		return
+	}
+	schemas := s.schemas()
+	secrets := secretsIn(schemas.Provider, s.providerConfig.Load())
+	// A name may be that of a resource and of a data source. A value has the form of only one.
+	for _, schema := range []*tfprotov6.Schema{schemas.ResourceSchemas[typeName], schemas.DataSourceSchemas[typeName], schemas.EphemeralResourceSchemas[typeName]} {
+		for _, value := range values {
+			secrets = append(secrets, secretsIn(schema, value)...)
+		}
+	}
+	hider := secrets.Hider()
+	for _, diagnostic := range said {
+		diagnostic.Summary = veil.Scrub(hider.Hide(diagnostic.Summary))
+		diagnostic.Detail = veil.Scrub(hider.Hide(diagnostic.Detail))
+	}
+}
+
+// ValidateProviderConfig is veiled.
+func (s *Server) ValidateProviderConfig(ctx context.Context, req *tfprotov6.ValidateProviderConfigRequest) (*tfprotov6.ValidateProviderConfigResponse, error) {
+	s.providerConfig.Store(req.Config)
+	resp, err := s.ProviderServer.ValidateProviderConfig(ctx, req)
+	if err == nil {
+		s.hide(resp.Diagnostics, "")
+	}
+	return resp, err
+}
+
+// ConfigureProvider is veiled.
+func (s *Server) ConfigureProvider(ctx context.Context, req *tfprotov6.ConfigureProviderRequest) (*tfprotov6.ConfigureProviderResponse, error) {
+	s.providerConfig.Store(req.Config)
+	resp, err := s.ProviderServer.ConfigureProvider(ctx, req)
+	if err == nil {
+		s.hide(resp.Diagnostics, "")
+	}
+	return resp, err
+}
+
+// ValidateResourceConfig is veiled.
+func (s *Server) ValidateResourceConfig(ctx context.Context, req *tfprotov6.ValidateResourceConfigRequest) (*tfprotov6.ValidateResourceConfigResponse, error) {
+	resp, err := s.ProviderServer.ValidateResourceConfig(ctx, req)
+	if err == nil {
+		s.hide(resp.Diagnostics, req.TypeName, req.Config)
+	}
+	return resp, err
+}
+
+// UpgradeResourceState is veiled.
+func (s *Server) UpgradeResourceState(ctx context.Context, req *tfprotov6.UpgradeResourceStateRequest) (*tfprotov6.UpgradeResourceStateResponse, error) {
+	resp, err := s.ProviderServer.UpgradeResourceState(ctx, req)
+	if err == nil {
+		s.hide(resp.Diagnostics, req.TypeName)
+	}
+	return resp, err
+}
+
+// ReadResource is veiled.
+func (s *Server) ReadResource(ctx context.Context, req *tfprotov6.ReadResourceRequest) (*tfprotov6.ReadResourceResponse, error) {
+	resp, err := s.ProviderServer.ReadResource(ctx, req)
+	if err == nil {
+		s.hide(resp.Diagnostics, req.TypeName, req.CurrentState)
+	}
+	return resp, err
+}
+
+// PlanResourceChange is veiled.
+func (s *Server) PlanResourceChange(ctx context.Context, req *tfprotov6.PlanResourceChangeRequest) (*tfprotov6.PlanResourceChangeResponse, error) {
+	resp, err := s.ProviderServer.PlanResourceChange(ctx, req)
+	if err == nil {
+		s.hide(resp.Diagnostics, req.TypeName, req.Config, req.PriorState)
+	}
+	return resp, err
+}
+
+// ApplyResourceChange is veiled.
+func (s *Server) ApplyResourceChange(ctx context.Context, req *tfprotov6.ApplyResourceChangeRequest) (*tfprotov6.ApplyResourceChangeResponse, error) {
+	resp, err := s.ProviderServer.ApplyResourceChange(ctx, req)
+	if err == nil {
+		s.hide(resp.Diagnostics, req.TypeName, req.Config, req.PriorState, resp.NewState)
+	}
+	return resp, err
+}
+
+// ImportResourceState is veiled.
+func (s *Server) ImportResourceState(ctx context.Context, req *tfprotov6.ImportResourceStateRequest) (*tfprotov6.ImportResourceStateResponse, error) {
+	resp, err := s.ProviderServer.ImportResourceState(ctx, req)
+	if err == nil {
+		s.hide(resp.Diagnostics, req.TypeName)
+	}
+	return resp, err
+}
+
+// MoveResourceState is veiled.
+func (s *Server) MoveResourceState(ctx context.Context, req *tfprotov6.MoveResourceStateRequest) (*tfprotov6.MoveResourceStateResponse, error) {
+	resp, err := s.ProviderServer.MoveResourceState(ctx, req)
+	if err == nil {
+		s.hide(resp.Diagnostics, req.TargetTypeName, resp.TargetState)
+	}
+	return resp, err
+}
+
+// ValidateDataResourceConfig is veiled.
+func (s *Server) ValidateDataResourceConfig(ctx context.Context, req *tfprotov6.ValidateDataResourceConfigRequest) (*tfprotov6.ValidateDataResourceConfigResponse, error) {
+	resp, err := s.ProviderServer.ValidateDataResourceConfig(ctx, req)
+	if err == nil {
+		s.hide(resp.Diagnostics, req.TypeName, req.Config)
+	}
+	return resp, err
+}
+
+// ReadDataSource is veiled.
+func (s *Server) ReadDataSource(ctx context.Context, req *tfprotov6.ReadDataSourceRequest) (*tfprotov6.ReadDataSourceResponse, error) {
+	resp, err := s.ProviderServer.ReadDataSource(ctx, req)
+	if err == nil {
+		s.hide(resp.Diagnostics, req.TypeName, req.Config, resp.State)
+	}
+	return resp, err
+}
+
+// ValidateEphemeralResourceConfig is veiled.
+func (s *Server) ValidateEphemeralResourceConfig(ctx context.Context, req *tfprotov6.ValidateEphemeralResourceConfigRequest) (*tfprotov6.ValidateEphemeralResourceConfigResponse, error) {
+	resp, err := s.ProviderServer.ValidateEphemeralResourceConfig(ctx, req)
+	if err == nil {
+		s.hide(resp.Diagnostics, req.TypeName, req.Config)
+	}
+	return resp, err
+}
+
+// OpenEphemeralResource is veiled.
+func (s *Server) OpenEphemeralResource(ctx context.Context, req *tfprotov6.OpenEphemeralResourceRequest) (*tfprotov6.OpenEphemeralResourceResponse, error) {
+	resp, err := s.ProviderServer.OpenEphemeralResource(ctx, req)
+	if err == nil {
+		s.hide(resp.Diagnostics, req.TypeName, req.Config, resp.Result)
+	}
+	return resp, err
+}
