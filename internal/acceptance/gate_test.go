@@ -100,6 +100,7 @@ func TestFilesOfAFolder(t *testing.T) {
 	f.write("m/a.yaml", bareConfigMap("a", "first"))
 	f.write("m/b.txt", bareConfigMap("b", "first"))
 	f.write("m/always-empty.yaml", "")
+	f.write("m/kept.yaml", bareConfigMap("kept", "first"))
 	f.write("n/c.yaml", bareConfigMap("c", "first"))
 	f.check(os.Symlink("nowhere", path("README.md")))
 	f.fromDisk(`files = ["./m", "./m/b.txt", "./n"]`)
@@ -113,8 +114,8 @@ func TestFilesOfAFolder(t *testing.T) {
 	f.fromDisk(`files = ["./m", "./m/b.txt"]`)
 	f.settles("- delete ConfigMap NS/c")
 
-	f.write("m/cut-off.yaml", "{apiVersion: v1, kind")
-	f.foretells("cut-off.yaml")
+	f.check(os.Symlink("loop", path("loop")))
+	f.foretells("too many levels")
 	f.check(os.Symlink("nowhere", path("a.yaml")))
 	f.foretells("a.yaml", "if it is a link")
 	f.succeeds("destroy")

@@ -24,7 +24,7 @@ type File struct {
 	Patterns []string
 }
 
-// ErrMissing is in the error for an input that is not there. A destroy must not need it, and an earlier resource may bring it.
+// ErrMissing is in the error for an input that is not there, or cannot be read. A destroy must not need it, and an earlier resource may bring it.
 var ErrMissing = errors.New("an input is missing")
 
 type missingError string
@@ -103,7 +103,7 @@ func (r *fileReader) read(path string, isNamed bool) error {
 	case !isWanted:
 		return nil
 	case !info.Mode().IsRegular():
-		return fmt.Errorf("%s is neither a file nor a folder; leave it out", path)
+		return Missing("%s is neither a file nor a folder; leave it out", path)
 	}
 	return r.readFile(path)
 }
@@ -112,7 +112,7 @@ func (r *fileReader) readFolder(path string) error {
 	r.folders++
 	entries, err := os.ReadDir(path)
 	if err != nil {
-		return err
+		return Missing("%s", err)
 	}
 	for _, entry := range entries {
 		if err := r.read(filepath.Join(path, entry.Name()), false); err != nil {
@@ -128,8 +128,11 @@ func (r *fileReader) readFile(path string) error {
 		return nil
 	}
 	content, err := os.ReadFile(path)
+	if err != nil {
+		return Missing("%s", err)
+	}
 	r.bytes += int64(len(content))
 	r.byPath[path] = &File{Path: path, Text: Clean(string(content)), Patterns: []string{r.pattern}}
 	r.files = append(r.files, r.byPath[path])
-	return err
+	return nil
 }

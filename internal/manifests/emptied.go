@@ -38,7 +38,7 @@ func (d Documents) CheckEmptied(givers []string, dropsObjects bool) error {
 		gave := slices.Contains(givers, p.digest())
 		mayHaveGiven := givers == nil && dropsObjects && !p.isInner
 		if !p.gives && (gave || mayHaveGiven) {
-			return input.Invalid(p.attribute, "%s gave objects at the last apply and gives none now; restore it, or to delete them, %s", p.path, p.toMeanIt)
+			return input.Missing("%s: %s gave objects at the last apply and gives none now; restore it, or to delete them, %s", p.attribute, p.path, p.toMeanIt)
 		}
 	}
 	return nil

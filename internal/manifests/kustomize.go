@@ -79,8 +79,8 @@ func (c *checkedFiles) parts(folder, absolute string) (parts []part) {
 	return parts
 }
 
-// notThere matches kustomize's words for a missing file, whose cause it does not pass on.
-var notThere = regexp.MustCompile(`no such file or directory|cannot find the (file|path)|unable to find one of`)
+// notThere matches kustomize's words for a file that cannot be read, whose cause it does not pass on.
+var notThere = regexp.MustCompile(`no such file or directory|cannot find the (file|path)|unable to find one of|too many (levels of symbolic )?links|permission denied`)
 
 // checkedFiles holds what kustomize reads to our limits, and keeps it off the network, for which it has no switch.
 type checkedFiles struct {

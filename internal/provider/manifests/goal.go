@@ -50,7 +50,7 @@ func (k kind) documentsOf(c *lifecycle.Change[model, record]) (none manifests.Do
 	case err == nil:
 		c.Report(shared.Expectations(c.Decoder, c.Model.WaitFor).CheckAgainst(kube.RefsOf(read.Objects)))
 		return read
-	case errors.Is(err, input.ErrMissing), c.Model.isOnDisk() && !c.IsCreate:
+	case errors.Is(err, input.ErrMissing):
 		// A destroy starts with this plan, and needs no files.
 		c.Foretell(err)
 	default:

@@ -3,6 +3,7 @@ package engine
 import (
 	"context"
 	"fmt"
+	"slices"
 	"time"
 
 	helmkube "helm.sh/helm/v3/pkg/kube"
@@ -78,6 +79,9 @@ func (c *client) WatchUntilReady(list helmkube.ResourceList, timeout time.Durati
 // WaitForDelete waits for deleted hooks to go.
 func (c *client) WaitForDelete(list helmkube.ResourceList, timeout time.Duration) error {
 	return c.cluster.WaitFor(c.ctx, refsOf(list), timeout, func(ctx context.Context, ref kube.Ref) (bool, error) {
+		if slices.Contains(c.keptHooks, ref) {
+			return true, nil
+		}
 		live, err := c.cluster.Get(ctx, ref)
 		return live == nil && err == nil, err
 	})
