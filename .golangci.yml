@@ -60,3 +60,5 @@ linters:
             - { pkg: github.com/capt-project/terraform-provider-capt/internal/testenv, desc: testenv is for tests }
   exclusions:
     presets: [std-error-handling]
+    rules:
+      - { path: internal/testenv/, linters: [forbidigo] }

@@ -196,7 +196,8 @@ func TestNoFailureShowsACanary(t *testing.T) {
 			if !strings.Contains(block, "TIMEOUT") {
 				f.tells(0, "apply")
 			} else {
-				f.blocks(strings.Replace(block, "TIMEOUT", "timeout = 1\n"+`wait_for = [{ path = ".data.dsn", value = "never" }]`, 1))
+				waitsFor := map[bool]string{true: "Secret", false: "ConfigMap"}[strings.Contains(block, "Secret")]
+				f.blocks(strings.Replace(block, "TIMEOUT", "timeout = 1\n"+`wait_for = [{ kind = "`+waitsFor+`", path = ".data.dsn", value = "never" }]`, 1))
 				f.tells(1, "apply", "timed out")
 			}
 			f.tells(0, "destroy")

@@ -5,6 +5,7 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -25,7 +26,8 @@ func (f *fixture) newProject(cli testenv.Tool) {
 	f.project, err = env.NewProject(cli, f.others...)
 	f.check(err)
 	f.initialised, f.servedHere = false, cli.Binary == inProcess.Binary
-	f.project.Env = append(f.project.Env, testenv.LazyGC)
+	// The keys for a provider's handshake are a good part of a short command. TestResourceContracts still makes them.
+	f.project.Env = append(f.project.Env, testenv.LazyGC, "TF_DISABLE_PLUGIN_TLS=1")
 	f.attachToAWS()
 	if f.servedHere {
 		f.harness = &harness.Project{Dir: f.project.Dir, NewServer: serversFor(f.project)}
@@ -58,8 +60,16 @@ func (f *fixture) init() {
 	f.initialised = true
 	if f.harness == nil {
 		f.check(f.project.LinkProviders())
-		f.succeeds("get")
+		if f.callsModules() {
+			f.succeeds("get")
+		}
 	}
+}
+
+func (f *fixture) callsModules() bool {
+	files, _ := filepath.Glob(filepath.Join(f.project.Dir, "*.tf"))
+	tests, _ := filepath.Glob(filepath.Join(f.project.Dir, "tests"))
+	return len(tests) > 0 || slices.ContainsFunc(files, func(path string) bool { return strings.Contains(f.read(filepath.Base(path)), `module "`) })
 }
 
 // moveToFreshRunner forgets all that earlier commands have left beside the state and the saved plans.

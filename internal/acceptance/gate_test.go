@@ -309,7 +309,7 @@ func TestDNSSetThatAnotherResourceNamesKeepsAnswering(t *testing.T) {
 			kept := f.txt("b", `["one"]`, c.hint)
 			f.blocks(f.txt("a", `["one"]`), kept)
 			f.settles()
-			f.blocks(f.txt("a", "[]"), kept)
+			f.blocks(strings.Replace(f.txt("a", `["one"]`), "NS.", "other.NS.", 1), kept)
 			f.succeeds("plan -out=saved")
 			if c.elsewhere {
 				f.moveToFreshRunner()
@@ -348,4 +348,17 @@ func TestDNSNameThatMovesAndTurnsIntoACNAMEAlwaysAnswers(t *testing.T) {
 			f.resolves("www.NS.example.test", "CNAME", "300 front.example.")
 		})
 	}
+}
+
+func TestDNSSetIsNotEmptiedUnderAnotherHint(t *testing.T) {
+	f := newDNSFixture(t)
+	kept := f.txt("b", `["one"]`, `zone_hint = "example.test"`)
+	f.blocks(f.txt("a", `["one"]`), kept)
+	f.settles()
+	f.blocks(f.txt("a", "[]"), kept)
+	f.succeeds("plan -out=saved")
+	f.moveToFreshRunner()
+	f.succeeds("apply saved", "is deleted by the next apply")
+	f.fails("apply", "is also named by another resource")
+	f.resolves("NS.example.test", "TXT", `300 "one"`)
 }

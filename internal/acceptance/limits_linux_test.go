@@ -34,21 +34,27 @@ func TestRenderingHasLimits(t *testing.T) {
 	f := newFixtureWith(t, testenv.Terraform)
 	f.kubectl("create configmap switch --from-literal=on=yes")
 	const endless = "{{ range until 100000 }}{{ range until 100000 }}{{ end }}{{ end }}"
-	for _, c := range []struct{ template, attribute, message string }{
+	for i, c := range []struct{ template, attribute, message string }{
 		{"{{ tpl .Values.a . }}", "", "needs more memory than the limit of 512 MiB"},
 		{"{{ tpl .Values.a . }}", "lint = true", "needs more memory than the limit"},
 		{`{{ if (lookup "v1" "ConfigMap" "NS" "switch").data.on }}{{ if eq .Values.n 1 }}{{ tpl .Values.a . }}{{ end }}{{ end }}`, "", "needs more memory"},
 		{`{{ repeat 70000000 "#" }}`, "", "gives more than the limit of 64 MiB"},
 		{endless, "timeout = 1", "takes longer than the limit of 10s"},
-		{`{{ define "loop" }}{{ include "loop" . }}{{ end }}{{ include "loop" . }}`, "", "Error: Helm release NS/app: rendering template has a nested reference name: loop"},
+		{`{{ define "loop" }}{{ include "loop" . }}{{ end }}{{ include "loop" . }}`, "", ": Helm release NS/app: rendering template has a nested reference name: loop"},
 	} {
 		f.writeChart("chart", onlyTemplate(c.template))
 		f.blocks(manifestsBlock("other", configMapNamed("other")), "resource \"capt_helm_release_safe\" \"app\" {\nname = \"app\"\nnamespace = \"NS\"\n"+
 			"chart = \"./chart\"\nvalues_object = { a = \"{{ tpl .Values.a . }}\", n = 1 }\n"+c.attribute+"\n}")
-		apply := f.start("apply")
-		f.capMemory(apply)
-		if _, message, _ := strings.Cut(f.ended(apply, 1, c.message), "Error: "); len(message) > 1000 {
-			t.Fatalf("the error has %d bytes", len(message))
+		verb, code := "apply", 1
+		if i > 1 {
+			// A plan and an apply render alike, and each render is costly.
+			verb, code = "plan", 0
+		}
+		command := f.start(verb)
+		f.capMemory(command)
+		output := f.ended(command, code, c.message)
+		if message := output[strings.LastIndex(output, "Helm release"):]; len(message) > 1000 {
+			t.Fatalf("the message has %d bytes", len(message))
 		}
 		f.exists("configmap/other")
 	}

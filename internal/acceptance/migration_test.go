@@ -39,51 +39,55 @@ func (f *fixture) addKubectlManifests() {
 	f.write("terraform.tfstate", string(encoded))
 }
 
-func TestUpstreamStateMovesOver(t *testing.T) {
-	t.Parallel()
-	for name, cli := range map[string]testenv.Tool{"moved": testenv.Terraform, "state rm": testenv.Terraform15} {
-		t.Run(name, func(t *testing.T) {
-			f, registry := newEKSFixture(t, cli, testenv.AWSProvider5, testenv.HelmProvider2)
-			f.check(os.CopyFS(f.project.Dir, os.DirFS("testdata/upstream")))
-			f.write("terraform.tfvars", fmt.Sprintf("cluster_name = \"NS\"\nkarpenter_chart = { repository = %q }", registry))
-			f.write("helm.tf", fmt.Sprintf("provider \"helm\" {\nkubernetes { config_path = %q }\n}", f.cluster.Kubeconfig))
-			f.init()
-			f.succeeds("apply")
-			network := f.succeeds("output -json network")
-			oldRoot, backup := f.project.Dir, f.read("terraform.tfstate")
-			f.addKubectlManifests()
-			uids := f.karpenterUIDs()
-			if name == "state rm" {
-				f.succeeds("state rm helm_release.karpenter kubectl_manifest.ec2_node_class kubectl_manifest.node_pool")
-			}
+func TestUpstreamStateMovesOverByMoved(t *testing.T) { testMigration(t, testenv.Terraform, true) }
 
-			old, state := f.read("terraform.tfvars"), f.read("terraform.tfstate")
-			f.project.Dir = filepath.Join(f.project.Dir, "../examples/migration")
-			if name == "state rm" {
-				f.check(os.Remove(filepath.Join(f.project.Dir, "moved_types.tf")))
-			}
-			f.write("terraform.tfstate", state)
-			f.write("terraform.tfvars", fmt.Sprintf("%s\nregion = %q\nkubernetes_version = \"1.31\"\nkarpenter_version = \"1.0.8\"", old, testenv.Region))
-			f.write("network.auto.tfvars.json", network)
-			f.write("vpc.tf", "module \"vpc\" {\nsource = \"../../modules/vpc\"\nname = \"NS\"\ncluster_name = \"NS\"\n}")
-			f.init()
-			f.fails("plan", "aws_load_balancer_controller", "prevent_destroy")
-			f.succeeds("state rm aws_iam_role.aws_load_balancer_controller")
-			f.write("edit_override.tf", "module \"eks\" {\nadopt_existing = false\n}")
-			f.fails("plan", "Set adopt_existing = true")
-			f.write("edit_override.tf", "module \"eks\" {\nstrict_adoption = true\nkarpenter_values = { replicas = 3 }\n}")
-			f.fails("plan", "strict_adoption refuses")
-			f.write("edit_override.tf", "module \"eks\" {\nstrict_adoption = true\n}")
-			f.settles("0 to destroy", "!must be replaced")
-			f.equal(f.karpenterUIDs(), uids)
-			f.equal(f.get("nodepool/default ec2nodeclass/default", ".items[*].metadata.generation"), "1 1")
+func TestUpstreamStateMovesOverByStateRm(t *testing.T) { testMigration(t, testenv.Terraform15, false) }
 
-			// The guide's way back.
-			f.project.Dir = oldRoot
-			f.write("backup.tfstate", backup)
-			f.succeeds("state push -force backup.tfstate")
-			f.succeeds("apply", "Plan: 0 to add", "change, 0 to destroy")
-			f.equal(f.karpenterUIDs(), uids)
-		})
+func testMigration(t *testing.T, cli testenv.Tool, withMoved bool) {
+	f, registry := newEKSFixture(t, cli, testenv.AWSProvider5, testenv.HelmProvider2)
+	f.check(os.CopyFS(f.project.Dir, os.DirFS("testdata/upstream")))
+	f.write("terraform.tfvars", fmt.Sprintf("cluster_name = \"NS\"\nkarpenter_chart = { repository = %q }", registry))
+	f.write("helm.tf", fmt.Sprintf("provider \"helm\" {\nkubernetes { config_path = %q }\n}", f.cluster.Kubeconfig))
+	f.init()
+	f.succeeds("apply")
+	network := f.succeeds("output -json network")
+	oldRoot, backup := f.project.Dir, f.read("terraform.tfstate")
+	f.addKubectlManifests()
+	uids := f.karpenterUIDs()
+	if !withMoved {
+		f.succeeds("state rm helm_release.karpenter kubectl_manifest.ec2_node_class kubectl_manifest.node_pool")
 	}
+
+	old, state := f.read("terraform.tfvars"), f.read("terraform.tfstate")
+	f.project.Dir = filepath.Join(f.project.Dir, "../examples/migration")
+	if !withMoved {
+		f.check(os.Remove(filepath.Join(f.project.Dir, "moved_types.tf")))
+	}
+	f.write("terraform.tfstate", state)
+	f.write("terraform.tfvars", fmt.Sprintf("%s\nregion = %q\nkubernetes_version = \"1.31\"\nkarpenter_version = \"1.0.8\"", old, testenv.Region))
+	f.write("network.auto.tfvars.json", network)
+	f.write("vpc.tf", "module \"vpc\" {\nsource = \"../../modules/vpc\"\nname = \"NS\"\ncluster_name = \"NS\"\n}")
+	f.init()
+	// What the module refuses does not depend on how the state came over.
+	refuses := func(override string, texts ...string) {
+		if withMoved {
+			f.write("edit_override.tf", "module \"eks\" {\n"+override+"\n}")
+			f.fails("plan", texts...)
+		}
+	}
+	refuses("", "aws_load_balancer_controller", "prevent_destroy")
+	f.succeeds("state rm aws_iam_role.aws_load_balancer_controller")
+	refuses("adopt_existing = false", "Set adopt_existing = true")
+	refuses("strict_adoption = true\nkarpenter_values = { replicas = 3 }", "strict_adoption refuses")
+	f.write("edit_override.tf", "module \"eks\" {\nstrict_adoption = true\n}")
+	f.settles("0 to destroy", "!must be replaced")
+	f.equal(f.karpenterUIDs(), uids)
+	f.equal(f.get("nodepool/default ec2nodeclass/default", ".items[*].metadata.generation"), "1 1")
+
+	// The guide's way back.
+	f.project.Dir = oldRoot
+	f.write("backup.tfstate", backup)
+	f.succeeds("state push -force backup.tfstate")
+	f.succeeds("apply", "Plan: 0 to add", "change, 0 to destroy")
+	f.equal(f.karpenterUIDs(), uids)
 }

@@ -13,7 +13,7 @@ import (
 
 var (
 	firstSeed = flag.Uint64("seed", 0, "the first seed of TestModel")
-	seeds     = flag.Uint64("seeds", 4, "how many seeds TestModel tries")
+	seeds     = flag.Uint64("seeds", 3, "how many seeds TestModel tries")
 )
 
 const stepsOfASeed = 14

@@ -47,14 +47,15 @@ func TestPatchLifecycle(t *testing.T) {
 		f.settles(`+ data.b: "theirs"`)
 		f.hasData(`{"a":"second","b":"theirs","c":"new"}`)
 		f.succeeds("destroy", "!Warning:")
-		f.isUnpatched()
+		f.hasData(`{"a":"edited","b":"theirs"}`)
+		f.has(f.get("configmap/app", ".metadata.annotations"), "!capt.terraform")
 
 		f.blocks(dataPatch("this", "a: ours, b: ours", `drift = { mode = "warn" }`))
 		f.succeeds("apply")
-		f.patch("configmap/app", `{"data": {"a": "edited"}}`)
+		f.patch("configmap/app", `{"data": {"a": "edited again"}}`)
 		f.exits(0, "plan -detailed-exitcode", "drifted: ConfigMap NS/app differs at /data/a")
 		f.succeeds("destroy", "/data/a of ConfigMap NS/app is not restored, since somebody has changed it")
-		f.hasData(`{"a":"edited","b":"theirs"}`)
+		f.hasData(`{"a":"edited again","b":"theirs"}`)
 	})
 }
 
@@ -108,7 +109,6 @@ func TestPatchWinsOverOurOtherResources(t *testing.T) {
 			f.settles("!data.greeting")
 			f.hasData(`{"greeting":"patched","more":"added"}`)
 			f.blocks(k.block("this", "changed"))
-			f.succeeds("apply")
 			f.settles()
 			f.hasData(`{"greeting":"changed"}`)
 		})
@@ -183,6 +183,7 @@ func TestPatchRefusesBadInputAtPlan(t *testing.T) {
 	for block, message := range map[string]string{
 		patchBlock("this", named+"}\n---\n"+configMapNamed("other")):           "yaml: it has 2 objects",
 		patchBlock("this", named+", status: {a: b}}"):                          "status is for controllers",
+		dataPatch("this", "$patch: replace"):                                   `/data: "$patch" can only be "delete"`,
 		dataPatch("this", "a: b", `wait_for = [{ path = ".data[" }]`):          "wait_for[0].path",
 		dataPatch("this", "a: b", `wait_for = [{ kind = "Pod", path = "a" }]`): "the resource has no Pod",
 	} {

@@ -61,11 +61,11 @@ func manyConfigMaps(from, to int, value string) string {
 }
 
 func TestManyObjectsAreWrittenAtOnceAndLeaveATrail(t *testing.T) {
-	f := newFixtureWith(t, testenv.Terraform15)
+	f := newFixture(t)
 	proxy := f.useProxy()
 	count := func() string { return fmt.Sprint(len(strings.Fields(f.kubectl("get configmaps -o=name")))) }
 	f.write("all.yaml", manyConfigMaps(0, 450, "first"))
-	f.fromDisk(`files = ["all.yaml"]`)
+	f.fromDisk(`files = ["./all.yaml"]`)
 	f.faultWrite("apply", 300, testenv.WithholdReply)
 	f.write("all.yaml", manyConfigMaps(0, 30, "first"))
 	f.settles()
@@ -84,7 +84,7 @@ func TestManyObjectsAreWrittenAtOnceAndLeaveATrail(t *testing.T) {
 	f.kubectl("create serviceaccount reader")
 	f.kubectl("create rolebinding get --role=get --serviceaccount=NS:reader")
 	f.provider = fmt.Sprintf("cluster = { kubeconfig = %q }", f.cluster.KubeconfigFor(f.cluster.URL, f.kubectl("create token reader")))
-	f.fromDisk(`files = ["all.yaml"]`)
+	f.fromDisk(`files = ["./all.yaml"]`)
 	f.quiet()
 	f.succeeds("destroy")
 	f.equal(count(), "0")

@@ -4,6 +4,8 @@ import (
 	"context"
 	"fmt"
 	"slices"
+
+	"github.com/capt-project/terraform-provider-capt/internal/input"
 )
 
 // Every value that a resource gives up, but for one that a write of its own replaces, goes through release.
@@ -114,4 +116,23 @@ func (r *run) notePutOff(holding Holding) {
 		r.Message = fmt.Sprintf("DNS record %s is deleted by the next apply: this plan may move it to another resource", holding)
 		r.Warnings = append(r.Warnings, r.Message)
 	}
+}
+
+// checkRivals refuses a write that would replace what another resource wants. A plan refuses that too, but cannot tell
+// that two different hints lead to one zone.
+func (r *run) checkRivals(ctx context.Context, zone Zone, want Set) error {
+	if r.Request.OnConflict == Merge || r.Request.DryRun {
+		return nil
+	}
+	for _, other := range r.Request.planOf(want.Name).Wants {
+		wouldLose := other.Key == want.Key && len(minus(other.Values, want.Values)) > 0
+		if !wouldLose || other.ZoneHint == r.Request.ZoneHint {
+			continue
+		}
+		theirs, err := r.chooseZone(ctx, other.Key.Name, other.ZoneHint)
+		if err == nil && theirs == zone {
+			return input.Invalid("fqdn", "%s is also named by another resource of this configuration, with other values; name it in only one", want.Key)
+		}
+	}
+	return nil
 }

@@ -92,7 +92,14 @@ func (r *run) put(ctx context.Context, zone Zone, want Set) error {
 		own.Values = minus(own.Values, minus(own.Values, want.Values))
 	}
 	own.Values = minus(slices.Concat(own.Values, r.Request.planOf(want.Name).inherited(zone, want)))
+	if err := r.checkRivals(ctx, zone, want); err != nil {
+		return err
+	}
 	spared := r.spareIn(ctx, own, want)
+	onConflict := r.Request.OnConflict
+	if len(spared[putOff])+len(spared[leftToAnother]) > 0 {
+		onConflict = Merge
+	}
 
 	var displaced, added []string
 	err := r.transact(ctx, zone, append(keysOf(swapped), want.Key), func(live []Set) (changes []Change, err error) {
@@ -101,7 +108,7 @@ func (r *run) put(ctx context.Context, zone Zone, want Set) error {
 		}
 		var change Change
 		ours := minus(r.notWrittenByOthers(own), spared[leftToAnother], spared[putOff])
-		change, displaced, err = write(live[len(swapped)], want, ours, r.Request.OnConflict)
+		change, displaced, err = write(live[len(swapped)], want, ours, onConflict)
 		added = minus(want.Values, change.Old.Values)
 		r.noteWanted(zone, want)
 		return append(changes, change), err
@@ -134,7 +141,8 @@ func keysOf(holdings []Holding) (keys []Key) {
 
 // spareIn decides about the values that leave the wanted set. Only in a shared set can any stay beside the wanted ones.
 func (r *run) spareIn(ctx context.Context, own Holding, want Set) map[fate][]string {
-	if r.Request.OnConflict != Merge || want.Type == "CNAME" && want.Exists() {
+	isShared := r.Request.OnConflict == Merge && want.Type != "CNAME"
+	if want.Exists() && !isShared {
 		return nil
 	}
 	own.Values = minus(own.Values, want.Values)

@@ -14,9 +14,12 @@ import (
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	utiljson "k8s.io/apimachinery/pkg/util/json"
 	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/rest"
+
+	"github.com/capt-project/terraform-provider-capt/internal/memo"
 )
 
 // Cluster is a connection to one API server.
@@ -26,6 +29,7 @@ type Cluster struct {
 	client    *rest.RESTClient
 	discovery discoveryCache
 	survey    survey
+	schemas   memo.Map[schema.GroupVersionKind, Schema]
 	// hasWritten is the pool's, since two connections may lead to one cluster.
 	hasWritten *atomic.Bool
 }

@@ -31,7 +31,10 @@ func markNoAnswer(err error) error {
 	var opErr *net.OpError
 	var netErr net.Error
 	// A TLS alert is an answer: the server refuses the client's certificate.
-	if errors.As(err, &opErr) && opErr.Op != "remote error" || errors.As(err, &netErr) && netErr.Timeout() || errors.Is(err, io.EOF) {
+	failed := errors.As(err, &opErr) && opErr.Op != "remote error"
+	timedOut := errors.As(err, &netErr) && netErr.Timeout()
+	brokeOff := errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF)
+	if failed || timedOut || brokeOff {
 		return &noAnswerError{cause: err}
 	}
 	return err

@@ -67,7 +67,7 @@ func (s situation) decide() ChangeSet {
 	}
 	in.Holder, in.Holder.Unfinished = us, strings.Contains(s.setUp, "create")
 	if strings.Contains(s.setUp, "release") {
-		in.Holder.Release = hold.ReleaseName{"shared", "app"}
+		in.Holder.Release = hold.ReleaseName{Namespace: "shared", Name: "app"}
 	}
 	in.Before = []*kube.Object{}
 	if !strings.Contains(s.setUp, "new") && s.setUp != "create" {
@@ -185,7 +185,7 @@ func TestRefusal(t *testing.T) {
 }
 
 func TestChartCRDsLeaveWhatOthersManage(t *testing.T) {
-	crds := ChartCRDs{Release: hold.ReleaseName{"shared", "app"}, Update: true}
+	crds := ChartCRDs{Release: hold.ReleaseName{Namespace: "shared", Name: "app"}, Update: true}
 	for want, all := range map[Action][]kube.Fields{
 		Update: {{}, {"labels": kube.Fields{"helm.toolkit.fluxcd.io/name": "app"}}},
 		Leave: {

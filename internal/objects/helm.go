@@ -3,6 +3,7 @@ package objects
 import (
 	"context"
 	"fmt"
+	"reflect"
 
 	"github.com/capt-project/terraform-provider-capt/internal/kube"
 	"github.com/capt-project/terraform-provider-capt/internal/objects/drift"
@@ -45,11 +46,18 @@ func (e *execution) clearForHelm(ctx context.Context, change *Change) error {
 	if change.Action == Leave || live == nil {
 		return nil
 	}
-	// Helm writes the intent's own object, so that is what changes.
-	if err := e.keepOthersFields(ctx, e.cluster, change.want, live); err != nil {
+	next, err := e.draftOf(ctx, e.cluster, *change, live, drift.Policy{})
+	if err != nil {
 		return err
 	}
-	return e.makeRoom(ctx, change.Ref, drift.WithoutObstacles(change.want, e.earlier[change.Ref.Identity()], live))
+	if err := e.prepareFor(ctx, next); err != nil {
+		return err
+	}
+	// Helm writes the intent's own object. Any other keeps its nulls and status, as Helm would send them.
+	if !reflect.DeepEqual(next.target, drift.Stated(change.want)) {
+		change.want.Object = next.target.Object
+	}
+	return nil
 }
 
 // DeleteHooks deletes the objects of a release's hook, which carry no mark. It refuses any that somebody holds, and

@@ -15,7 +15,8 @@ import (
 // The server gives an immutable field the same code as any other fault.
 var immutability = regexp.MustCompile(`immutable|cannot change roleRef|may not change|may not be changed|updates to .* are forbidden`)
 
-func isAboutImmutability(err error) bool {
+// IsAboutImmutability tells whether the server has refused a change to a field that cannot change.
+func IsAboutImmutability(err error) bool {
 	return apierrors.IsInvalid(err) && immutability.MatchString(err.Error())
 }
 
@@ -41,7 +42,7 @@ func HoldsData(ref kube.Ref) bool {
 // decideRefused answers the server's refusal of a write, for a forecast and an apply alike. It returns nil if the
 // object is to be deleted and created, which it is only if the server would accept it again.
 func (d *decider) decideRefused(ctx context.Context, cluster Cluster, change Change, live *kube.Object, refusal error) error {
-	if !d.RecreateImmutable || change.Action != Update || !isAboutImmutability(refusal) {
+	if !d.RecreateImmutable || change.Action != Update || !IsAboutImmutability(refusal) {
 		return refusal
 	}
 	if reason := d.reasonNotToRecreate(live); reason != "" {

@@ -23,6 +23,8 @@ type draft struct {
 	// cleared is the live object as it must be first. It is nil if there is none.
 	cleared *kube.Object
 	options kube.WriteOptions
+	// withheld must be in the object's vault first.
+	withheld ledger.Withheld
 }
 
 // draftOf fits what is wanted to what patches and an autoscaler have made of live. ignoring says which other fields stay.
@@ -31,15 +33,16 @@ func (d *decider) draftOf(ctx context.Context, cluster Cluster, change Change, l
 	if live == nil {
 		return made, nil
 	}
-	err := d.keepOthersFields(ctx, cluster, made.target, live)
-	made.cleared = drift.WithoutObstacles(made.target, d.earlier[change.Ref.Identity()], live)
+	ledger.KeepPatched(made.target, live)
+	err := d.keepAutoscaled(ctx, cluster, made.target, live)
+	earlier := d.earlier[change.Ref.Identity()]
+	made.cleared = drift.WithoutObstacles(made.target, earlier, live)
+	owner := ledger.Owner{Manager: made.options.Manager, Wants: drift.Stated(change.want)}
+	if earlier != nil {
+		owner.Earlier = drift.Stated(earlier)
+	}
+	made.withheld = owner.Tell(made.target, live)
 	return made, err
-}
-
-// keepOthersFields gives target what patches have set in live, and the replicas that an autoscaler manages.
-func (in Intent) keepOthersFields(ctx context.Context, cluster Cluster, target, live *kube.Object) error {
-	ledger.KeepPatched(target, live)
-	return in.keepAutoscaled(ctx, cluster, target, live)
 }
 
 func (e *execution) write(ctx context.Context, change Change) error {
@@ -54,7 +57,7 @@ func (e *execution) write(ctx context.Context, change Change) error {
 	if err != nil {
 		return err
 	}
-	if err := e.makeRoom(ctx, change.Ref, next.cleared); err != nil {
+	if err := e.prepareFor(ctx, next); err != nil {
 		return err
 	}
 	if !e.Holder.IsRelease() {
@@ -78,12 +81,19 @@ func (e *execution) write(ctx context.Context, change Change) error {
 	return nil
 }
 
-// makeRoom brings an object that exists to its form without obstacles.
-func (e *execution) makeRoom(ctx context.Context, ref kube.Ref, cleared *kube.Object) error {
-	if cleared == nil {
+// prepareFor makes the writes that must come before a draft's own.
+func (e *execution) prepareFor(ctx context.Context, next draft) error {
+	ref := kube.RefOf(next.target)
+	live := e.latest[ref.Identity()]
+	if live == nil {
 		return nil
 	}
-	patch, err := drift.MergePatch(e.latest[ref.Identity()], cleared)
+	// The patch that could have no vault has warned of that.
+	err := Vault{Cluster: e.cluster, Of: live}.Put(ctx, next.withheld)
+	if err != nil && !errors.Is(err, ErrNoVault) {
+		return err
+	}
+	patch, err := drift.MergePatch(live, next.cleared)
 	if patch == nil {
 		return err
 	}

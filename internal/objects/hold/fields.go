@@ -2,6 +2,7 @@ package hold
 
 import (
 	"bytes"
+	"cmp"
 	"slices"
 	"strings"
 
@@ -148,4 +149,47 @@ func ManagedFieldsPatch(entries []metav1.ManagedFieldsEntry) kube.Fields {
 	patch := &kube.Object{Object: kube.Fields{}}
 	patch.SetManagedFields(entries)
 	return patch.Object
+}
+
+// Managers returns the entries that have any field of which a test holds, but for those of a subresource.
+func Managers(live *kube.Object, concerns func(fieldpath.Path) bool) (found []metav1.ManagedFieldsEntry) {
+	for _, entry := range live.GetManagedFields() {
+		has := false
+		fieldsOf(entry).Leaves().Iterate(func(path fieldpath.Path) { has = has || concerns(path) })
+		if has && entry.Subresource == "" {
+			found = append(found, entry)
+		}
+	}
+	return found
+}
+
+// HandBack returns the entries in which some fields of patches belong to other managers again, or nil if there are
+// none such. ownerOf gives "" for a field that stays.
+func HandBack(live *kube.Object, ownerOf func(fieldpath.Path) string) ([]metav1.ManagedFieldsEntry, error) {
+	entries := live.GetManagedFields()
+	from := slices.IndexFunc(entries, func(entry metav1.ManagedFieldsEntry) bool { return entry.Manager == PatchFieldManager })
+	if from < 0 {
+		return nil, nil
+	}
+	sets := map[int]*fieldpath.Set{}
+	fieldsOf(entries[from]).Iterate(func(path fieldpath.Path) {
+		owner := ownerOf(path)
+		to := slices.IndexFunc(entries, func(entry metav1.ManagedFieldsEntry) bool { return entry.Manager == owner && entry.Subresource == "" })
+		if to >= 0 && to != from {
+			moved := fieldpath.NewSet(path.Copy())
+			sets[from] = cmp.Or(sets[from], fieldsOf(entries[from])).Difference(moved)
+			sets[to] = cmp.Or(sets[to], fieldsOf(entries[to])).Union(moved)
+		}
+	})
+	if len(sets) == 0 {
+		return nil, nil
+	}
+	for i, set := range sets {
+		raw, err := set.ToJSON()
+		if err != nil {
+			return nil, err
+		}
+		entries[i].FieldsV1 = metav1.NewFieldsV1(string(raw))
+	}
+	return entries, nil
 }

@@ -1,65 +1,53 @@
 package ledger
 
 import (
-	"encoding/json"
-	"maps"
+	"math"
 	"slices"
 	"strings"
+
+	"k8s.io/apimachinery/pkg/runtime"
+	"sigs.k8s.io/structured-merge-diff/v6/fieldpath"
 
 	"github.com/capt-project/terraform-provider-capt/internal/kube"
 	"github.com/capt-project/terraform-provider-capt/internal/objects/drift"
 )
 
-// Step goes to a field of a map, and with an item, on to the entry that has those keys in the list that is there.
-type Step struct {
-	Field string      `json:"f"`
-	Item  kube.Fields `json:"i,omitempty"`
-}
-
-// Path leads to a field of an object, however its lists are ordered. Its last step has no item.
+// Path leads to a field or an item of an object, however its lists are ordered.
 type Path []Step
-
-// Key identifies the step's item.
-func (s Step) Key() string { return drift.KeyOf(s.Field, s.Item) }
-
-// Equal tells whether two steps lead to the same place.
-func (s Step) Equal(other Step) bool { return s.Field == other.Field && s.Key() == other.Key() }
 
 func (p Path) String() string {
 	var text strings.Builder
 	for _, s := range p {
 		text.WriteString(drift.Pointer("", s.Field))
-		if s.Item != nil {
+		if s.IsItem() {
 			text.WriteString("[" + s.Key() + "]")
 		}
 	}
 	return text.String()
 }
 
+// Then returns the path with one more step.
+func (p Path) Then(s Step) Path { return append(slices.Clip(p), s) }
+
+// Last returns the last step.
+func (p Path) Last() Step { return p[len(p)-1] }
+
 // StartsWith tells whether the path is prefix, or below it.
 func (p Path) StartsWith(prefix Path) bool {
-	return len(p) >= len(prefix) && slices.EqualFunc(p[:len(prefix)], prefix, Step.Equal)
+	return len(p) >= len(prefix) && p[:len(prefix)].Equal(prefix)
 }
+
+// Equal tells whether two paths lead to the same place.
+func (p Path) Equal(other Path) bool { return slices.EqualFunc(p, other, Step.Equal) }
 
 // Overlaps tells whether writing one path changes the other.
 func (p Path) Overlaps(other Path) bool {
 	if len(p) > len(other) {
 		p, other = other, p
 	}
-	last := len(p) - 1
-	return other.StartsWith(p[:last]) && p[last].Field == other[last].Field && (p[last].Item == nil || other[last].Item == nil || p[last].Equal(other[last]))
-}
-
-// in returns what the step leads to, or nil.
-func (s Step) in(parent kube.Fields) any {
-	if s.Item == nil {
-		return parent[s.Field]
-	}
-	items, _ := parent[s.Field].([]any)
-	if at := drift.IndexOfKey(s.Field, s.Key(), items); at >= 0 {
-		return items[at]
-	}
-	return nil
+	ours, theirs := p.Last(), other[len(p)-1]
+	coversList := !ours.IsItem() || !theirs.IsItem()
+	return other.StartsWith(p[:len(p)-1]) && ours.Field == theirs.Field && (coversList || ours.Equal(theirs))
 }
 
 // ValueIn returns what is at the path, or nil.
@@ -72,6 +60,17 @@ func (p Path) ValueIn(object *kube.Object) (value any) {
 	return value
 }
 
+// ListIn returns the list in which the last step looks for an item.
+func (p Path) ListIn(object *kube.Object) []any {
+	items, _ := p.parentIn(object)[p.Last().Field].([]any)
+	return items
+}
+
+func (p Path) parentIn(object *kube.Object) kube.Fields {
+	parent, _ := p[:len(p)-1].ValueIn(object).(kube.Fields)
+	return parent
+}
+
 // ParentsIn counts the steps that lead to a map or an item that exists.
 func (p Path) ParentsIn(object *kube.Object) (count int) {
 	for count < len(p)-1 && p[:count+1].ValueIn(object) != nil {
@@ -80,117 +79,80 @@ func (p Path) ParentsIn(object *kube.Object) (count int) {
 	return count
 }
 
-// SetIn puts a value at the path, with the maps and items that lead there. Nil removes what is there, which may be an item.
+// SetIn puts a value at the path, with the maps and items that lead there. An item is added at the end of its list,
+// unless it is there. Nil removes what is at the path.
 func (p Path) SetIn(object *kube.Object, value any) {
-	last := p[len(p)-1]
-	if len(p) > 1 && p[len(p)-2].Item[last.Field] != nil && value == nil {
+	last := p.Last()
+	switch {
+	case value == nil && len(p) > 1 && p[len(p)-2].Item[last.Field] != nil:
 		// A key goes only with its item.
-		return
+	case value == nil:
+		last.removeFrom(p.parentIn(object))
+	case !last.IsItem():
+		p.makeParents(object)[last.Field] = runtime.DeepCopyJSONValue(value)
+	case !slices.ContainsFunc(p.ListIn(object), func(item any) bool { return encode(item) == encode(value) }):
+		p.insert(object, math.MaxInt, value)
 	}
-	if value == nil {
-		parent, _ := p[:len(p)-1].ValueIn(object).(kube.Fields)
-		last.removeFrom(parent)
-		return
-	}
+}
+
+func (p Path) makeParents(object *kube.Object) kube.Fields {
 	parent := object.Object
 	for _, s := range p[:len(p)-1] {
 		parent = s.ensureIn(parent)
 	}
-	parent[last.Field] = value
+	return parent
 }
 
-func (s Step) removeFrom(parent kube.Fields) {
-	items, _ := parent[s.Field].([]any)
-	rest := slices.DeleteFunc(slices.Clone(items), func(item any) bool { return s.Item == nil || drift.KeyOf(s.Field, item) == s.Key() })
-	if len(rest) > 0 {
-		parent[s.Field] = rest
-	} else {
-		delete(parent, s.Field)
-	}
+func (p Path) insert(object *kube.Object, index int, item any) {
+	items := p.ListIn(object)
+	p.makeParents(object)[p.Last().Field] = slices.Insert(items, min(max(index, 0), len(items)), runtime.DeepCopyJSONValue(item))
 }
 
-func (s Step) ensureIn(parent kube.Fields) kube.Fields {
-	if child, exists := s.in(parent).(kube.Fields); exists {
-		return child
-	}
-	child := kube.Fields{}
-	if s.Item == nil {
-		parent[s.Field] = child
-		return child
-	}
-	maps.Copy(child, s.Item)
-	items, _ := parent[s.Field].([]any)
-	parent[s.Field] = append(items, child)
-	return child
+// Meets tells whether a path of managedFields is this one, above it or below it.
+func (p Path) Meets(managed fieldpath.Path) bool {
+	_, meets := p.follow(managed)
+	return meets
 }
 
-// IsManagedIn tells whether an entry of managedFields has anything at or below the path.
-func (p Path) IsManagedIn(entry *kube.Object) bool {
-	owned, _ := entry.Object["fieldsV1"].(kube.Fields)
+// Contains tells whether a path of managedFields is this one or below it.
+func (p Path) Contains(managed fieldpath.Path) bool {
+	arrived, meets := p.follow(managed)
+	return arrived && meets
+}
+
+func (p Path) follow(managed fieldpath.Path) (arrived, meets bool) {
 	for _, s := range p {
-		owned, _ = owned["f:"+s.Field].(kube.Fields)
-		if s.Item != nil {
-			owned = s.itemAmong(owned)
+		if len(managed) == 0 {
+			return false, true
+		}
+		if managed[0].FieldName == nil || *managed[0].FieldName != s.Field {
+			return false, false
+		}
+		managed = managed[1:]
+		if !s.IsItem() {
+			continue
+		}
+		if len(managed) == 0 {
+			return false, true
+		}
+		if !s.Matches(itemOf(managed[0])) {
+			return false, false
+		}
+		managed = managed[1:]
+	}
+	return true, true
+}
+
+// itemOf returns as much of an item as managedFields tell.
+func itemOf(element fieldpath.PathElement) any {
+	if element.Value != nil {
+		return (*element.Value).Unstructured()
+	}
+	keys := kube.Fields{}
+	if element.Key != nil {
+		for _, key := range *element.Key {
+			keys[key.Name] = key.Value.Unstructured()
 		}
 	}
-	return owned != nil
-}
-
-func (s Step) itemAmong(owned kube.Fields) kube.Fields {
-	for name, below := range owned {
-		var keys kube.Fields
-		if json.Unmarshal([]byte(strings.TrimPrefix(name, "k:")), &keys) == nil && drift.KeyOf(s.Field, keys) == s.Key() {
-			fields, _ := below.(kube.Fields)
-			return fields
-		}
-	}
-	return nil
-}
-
-// Setting is a value that a patch wants at a path. Nil wants none.
-type Setting struct {
-	Path  Path
-	Value any
-}
-
-// SettingsIn takes a patch apart. Maps merge, and so do lists whose items have keys. Any other list is one value.
-func SettingsIn(above Path, fields kube.Fields) (settings []Setting) {
-	for _, name := range slices.Sorted(maps.Keys(fields)) {
-		here := append(slices.Clip(above), Step{Field: name})
-		children, isMap := fields[name].(kube.Fields)
-		items, _ := fields[name].([]any)
-		switch {
-		case isMap && len(children) > 0:
-			settings = append(settings, SettingsIn(here, children)...)
-		case isMap && name == "metadata", isMap && len(above) > 0 && above[len(above)-1].Field == "metadata":
-			// An empty set of labels adds none, and must not remove any.
-		case hasKeys(name, items):
-			for _, item := range items {
-				settings = append(settings, settingsOfItem(above, name, item.(kube.Fields))...)
-			}
-		default:
-			settings = append(settings, Setting{here, fields[name]})
-		}
-	}
-	return settings
-}
-
-func hasKeys(field string, items []any) bool {
-	keys := map[string]bool{}
-	for _, item := range items {
-		keys[drift.KeyOf(field, item)] = true
-	}
-	return len(items) > 0 && len(keys) == len(items) && !keys[""]
-}
-
-func settingsOfItem(above Path, field string, item kube.Fields) []Setting {
-	names := drift.KeyNames(field, item)
-	keys, rest := maps.Clone(item), maps.Clone(item)
-	maps.DeleteFunc(keys, func(name string, _ any) bool { return !slices.Contains(names, name) })
-	maps.DeleteFunc(rest, func(name string, _ any) bool { return slices.Contains(names, name) })
-	if len(rest) == 0 {
-		// An item that has only its keys, such as an image pull secret, is to exist.
-		rest = keys
-	}
-	return SettingsIn(append(slices.Clip(above), Step{field, keys}), rest)
+	return keys
 }

@@ -10,8 +10,6 @@ import (
 	"strings"
 	"time"
 
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
-
 	"github.com/capt-project/terraform-provider-capt/internal/kube"
 	"github.com/capt-project/terraform-provider-capt/internal/objects"
 	"github.com/capt-project/terraform-provider-capt/internal/objects/drift"
@@ -25,12 +23,19 @@ import (
 type Patch struct {
 	Holder hold.Holder
 	Want   *kube.Object
+	// MergeLists adds to a list whose items have no keys, in place of replacing it.
+	MergeLists bool
 	// Ledger is the copy in state.
 	Ledger  ledger.Ledger
 	Policy  objects.Policy
 	Drift   drift.Policy
 	Peers   objects.Peers
 	Timeout time.Duration
+
+	// These are learned from the cluster.
+	schema  kube.Schema
+	vaulted ledger.Withheld
+	retreat retreat
 }
 
 // Result is valid after an error too.
@@ -43,24 +48,21 @@ type Result struct {
 	Faults, Drifted, Warnings []string
 }
 
-// settings leaves out what only names the object.
-func (p Patch) settings() []ledger.Setting {
-	return slices.DeleteFunc(ledger.SettingsIn(nil, p.Want.Object), func(s ledger.Setting) bool {
-		return slices.Contains([]string{"/apiVersion", "/kind", "/metadata/name", "/metadata/namespace"}, s.Path.String())
-	})
-}
+// settings are those that can be told without the cluster.
+func (p Patch) settings() []setting { return p.settingsOf(nil, ledger.Ledger{}) }
 
 // Validate refuses what no patch can or may set.
 func (p Patch) Validate() error {
 	for _, s := range p.settings() {
-		switch path := s.Path.String(); {
-		case s.Path[0].Field == "status":
+		isWholeField := s.path[0].Field == "metadata" && len(s.path) < 3 && s.path.Last().Field != "finalizers"
+		switch {
+		case s.path[0].Field == "status":
 			return errors.New("status is for controllers to write; remove it")
-		case strings.HasPrefix(path, "/metadata/annotations/capt.terraform~1"), s.Path[0].Field == "metadata" && len(s.Path) < 3 && path != "/metadata/finalizers":
-			return fmt.Errorf("%s cannot be patched; remove it, and name labels and annotations one by one", path)
+		case isWholeField, strings.HasPrefix(s.pointer, "/metadata/annotations/capt.terraform~1"):
+			return fmt.Errorf("%s cannot be patched; remove it, and name labels and annotations one by one", s.path)
 		}
 	}
-	return nil
+	return checkDirectives("", p.Want.Object, false)
 }
 
 // fieldRef names a field as if it were an object, for telling which resources want it.
@@ -74,7 +76,20 @@ func (p Patch) fieldRef(path ledger.Path) kube.Ref {
 func (p Patch) Fields() []kube.Ref {
 	refs := []kube.Ref{}
 	for _, s := range p.settings() {
-		refs = append(refs, p.fieldRef(s.Path))
+		if !s.ensures {
+			refs = append(refs, p.fieldRef(s.path))
+		}
+	}
+	return refs
+}
+
+// SharedFields are those of Fields that other patches may name too: lists of which only the cluster can tell that they merge.
+func (p Patch) SharedFields() (refs []kube.Ref) {
+	for _, s := range p.settings() {
+		items, isList := s.value.([]any)
+		if isList && (len(items) == 0 || kube.RefOf(p.Want).IsCustom()) {
+			refs = append(refs, p.fieldRef(s.path))
+		}
 	}
 	return refs
 }
@@ -95,6 +110,32 @@ func (p Patch) read(ctx context.Context, cluster *kube.Cluster) (ref kube.Ref, l
 	return kube.RefOf(named), live, err
 }
 
+// learn returns the patch with what it takes to decide about an object.
+func (p Patch) learn(ctx context.Context, cluster *kube.Cluster, live *kube.Object) (_ Patch, err error) {
+	if hasLists(p.Want.Object) {
+		p.schema, err = cluster.Schema(ctx, kube.RefOf(live))
+	}
+	if err != nil && !errors.Is(err, kube.ErrNoSchema) {
+		return p, err
+	}
+	if p.mayHaveVault(live) {
+		p.vaulted, err = objects.Vault{Cluster: cluster, Of: live}.Read(ctx)
+		return p, err
+	}
+	return p, nil
+}
+
+func (p Patch) mayHaveVault(live *kube.Object) bool {
+	withheld := ledger.Withheld{}
+	p.Ledger.Annotation(live, withheld)
+	for _, one := range ledger.On(live) {
+		if slices.ContainsFunc(one.Entries, func(e ledger.Entry) bool { return e.Before == "" }) {
+			return true
+		}
+	}
+	return len(withheld) > 0
+}
+
 func (d decision) refusal() error {
 	if d.protects {
 		return errors.New(`deletion_policy is "protect", and this change would restore a field; undo it, or apply another deletion_policy first`)
@@ -105,115 +146,56 @@ func (d decision) refusal() error {
 // Check tells what Apply would do, and writes nothing.
 func (p Patch) Check(ctx context.Context, cluster *kube.Cluster) (result Result, err error) {
 	ref, live, err := p.read(ctx, cluster)
-	var faults []string
-	switch {
-	case err != nil || !p.Drift.Watches(ref):
+	if err != nil || !p.Drift.Watches(ref) {
 		return result, err
-	case live == nil:
-		faults = []string{ref.String() + " is missing"}
-	default:
-		d := p.decide(live)
-		if len(d.drifted) > 0 {
-			result.Drifted = []string{ref.String() + " " + drift.Describe(d.drifted)}
-		}
-		if d.Action != objects.Keep {
-			faults = []string{d.String()}
-		}
 	}
-	if replaced := live == nil || string(live.GetUID()) != p.Ledger.UID; replaced && !p.Drift.Corrects() {
-		result.Drifted, faults = faults, nil
+	if live == nil {
+		result.Faults = []string{ref.String() + " is missing"}
+	} else {
+		result, err = p.check(ctx, cluster, live)
 	}
-	result.Faults = faults
+	isReplaced := live == nil || string(live.GetUID()) != p.Ledger.UID
+	if isReplaced && !p.Drift.Corrects() {
+		result.Drifted, result.Faults = result.Faults, nil
+	}
+	return result, err
+}
+
+func (p Patch) check(ctx context.Context, cluster *kube.Cluster, live *kube.Object) (result Result, err error) {
+	p, err = p.learn(ctx, cluster, live)
+	if err != nil {
+		return result, err
+	}
+	d := p.decide(live)
+	if len(d.drifted) > 0 {
+		result.Drifted = []string{d.Ref.String() + " " + drift.Describe(d.drifted)}
+	}
+	// A ledger that is only in an older form waits for the next write.
+	_, isOnObject := ledger.On(live)[p.Holder.ID]
+	if d.Action != objects.Keep && (d.Action != objects.Remark || !isOnObject) {
+		result.Faults = []string{d.String()}
+	}
 	return result, nil
 }
 
 // Forecast has the server try the write. It returns no effect while the object does not exist.
-func (p Patch) Forecast(ctx context.Context, cluster *kube.Cluster) (effects []objects.Effect, warnings []string, err error) {
+func (p Patch) Forecast(ctx context.Context, cluster *kube.Cluster) (effects []objects.Effect, notes []string, err error) {
 	_, live, err := p.read(ctx, cluster)
 	if live == nil {
+		return nil, nil, err
+	}
+	p, err = p.learn(ctx, cluster, live)
+	if err != nil {
 		return nil, nil, err
 	}
 	d := p.decide(live)
 	effect := objects.Edit(live, cmp.Or(d.next, live))
 	effect.Fault = d.refusal()
 	if effect.Fault == nil && d.Action == objects.Update {
-		effect.Learn(dryrun.Ask(ctx, func(ctx context.Context) (*kube.Object, error) { return sendPatch(ctx, cluster, live, d.next, true) }))
+		effect.Learn(dryrun.Ask(ctx, func(ctx context.Context) (tried *kube.Object, err error) {
+			d, tried, err = p.sendOrRetreat(ctx, cluster, live, d, true)
+			return tried, err
+		}))
 	}
-	return []objects.Effect{effect}, d.warnings, nil
-}
-
-func sendPatch(ctx context.Context, cluster *kube.Cluster, live, next *kube.Object, dryRun bool) (*kube.Object, error) {
-	patch, err := drift.MergePatch(live, next)
-	if patch == nil {
-		return live, err
-	}
-	return cluster.AmendAs(ctx, live, patch, kube.WriteOptions{Manager: hold.PatchFieldManager, Strict: true, DryRun: dryRun})
-}
-
-// Apply waits for the object, unless nothing is wanted of it, and writes the fields.
-func (p Patch) Apply(ctx context.Context, cluster *kube.Cluster) (Result, error) {
-	result := Result{Ledger: p.Ledger}
-	err := kube.Poll(ctx, p.Timeout, func(ctx context.Context) (pending string, _ error) {
-		err := kube.WhileContended(func() (err error) {
-			var live *kube.Object
-			result.Ref, live, err = p.read(ctx, cluster)
-			if live != nil {
-				return p.write(ctx, cluster, live, &result)
-			}
-			return cmp.Or[error](err, errMissing)
-		})
-		missing := errors.Is(err, errMissing) || apierrors.IsNotFound(err)
-		switch {
-		case missing && len(p.settings()) > 0:
-			return result.Ref.String() + " does not exist, and a patch never creates it; check the name, or raise timeout", nil
-		case missing || err == nil:
-			return "", nil
-		}
-		return "", kube.Final(err)
-	})
-	return result, err
-}
-
-var errMissing = errors.New("the object does not exist")
-
-func (p Patch) write(ctx context.Context, cluster *kube.Cluster, live *kube.Object, result *Result) error {
-	// After a conflict, the ledger may be that of a write that has succeeded.
-	p.Ledger = result.Ledger
-	d := p.decide(live)
-	objects.ChangeSet{d.Change}.Log(ctx)
-	if err := d.refusal(); err != nil {
-		return err
-	}
-	written, err := sendPatch(ctx, cluster, live, d.next, false)
-	verdict := dryrun.Judge(err)
-	mayHaveArrived := verdict == dryrun.Accepted || verdict == dryrun.Unchecked
-	result.Sent = result.Sent || mayHaveArrived
-	switch {
-	case err == nil:
-		result.Ledger, result.Warnings = d.ledger, append(result.Warnings, d.warnings...)
-		err = p.noteStored(ctx, cluster, written, d, result)
-	case mayHaveArrived && len(p.Ledger.Entries) == 0:
-		result.Ledger = d.ledger
-	}
-	if err != nil {
-		return kube.SecretsIn([]*kube.Object{live, d.next}).HideIn(fmt.Errorf("patching %s: %w", d.Ref, err))
-	}
-	return nil
-}
-
-// noteStored corrects the ledger for values that the server keeps in another form.
-func (p Patch) noteStored(ctx context.Context, cluster *kube.Cluster, written *kube.Object, d decision, result *Result) error {
-	corrected := false
-	for i, e := range result.Ledger.Entries {
-		if slices.Contains(d.changed, e.Path.String()) && !e.IsIntact(written) {
-			result.Ledger.Entries[i].Stored = ledger.DigestOf(e.Path.ValueIn(written), written)
-			corrected = true
-		}
-	}
-	if !corrected {
-		return nil
-	}
-	note := map[string]string{hold.LedgerPrefix + p.Holder.ID: result.Ledger.Annotation(written)}
-	_, err := cluster.AmendAs(ctx, written, kube.AnnotationPatch(nil, note), kube.WriteOptions{Manager: hold.PatchFieldManager})
-	return err
+	return []objects.Effect{effect}, slices.Concat(d.notes, d.warnings), nil
 }

@@ -41,7 +41,7 @@ func (r *Resource[M, R]) refresh(i *Instance[M, R]) (outcome refreshOutcome) {
 	if i.outline.Detached {
 		outcome = i.judgeRefresh(observe(i.Ctx, nil))
 	} else {
-		outcome = i.Site.refresh(i.outline.RefreshTime, observe)
+		outcome = i.refresh(i.outline.RefreshTime, observe)
 	}
 	switch {
 	case outcome != stateIsObserved:

@@ -25,12 +25,13 @@ func (kind) Goal(c *lifecycle.Change[model, record]) lifecycle.Goal { return goa
 func (g goal) patch() fieldpatch.Patch { return patchOf(g.Instance) }
 
 func (g goal) Wants() []claims.Want {
-	if g.Model.YAML.IsUnknown() {
+	if g.Model.YAML.IsUnknown() || g.Model.MergeLists.IsUnknown() {
 		return nil
 	}
-	wants := []claims.Want{}
-	for _, field := range g.patch().Fields() {
-		wants = append(wants, claims.Want{Name: claims.NameOf(field), Title: field.String()})
+	patch, wants := g.patch(), []claims.Want{}
+	mayShare := patch.SharedFields()
+	for _, field := range patch.Fields() {
+		wants = append(wants, claims.Want{Name: claims.NameOf(field), Title: field.String(), Shared: slices.Contains(mayShare, field)})
 	}
 	return wants
 }

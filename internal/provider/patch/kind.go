@@ -43,7 +43,7 @@ func (kind) Holdings(i *instance) []kube.Ref { return patchOf(i).Fields() }
 func patchOf(i *instance) fieldpatch.Patch {
 	m := i.Model
 	patch := fieldpatch.Patch{
-		Holder: i.Holder, Want: kube.NewObject(kube.Ref{}, nil), Ledger: i.Record.Ledger, Policy: m.Policy(),
+		Holder: i.Holder, Want: kube.NewObject(kube.Ref{}, nil), Ledger: i.Record.Ledger, Policy: m.Policy(), MergeLists: m.MergeLists.ValueBool(),
 		Drift: shared.DriftPolicy(i.Decoder, m.Drift), Peers: i.Run.Peers(), Timeout: shared.Seconds(m.Timeout),
 	}
 	if m.YAML.IsNull() || m.YAML.IsUnknown() {

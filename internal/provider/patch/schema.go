@@ -18,10 +18,11 @@ type model struct {
 
 // contentModel is what calls for work in the cluster when it changes.
 type contentModel struct {
-	YAML    types.String `tfsdk:"yaml"`
-	Cluster types.Object `tfsdk:"cluster"`
-	Drift   types.Object `tfsdk:"drift"`
-	WaitFor types.List   `tfsdk:"wait_for"`
+	YAML       types.String `tfsdk:"yaml"`
+	MergeLists types.Bool   `tfsdk:"merge_lists"`
+	Cluster    types.Object `tfsdk:"cluster"`
+	Drift      types.Object `tfsdk:"drift"`
+	WaitFor    types.List   `tfsdk:"wait_for"`
 }
 
 // record is a patch's private state.
@@ -35,15 +36,17 @@ type record struct {
 func (kind) Describe() lifecycle.Description {
 	return lifecycle.Description{
 		About: "Some fields of an object that somebody else owns. It waits for the object, and never creates or deletes it. " +
-			"Removing a field, or a destroy, restores what was there before, unless somebody has changed it since.",
+			"Removing a field, or a destroy, restores what the object's owner wants.",
 		AboutID: "The object's kind and name.",
 		Attributes: []shared.Attributes{{
 			"yaml": shared.RequiredString("One document with `apiVersion`, `kind`, the object's name, and the fields. Maps merge, and so do lists whose items have " +
-				"a `name` or another key. Any other list is replaced, and `null` removes a field. Wrap it in `sensitive()` if it holds a secret."),
-			"cluster":  shared.ClusterAttribute(shared.OwnCluster),
-			"drift":    shared.DriftAttribute("What to do about fields that were changed in the cluster."),
-			"wait_for": shared.WaitForAttribute(false),
-			"timeout":  shared.CountOr(300, "Seconds to wait for the object, and for `wait_for`."),
+				"keys in the cluster's schema, or a `name`. Any other list is replaced. `null` removes a field, and `\"$patch\" = \"delete\"` an item. " +
+				"Wrap it in `sensitive()` if it holds a secret."),
+			"merge_lists": shared.OptionalBool("Add to a list whose items have no keys, such as taints, in place of replacing it. Default: `false`."),
+			"cluster":     shared.ClusterAttribute(shared.OwnCluster),
+			"drift":       shared.DriftAttribute("What to do about fields that were changed in the cluster."),
+			"wait_for":    shared.WaitForAttribute(false),
+			"timeout":     shared.CountOr(300, "Seconds to wait for the object, and for `wait_for`."),
 		}},
 	}
 }

@@ -76,8 +76,8 @@ func (c *command) planDestroy(config *config) *plan {
 		// Terraform drops the warnings of this plan, unless it fails.
 		first := &planner{walk: c.newWalk(config, new(printer)), plan: &plan{config: config, state: refreshed}, beforeDestroy: true}
 		first.planAll()
-		if first.printer.failed {
-			c.report(fmt.Errorf("the plan before the destroy failed\n%s", first.printer.text.String()))
+		if first.failed {
+			c.report(fmt.Errorf("the plan before the destroy failed\n%s", first.text.String()))
 			return nil
 		}
 	}
@@ -120,7 +120,7 @@ func (p *planner) planAll() {
 		}
 	}
 	p.runAll(steps)
-	if !p.printer.failed {
+	if !p.failed {
 		outputs, complete := p.outputs()
 		p.plan.outputsChange = !complete || len(outputs)+len(p.plan.state.Outputs) > 0 && !reflect.DeepEqual(outputs, p.plan.state.Outputs)
 	}
