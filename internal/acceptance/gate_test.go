@@ -310,14 +310,16 @@ func TestDNSSetThatAnotherResourceNamesKeepsAnswering(t *testing.T) {
 			f.blocks(f.txt("a", `["one"]`), kept)
 			f.settles()
 			f.blocks(strings.Replace(f.txt("a", `["one"]`), "NS.", "other.NS.", 1), kept)
-			f.succeeds("plan -out=saved")
-			if c.elsewhere {
-				f.moveToFreshRunner()
-			}
-			for _, command := range []string{"apply saved", "apply"} {
-				f.succeeds(command)
+			for range 2 {
+				f.succeeds("plan -out=saved")
+				if c.elsewhere {
+					f.moveToFreshRunner()
+				}
+				f.succeeds("apply saved")
 				f.resolves("NS.example.test", "TXT", `300 "one"`)
 			}
+			f.succeeds("apply")
+			f.resolves("NS.example.test", "TXT", `300 "one"`)
 			f.quiet()
 			f.succeeds("destroy")
 			f.resolves("NS.example.test", "TXT", "")

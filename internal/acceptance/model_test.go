@@ -48,7 +48,7 @@ func (s *modelState) step() {
 	for range 1 + s.random.IntN(2) {
 		s.edit()
 	}
-	pick(s.random, []func(){s.apply, s.applySaved, s.applySaved, s.applyWithFault, s.applyWithFault, s.dropPlan})()
+	pick(s.random, []func(){s.apply, s.applySaved, s.applySaved, s.moveBySavedPlan, s.applyWithFault, s.applyWithFault, s.dropPlan})()
 }
 
 func (s *modelState) edit() {
@@ -86,15 +86,13 @@ func (s *modelState) applySaved() {
 		return
 	}
 	switch s.random.IntN(4) {
-	case 0, 1:
-		s.command(planned, "plan -target=capt_manifests.x")
-		s.command(planned, "plan -target=capt_manifests.y")
-		s.command(planned, "plan -target=capt_dns_records.x")
-	case 2:
+	case 0:
+		s.planEachAlone()
+	case 1:
 		s.edit()
 		s.dropPlan()
 	default:
-		// The guides name both limits: a destroy cannot be put off, and no deletion is put off twice.
+		// The guides name both limits: a destroy cannot be put off, and no object's deletion is put off twice.
 		if strings.Contains(plan.Output, " 0 to destroy") && !s.hasPutOff {
 			s.Log(s.name, "moves to a fresh runner")
 			s.moveToFreshRunner()
@@ -102,6 +100,24 @@ func (s *modelState) applySaved() {
 		}
 	}
 	s.command(planned, "apply saved")
+}
+
+func (s *modelState) moveBySavedPlan() {
+	for _, name := range []string{"one", "two"} {
+		s.wants.documents[name] = map[string]string{"x": "y", "y": "x", "": "x"}[s.wants.documents[name]]
+	}
+	s.configure()
+	if s.command(s.wants, "plan -out=saved").Code == 0 {
+		s.planEachAlone()
+		s.command(s.wants, "apply saved")
+	}
+}
+
+// planEachAlone makes plans that see a giver without its receiver.
+func (s *modelState) planEachAlone() {
+	for _, address := range []string{"capt_manifests.x", "capt_manifests.y", "capt_dns_records.x"} {
+		s.command(s.wants, "plan -target="+address)
+	}
 }
 
 func (s *modelState) applyWithFault() {
@@ -113,6 +129,8 @@ func (s *modelState) applyWithFault() {
 		fired, result = s.runWithFault("apply -parallelism=1", nth, fault)
 		s.noteWarnings(result.Output)
 	})
+	// A receiver that has failed leaves its object with the giver.
+	s.hasPutOff = s.hasPutOff || fired
 	if fired && fault == testenv.WithholdReply && s.leavesNoTrail {
 		s.converge()
 	}

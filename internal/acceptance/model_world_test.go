@@ -29,7 +29,7 @@ type modelState struct {
 	wants modelConfig
 	// leavesNoTrail means that the next apply makes a resource or a record. Only the same apply again finds those after a kill.
 	leavesNoTrail bool
-	// hasPutOff means that an apply on a fresh runner may have left deletions to the next.
+	// hasPutOff means that an apply may have left deletions to the next.
 	hasPutOff bool
 }
 

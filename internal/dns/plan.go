@@ -55,7 +55,8 @@ func (p Plan) fateOf(holding Holding, value string, inZone func(Want) bool) fate
 	switch {
 	case slices.ContainsFunc(p.Wants, needsIt):
 		return leftToAnother
-	case slices.ContainsFunc(p.EarlierWants, needsIt), !p.Known && !holding.PutOff:
+	case slices.ContainsFunc(p.EarlierWants, needsIt), !p.Known:
+		// Unlike an object, a value never shows that another resource has taken it, so only a known plan may delete it.
 		return putOff
 	}
 	return withdrawn

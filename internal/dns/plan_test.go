@@ -25,7 +25,7 @@ func TestFateOfADroppedValue(t *testing.T) {
 		"an empty CNAME":           {plan: Plan{Known: true, Wants: []Want{{Key: alias}}}, want: withdrawn},
 		"an earlier plan wants it": {plan: Plan{Known: true, EarlierWants: same}, want: putOff},
 		"planned elsewhere":        {want: putOff},
-		"planned elsewhere twice":  {putOff: true, want: withdrawn},
+		"planned elsewhere twice":  {putOff: true, want: putOff},
 	} {
 		got := c.plan.fateOf(Holding{Key: addresses, PutOff: c.putOff}, "192.0.2.1", func(Want) bool { return !c.otherZone })
 		if got != c.want {

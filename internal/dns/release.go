@@ -113,7 +113,7 @@ func (r *run) makeWayFor(ctx context.Context, holding Holding, successor Set) er
 func (r *run) notePutOff(holding Holding) {
 	if !r.Request.DryRun {
 		r.Status = Pending
-		r.Message = fmt.Sprintf("DNS record %s is deleted by the next apply: this plan may move it to another resource", holding)
+		r.Message = fmt.Sprintf("DNS record %s is deleted by the next apply in its plan's own folder: this plan may move it to another resource", holding)
 		r.Warnings = append(r.Warnings, r.Message)
 	}
 }
