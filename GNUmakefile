@@ -10,7 +10,7 @@ export CGO_ENABLED := 0
 export CHECKPOINT_DISABLE := 1
 export AWS_EC2_METADATA_DISABLED := true
 
-.PHONY: build install demo unit race test model e2e bench lint docs docs-check release-check
+.PHONY: build install demo unit race test model e2e trial bench lint docs docs-check release-check
 
 build:
 	go build -ldflags='-s -w' -o $(BINARY) .
@@ -44,6 +44,10 @@ model:
 # Against the real controllers in the folder that CAPT_CONTROLLERS names. It needs Linux.
 e2e:
 	go test -tags e2e -run '^TestE2E' -parallel 3 -count 1 -timeout 75m $(TESTARGS) ./internal/acceptance
+
+# On the AWS account of your credentials, at your cost.
+trial: install
+	examples/trial/run.sh $(REGION)
 
 bench:
 	@go run ./internal/tools/bench $(BENCHARGS)

@@ -1,4 +1,4 @@
-# A tag vX.Y.Z publishes a release. GPG_PRIVATE_KEY is the registry's signing key, in ASCII armour, without a passphrase.
+# A tag vX.Y.Z publishes a release. GPG_PRIVATE_KEY is the registry's signing key: RSA or DSA, in ASCII armour, without a passphrase.
 name: release
 
 on:
@@ -23,6 +23,7 @@ jobs:
           GPG_PRIVATE_KEY: ${{ secrets.GPG_PRIVATE_KEY }}
         run: |
           printenv GPG_PRIVATE_KEY | gpg --batch --import
+          .github/check-signing-key
           echo "GPG_FINGERPRINT=$(gpg --with-colons --list-secret-keys | awk -F: '$1 == "fpr" { print $10; exit }')" >> "$GITHUB_ENV"
       - uses: goreleaser/goreleaser-action@v6
         with:

@@ -46,6 +46,7 @@ spec:
               "karpenter_flux_drift", "create_spot_role", "flux", "karpenter_node_role_name", "karpenter_node_role", "drain_timeout",
               "endpoint_public_access", "endpoint_private_access", "public_access_cidrs", "private_access_cidrs", "control_plane_subnets",
               "service_cidr", "additional_security_group_ids", "security_groups", "security_group_rules",
+              "rollback_to_version", "allow_disruption", "zonal_shift", "ip_family", "restart_fargate_pods", "karpenter_instance_tags",
             ]
             settings = merge({ for key in local.known : key => null }, { kubernetes_version = var.kubernetes_version }, var.defaults, try(var.clusters[var.cluster_name], {}))
             unknown  = setsubtract(keys(local.settings), local.known)
@@ -103,6 +104,12 @@ spec:
             additional_security_group_ids = local.settings.additional_security_group_ids
             security_groups               = local.settings.security_groups
             security_group_rules          = local.settings.security_group_rules
+            rollback_to_version           = local.settings.rollback_to_version
+            allow_disruption              = local.settings.allow_disruption
+            zonal_shift                   = local.settings.zonal_shift
+            ip_family                     = local.settings.ip_family
+            restart_fargate_pods          = local.settings.restart_fargate_pods
+            karpenter_instance_tags       = local.settings.karpenter_instance_tags
           }
 
           # For a cluster that the upstream template built.

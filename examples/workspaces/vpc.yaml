@@ -31,7 +31,7 @@ spec:
 
           locals {
             known = [
-              "cidr", "availability_zones", "tags", "nat_gateway_per_zone", "endpoints", "prevent_replacement",
+              "cidr", "availability_zones", "tags", "nat_gateway_per_zone", "enable_ipv6", "endpoints", "prevent_replacement",
             ]
             settings = merge({ for key in local.known : key => null }, var.defaults, try(var.clusters[var.cluster_name], {}))
             unknown  = setsubtract(keys(local.settings), local.known)
@@ -45,6 +45,7 @@ spec:
             availability_zones   = local.settings.availability_zones
             tags                 = local.settings.tags
             nat_gateway_per_zone = local.settings.nat_gateway_per_zone
+            enable_ipv6          = local.settings.enable_ipv6
             endpoints            = local.settings.endpoints
             prevent_replacement  = local.settings.prevent_replacement
           }

@@ -92,14 +92,14 @@ func TestLitterBlocksADestroyUntilItIsCleanedUp(t *testing.T) {
 
 func TestCleanupLeavesWhatIsNotTheClusters(t *testing.T) {
 	f, site, litter := newLitterFixture(t, "delete_volumes = true")
-	controller := "elbv2.k8s.aws/cluster=" + f.ns
-	users, inUse := site.SecurityGroup("users", "kubernetes.io/cluster/"+f.ns+"=owned"), site.SecurityGroup("in-use", controller)
+	controller := awsfake.ControllersTags(f.ns)
+	users, inUse := site.SecurityGroup("users", "kubernetes.io/cluster/"+f.ns+"=owned"), site.SecurityGroup("in-use", controller...)
 	site.Allow(litter[0], users)
-	protected := site.Balancer("protected-"+f.ns, inUse, controller)
+	protected := site.Balancer("protected-"+f.ns, inUse, controller...)
 	site.Call("elbv2", "ModifyLoadBalancerAttributes", "", "LoadBalancerArn", protected,
 		"Attributes.member.1.Key", "deletion_protection.enabled", "Attributes.member.1.Value", "true")
 	others := append(site.Litter(f.ns+"-2"), users, inUse, protected, site.Interface("the user's", users),
-		site.SecurityGroup("shared", controller, "kubernetes.io/cluster/"+f.ns+"=shared"))
+		site.SecurityGroup("shared", append(controller, "kubernetes.io/cluster/"+f.ns+"=shared")...))
 	f.check(site.Err)
 	f.check(env.AWS.AddLogGroup(testenv.Region, f.ns))
 
@@ -114,6 +114,62 @@ func TestCleanupLeavesWhatIsNotTheClusters(t *testing.T) {
 	f.remain(site, litter)
 	f.remain(site, others, others...)
 	f.check(env.AWS.DeleteLogGroup(testenv.Region, f.ns))
+}
+
+func TestCleanupKeepsAndNamesWhatSomebodyWants(t *testing.T) {
+	f, site, litter := newLitterFixture(t, "delete_volumes = true")
+	tag, controller, owned := "elbv2.k8s.aws/cluster="+f.ns, awsfake.ControllersTags(f.ns), "kubernetes.io/cluster/"+f.ns+"=owned"
+	group := site.SecurityGroup("users")
+	blue, bluesTargets := site.Balancer("blue-"+f.ns, group, controller...), site.TargetGroup("blue-"+f.ns, controller...)
+	site.Serve(blue, bluesTargets, "10.0.0.77")
+	behindService := site.Call("elbv2", "CreateLoadBalancer", "LoadBalancerArn", "Name", "nlb-"+f.ns, "Type", "network", "Subnets.member.1", site.Subnets[0],
+		"Tags.member.1.Key", "kubernetes.io/service-name", "Tags.member.1.Value", "a/b", "Tags.member.2.Key", "kubernetes.io/cluster/"+f.ns, "Tags.member.2.Value", "owned")
+	site.Call("ec2", "CreateVpcEndpointServiceConfiguration", "", "NetworkLoadBalancerArn.1", behindService)
+	restored := site.Volume(owned, "velero.io/pv=data")
+	reasons := map[string]string{
+		site.Balancer("mine-"+f.ns, group, tag): "no controller made it",
+		site.TargetGroup("mine-"+f.ns, tag):     "no controller made it",
+		blue:                                    "it has healthy targets",
+		bluesTargets:                            "uses it",
+		behindService:                           "ResourceInUse",
+		restored:                                "Velero made it",
+		site.Snapshot(restored, owned, "velero.io/backup=weekly"): "Velero made it",
+		site.Volume(owned, "capt.terraform/keep="):                "it has the tag capt.terraform/keep",
+		site.Endpoint("GuardDutyManaged=true"):                    "GuardDuty made it",
+		site.SecurityGroup("GuardDuty", "GuardDutyManaged=true"):  "GuardDuty made it",
+	}
+	litter = append(litter, site.Snapshot(restored, owned), site.SecurityGroup("k8s-traffic-auto", "eks:eks-cluster-name="+f.ns))
+	f.check(site.Err)
+
+	output := f.succeeds(destroyCleanup, "12 deleted", "10 left behind")
+	f.remain(site, litter)
+	for thing, reason := range reasons {
+		f.remain(site, []string{thing}, thing)
+		_, rest, _ := strings.Cut(strings.Join(strings.Fields(output), " "), " "+thing)
+		f.has(rest[:min(len(rest), 180)], reason)
+	}
+}
+
+func TestOneFailureOfSTSDoesNotDisarmTheCleanup(t *testing.T) {
+	f := newFixtureWith(t, testenv.Terraform15)
+	f.check(env.StartMoto())
+	site := env.AWS.NewSite(testenv.Region)
+	f.provider = `aws = { role_arn = "arn:aws:iam::123456789012:role/new" }`
+	f.cleanup(site, `keep_tag = "precious"`)
+	var code atomic.Pointer[string]
+	f.failAWS(func(action string) string { return map[string]string{"AssumeRole": *code.Load()}[action] })
+	code.Store(new("IDPRejectedClaim"))
+	f.fails("apply", "IDPRejectedClaim")
+	code.Store(new("AccessDenied"))
+	f.succeeds("apply", "Every refresh checks again")
+	code.Store(new(""))
+	f.succeeds("apply")
+	groups := []string{site.SecurityGroup("k8s-a", awsfake.ControllersTags(f.ns)...), site.SecurityGroup("k8s-b", append(awsfake.ControllersTags(f.ns), "precious=yes")...)}
+	code.Store(new("AccessDenied"))
+	f.fails("destroy", "AWS rejects the provider's credentials")
+	code.Store(new(""))
+	f.succeeds("destroy", "1 deleted", "it has the tag precious")
+	f.remain(site, groups, groups[1])
 }
 
 func TestCleanupWaitsForTheClusterToGo(t *testing.T) {
@@ -140,9 +196,11 @@ func TestCleanupWaitsForTheClusterToGo(t *testing.T) {
 func TestCleanupNamesWhatItCannotDo(t *testing.T) {
 	f, site, litter := newLitterFixture(t, "timeout = 1")
 	f.failAWS(func(action string) string {
-		return map[string]string{"TerminateInstances": "IncorrectInstanceState"}[action]
+		return map[string]string{"TerminateInstances": "IncorrectInstanceState", "DeleteLaunchTemplate": "IncorrectState", "RemoveRoleFromInstanceProfile": "LimitExceeded"}[action]
 	})
 	f.fails(destroyCleanup, "timed out after 1s: instance i-", "cannot be deleted: IncorrectInstanceState")
+	// What is stuck holds up no later kind.
+	f.remain(site, []string{litter[2], litter[4], litter[5]})
 
 	f.cleanup(site)
 	f.succeeds("apply", "0 added, 1 changed")

@@ -4,7 +4,6 @@ package acceptance
 
 import (
 	"fmt"
-	"net"
 	"strings"
 	"testing"
 
@@ -18,8 +17,7 @@ func (f *fixture) startClusterAPI() {
 	certificates, pair := f.TempDir(), env.CA.Issue("webhook")
 	f.check(testenv.WriteFiles(certificates, map[string]string{"tls.crt": pair.Certificate, "tls.key": pair.Key}))
 	for _, name := range []string{"cluster-api", "cluster-api-addon-provider-helm"} {
-		_, port, _ := net.SplitHostPort(testenv.FreeAddress())
-		f.startController(name, "--health-addr", nil, "--diagnostics-address=0", "--webhook-port="+port, "--webhook-cert-dir="+certificates)
+		f.startController(name, "--health-addr", nil, "--diagnostics-address=0", "--webhook-port="+freePort(), "--webhook-cert-dir="+certificates)
 	}
 	f.setClusterToken(f.cluster.Token)
 	f.kubeApply(`{apiVersion: cluster.x-k8s.io/v1beta2, kind: Cluster, metadata: {name: NS, labels: {fluxcd.io/enabled: "true", cluster.x-k8s.io/cluster-name: NS}}, spec: {paused: false}}`)

@@ -16,8 +16,6 @@ import (
 	"github.com/capt-project/terraform-provider-capt/internal/testenv"
 )
 
-var controllers = []string{"source-controller", "helm-controller", "kustomize-controller", "provider-terraform", "capt", "cluster-api", "cluster-api-addon-provider-helm"}
-
 const isolated = "CAPT_E2E_ISOLATED"
 
 // Some controllers listen on all addresses, whatever their flags say. So the suite runs itself again in namespaces of
@@ -43,11 +41,6 @@ func init() {
 
 // installTools does all that needs the network.
 func installTools() error {
-	for _, name := range controllers {
-		if _, _, err := testenv.ControllerFiles(name); err != nil {
-			return err
-		}
-	}
 	outside, err := testenv.New()
 	if err != nil {
 		return err

@@ -41,7 +41,7 @@ func TestControlPlaneOfNodeGroups(t *testing.T) {
 		pod_identity_associations = { app = { namespace = "shop", service_account = "app", policy_arns = { read = local.read_only } } }`}
 	const groups = `node_groups = { small = { %s }, spot = { capacity_type = "SPOT", role = aws_iam_role.own, taints = [{ key = "spot", effect = "NO_SCHEDULE" }] } }`
 	f.controlPlane(registry, append(inputs, fmt.Sprintf(groups, ""), "deletion_protection = true")...)
-	f.settles("!Warning:", "!fargate_profile", "!aws_kms_key.this", "aws_nat_gateway.this[2]: Creation complete")
+	f.settles("!Warning:", "!aws_eks_fargate_profile", "!aws_kms_key.this", "aws_nat_gateway.this[2]: Creation complete")
 	f.has(strings.Join(env.AWS.Created(f.ns), " "), "node-groups/small", "node-groups/spot", "pod-identity-associations/")
 	f.fails("destroy", "deletion_protection is on", "!Destroying...")
 
@@ -64,25 +64,43 @@ func TestControlPlaneInAutoMode(t *testing.T) {
 	f.settles("!aws_eks_addon")
 	f.succeeds("apply -refresh-only")
 	f.has(f.succeeds("show"), "compute_config { enabled = true", `"general-purpose"`)
+	f.editEKS("auto_mode = null")
+	f.fails("plan", `add "auto_mode" to allow_disruption`)
+	f.editEKS("auto_mode = { node_pools = [] }", `allow_disruption = ["auto_mode"]`)
+	f.settles()
+	f.has(strings.Join(env.AWS.Created(f.ns), " "), "access-entries/arn:aws:iam::123456789012:role/NS-auto-")
 	f.write("vpc_override.tf", "module \"vpc\" {\nprevent_replacement = true\nendpoints = [\"sts\"]\ncidr = \"10.9.0.0/16\"\n}")
 	f.fails("plan", "this plan would replace the VPC", "prevent_replacement = false")
 }
 
 func TestModulesOfFormatZero(t *testing.T) {
+	testOldModules(t, "e37f094", formatZero, `addons = { aws-ebs-csi-driver = {} }`)
+}
+
+func TestModulesOfFormatOne(t *testing.T) {
+	testOldModules(t, "2f49ecb", formatOne, "node_groups = { small = {} }")
+}
+
+func testOldModules(t *testing.T, commit string, provider func() (string, error), input string) {
 	f, registry := newEKSFixture(t, testenv.Terraform15, testenv.OldestAWSProvider)
 	modules, archive := filepath.Join(f.project.Dir, "../modules"), filepath.Join(f.project.Dir, "../old.tar")
 	f.check(os.Rename(modules, modules+".new"))
-	f.check(exec.Command("git", "-C", env.Root, "archive", "--output="+archive, "e37f094", "modules").Run())
+	f.check(exec.Command("git", "-C", env.Root, "archive", "--output="+archive, commit, "modules").Run())
 	f.check(exec.Command("tar", "-xf", archive, "-C", filepath.Dir(modules)).Run())
-	f.useProvider(formatZero)
-	f.controlPlane(registry, "prevent_replacement = true", `addons = { aws-ebs-csi-driver = {} }`)
+	f.useProvider(provider)
+	f.controlPlane(registry, "prevent_replacement = true", input)
 	f.succeeds("apply")
 	uids := f.karpenterUIDs()
 
 	f.check(os.RemoveAll(modules))
 	f.check(os.Rename(modules+".new", modules))
 	f.useProvider(env.Provider)
-	f.settles("0 to destroy", "!must be replaced")
+	// The guards have no record yet, and go by what EKS has.
+	f.editEKS(`kubernetes_version = "1.34"`, "private_subnets = slice(module.vpc.private_subnets, 0, 2)")
+	f.fails("plan", "would be a rollback", "deletes Fargate profile coredns")
+	f.editEKS()
+	f.settles("0 to destroy", "!must be replaced", "!aws_launch_template.node_group[\"small\"] will be")
+	f.equal(fmt.Sprint(env.AWS.Updated(f.ns)), "[]")
 	f.equal(f.karpenterUIDs(), uids)
 	f.equal(f.get("nodepool/default ec2nodeclass/default", ".items[*].metadata.generation"), "1 1")
 }
@@ -108,6 +126,11 @@ func TestDrainHasADeadlineOnlyInADestroy(t *testing.T) {
 	// A destroy that is given up leaves no deadline behind.
 	f.settles()
 	f.equal(f.get("nodeclaim/NS-a", deadline), "")
+
+	f.config("resource \"capt_drain_deadline\" \"this\" {\nnode_pools = [\"NS-a\"]\nenabled = false\n}")
+	f.settles("0 destroyed")
+	f.succeeds("destroy")
+	f.equal(f.get("nodeclaim/NS-a", deadline), "")
 }
 
 func TestStrictAdoptionChangesNothingThatRuns(t *testing.T) {
@@ -129,20 +152,29 @@ func TestStrictAdoptionChangesNothingThatRuns(t *testing.T) {
 	f.equal(f.get("configmap/one", ".data.a"), "ours")
 }
 
+func inputsOf(t *testing.T, module string) (names []string) {
+	files, _ := filepath.Glob(filepath.Join(env.Root, "modules", module, "variables*.tf"))
+	for _, file := range files {
+		text, _ := os.ReadFile(file)
+		for _, variable := range regexp.MustCompile(`(?m)^variable "(\w+)"`).FindAllStringSubmatch(string(text), -1) {
+			names = append(names, variable[1])
+		}
+	}
+	if len(names) == 0 {
+		t.Fatalf("%s has no inputs", module)
+	}
+	return names
+}
+
 func TestWorkspaceExamplesPassEveryInput(t *testing.T) {
-	declared := regexp.MustCompile(`(?m)^variable "(\w+)"`)
 	for module, example := range map[string]string{"vpc": "vpc.yaml", "eks-control-plane": "control-plane.yaml"} {
 		text, err := os.ReadFile(filepath.Join(env.Root, "examples/workspaces", example))
-		files, _ := filepath.Glob(filepath.Join(env.Root, "modules", module, "variables*.tf"))
-		if err != nil || len(files) == 0 {
-			t.Fatal(module, err)
+		if err != nil {
+			t.Fatal(err)
 		}
-		for _, file := range files {
-			variables, _ := os.ReadFile(file)
-			for _, variable := range declared.FindAllSubmatch(variables, -1) {
-				if !regexp.MustCompile(`(?m)^ +` + string(variable[1]) + ` += `).Match(text) {
-					t.Errorf("%s does not pass %s", example, variable[1])
-				}
+		for _, input := range inputsOf(t, module) {
+			if !regexp.MustCompile(`(?m)^ +` + input + ` += `).Match(text) {
+				t.Errorf("%s does not pass %s", example, input)
 			}
 		}
 	}

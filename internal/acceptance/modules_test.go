@@ -104,7 +104,7 @@ func (f *fixture) fluxInput() string {
 
 func TestControlPlaneDayTwo(t *testing.T) {
 	f, registry := newEKSFixture(t, testenv.Terraform, testenv.AWSProvider)
-	inputs := []string{"prevent_replacement = true"}
+	inputs := []string{"prevent_replacement = true", "node_groups = { small = {} }"}
 	f.controlPlane(registry, inputs...)
 	f.settles("!Warning:")
 	created := env.AWS.Created(f.ns)
@@ -116,18 +116,30 @@ func TestControlPlaneDayTwo(t *testing.T) {
 	f.quiet()
 	f.write("caller.tf", "")
 
-	inputs = append(inputs, `kubernetes_version = "v1.36.0"`, "endpoint_public_access = false", `addons = { coredns = { version = "v1.2.3-eksbuild.4" } }`,
-		`access_entries = { team = { principal_arn = "arn:aws:iam::123456789012:role/team", policies = { AmazonEKSEditPolicy = ["team"] } } }`,
-		`fargate_profiles = { batch = { selectors = [{ namespace = "batch" }] } }`)
-	f.controlPlane(registry, inputs...)
-	f.settles("0 destroyed", `version = "1.35" -> "1.36"`, `"v1.35.0-eksbuild.1" -> "v1.36.0-eksbuild.1"`, `-> "v1.2.3-eksbuild.4"`)
-	f.has(f.helm("get values karpenter --namespace=karpenter"), `kubernetes-version: "1.36"`)
 	uids := f.karpenterUIDs()
-
-	f.controlPlane(registry, append(inputs, `karpenter_install = "flux"`, f.fluxInput())...)
+	inputs = append(inputs, `karpenter_install = "flux"`, f.fluxInput())
+	f.controlPlane(registry, inputs...)
 	f.settles("0 destroyed")
 	f.equal(f.karpenterUIDs(), uids)
-	f.equal(f.get("--namespace=flux-system helmrelease/karpenter", ".spec.releaseName} {.spec.storageNamespace} {.spec.values.settings.clusterName"), "karpenter karpenter NS")
+	const release = "--namespace=flux-system helmrelease/karpenter"
+	f.equal(f.get(release, ".spec.releaseName} {.spec.storageNamespace} {.spec.values.settings.clusterName"), "karpenter karpenter NS")
+
+	f.controlPlane(registry, append(inputs, `kubernetes_version = "v1.36.0"`, "endpoint_public_access = false", `addons = { coredns = { version = "v1.2.3-eksbuild.4" } }`,
+		`access_entries = { team = { principal_arn = "arn:aws:iam::123456789012:role/team", policies = { AmazonEKSEditPolicy = ["team"] } } }`,
+		`fargate_profiles = { batch = { selectors = [{ namespace = "batch" }] } }`, `karpenter_instance_tags = { team = "web" }`)...)
+	// The upgrade fails after the control plane and the add-ons, and the next apply goes on.
+	const fluxPods = ".spec.template.metadata.annotations.kubernetes-version"
+	env.AWS.Fail(f.project.Getenv("AWS_ACCESS_KEY_ID"), func(action string) string {
+		return map[string]string{"POST /clusters/" + f.ns + "/node-groups/small/update-version": "InvalidRequestException"}[action]
+	})
+	f.fails("apply", "refused by the emulator", `version = "1.35" -> "1.36"`, `"v1.35.0-eksbuild.1" -> "v1.36.0-eksbuild.1"`, `-> "v1.2.3-eksbuild.4"`)
+	f.equal(f.get("--namespace=flux-system deployment/helm-controller", fluxPods), "")
+	env.AWS.Fail(f.project.Getenv("AWS_ACCESS_KEY_ID"), nil)
+	f.settles("0 destroyed")
+	f.updatedInOrder("updates", "addons/kube-proxy", "node-groups/small", "addons/coredns")
+	f.equal(f.get(release, ".spec.values.podAnnotations.kubernetes-version"), "1.36")
+	f.equal(f.get("--namespace=flux-system deployment/helm-controller", fluxPods), "1.36")
+	f.equal(f.get("ec2nodeclass/default", ".spec.tags"), `{"karpenter.sh/discovery":"NS","team":"web"}`)
 }
 
 func TestControlPlaneDrainsBeforeKarpenterGoes(t *testing.T) {

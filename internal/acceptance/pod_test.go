@@ -82,7 +82,9 @@ func (p *pod) workspace(name, spec string) *workspace {
 	w.write("main.tf", w.ForProvider.Module)
 	w.succeeds("init -input=false " + strings.Join(w.ForProvider.InitArgs, " "))
 	w.check(w.project.ForgetHashes())
-	if strings.Contains(w.read(".terraform.lock.hcl"), "hashicorp/aws") {
+	// A module without providers has no lock file.
+	lock, _ := os.ReadFile(filepath.Join(w.project.Dir, ".terraform.lock.hcl"))
+	if strings.Contains(string(lock), "hashicorp/aws") {
 		w.attachToAWS()
 	}
 	if w.start("workspace select "+name).wait().Code != 0 {

@@ -10,6 +10,8 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/eks"
 	ekstypes "github.com/aws/aws-sdk-go-v2/service/eks/types"
 	"github.com/aws/aws-sdk-go-v2/service/sts"
+
+	capteks "github.com/capt-project/terraform-provider-capt/internal/eks"
 )
 
 // AWS is the Cloud of a configuration's account and region.
@@ -18,15 +20,22 @@ type AWS struct{ Config aws.Config }
 // InertError says why nothing may be deleted with these credentials. Trying again would not help.
 type InertError struct{ error }
 
+// Inert marks err as such a reason.
+func Inert(err error) error { return InertError{err} }
+
+// ErrRejected means that AWS does not accept the credentials. For a new key or role, that passes.
+var ErrRejected = errors.New("AWS rejects the provider's credentials")
+
 // Account returns the account of the credentials.
 func (a AWS) Account(ctx context.Context) (string, error) {
-	if _, err := a.Config.Credentials.Retrieve(ctx); err != nil && ctx.Err() == nil {
+	_, err := a.Config.Credentials.Retrieve(ctx)
+	if err != nil && ctx.Err() == nil && !capteks.CameFromSTS(err) {
 		return "", InertError{fmt.Errorf("the provider has no AWS credentials: %w", err)}
 	}
 	identity, err := sts.NewFromConfig(a.Config).GetCallerIdentity(ctx, &sts.GetCallerIdentityInput{})
 	switch {
-	case hasCode(err, "InvalidClientTokenId", "SignatureDoesNotMatch", "AccessDenied"):
-		return "", InertError{errors.New("AWS rejects the provider's credentials: " + brief(err))}
+	case capteks.IsRejection(err):
+		return "", fmt.Errorf("%w: %s", ErrRejected, brief(err))
 	case err != nil:
 		return "", err
 	}
@@ -56,7 +65,7 @@ func (a AWS) AccountOf(ctx context.Context, vpc string) (string, error) {
 func (a AWS) Presence(ctx context.Context, cluster string) (Presence, error) {
 	found, err := eks.NewFromConfig(a.Config).DescribeCluster(ctx, &eks.DescribeClusterInput{Name: &cluster})
 	switch {
-	case errors.As(err, new(*ekstypes.ResourceNotFoundException)):
+	case capteks.IsGone(err):
 		return Gone, nil
 	case err == nil && found.Cluster != nil && found.Cluster.Status == ekstypes.ClusterStatusDeleting:
 		return Deleting, nil
@@ -68,7 +77,7 @@ func (a AWS) Presence(ctx context.Context, cluster string) (Presence, error) {
 func (a AWS) List(ctx context.Context, scope Scope, kind Kind) ([]Thing, error) {
 	things, err := map[Kind]func(context.Context, Scope) ([]Thing, error){
 		Instance: a.instances, ClassicLoadBalancer: a.classicBalancers, LoadBalancer: a.balancers, TargetGroup: a.targetGroups,
-		Interface: a.interfaces, SecurityGroup: a.securityGroups, Volume: a.volumes, Snapshot: a.snapshots,
+		Endpoint: a.endpoints, Interface: a.interfaces, SecurityGroup: a.securityGroups, Volume: a.volumes, Snapshot: a.snapshots,
 		LaunchTemplate: a.launchTemplates, InstanceProfile: a.instanceProfiles, LogGroup: a.logGroups,
 	}[kind](ctx, scope)
 	for i := range things {

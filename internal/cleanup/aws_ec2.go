@@ -1,6 +1,7 @@
 package cleanup
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
@@ -11,6 +12,13 @@ import (
 
 // pageSize is the most that all of these listings allow.
 var pageSize = aws.Int32(200)
+
+// withAutoModes has a listing show what Auto Mode manages, which may use our litter.
+var withAutoModes = aws.Bool(true)
+
+func isManaged(operator *types.OperatorResponse) bool {
+	return operator != nil && aws.ToBool(operator.Managed)
+}
 
 func (a AWS) ec2() *ec2.Client { return ec2.NewFromConfig(a.Config) }
 
@@ -37,7 +45,9 @@ func groupIDs(groups []types.GroupIdentifier) (ids []string) {
 func (a AWS) instances(ctx context.Context, _ Scope) (things []Thing, err error) {
 	notTerminated := where("instance-state-name", "pending", "running", "shutting-down", "stopping", "stopped")
 	err = everyPage(func(token *string) (*string, error) {
-		page, err := a.ec2().DescribeInstances(ctx, &ec2.DescribeInstancesInput{Filters: notTerminated, MaxResults: pageSize, NextToken: token})
+		page, err := a.ec2().DescribeInstances(ctx, &ec2.DescribeInstancesInput{
+			Filters: notTerminated, MaxResults: pageSize, NextToken: token, IncludeManagedResources: withAutoModes,
+		})
 		if err != nil {
 			return nil, err
 		}
@@ -54,30 +64,58 @@ func (a AWS) instances(ctx context.Context, _ Scope) (things []Thing, err error)
 func fromInstance(instance types.Instance) Thing {
 	t := Thing{ID: aws.ToString(instance.InstanceId), VPC: aws.ToString(instance.VpcId), Tags: ec2Tags(instance.Tags), Uses: groupIDs(instance.SecurityGroups)}
 	t.Going = instance.State != nil && instance.State.Name == types.InstanceStateNameShuttingDown
+	t.Managed = isManaged(instance.Operator)
+	t.Addresses = []string{t.ID}
 	if profile := instance.IamInstanceProfile; profile != nil {
 		t.Uses = append(t.Uses, aws.ToString(profile.Arn))
 	}
+	attach := func(id *string, goesAlong *bool) {
+		t.Uses = append(t.Uses, aws.ToString(id))
+		if aws.ToBool(goesAlong) {
+			t.TakesAlong = append(t.TakesAlong, aws.ToString(id))
+		}
+	}
 	for _, attached := range instance.NetworkInterfaces {
-		t.Uses = append(t.Uses, aws.ToString(attached.NetworkInterfaceId))
+		attach(attached.NetworkInterfaceId, cmp.Or(attached.Attachment, &types.InstanceNetworkInterfaceAttachment{}).DeleteOnTermination)
+		for _, address := range attached.PrivateIpAddresses {
+			t.Addresses = append(t.Addresses, aws.ToString(address.PrivateIpAddress))
+		}
 	}
 	for _, device := range instance.BlockDeviceMappings {
 		if device.Ebs != nil {
-			t.Uses = append(t.Uses, aws.ToString(device.Ebs.VolumeId))
+			attach(device.Ebs.VolumeId, device.Ebs.DeleteOnTermination)
 		}
 	}
 	return t
 }
 
+func (a AWS) endpoints(ctx context.Context, scope Scope) (things []Thing, err error) {
+	err = everyPage(func(token *string) (*string, error) {
+		page, err := a.ec2().DescribeVpcEndpoints(ctx, &ec2.DescribeVpcEndpointsInput{Filters: where("vpc-id", scope.VPC), MaxResults: pageSize, NextToken: token})
+		if err != nil {
+			return nil, err
+		}
+		for _, item := range page.VpcEndpoints {
+			things = append(things, Thing{ID: aws.ToString(item.VpcEndpointId), Name: aws.ToString(item.ServiceName), VPC: aws.ToString(item.VpcId), Tags: ec2Tags(item.Tags)})
+		}
+		return page.NextToken, nil
+	})
+	return things, err
+}
+
 func (a AWS) interfaces(ctx context.Context, scope Scope) (things []Thing, err error) {
 	err = everyPage(func(token *string) (*string, error) {
-		page, err := a.ec2().DescribeNetworkInterfaces(ctx, &ec2.DescribeNetworkInterfacesInput{Filters: where("vpc-id", scope.VPC), MaxResults: pageSize, NextToken: token})
+		page, err := a.ec2().DescribeNetworkInterfaces(ctx, &ec2.DescribeNetworkInterfacesInput{
+			Filters: where("vpc-id", scope.VPC), MaxResults: pageSize, NextToken: token, IncludeManagedResources: withAutoModes,
+		})
 		if err != nil {
 			return nil, err
 		}
 		for _, item := range page.NetworkInterfaces {
 			things = append(things, Thing{
 				ID: aws.ToString(item.NetworkInterfaceId), VPC: aws.ToString(item.VpcId), Description: aws.ToString(item.Description), Tags: ec2Tags(item.TagSet),
-				Uses: groupIDs(item.Groups), Attached: item.Status != types.NetworkInterfaceStatusAvailable, Managed: aws.ToBool(item.RequesterManaged),
+				Uses: groupIDs(item.Groups), Attached: item.Status != types.NetworkInterfaceStatusAvailable,
+				Managed: aws.ToBool(item.RequesterManaged) || isManaged(item.Operator),
 			})
 		}
 		return page.NextToken, nil
@@ -100,56 +138,79 @@ func (a AWS) groupsOf(ctx context.Context, vpc string) (groups []types.SecurityG
 func (a AWS) securityGroups(ctx context.Context, scope Scope) (things []Thing, err error) {
 	groups, err := a.groupsOf(ctx, scope.VPC)
 	for _, group := range groups {
-		things = append(things, Thing{ID: aws.ToString(group.GroupId), Name: aws.ToString(group.GroupName), VPC: aws.ToString(group.VpcId), Tags: ec2Tags(group.Tags)})
+		t := Thing{ID: aws.ToString(group.GroupId), Name: aws.ToString(group.GroupName), VPC: aws.ToString(group.VpcId), Tags: ec2Tags(group.Tags)}
+		for _, permission := range slices.Concat(group.IpPermissions, group.IpPermissionsEgress) {
+			for _, pair := range permission.UserIdGroupPairs {
+				t.Peers = append(t.Peers, aws.ToString(pair.GroupId))
+			}
+		}
+		things = append(things, t)
 	}
 	return things, err
 }
 
-func storageFilter(scope Scope) []types.Filter {
-	return where("tag-key", clusterTagPrefix+scope.Cluster, csiTag)
-}
-
-func (a AWS) volumes(ctx context.Context, scope Scope) (things []Thing, err error) {
-	err = everyPage(func(token *string) (*string, error) {
-		page, err := a.ec2().DescribeVolumes(ctx, &ec2.DescribeVolumesInput{Filters: storageFilter(scope), MaxResults: pageSize, NextToken: token})
+// storage lists the volumes or snapshots that have one of the tags that matter.
+func storage(scope Scope, page func(filter []types.Filter, token *string) (_ []Thing, next *string, _ error)) (things []Thing, err error) {
+	seen := map[string]bool{}
+	for _, tag := range []string{clusterTagPrefix + scope.Cluster, csiTag, scope.KeepTag} {
+		err := everyPage(func(token *string) (*string, error) {
+			found, next, err := page(where("tag-key", tag), token)
+			for _, t := range found {
+				if !seen[t.ID] {
+					things = append(things, t)
+				}
+				seen[t.ID] = true
+			}
+			return next, err
+		})
 		if err != nil {
 			return nil, err
+		}
+	}
+	return things, nil
+}
+
+func (a AWS) volumes(ctx context.Context, scope Scope) ([]Thing, error) {
+	return storage(scope, func(filter []types.Filter, token *string) (things []Thing, next *string, err error) {
+		page, err := a.ec2().DescribeVolumes(ctx, &ec2.DescribeVolumesInput{Filters: filter, MaxResults: pageSize, NextToken: token, IncludeManagedResources: withAutoModes})
+		if err != nil {
+			return nil, nil, err
 		}
 		for _, volume := range page.Volumes {
-			if volume.State != types.VolumeStateDeleting && volume.State != types.VolumeStateDeleted {
-				things = append(things, Thing{ID: aws.ToString(volume.VolumeId), Tags: ec2Tags(volume.Tags), Attached: volume.State == types.VolumeStateInUse})
+			if volume.State == types.VolumeStateDeleting || volume.State == types.VolumeStateDeleted {
+				continue
 			}
+			things = append(things, Thing{
+				ID: aws.ToString(volume.VolumeId), Tags: ec2Tags(volume.Tags), Attached: volume.State == types.VolumeStateInUse, Managed: isManaged(volume.Operator),
+			})
 		}
-		return page.NextToken, nil
+		return things, page.NextToken, nil
 	})
-	return things, err
 }
 
-func (a AWS) snapshots(ctx context.Context, scope Scope) (things []Thing, err error) {
-	err = everyPage(func(token *string) (*string, error) {
-		page, err := a.ec2().DescribeSnapshots(ctx, &ec2.DescribeSnapshotsInput{OwnerIds: []string{"self"}, Filters: storageFilter(scope), MaxResults: pageSize, NextToken: token})
+func (a AWS) snapshots(ctx context.Context, scope Scope) ([]Thing, error) {
+	return storage(scope, func(filter []types.Filter, token *string) (things []Thing, next *string, err error) {
+		page, err := a.ec2().DescribeSnapshots(ctx, &ec2.DescribeSnapshotsInput{OwnerIds: []string{"self"}, Filters: filter, MaxResults: pageSize, NextToken: token})
 		if err != nil {
-			return nil, err
+			return nil, nil, err
 		}
 		for _, snapshot := range page.Snapshots {
-			// A backup copies its volume's tags, and belongs to the plan that made it.
-			if tags := ec2Tags(snapshot.Tags); tags["aws:backup:source-resource"] == "" && tags["aws:dlm:lifecycle-policy-id"] == "" {
-				things = append(things, Thing{ID: aws.ToString(snapshot.SnapshotId), Tags: tags})
-			}
+			things = append(things, Thing{ID: aws.ToString(snapshot.SnapshotId), Tags: ec2Tags(snapshot.Tags)})
 		}
-		return page.NextToken, nil
+		return things, page.NextToken, nil
 	})
-	return things, err
 }
 
 func (a AWS) launchTemplates(ctx context.Context, _ Scope) (things []Thing, err error) {
 	err = everyPage(func(token *string) (*string, error) {
-		page, err := a.ec2().DescribeLaunchTemplates(ctx, &ec2.DescribeLaunchTemplatesInput{MaxResults: pageSize, NextToken: token})
+		page, err := a.ec2().DescribeLaunchTemplates(ctx, &ec2.DescribeLaunchTemplatesInput{
+			MaxResults: pageSize, NextToken: token, IncludeManagedResources: withAutoModes,
+		})
 		if err != nil {
 			return nil, err
 		}
 		for _, template := range page.LaunchTemplates {
-			things = append(things, Thing{ID: aws.ToString(template.LaunchTemplateId), Name: aws.ToString(template.LaunchTemplateName), Tags: ec2Tags(template.Tags)})
+			things = append(things, Thing{ID: aws.ToString(template.LaunchTemplateId), Name: aws.ToString(template.LaunchTemplateName), Tags: ec2Tags(template.Tags), Managed: isManaged(template.Operator)})
 		}
 		return page.NextToken, nil
 	})

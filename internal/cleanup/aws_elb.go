@@ -95,15 +95,44 @@ func (a AWS) balancers(ctx context.Context, scope Scope) (things []Thing, err er
 		}
 		return page.NextMarker, nil
 	})
-	if err == nil {
-		err = a.addELBTags(ctx, things)
+	if err != nil {
+		return nil, err
 	}
-	for i := 0; i < len(things) && err == nil; i++ {
-		if scope.isLitter(things[i]) {
-			things[i].Protected, err = a.isProtected(ctx, things[i].ID)
+	if err := a.addELBTags(ctx, things); err != nil {
+		return nil, err
+	}
+	for i, t := range things {
+		if !scope.isLitter(t) {
+			continue
+		}
+		things[i].Protected, err = a.isProtected(ctx, t.ID)
+		if err != nil {
+			return nil, err
+		}
+		things[i].Healthy, err = a.healthyTargets(ctx, t.ID, groups)
+		if err != nil {
+			return nil, err
 		}
 	}
-	return things, err
+	return things, nil
+}
+
+func (a AWS) healthyTargets(ctx context.Context, balancer string, groups []types.TargetGroup) (targets []string, err error) {
+	for _, group := range groups {
+		if !slices.Contains(group.LoadBalancerArns, balancer) {
+			continue
+		}
+		found, err := a.elb().DescribeTargetHealth(ctx, &elb.DescribeTargetHealthInput{TargetGroupArn: group.TargetGroupArn})
+		if err != nil {
+			return nil, err
+		}
+		for _, item := range found.TargetHealthDescriptions {
+			if item.TargetHealth != nil && item.TargetHealth.State == types.TargetHealthStateEnumHealthy {
+				targets = append(targets, aws.ToString(item.Target.Id))
+			}
+		}
+	}
+	return targets, nil
 }
 
 func fromBalancer(item types.LoadBalancer, groups []types.TargetGroup) Thing {

@@ -2,6 +2,7 @@ package cleanup
 
 import (
 	"context"
+	"strings"
 	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
@@ -39,7 +40,17 @@ func (a AWS) logGroups(ctx context.Context, scope Scope) ([]Thing, error) {
 	if group == nil || group.RetentionInDays != nil || group.KmsKeyId != nil {
 		return nil, err
 	}
-	return []Thing{{ID: aws.ToString(group.LogGroupName), Created: time.UnixMilli(aws.ToInt64(group.CreationTime))}}, nil
+	t := Thing{Kind: LogGroup, ID: aws.ToString(group.LogGroupName), Created: time.UnixMilli(aws.ToInt64(group.CreationTime))}
+	if !scope.isLitter(t) {
+		return nil, nil
+	}
+	arn := strings.TrimSuffix(aws.ToString(group.Arn), ":*")
+	found, err := logs.NewFromConfig(a.Config).ListTagsForResource(ctx, &logs.ListTagsForResourceInput{ResourceArn: &arn})
+	if err != nil {
+		return nil, err
+	}
+	t.Tags = found.Tags
+	return []Thing{t}, nil
 }
 
 func (a AWS) deleteLogGroup(ctx context.Context, name string) error {

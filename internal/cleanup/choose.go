@@ -11,6 +11,8 @@ import (
 type Scope struct {
 	Cluster, Region, VPC string
 	DeleteVolumes        bool
+	// KeepTag is the key of the tag that protects a thing.
+	KeepTag string
 	// GoneAt is when EKS first said that the cluster is gone.
 	GoneAt time.Time
 	// LogGroupCreated is the age of the log group that the living cluster last had, or zero.
@@ -21,7 +23,7 @@ type Scope struct {
 type Verdict int
 
 const (
-	// Keep is for litter that stays, and is named.
+	// Keep is for what stays, and is named.
 	Keep Verdict = iota
 	// Delete is the only verdict that touches anything.
 	Delete
@@ -34,6 +36,8 @@ type Choice struct {
 	Thing
 	Verdict Verdict
 	Reason  string
+	// InUse means that something which uses it has yet to go.
+	InUse bool
 }
 
 // Listing is what is known of the account.
@@ -45,16 +49,21 @@ type Listing struct {
 	refused map[key]string
 	// deletedBalancers has the names of those that this sweep has deleted.
 	deletedBalancers map[string]bool
+	// endedAddresses are those of the instances that this sweep has ended, which a load balancer may still take for healthy.
+	endedAddresses []string
 }
 
-// Choose returns the verdicts in the order of deletion. What is not the cluster's litter has none, but for the
-// interfaces that its load balancers still hold. It does no I/O.
+// Choose returns the verdicts in the order of deletion. What is not the cluster's litter has none, unless it is
+// worth naming or goes with some litter. It does no I/O.
 func Choose(scope Scope, listing Listing) (choices []Choice) {
 	things := slices.SortedStableFunc(slices.Values(listing.Things), func(a, b Thing) int { return cmp.Compare(a.Kind, b.Kind) })
 	c := chooser{Scope: scope, Listing: listing, users: map[string][]Thing{}, goes: map[key]bool{}, balancers: map[string]Thing{}, groups: map[string]bool{}}
 	for _, t := range things {
 		for _, id := range t.Uses {
 			c.users[id] = append(c.users[id], t)
+		}
+		if scope.hasKeepTag(t) {
+			c.keptPeers = append(c.keptPeers, t.Peers...)
 		}
 		if t.Kind.balancesLoad() {
 			c.balancers[t.Name] = t
@@ -65,8 +74,14 @@ func Choose(scope Scope, listing Listing) (choices []Choice) {
 	}
 	// A thing's users are of earlier kinds, so their verdicts are there when it comes up.
 	for _, t := range things {
-		if choice, concernsUs := c.choose(t); concernsUs {
-			choices, c.goes[t.key()] = append(choices, choice), choice.Verdict != Keep
+		choice, concernsUs := c.choose(t)
+		if !concernsUs {
+			continue
+		}
+		choices = append(choices, choice)
+		c.goes[t.key()] = choice.Verdict != Keep
+		if choice.Verdict != Keep {
+			c.endedAddresses = slices.Concat(c.endedAddresses, t.Addresses)
 		}
 	}
 	return choices
@@ -80,11 +95,22 @@ type chooser struct {
 	balancers map[string]Thing
 	// groups has the ids of the security groups that are litter.
 	groups map[string]bool
+	// keptPeers are the groups that cannot go without an edit of one that has the keep tag.
+	keptPeers []string
+}
+
+func (s Scope) hasKeepTag(t Thing) bool {
+	_, has := t.Tags[s.KeepTag]
+	return has
 }
 
 func (c chooser) choose(t Thing) (_ Choice, concernsUs bool) {
 	if !c.isLitter(t) {
-		return Choice{Thing: t, Verdict: Await}, c.goesWithItsBalancer(t) || c.goesWithItsInstance(t)
+		if c.goesWithItsBalancer(t) || c.goesWithItsInstance(t) {
+			return Choice{Thing: t, Verdict: Await}, true
+		}
+		reason := c.reasonToName(t)
+		return Choice{Thing: t, Verdict: Keep, Reason: reason}, reason != ""
 	}
 	if reason := c.reasonToKeep(t); reason != "" {
 		return Choice{Thing: t, Verdict: Keep, Reason: reason}, true
@@ -92,26 +118,38 @@ func (c chooser) choose(t Thing) (_ Choice, concernsUs bool) {
 	if t.Going || t.Attached {
 		return Choice{Thing: t, Verdict: Await}, true
 	}
-	return Choice{Thing: t, Verdict: Delete}, true
+	return Choice{Thing: t, Verdict: Delete, InUse: len(c.users[t.ID]) > 0}, true
 }
 
 func (c chooser) reasonToKeep(t Thing) string {
 	users := c.users[t.ID]
 	staying := slices.IndexFunc(users, func(user Thing) bool { return !c.goes[user.key()] })
+	isStorage := t.Kind == Volume || t.Kind == Snapshot
+	isElsewhere := func(target string) bool { return !slices.Contains(c.endedAddresses, target) }
 	switch {
+	case c.hasKeepTag(t):
+		return "it has the tag " + c.KeepTag
+	case slices.Contains(c.keptPeers, t.ID):
+		return "a rule of a group with the tag " + c.KeepTag + " names it"
+	case isStorage && backedUpBy(t) != "":
+		return backedUpBy(t) + " made it"
+	case slices.ContainsFunc(t.Healthy, isElsewhere):
+		return "it has healthy targets, so it serves pods of another cluster"
 	case c.refused[t.key()] != "":
 		return c.refused[t.key()]
 	case t.Protected:
 		return "it has deletion protection"
-	case t.Managed:
+	case t.Managed && !t.Going:
 		return "an AWS service manages it"
-	case (t.Kind == Volume || t.Kind == Snapshot) && !c.DeleteVolumes:
+	case isStorage && !c.DeleteVolumes:
 		return "delete_volumes is not set"
 	case staying >= 0:
 		return users[staying].String() + " uses it"
+	case t.Kind == Instance && c.holdsKept(t):
+		return "a volume or an interface with the tag " + c.KeepTag + " would go with it"
 	case t.Attached && len(users) == 0:
 		return "it is attached"
-	case t.Kind == SecurityGroup && c.Unseen[Interface], t.Kind == InstanceProfile && c.Unseen[Instance]:
+	case t.Kind == SecurityGroup && c.Unseen[Interface], t.Kind == TargetGroup && c.Unseen[LoadBalancer], t.Kind == InstanceProfile && c.Unseen[Instance]:
 		return "what uses it could not be listed"
 	}
 	return ""
@@ -132,4 +170,8 @@ func (c chooser) goesWithItsBalancer(t Thing) bool {
 
 func (c chooser) goesWithItsInstance(t Thing) bool {
 	return t.Kind == Interface && slices.ContainsFunc(c.users[t.ID], func(user Thing) bool { return user.Kind == Instance && c.goes[user.key()] })
+}
+
+func (c chooser) holdsKept(instance Thing) bool {
+	return slices.ContainsFunc(c.Things, func(t Thing) bool { return c.hasKeepTag(t) && slices.Contains(instance.TakesAlong, t.ID) })
 }

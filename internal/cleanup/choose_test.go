@@ -14,23 +14,29 @@ type tags = map[string]string
 var goneAt = time.Unix(1000, 0)
 
 func scopeOf(cluster string) Scope {
-	return Scope{Cluster: cluster, Region: "eu-west-1", VPC: "vpc-1", DeleteVolumes: true, GoneAt: goneAt}
+	return Scope{Cluster: cluster, Region: "eu-west-1", VPC: "vpc-1", DeleteVolumes: true, KeepTag: "keep", GoneAt: goneAt}
 }
 
 // litterOf returns one of each thing that a cluster's controllers make.
 func litterOf(cluster, region string) []Thing {
 	own := func(key, value string) tags { return tags{"kubernetes.io/cluster/" + cluster: "owned", key: value} }
+	stack := func(key, prefix string) tags {
+		return tags{key: cluster, prefix + "/stack": "a/b", prefix + "/resource": "c"}
+	}
 	return []Thing{
 		{Kind: Instance, Tags: own("karpenter.sh/nodepool", "default")},
 		{Kind: ClassicLoadBalancer, Tags: own("kubernetes.io/service-name", "a/b")},
-		{Kind: LoadBalancer, Tags: tags{"elbv2.k8s.aws/cluster": cluster}},
-		{Kind: LoadBalancer, Tags: tags{"ingress.k8s.aws/cluster": cluster}},
+		{Kind: LoadBalancer, Tags: stack("elbv2.k8s.aws/cluster", "service.k8s.aws")},
+		{Kind: LoadBalancer, Tags: stack("elbv2.k8s.aws/cluster", "gateway.k8s.aws.nlb")},
+		{Kind: SecurityGroup, Tags: stack("eks:eks-cluster-name", "ingress.eks.amazonaws.com")},
+		{Kind: SecurityGroup, Name: "k8s-traffic-a-1", Tags: tags{"eks:eks-cluster-name": cluster}},
+		{Kind: LoadBalancer, Tags: stack("ingress.k8s.aws/cluster", "ingress.k8s.aws")},
 		{Kind: TargetGroup, Tags: own("kubernetes.io/service-name", "a/b")},
 		{Kind: Interface, Description: "aws-K8S-i-1", Tags: tags{"cluster.k8s.amazonaws.com/name": cluster}},
 		{Kind: Interface, Tags: own("eks:eni:owner", "eks-vpc-resource-controller")},
 		{Kind: SecurityGroup, Name: "k8s-elb-a1", Tags: own("Name", "x")},
 		{Kind: SecurityGroup, Name: "eks-cluster-sg-" + cluster + "-1", Tags: own("aws:eks:cluster-name", cluster)},
-		{Kind: SecurityGroup, Tags: tags{"elbv2.k8s.aws/cluster": cluster}},
+		{Kind: SecurityGroup, Tags: tags{"elbv2.k8s.aws/cluster": cluster, "elbv2.k8s.aws/resource": "backend-sg"}},
 		{Kind: Volume, Tags: tags{"ebs.csi.aws.com/cluster-name": cluster}},
 		{Kind: Snapshot, Tags: own("ebs.csi.aws.com/cluster", "true")},
 		{Kind: LaunchTemplate, Tags: own("karpenter.k8s.aws/ec2nodeclass", "default")},
@@ -42,6 +48,8 @@ func litterOf(cluster, region string) []Thing {
 // usersThings have the tags that users copy from guides.
 func usersThings(kind Kind) []Thing {
 	things := []Thing{{Tags: tags{}}, {Tags: tags{"karpenter.sh/discovery": "demo"}}, {Tags: tags{"ebs.csi.aws.com/cluster": "true"}},
+		{Tags: tags{"elbv2.k8s.aws/cluster": "demo"}}, {Tags: tags{"eks:eks-cluster-name": "demo"}}, {Tags: tags{"elbv2.k8s.aws/cluster": "demo", "service.k8s.aws/stack": "a/b"}},
+		{Tags: tags{"kubernetes.io/cluster/demo": "owned", "velero.io/backup": "nightly"}},
 		{Name: "k8s-elb-mine", Description: "aws-K8S-mine", Tags: tags{"kubernetes.io/cluster/demo": "shared", "kubernetes.io/service-name": "a/b"}}}
 	if kind != Volume && kind != Snapshot {
 		things = append(things, Thing{Name: "demo_nodes", Tags: tags{"kubernetes.io/cluster/demo": "owned", "topology.kubernetes.io/region": "eu-west-1"}})
@@ -66,12 +74,12 @@ func randomThing(random *rand.Rand) (t Thing, mayGo bool) {
 		t = pick(random, usersThings(Kind(random.IntN(int(LogGroup)))))
 		t.VPC = "vpc-1"
 	case 2:
-		maps.Copy(t.Tags, pick(random, []tags{{"kubernetes.io/cluster/demo": "shared"}, {"kubernetes.io/cluster/other": "owned"}, {"eks:eks-cluster-name": "other"}}))
+		maps.Copy(t.Tags, pick(random, []tags{{"kubernetes.io/cluster/demo": "shared"}, {"kubernetes.io/cluster/other": "owned"}, {"eks:eks-cluster-name": "other"}, {"keep": ""}}))
 	case 3:
 		t.VPC = pick(random, []string{"vpc-2", ""})
 		mayGo = !t.Kind.hasVPC()
 	case 4:
-		t = pick(random, litterOf("demo", "us-east-1")[13:])
+		t = pick(random, litterOf("demo", "us-east-1")[16:])
 	case 5:
 		*pick(random, []*bool{&t.Attached, &t.Managed, &t.Protected}) = true
 	default:
@@ -131,9 +139,39 @@ func TestInterfacesOfADeletedBalancerAreAwaited(t *testing.T) {
 	things := []Thing{
 		{Kind: Interface, ID: "lingering", VPC: "vpc-1", Description: "ELB app/gone/1", Uses: []string{"sg"}, Managed: true},
 		{Kind: Interface, ID: "foreign", VPC: "vpc-1", Description: "ELB app/other/1", Managed: true},
-		{Kind: SecurityGroup, ID: "sg", VPC: "vpc-1", Tags: tags{"elbv2.k8s.aws/cluster": "demo"}},
+		{Kind: SecurityGroup, ID: "sg", VPC: "vpc-1", Name: "k8s-a", Tags: tags{"elbv2.k8s.aws/cluster": "demo"}},
 	}
 	if got := Choose(scopeOf("demo"), Listing{Things: things}); len(got) != 2 || got[0].Verdict != Await || got[1].Verdict != Delete {
 		t.Fatalf("%#v", got)
+	}
+}
+
+func TestWhatStaysForTheSakeOfAnother(t *testing.T) {
+	litter := func(index int, id string) Thing {
+		thing := litterOf("demo", "eu-west-1")[index]
+		thing.ID, thing.VPC = id, "vpc-1"
+		return thing
+	}
+	instance, balancer, group := litter(0, "instance"), litter(2, "balancer"), litter(4, "group")
+	instance.Addresses, instance.TakesAlong = []string{"10.0.0.1"}, []string{"disk"}
+	balancer.Healthy = []string{"10.0.0.1"}
+	keptDisk := Thing{Kind: Volume, ID: "disk", Tags: tags{"keep": ""}}
+	keptGroup := Thing{Kind: SecurityGroup, ID: "kept", Tags: tags{"keep": ""}, Peers: []string{"group"}}
+	for name, c := range map[string]struct {
+		things   []Thing
+		verdicts []Verdict
+	}{
+		"a target elsewhere":     {[]Thing{balancer}, []Verdict{Keep}},
+		"a target that goes":     {[]Thing{instance, balancer}, []Verdict{Delete, Delete}},
+		"a kept root volume":     {[]Thing{instance, balancer, keptDisk}, []Verdict{Keep, Keep}},
+		"a rule of a kept group": {[]Thing{group, keptGroup}, []Verdict{Keep}},
+	} {
+		var verdicts []Verdict
+		for _, choice := range Choose(scopeOf("demo"), Listing{Things: c.things}) {
+			verdicts = append(verdicts, choice.Verdict)
+		}
+		if !slices.Equal(verdicts, c.verdicts) {
+			t.Errorf("%s: %v", name, verdicts)
+		}
 	}
 }

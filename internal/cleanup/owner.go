@@ -13,16 +13,66 @@ const (
 	cniTag           = "cluster.k8s.amazonaws.com/name"
 	csiTag           = "ebs.csi.aws.com/cluster-name"
 	// eksTag can be set by AWS alone.
-	eksTag    = "aws:eks:cluster-name"
-	regionTag = "topology.kubernetes.io/region"
+	eksTag      = "aws:eks:cluster-name"
+	autoModeTag = "eks:eks-cluster-name"
+	regionTag   = "topology.kubernetes.io/region"
 )
 
 // namingTags have a cluster's name as their value.
-var namingTags = []string{controllerTag, oldControllerTag, cniTag, csiTag, eksTag, "eks:eks-cluster-name", "eks:cluster-name", "karpenter.k8s.aws/cluster"}
+var namingTags = []string{controllerTag, oldControllerTag, cniTag, csiTag, eksTag, autoModeTag, "eks:cluster-name", "karpenter.k8s.aws/cluster"}
 
 // isLitter tells whether a controller of the cluster made the thing, and nobody else has a share in it.
 func (s Scope) isLitter(t Thing) bool {
-	return (!t.Kind.hasVPC() || t.VPC != "" && t.VPC == s.VPC) && !s.isShared(t) && s.hasSignature(t)
+	return s.isWithin(t) && !s.isShared(t) && s.hasSignature(t)
+}
+
+func (s Scope) isWithin(t Thing) bool { return !t.Kind.hasVPC() || t.VPC != "" && t.VPC == s.VPC }
+
+// reasonToName says why something that is no litter is worth a word: it looks like litter, or will block the VPC.
+func (s Scope) reasonToName(t Thing) string {
+	switch {
+	case !s.isWithin(t):
+		return ""
+	case t.Tags["GuardDutyManaged"] == "true":
+		return "GuardDuty made it, and it blocks the deletion of the VPC until you delete it"
+	case s.hasControllersTag(t) && !s.isShared(t):
+		return "it has the cluster's tag, but no controller made it"
+	}
+	return ""
+}
+
+// hasControllersTag is for the load balancer controller and Auto Mode. Users set these tags too, so that those may register targets.
+func (s Scope) hasControllersTag(t Thing) bool {
+	isTheirKind := t.Kind.balancesLoad() || t.Kind == TargetGroup || t.Kind == SecurityGroup
+	return isTheirKind && slices.Contains([]string{t.Tags[controllerTag], t.Tags[oldControllerTag], t.Tags[autoModeTag]}, s.Cluster)
+}
+
+var stackTag = regexp.MustCompile(`^((service|ingress|gateway)\.(k8s\.aws|eks\.amazonaws\.com)[^/]*)/stack$`)
+
+// isOfAStack tells whether a thing has the pair of tags by which its controller finds it again.
+func isOfAStack(t Thing) bool {
+	for name := range t.Tags {
+		match := stackTag.FindStringSubmatch(name)
+		if match != nil && t.Tags[match[1]+"/resource"] != "" {
+			return true
+		}
+	}
+	return false
+}
+
+// backedUpBy names the tool whose snapshot, or restored volume, this is. Those copy the tags of their source.
+func backedUpBy(t Thing) string {
+	for name := range t.Tags {
+		switch {
+		case strings.HasPrefix(name, "velero.io/"):
+			return "Velero"
+		case strings.HasPrefix(name, "aws:backup:"):
+			return "AWS Backup"
+		case strings.HasPrefix(name, "aws:dlm:"):
+			return "Data Lifecycle Manager"
+		}
+	}
+	return ""
 }
 
 func (s Scope) isShared(t Thing) bool {
@@ -43,7 +93,7 @@ var profileHash = regexp.MustCompile(`^_[0-9a-f]+$`)
 func (s Scope) hasSignature(t Thing) bool {
 	owned := t.Tags[clusterTagPrefix+s.Cluster] == "owned"
 	names := func(tag string) bool { return t.Tags[tag] == s.Cluster }
-	byController := names(controllerTag) || names(oldControllerTag)
+	byController := s.hasControllersTag(t) && isOfAStack(t)
 	switch t.Kind {
 	case Instance, LaunchTemplate:
 		return owned && (t.Tags["karpenter.sh/nodepool"] != "" || t.Tags["karpenter.k8s.aws/ec2nodeclass"] != "")
@@ -52,8 +102,11 @@ func (s Scope) hasSignature(t Thing) bool {
 	case Interface:
 		return names(cniTag) && strings.HasPrefix(t.Description, "aws-K8S-") || owned && t.Tags["eks:eni:owner"] == "eks-vpc-resource-controller"
 	case SecurityGroup:
+		// The group that all of a controller's load balancers share is of no stack.
+		isBackEnd := t.Tags["elbv2.k8s.aws/resource"] == "backend-sg" || strings.HasPrefix(t.Name, "k8s-")
 		// EKS leaves its own group if an interface still had it.
-		return byController || owned && (strings.HasPrefix(t.Name, "k8s-elb-") || names(eksTag) && strings.HasPrefix(t.Name, "eks-cluster-sg-"))
+		isOfEKS := names(eksTag) && strings.HasPrefix(t.Name, "eks-cluster-sg-")
+		return byController || s.hasControllersTag(t) && isBackEnd || owned && (isOfEKS || strings.HasPrefix(t.Name, "k8s-elb-"))
 	case Volume, Snapshot:
 		return owned || names(csiTag)
 	case InstanceProfile:

@@ -65,12 +65,12 @@ func Sweep(ctx context.Context, cloud Cloud, job Job) (Outcome, error) {
 	s.Listing = Listing{Unseen: map[Kind]bool{}, refused: map[key]string{}, deletedBalancers: map[string]bool{}}
 	started := time.Now()
 	for pause := 250 * time.Millisecond; ; {
-		settled := len(s.deleted) + len(s.refused)
+		settledBefore := s.settled()
 		blockers, err := s.round(ctx)
 		if err != nil || len(blockers) == 0 {
 			return s.Outcome, err
 		}
-		if len(s.deleted)+len(s.refused) > settled {
+		if s.settled() > settledBefore {
 			continue
 		}
 		if job.Timeout > 0 && time.Since(started) >= job.Timeout {
@@ -88,8 +88,9 @@ func Sweep(ctx context.Context, cloud Cloud, job Job) (Outcome, error) {
 // round returns what keeps the sweep from being complete.
 func (s *sweep) round(ctx context.Context) (blockers []string, err error) {
 	presence, err := s.cloud.Presence(ctx, s.Cluster)
+	isDenied := s.noteDenial(err)
 	switch {
-	case s.noteDenial(err):
+	case isDenied:
 		return nil, nil
 	case err != nil:
 		return outlast(err)
@@ -103,23 +104,37 @@ func (s *sweep) round(ctx context.Context) (blockers []string, err error) {
 	if err := s.list(ctx); err != nil {
 		return outlast(err)
 	}
+	choices := Choose(s.Scope, s.Listing)
 	s.Kept = nil
 	var due []Choice
-	for _, choice := range Choose(s.Scope, s.Listing) {
+	for _, choice := range choices {
 		switch {
 		case choice.Verdict == Keep:
 			s.Kept = append(s.Kept, choice.String()+": "+choice.Reason)
-		case s.DryRun && s.isLitter(choice.Thing):
-			s.Deleted = append(s.Deleted, choice.String())
-		case !s.DryRun && (len(due) == 0 || due[0].Kind == choice.Kind):
+		case !s.DryRun:
 			due = append(due, choice)
+		case s.isLitter(choice.Thing):
+			s.Deleted = append(s.Deleted, choice.String())
 		}
 	}
-	for _, choice := range due {
+	return s.carryOutAll(ctx, due), ctx.Err()
+}
+
+// carryOutAll ends with the first kind in which it gets anywhere. A kind that is stuck holds up only what it uses.
+func (s *sweep) carryOutAll(ctx context.Context, due []Choice) (blockers []string) {
+	settledBefore := s.settled()
+	for i, choice := range due {
+		isNextKind := i > 0 && choice.Kind != due[i-1].Kind
+		if isNextKind && s.settled() > settledBefore {
+			break
+		}
 		blockers = append(blockers, choice.String()+" "+s.carryOut(ctx, choice))
 	}
-	return blockers, ctx.Err()
+	return blockers
 }
+
+// settled counts the things about which nothing more is to be done.
+func (s *sweep) settled() int { return len(s.deleted) + len(s.refused) }
 
 // outlast makes a passing error a blocker, to be tried again until the time-out.
 func outlast(err error) ([]string, error) {
@@ -149,13 +164,18 @@ func (s *sweep) list(ctx context.Context) error {
 
 // carryOut returns how things stand with the thing.
 func (s *sweep) carryOut(ctx context.Context, choice Choice) string {
-	if choice.Verdict == Await {
+	s.endedAddresses = append(s.endedAddresses, choice.Addresses...)
+	if choice.Verdict == Await || choice.InUse {
 		return "is still there"
 	}
 	err := s.cloud.Delete(ctx, choice.Thing)
+	isDenied := s.noteDenial(err)
 	switch {
-	case s.noteDenial(err):
+	case isDenied:
 		s.refused[choice.key()] = deniedAction(err) + " is not allowed"
+	case choice.Kind == LoadBalancer && isInUse(err):
+		// An endpoint service does not let go by itself.
+		s.refused[choice.key()] = brief(err)
 	case isRefusal(err), isInUse(err) && len(s.Denied) > 0:
 		s.refused[choice.key()] = brief(err)
 	case err != nil:

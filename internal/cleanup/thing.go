@@ -16,6 +16,8 @@ const (
 	ClassicLoadBalancer
 	LoadBalancer
 	TargetGroup
+	// Endpoint is only ever named.
+	Endpoint
 	Interface
 	SecurityGroup
 	Volume
@@ -27,7 +29,7 @@ const (
 
 func (k Kind) String() string {
 	return [...]string{
-		"instance", "classic load balancer", "load balancer", "target group", "network interface", "security group",
+		"instance", "classic load balancer", "load balancer", "target group", "VPC endpoint", "network interface", "security group",
 		"volume", "snapshot", "launch template", "instance profile", "log group",
 	}[k]
 }
@@ -49,7 +51,13 @@ type Thing struct {
 	Created time.Time
 	// Uses names what cannot be deleted while this exists.
 	Uses []string
-	// Attached is set for an interface or a volume that is not available, and Managed for an interface of an AWS service.
+	// TakesAlong names the volumes and interfaces that are deleted with an instance.
+	TakesAlong []string
+	// Peers are the groups that a security group's rules name.
+	Peers []string
+	// Addresses are an instance's id and IPs, and Healthy those of a load balancer's targets that answer.
+	Addresses, Healthy []string
+	// Attached is set for an interface or a volume that is not available, and Managed for what an AWS service manages.
 	Attached, Managed bool
 	// Protected means that it has deletion protection, and Going that it is being deleted.
 	Protected, Going bool

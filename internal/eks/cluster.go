@@ -2,14 +2,12 @@ package eks
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"strings"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/aws/arn"
 	"github.com/aws/aws-sdk-go-v2/service/eks"
-	"github.com/aws/aws-sdk-go-v2/service/eks/types"
 	"github.com/aws/aws-sdk-go-v2/service/sts"
 )
 
@@ -57,7 +55,7 @@ func (a *AWS) DescribeAfresh(ctx context.Context, cluster Cluster) (Description,
 	}
 	location := Location{Region: cfg.Region, Name: cluster.Name}
 	out, err := eks.NewFromConfig(cfg).DescribeCluster(ctx, &eks.DescribeClusterInput{Name: &cluster.Name})
-	if notFound := new(types.ResourceNotFoundException); errors.As(err, &notFound) {
+	if IsGone(err) {
 		identity, err := sts.NewFromConfig(cfg).GetCallerIdentity(ctx, &sts.GetCallerIdentityInput{})
 		if err != nil {
 			return Description{}, fmt.Errorf("EKS knows no cluster %s, and the account that was asked is unknown: %w", cluster.Name, err)

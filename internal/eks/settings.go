@@ -2,7 +2,6 @@ package eks
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"time"
@@ -30,6 +29,7 @@ func (m *AutoMode) Equal(other *AutoMode) bool {
 // Switches are the settings of a cluster that older versions of hashicorp/aws do not have.
 type Switches struct {
 	DeletionProtection bool
+	ZonalShift         bool
 	AutoMode           *AutoMode
 }
 
@@ -45,10 +45,11 @@ func (a *AWS) ReadSwitches(ctx context.Context, cluster Cluster) (switches Switc
 		return switches, err
 	}
 	found, err := client.DescribeCluster(ctx, &eks.DescribeClusterInput{Name: &cluster.Name})
-	if errors.As(err, new(*types.ResourceNotFoundException)) {
-		return switches, nil
-	} else if err != nil || found.Cluster == nil {
-		return switches, err
+	if err != nil || found.Cluster == nil {
+		return switches, UnlessGone(err)
+	}
+	if shift := found.Cluster.ZonalShiftConfig; shift != nil {
+		switches.ZonalShift = aws.ToBool(shift.Enabled)
 	}
 	switches.DeletionProtection = aws.ToBool(found.Cluster.DeletionProtection)
 	if compute := found.Cluster.ComputeConfig; compute != nil && aws.ToBool(compute.Enabled) {
@@ -60,6 +61,11 @@ func (a *AWS) ReadSwitches(ctx context.Context, cluster Cluster) (switches Switc
 // SetDeletionProtection returns when the update has ended.
 func (a *AWS) SetDeletionProtection(ctx context.Context, cluster Cluster, on bool) error {
 	return a.update(ctx, cluster, &eks.UpdateClusterConfigInput{DeletionProtection: &on})
+}
+
+// SetZonalShift returns when the update has ended.
+func (a *AWS) SetZonalShift(ctx context.Context, cluster Cluster, on bool) error {
+	return a.update(ctx, cluster, &eks.UpdateClusterConfigInput{ZonalShiftConfig: &types.ZonalShiftConfigRequest{Enabled: &on}})
 }
 
 // SetAutoMode switches compute, load balancing and block storage together, as EKS demands.

@@ -4,9 +4,11 @@ import (
 	"context"
 	"errors"
 	"io"
+	"net"
 	"net/http"
 	"sync"
 	"sync/atomic"
+	"syscall"
 	"time"
 
 	"k8s.io/client-go/rest"
@@ -72,6 +74,11 @@ func (t *renewingTransport) RoundTrip(request *http.Request) (*http.Response, er
 
 func (s *session) send(request *http.Request) (*http.Response, error) {
 	response, err := s.transport.RoundTrip(request)
+	// A kept connection may have been closed at the other end. client-go tries again only if it was reset.
+	wasClosed := errors.Is(err, syscall.EPIPE) || errors.Is(err, net.ErrClosed)
+	if wasClosed && request.Method == http.MethodGet {
+		response, err = s.transport.RoundTrip(request)
+	}
 	return response, markNoAnswer(err)
 }
 

@@ -3,8 +3,10 @@ package kube
 import (
 	"context"
 	"fmt"
+	"net"
 	"net/http"
 	"net/http/httptest"
+	"syscall"
 	"testing"
 	"time"
 
@@ -30,5 +32,29 @@ func TestCredentialsAreRenewedBeforeTheyAreRejected(t *testing.T) {
 	}
 	if got := fmt.Sprint(seen); got != "[Bearer 1 Bearer 2 Bearer 2]" {
 		t.Fatal(got)
+	}
+}
+
+// closedOnce is a transport whose kept connection the server has closed.
+type closedOnce struct{ requests int }
+
+func (c *closedOnce) RoundTrip(*http.Request) (*http.Response, error) {
+	c.requests++
+	if c.requests == 1 {
+		return nil, &net.OpError{Op: "write", Err: syscall.EPIPE}
+	}
+	return &http.Response{StatusCode: http.StatusOK, Body: http.NoBody}, nil
+}
+
+func TestOnlyAReadOutlastsAClosedConnection(t *testing.T) {
+	for method, succeeds := range map[string]bool{http.MethodGet: true, http.MethodPost: false} {
+		s := &session{transport: &closedOnce{}}
+		response, err := s.send(httptest.NewRequest(method, "/api", nil))
+		if err == nil {
+			response.Body.Close()
+		}
+		if (err == nil) != succeeds {
+			t.Errorf("%s: %v", method, err)
+		}
 	}
 }

@@ -74,7 +74,8 @@ func resources(s *shared.Services) []resource.Resource {
 	return []resource.Resource{
 		helm.New(s), manifests.New(s), patch.New(s), addon.New(s), kubeconfig.New(s),
 		dnsprovider.Resource{Services: s}, dnsprovider.Records{Services: s},
-		aws.LinkedRole{Services: s}, aws.Guard{}, aws.Cleanup{Services: s}, aws.Settings{Services: s}, aws.Drain{Services: s},
+		aws.LinkedRole{Services: s}, aws.Cleanup{Services: s}, aws.Settings{Services: s}, aws.Drain{Services: s}, aws.FargateRestart{Services: s},
+		aws.ReplacementGuard{}, aws.ClusterGuard{Services: s}, aws.ComputeGuard{Services: s},
 	}
 }
 

@@ -8,6 +8,9 @@ locals {
     var.auto_mode == null ? [] : formatlist("AmazonEKS%sPolicy", ["BlockStorage", "Compute", "LoadBalancing", "Networking"]),
   )
 
+  ipv6_policy_arns = { for policy in aws_iam_policy.cni_ipv6 : "cni_ipv6" => policy.arn }
+  node_policy_arns = merge(local.ipv6_policy_arns, var.node_policy_arns)
+
   encryption_policy_description = "Lets EKS encrypt the cluster's Secrets"
 }
 
@@ -90,4 +93,25 @@ resource "aws_iam_role_policy_attachment" "custom" {
 
   role       = aws_iam_role.this[0].name
   policy_arn = aws_iam_policy.custom[0].arn
+}
+
+# AmazonEKS_CNI_Policy is for IPv4 alone.
+resource "aws_iam_policy" "cni_ipv6" {
+  count = local.is_ipv6 ? 1 : 0
+
+  name_prefix = substr("${var.cluster_name}-cni-ipv6-", 0, 102)
+  description = "Lets the VPC CNI give pods IPv6 addresses"
+  tags        = var.tags
+
+  policy = jsonencode({
+    Version = "2012-10-17"
+    Statement = [
+      {
+        Effect   = "Allow"
+        Action   = concat(["ec2:AssignIpv6Addresses"], formatlist("ec2:Describe%s", ["Instances", "InstanceTypes", "NetworkInterfaces", "Subnets", "Tags"]))
+        Resource = "*"
+      },
+      { Effect = "Allow", Action = "ec2:CreateTags", Resource = "arn:${local.partition}:ec2:*:*:network-interface/*" },
+    ]
+  })
 }

@@ -30,6 +30,7 @@ module "karpenter" {
   values            = var.karpenter_values
   node_classes      = var.karpenter_node_classes
   node_pools        = var.karpenter_node_pools
+  instance_tags     = var.karpenter_instance_tags
   helm_chart_proxy  = var.karpenter_helm_chart_proxy
   flux_namespace    = one(module.flux[*].namespace)
   flux_drift        = var.karpenter_flux_drift
@@ -44,6 +45,6 @@ module "karpenter" {
   controller_resources = local.began_as_new ? { cpu = "1", memory = "1Gi" } : null
   node_role_name       = var.karpenter_node_role_name
   node_role            = var.karpenter_node_role
-  node_policy_arns     = var.node_policy_arns
+  node_policy_arns     = local.node_policy_arns
   permissions_boundary = var.permissions_boundary
 }

@@ -8,6 +8,9 @@ locals {
   kubernetes_version = regex("1\\.[0-9]+", var.kubernetes_version)
   tags               = merge(var.tags, { "karpenter.sh/discovery" = var.cluster_name })
   key_arn            = var.kms_key == null ? aws_kms_key.this[0].arn : var.kms_key.arn
+  is_ipv6            = var.ip_family == "ipv6"
+
+  control_plane_subnets = coalesce(var.control_plane_subnets, var.private_subnets)
 }
 
 # The policy is left to AWS's default, which defers to IAM. Naming the caller in it would change it with each caller.
@@ -44,7 +47,7 @@ resource "aws_eks_cluster" "this" {
   }
 
   vpc_config {
-    subnet_ids              = coalesce(var.control_plane_subnets, var.private_subnets)
+    subnet_ids              = local.control_plane_subnets
     security_group_ids      = length(local.control_plane_security_groups) > 0 ? local.control_plane_security_groups : null
     endpoint_public_access  = var.endpoint_public_access
     endpoint_private_access = var.endpoint_private_access
@@ -60,10 +63,11 @@ resource "aws_eks_cluster" "this" {
   }
 
   dynamic "kubernetes_network_config" {
-    for_each = var.service_cidr[*]
+    for_each = local.is_ipv6 || var.service_cidr != null ? [true] : []
 
     content {
-      service_ipv4_cidr = kubernetes_network_config.value
+      ip_family         = local.is_ipv6 ? "ipv6" : null
+      service_ipv4_cidr = var.service_cidr
     }
   }
 
@@ -85,6 +89,11 @@ resource "aws_eks_cluster" "this" {
     }
 
     precondition {
+      condition     = !local.is_ipv6 || var.service_cidr == null
+      error_message = "With ip_family = \"ipv6\", EKS chooses the range of Services. Remove service_cidr."
+    }
+
+    precondition {
       condition     = !var.enable_karpenter || local.has_default_addons
       error_message = "Karpenter would have nowhere to run. Set enable_fargate, add to node_groups, or set enable_karpenter = false."
     }
@@ -101,6 +110,7 @@ resource "capt_cluster_settings" "this" {
   cluster_name        = aws_eks_cluster.this.id
   region              = var.region
   deletion_protection = var.deletion_protection
+  zonal_shift         = var.zonal_shift
   auto_mode           = var.auto_mode == null ? null : { node_pools = var.auto_mode.node_pools, node_role_arn = module.auto_mode_role[0].arn }
 
   lifecycle {

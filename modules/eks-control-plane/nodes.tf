@@ -10,7 +10,7 @@ module "node_group_role" {
   trust = local.ec2_trust
   policy_arns = merge(
     { for name in ["AmazonEKSWorkerNodePolicy", "AmazonEC2ContainerRegistryReadOnly", "AmazonEKS_CNI_Policy"] : name => "${local.aws_policy}/${name}" },
-    var.node_policy_arns,
+    local.node_policy_arns,
   )
   permissions_boundary = var.permissions_boundary
   tags                 = var.tags
@@ -38,7 +38,7 @@ resource "aws_launch_template" "node_group" {
   metadata_options {
     http_endpoint               = "enabled"
     http_tokens                 = "required"
-    http_put_response_hop_limit = 2
+    http_put_response_hop_limit = coalesce(each.value.metadata_hop_limit, 1)
   }
 
   dynamic "tag_specifications" {
@@ -47,6 +47,16 @@ resource "aws_launch_template" "node_group" {
     content {
       resource_type = tag_specifications.value
       tags          = merge(var.tags, { Name = "${var.cluster_name}-${each.key}" })
+    }
+  }
+
+  lifecycle {
+    # A group that began with 2 keeps it: a change would roll its nodes, and cut off pods that use their role.
+    ignore_changes = [metadata_options[0].http_put_response_hop_limit]
+
+    postcondition {
+      condition     = each.value.metadata_hop_limit == null || each.value.metadata_hop_limit == self.metadata_options[0].http_put_response_hop_limit
+      error_message = "node_groups.${each.key}.metadata_hop_limit counts only at creation, and the group has another. Add a group under another name, and then remove this one."
     }
   }
 }
@@ -59,12 +69,14 @@ resource "aws_eks_node_group" "this" {
   node_role_arn   = each.value.role == null ? module.node_group_role[each.key].arn : each.value.role.arn
   subnet_ids      = coalesce(each.value.subnet_ids, var.private_subnets)
   version         = local.kubernetes_version
-  release_version = each.value.release_version
+  release_version = each.value.use_latest_ami_release_version ? nonsensitive(data.aws_ssm_parameter.release_version[each.key].value) : each.value.release_version
   ami_type        = each.value.ami_type
   instance_types  = each.value.instance_types
   capacity_type   = each.value.capacity_type
   labels          = each.value.labels
   tags            = var.tags
+
+  force_update_version = each.value.force_update_version
 
   launch_template {
     id      = aws_launch_template.node_group[each.key].id
@@ -87,9 +99,43 @@ resource "aws_eks_node_group" "this" {
     }
   }
 
+  dynamic "update_config" {
+    for_each = each.value.update_config[*]
+
+    content {
+      max_unavailable            = update_config.value.max_unavailable
+      max_unavailable_percentage = update_config.value.max_unavailable_percentage
+    }
+  }
+
+  dynamic "timeouts" {
+    for_each = each.value.timeouts[*]
+
+    content {
+      create = timeouts.value.create
+      update = timeouts.value.update
+      delete = timeouts.value.delete
+    }
+  }
+
   lifecycle {
     # An autoscaler sets it.
     ignore_changes = [scaling_config[0].desired_size]
+
+    precondition {
+      condition     = !startswith(each.value.ami_type, "AL2_") || tonumber(split(".", local.kubernetes_version)[1]) < 33
+      error_message = "node_groups.${each.key}.ami_type is Amazon Linux 2, which has no AMI from Kubernetes 1.33 on. Use AL2023 or Bottlerocket; in a running cluster, add such a group and remove this one before you upgrade."
+    }
+
+    precondition {
+      condition     = each.value.release_version == null || !startswith(each.value.ami_type, "AL2") ? true : startswith(each.value.release_version, "${local.kubernetes_version}.")
+      error_message = "node_groups.${each.key}.release_version is not of Kubernetes ${local.kubernetes_version}. Change both in one edit, or remove it."
+    }
+
+    postcondition {
+      condition     = self.scaling_config[0].desired_size >= each.value.min_size && self.scaling_config[0].desired_size <= each.value.max_size
+      error_message = "Node group ${each.key} has ${self.scaling_config[0].desired_size} nodes, so EKS would refuse this min_size or max_size. Scale it first: aws eks update-nodegroup-config --cluster-name ${var.cluster_name} --nodegroup-name ${each.key} --scaling-config desiredSize=N"
+    }
   }
 
   depends_on = [aws_eks_addon.networking, aws_vpc_security_group_ingress_rule.this, aws_vpc_security_group_egress_rule.this]

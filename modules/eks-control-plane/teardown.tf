@@ -7,6 +7,7 @@ resource "capt_cluster_cleanup" "this" {
   region         = var.region
   vpc_id         = var.vpc_id
   delete_volumes = var.cleanup.delete_volumes
+  keep_tag       = var.cleanup.keep_tag
   dry_run        = var.cleanup.dry_run
   timeout        = var.cleanup.timeout
 

@@ -30,6 +30,17 @@ variable "kubernetes_version" {
   }
 }
 
+variable "rollback_to_version" {
+  description = "Lets kubernetes_version go down to this one, the minor version before the running one. EKS allows that for seven days after an upgrade."
+  type        = string
+  default     = null
+
+  validation {
+    condition     = var.rollback_to_version == null ? true : can(regex("^v?1\\.[0-9]+(\\.[0-9]+)?$", var.rollback_to_version))
+    error_message = "rollback_to_version must look like 1.35 or v1.35.0."
+  }
+}
+
 variable "vpc_id" {
   description = "Id of the VPC that holds private_subnets."
   type        = string
@@ -64,6 +75,13 @@ variable "prevent_replacement" {
   nullable    = false
 }
 
+variable "allow_disruption" {
+  description = "Edits to apply although they stop workloads, by the name that their refusal gives, such as auto_mode or node_groups.small. Take a name out again afterwards."
+  type        = set(string)
+  default     = []
+  nullable    = false
+}
+
 variable "adopt_existing" {
   description = "For a cluster that the upstream template built: keep its extra IAM policy, and adopt its Karpenter release, EC2NodeClass and NodePool. Leave it set afterwards."
   type        = bool
@@ -72,7 +90,7 @@ variable "adopt_existing" {
 }
 
 variable "tags" {
-  description = "Tags for every AWS resource."
+  description = "Tags for every AWS resource but Karpenter's instances, which have karpenter_instance_tags. A change rolls the node groups."
   type        = map(string)
   default     = { Terraform = "true" }
   nullable    = false
@@ -98,7 +116,7 @@ variable "log_types" {
 }
 
 variable "kms_key" {
-  description = "An existing key for the cluster's Secrets. Choose it before the first apply: another key replaces the cluster."
+  description = "An existing key for the cluster's Secrets. Choose it before the first apply: EKS cannot change a key, so any later edit is refused."
   type        = object({ arn = string })
   default     = null
 
@@ -125,11 +143,18 @@ variable "deletion_protection" {
   default     = null
 }
 
+variable "zonal_shift" {
+  description = "Lets Application Recovery Controller shift traffic away from an impaired zone. Default: left as it is."
+  type        = bool
+  default     = null
+}
+
 variable "cleanup" {
   description = "Settings of the capt_cluster_cleanup that deletes what the cluster's controllers leave in AWS."
   type = object({
     enabled        = optional(bool, true)
     delete_volumes = optional(bool)
+    keep_tag       = optional(string)
     dry_run        = optional(bool)
     timeout        = optional(number)
   })

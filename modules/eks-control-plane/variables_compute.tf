@@ -16,9 +16,10 @@ variable "addons" {
 }
 
 variable "fargate_profiles" {
-  description = "Fargate profiles by name. They add to coredns, karpenter and flux, or replace one of the same name. Any change replaces a profile and restarts its pods."
+  description = "Fargate profiles by name. They add to coredns, karpenter and flux, or replace one of the same name. subnet_ids defaults to private_subnets. A profile cannot change, so an edit needs another that takes its pods meanwhile."
   type = map(object({
-    selectors = list(object({ namespace = string, labels = optional(map(string), {}) }))
+    selectors  = list(object({ namespace = string, labels = optional(map(string), {}) }))
+    subnet_ids = optional(list(string))
   }))
   default  = {}
   nullable = false
@@ -37,7 +38,7 @@ variable "enable_fargate" {
 }
 
 variable "node_groups" {
-  description = "Managed node groups by name. desired_size counts only at creation. Other instance_types, ami_type, capacity_type, subnet_ids or role replace a group, old nodes first: add a new group instead."
+  description = "Managed node groups by name. desired_size and metadata_hop_limit (default 1, so that pods cannot take the node's role) count only at creation. For other instance_types, ami_type, capacity_type, subnet_ids or role, add a new group. use_latest_ami_release_version rolls the nodes whenever AWS has a new AMI, and force_update_version does not wait for PodDisruptionBudgets."
   type = map(object({
     instance_types  = optional(list(string), ["m6i.large"])
     ami_type        = optional(string, "AL2023_x86_64_STANDARD")
@@ -51,6 +52,12 @@ variable "node_groups" {
     labels          = optional(map(string), {})
     taints          = optional(list(object({ key = string, value = optional(string), effect = string })), [])
     role            = optional(object({ arn = string }))
+
+    use_latest_ami_release_version = optional(bool, false)
+    force_update_version           = optional(bool)
+    metadata_hop_limit             = optional(number)
+    update_config                  = optional(object({ max_unavailable = optional(number), max_unavailable_percentage = optional(number) }))
+    timeouts                       = optional(object({ create = optional(string), update = optional(string), delete = optional(string) }))
   }))
   default  = {}
   nullable = false
@@ -74,6 +81,28 @@ variable "node_groups" {
     condition     = alltrue(flatten([for group in var.node_groups : [for taint in group.taints : contains(["NO_SCHEDULE", "NO_EXECUTE", "PREFER_NO_SCHEDULE"], taint.effect)]]))
     error_message = "node_groups must give each taint the effect NO_SCHEDULE, NO_EXECUTE or PREFER_NO_SCHEDULE."
   }
+
+  validation {
+    condition     = alltrue([for group in var.node_groups : !group.use_latest_ami_release_version || group.release_version == null])
+    error_message = "node_groups may give a group release_version or use_latest_ami_release_version, not both."
+  }
+
+  validation {
+    condition     = alltrue([for group in var.node_groups : group.update_config == null ? true : length(compact(values(group.update_config))) == 1])
+    error_message = "node_groups must give an update_config exactly one of max_unavailable and max_unavailable_percentage."
+  }
+
+  validation {
+    condition     = alltrue([for group in var.node_groups : contains(range(1, 65), coalesce(group.metadata_hop_limit, 1))])
+    error_message = "node_groups must have a metadata_hop_limit from 1 to 64."
+  }
+}
+
+variable "restart_fargate_pods" {
+  description = "At the end of an upgrade, roll the Deployments and StatefulSets on Fargate, so that they get the new kubelet."
+  type        = bool
+  default     = true
+  nullable    = false
 }
 
 variable "auto_mode" {

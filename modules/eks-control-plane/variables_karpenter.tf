@@ -49,6 +49,12 @@ variable "karpenter_node_pools" {
   default     = null
 }
 
+variable "karpenter_instance_tags" {
+  description = "Tags for Karpenter's instances and their volumes. A change rolls its nodes."
+  type        = map(string)
+  default     = null
+}
+
 variable "karpenter_helm_chart_proxy" {
   description = "Where the HelmChartProxy goes and what it selects. See helm_chart_proxy of the karpenter module."
   type        = object({ namespace = optional(string), cluster_selector = optional(map(string)) })

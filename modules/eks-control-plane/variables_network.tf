@@ -47,6 +47,18 @@ variable "control_plane_subnets" {
   }
 }
 
+variable "ip_family" {
+  description = "ipv4, or ipv6 for pods and Services. That needs subnets with IPv6 ranges, as enable_ipv6 of the vpc module gives. Choose it before the first apply."
+  type        = string
+  default     = "ipv4"
+  nullable    = false
+
+  validation {
+    condition     = contains(["ipv4", "ipv6"], var.ip_family)
+    error_message = "ip_family must be ipv4 or ipv6."
+  }
+}
+
 variable "service_cidr" {
   description = "Address range of Services. Another one replaces the cluster."
   type        = string

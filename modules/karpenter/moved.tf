@@ -36,3 +36,9 @@ moved {
   from = aws_iam_role.node
   to   = aws_iam_role.node[0]
 }
+
+# From an earlier version of this module.
+moved {
+  from = capt_drain_deadline.this[0]
+  to   = capt_drain_deadline.this
+}

@@ -32,6 +32,7 @@ resource "capt_manifests" "node_class" {
         tags                       = local.discovery_tag
       },
       var.node_classes[each.key],
+      length(var.instance_tags) == 0 ? {} : { tags = merge(var.instance_tags, try(var.node_classes[each.key].tags, local.discovery_tag)) },
     )
   })
 
@@ -64,9 +65,9 @@ resource "capt_manifests" "node_pool" {
   depends_on = [capt_manifests.node_class]
 }
 
+# This has no count, since its destroy is what sets the deadline.
 resource "capt_drain_deadline" "this" {
-  count = var.limit_drain ? 1 : 0
-
+  enabled      = var.limit_drain ? null : false
   cluster      = local.cluster
   node_pools   = local.node_pool_names
   grace_period = local.grace_period

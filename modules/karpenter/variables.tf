@@ -193,10 +193,22 @@ variable "adopt_existing" {
 }
 
 variable "tags" {
-  description = "Tags for every AWS resource."
+  description = "Tags for every AWS resource but the instances, which have instance_tags."
   type        = map(string)
   default     = { Terraform = "true" }
   nullable    = false
+}
+
+variable "instance_tags" {
+  description = "Tags for the instances and their volumes, beside those of each node class. They are in Karpenter's drift hash, so a change rolls its nodes."
+  type        = map(string)
+  default     = {}
+  nullable    = false
+
+  validation {
+    condition     = !anytrue([for key in keys(var.instance_tags) : can(regex("^(kubernetes\\.io/cluster/.*|eks:eks-cluster-name|karpenter\\.sh/node(pool|claim)|karpenter\\.k8s\\.aws/ec2nodeclass)$", key))])
+    error_message = "instance_tags has a key that Karpenter sets itself, and refuses in an EC2NodeClass. Remove it."
+  }
 }
 
 variable "strict_adoption" {

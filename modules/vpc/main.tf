@@ -2,6 +2,8 @@ resource "aws_vpc" "this" {
   cidr_block           = var.cidr
   enable_dns_hostnames = true
   tags                 = merge(var.tags, { Name = var.name })
+
+  assign_generated_ipv6_cidr_block = var.enable_ipv6
 }
 
 resource "aws_subnet" "private" {
@@ -10,6 +12,10 @@ resource "aws_subnet" "private" {
   vpc_id            = aws_vpc.this.id
   availability_zone = local.zones[count.index]
   cidr_block        = cidrsubnet(var.cidr, 4, count.index)
+
+  ipv6_cidr_block                 = var.enable_ipv6 ? cidrsubnet(aws_vpc.this.ipv6_cidr_block, 8, count.index) : null
+  assign_ipv6_address_on_creation = var.enable_ipv6
+
   tags = merge(var.tags, {
     Name                              = "${var.name}-private-${local.zones[count.index]}"
     "karpenter.sh/discovery"          = var.cluster_name
@@ -23,6 +29,10 @@ resource "aws_subnet" "public" {
   vpc_id            = aws_vpc.this.id
   availability_zone = local.zones[count.index]
   cidr_block        = cidrsubnet(var.cidr, 8, 48 + count.index)
+
+  ipv6_cidr_block                 = var.enable_ipv6 ? cidrsubnet(aws_vpc.this.ipv6_cidr_block, 8, 48 + count.index) : null
+  assign_ipv6_address_on_creation = var.enable_ipv6
+
   tags = merge(var.tags, {
     Name                     = "${var.name}-public-${local.zones[count.index]}"
     "kubernetes.io/role/elb" = "1"
@@ -53,13 +63,21 @@ resource "aws_route_table_association" "public" {
 }
 
 resource "capt_replacement_guard" "this" {
-  enabled     = var.prevent_replacement
-  switch_name = "prevent_replacement"
+  enabled       = var.prevent_replacement
+  switch_name   = "prevent_replacement"
+  list_refusals = true
   # The address comes after the subnets, and outlives their replacement.
   witness = aws_eip.nat[0].id
   watch = {
     "the VPC"             = aws_vpc.this.id
     "the private subnets" = join(",", aws_subnet.private[*].id)
     "the public subnets"  = join(",", aws_subnet.public[*].id)
+  }
+
+  lifecycle {
+    postcondition {
+      condition     = length(self.refusals) == 0
+      error_message = join("\n\n", self.refusals)
+    }
   }
 }

@@ -43,5 +43,5 @@ resource "aws_route_table_association" "private" {
   route_table_id = element(aws_route_table.private[*].id, count.index)
 
   # A subnet that runs pods moves to a new table only once that has a way out.
-  depends_on = [aws_route.private_nat_gateway]
+  depends_on = [aws_route.private_nat_gateway, aws_route.private_ipv6_egress]
 }

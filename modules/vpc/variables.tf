@@ -55,6 +55,13 @@ variable "nat_gateway_per_zone" {
   nullable    = false
 }
 
+variable "enable_ipv6" {
+  description = "Give the VPC and its subnets IPv6 ranges too, and the private ones an outbound-only way to the internet."
+  type        = bool
+  default     = false
+  nullable    = false
+}
+
 variable "endpoints" {
   description = "Services to reach without the NAT gateway, such as s3, ecr.api, ecr.dkr and sts. s3 and dynamodb get gateway endpoints, and the rest interface endpoints."
   type        = set(string)

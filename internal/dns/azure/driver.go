@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"net/http"
 	"strings"
+	"sync"
 	"unicode/utf8"
 
 	"github.com/Azure/azure-sdk-for-go/sdk/azcore/arm"
@@ -28,6 +29,8 @@ type Driver struct {
 	dns.ZoneList
 	settings Settings
 	clients  memo.Map[struct{}, services]
+	// listings holds a *listing by its zone's id.
+	listings sync.Map
 }
 
 // New returns a driver that has not yet logged in.
@@ -40,7 +43,9 @@ func New(settings Settings) (*Driver, error) {
 // service is the public or the private API. Sets pass through it in the public API's types.
 type service interface {
 	zones(ctx context.Context, group string) ([]dns.Zone, error)
-	get(ctx context.Context, at address) (recordSet, error)
+	// list returns all sets of the address's zone.
+	list(ctx context.Context, in address) ([]storedSet, error)
+	get(ctx context.Context, at address) (storedSet, error)
 	// put writes if the set still has the ETag, or if it does not exist and the ETag is empty.
 	put(ctx context.Context, at address, set recordSet, etag string) error
 	delete(ctx context.Context, at address, etag string) error
@@ -93,21 +98,6 @@ func (d *Driver) listZones(ctx context.Context) ([]dns.Zone, error) {
 	return append(public, private...), nil
 }
 
-// Get reads one set.
-func (d *Driver) Get(ctx context.Context, zone dns.Zone, key dns.Key) (dns.Set, error) {
-	api, at, err := d.locate(ctx, zone, key)
-	if err != nil {
-		return dns.Set{}, err
-	}
-	stored, err := api.get(ctx, at)
-	if isAbsent(err) {
-		return dns.Set{Key: key}, nil
-	} else if err != nil {
-		return dns.Set{}, brief(err)
-	}
-	return fromAPI(key, stored)
-}
-
 // Apply writes one set at a time, each guarded by its ETag. Azure has no transactions, so if the second half of a
 // change of type fails, the first is undone.
 func (d *Driver) Apply(ctx context.Context, zone dns.Zone, changes []dns.Change) error {
@@ -144,6 +134,8 @@ func (d *Driver) applyOne(ctx context.Context, zone dns.Zone, change dns.Change)
 	if err != nil {
 		return err
 	}
+	// Whether or not the write succeeds, the set may have another ETag afterwards.
+	defer d.listingOf(zone).doubt(at)
 	if change.New.Exists() {
 		var set recordSet
 		set, err = toAPI(change)

@@ -2,7 +2,6 @@ package azure
 
 import (
 	"context"
-	"errors"
 	"strings"
 
 	"github.com/Azure/azure-sdk-for-go/sdk/azcore/runtime"
@@ -13,17 +12,15 @@ import (
 	"github.com/capt-project/terraform-provider-capt/internal/dns"
 )
 
-func collect[Page, Item any](ctx context.Context, pager *runtime.Pager[Page], items func(Page) []Item, zone func(Item) dns.Zone) (zones []dns.Zone, err error) {
+func collect[Page, Item, Result any](ctx context.Context, pager *runtime.Pager[Page], items func(Page) []Item, one func(Item) Result) (all []Result, err error) {
 	for pager.More() {
 		page, err := pager.NextPage(ctx)
 		if err != nil {
 			return nil, err
 		}
-		for _, item := range items(page) {
-			zones = append(zones, zone(item))
-		}
+		all = append(all, convert(items(page), one)...)
 	}
-	return zones, nil
+	return all, nil
 }
 
 // conditions returns the If-Match and If-None-Match of a write.
@@ -45,9 +42,15 @@ func (s publicService) zones(ctx context.Context, group string) ([]dns.Zone, err
 		func(p armdns.ZonesClientListByResourceGroupResponse) []*armdns.Zone { return p.Value }, zone)
 }
 
-func (s publicService) get(ctx context.Context, at address) (recordSet, error) {
+func (s publicService) list(ctx context.Context, in address) ([]storedSet, error) {
+	pager := s.NewRecordSetsClient().NewListAllByDNSZonePager(in.group, in.zone, &armdns.RecordSetsClientListAllByDNSZoneOptions{Top: to.Ptr[int32](pageSize)})
+	return collect(ctx, pager, func(p armdns.RecordSetsClientListAllByDNSZoneResponse) []*armdns.RecordSet { return p.Value },
+		func(set *armdns.RecordSet) storedSet { return storedSet{recordSet: *set} })
+}
+
+func (s publicService) get(ctx context.Context, at address) (storedSet, error) {
 	answer, err := s.NewRecordSetsClient().Get(ctx, at.group, at.zone, at.name, armdns.RecordType(at.recordType), nil)
-	return answer.RecordSet, err
+	return storedSet{recordSet: answer.RecordSet}, err
 }
 
 func (s publicService) put(ctx context.Context, at address, set recordSet, etag string) error {
@@ -78,23 +81,32 @@ func (s privateService) zones(ctx context.Context, group string) ([]dns.Zone, er
 		}, zone)
 }
 
-func (s privateService) get(ctx context.Context, at address) (recordSet, error) {
+func (s privateService) list(ctx context.Context, in address) ([]storedSet, error) {
+	pager := s.NewRecordSetsClient().NewListPager(in.group, in.zone, &armprivatedns.RecordSetsClientListOptions{Top: to.Ptr[int32](pageSize)})
+	return collect(ctx, pager, func(p armprivatedns.RecordSetsClientListResponse) []*armprivatedns.RecordSet { return p.Value }, fromPrivate)
+}
+
+func (s privateService) get(ctx context.Context, at address) (storedSet, error) {
 	answer, err := s.NewRecordSetsClient().Get(ctx, at.group, at.zone, armprivatedns.RecordType(at.recordType), at.name, nil)
-	if err != nil || answer.Properties == nil {
-		return recordSet{Etag: answer.Etag}, err
+	return fromPrivate(&answer.RecordSet), err
+}
+
+func fromPrivate(private *armprivatedns.RecordSet) storedSet {
+	set := storedSet{recordSet: recordSet{Name: private.Name, Type: private.Type, Etag: private.Etag}}
+	p := private.Properties
+	if p == nil {
+		return set
 	}
-	p := answer.Properties
-	if value(p.IsAutoRegistered) {
-		return recordSet{}, errors.New("a virtual machine registered this record and keeps it; choose another name")
-	}
-	return recordSet{Etag: answer.Etag, Properties: &armdns.RecordSetProperties{
+	set.isAutoRegistered = value(p.IsAutoRegistered)
+	set.Properties = &armdns.RecordSetProperties{
 		TTL: p.TTL, Metadata: p.Metadata, CnameRecord: (*armdns.CnameRecord)(p.CnameRecord),
 		ARecords:    convert(p.ARecords, func(r *armprivatedns.ARecord) *armdns.ARecord { return (*armdns.ARecord)(r) }),
 		AaaaRecords: convert(p.AaaaRecords, func(r *armprivatedns.AaaaRecord) *armdns.AaaaRecord { return (*armdns.AaaaRecord)(r) }),
 		MxRecords:   convert(p.MxRecords, func(r *armprivatedns.MxRecord) *armdns.MxRecord { return (*armdns.MxRecord)(r) }),
 		SrvRecords:  convert(p.SrvRecords, func(r *armprivatedns.SrvRecord) *armdns.SrvRecord { return (*armdns.SrvRecord)(r) }),
 		TxtRecords:  convert(p.TxtRecords, func(r *armprivatedns.TxtRecord) *armdns.TxtRecord { return (*armdns.TxtRecord)(r) }),
-	}}, nil
+	}
+	return set
 }
 
 func (s privateService) put(ctx context.Context, at address, set recordSet, etag string) error {

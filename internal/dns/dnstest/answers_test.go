@@ -3,6 +3,7 @@ package dnstest_test
 import (
 	"context"
 	"fmt"
+	"maps"
 	"net"
 	"net/http"
 	"strings"
@@ -53,7 +54,46 @@ func TestAzuresOddAnswers(t *testing.T) {
 	})
 }
 
-func TestRoute53KeepsAThrottledBatchWhole(t *testing.T) {
+func TestAzureReadsAZoneByOneList(t *testing.T) {
+	const sets = 120
+	for _, isPrivate := range []bool{false, true} {
+		zone := newZoneName()
+		env.Azure.AddZone(zone, isPrivate)
+		due := map[string]dns.Request{}
+		for i := range sets {
+			due[fmt.Sprint(i)] = address(fmt.Sprintf("r%d.%s", i, zone))
+		}
+		holdings := map[string][]dns.Holding{}
+		readsOfAnApply := func() int64 {
+			before := env.Azure.SetReads.Load()
+			for key, result := range managerOf(newAzure()).ApplyAll(t.Context(), dns.Bulk{Due: due, Holdings: maps.Clone(holdings)}) {
+				if result.Err != nil {
+					t.Fatal(result.Err)
+				}
+				holdings[key] = result.Holdings
+			}
+			return env.Azure.SetReads.Load() - before
+		}
+		// Two sets are read alone, and the whole zone has two pages.
+		if first, second := readsOfAnApply(), readsOfAnApply(); first != 3 || second != 4 {
+			t.Errorf("private: %t: %d reads of an empty zone, and %d of a full one", isPrivate, first, second)
+		}
+		env.Azure.ForbidsLists.Store(true)
+		reads := readsOfAnApply()
+		env.Azure.ForbidsLists.Store(false)
+		if reads != sets {
+			t.Errorf("private: %t: %d reads without the right to list", isPrivate, reads)
+		}
+	}
+}
+
+func TestRoute53SplitsNoBatchForAnErrorOfTheZoneOrAccount(t *testing.T) {
+	for _, code := range []string{"Throttling", "AccessDenied", "NoSuchHostedZone", "ExpiredToken", "InvalidClientTokenId"} {
+		t.Run(code, func(t *testing.T) { testRoute53KeepsABatchWhole(t, code) })
+	}
+}
+
+func testRoute53KeepsABatchWhole(t *testing.T, code string) {
 	zone := newZoneName()
 	env.AWS.Route53.AddZone(zone, false)
 	var writes atomic.Int64
@@ -63,7 +103,7 @@ func TestRoute53KeepsAThrottledBatchWhole(t *testing.T) {
 			return
 		}
 		writes.Add(1)
-		http.Error(w, "<Response><Error><Code>Throttling</Code></Error></Response>", http.StatusBadRequest)
+		http.Error(w, "<Response><Error><Code>"+code+"</Code></Error></Response>", http.StatusBadRequest)
 	}))
 	manager := managerOf(route53.New(func(context.Context) (aws.Config, error) {
 		return aws.Config{

@@ -4,10 +4,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
-	"github.com/aws/aws-sdk-go-v2/aws/retry"
 	"github.com/aws/aws-sdk-go-v2/service/route53"
 	"github.com/aws/aws-sdk-go-v2/service/route53/types"
 	"github.com/aws/smithy-go"
@@ -76,10 +76,11 @@ func fit(writes []*write) int {
 	return len(writes)
 }
 
-// isAboutContent tells whether a refusal may be due to one change of the batch. Splitting it would make throttling worse.
+// isAboutContent tells whether a refusal may be due to one change of the batch. Any other is of the zone or the account,
+// and each half would meet it again.
 func isAboutContent(err error) bool {
 	var refusal smithy.APIError
-	return errors.As(err, &refusal) && refusal.ErrorFault() != smithy.FaultServer && !retry.IsErrorRetryables(retry.DefaultRetryables).IsErrorRetryable(err).Bool()
+	return errors.As(err, &refusal) && slices.Contains([]string{"InvalidChangeBatch", "InvalidInput", "NoSuchHealthCheck"}, refusal.ErrorCode())
 }
 
 func (z *hostedZone) send(ctx context.Context, batch []*write) error {

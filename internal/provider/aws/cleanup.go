@@ -1,6 +1,7 @@
 package aws
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -10,6 +11,7 @@ import (
 
 	"github.com/hashicorp/terraform-plugin-framework-validators/stringvalidator"
 	"github.com/hashicorp/terraform-plugin-framework/resource"
+	"github.com/hashicorp/terraform-plugin-framework/tfsdk"
 	"github.com/hashicorp/terraform-plugin-framework/types"
 
 	"github.com/capt-project/terraform-provider-capt/internal/cleanup"
@@ -24,16 +26,22 @@ type cleanupModel struct {
 	VPC           types.String `tfsdk:"vpc_id"`
 	Region        types.String `tfsdk:"region"`
 	DeleteVolumes types.Bool   `tfsdk:"delete_volumes"`
+	KeepTag       types.String `tfsdk:"keep_tag"`
 	DryRun        types.Bool   `tfsdk:"dry_run"`
 	Timeout       types.Int64  `tfsdk:"timeout"`
 	Account       types.String `tfsdk:"account_id"`
 	CheckedRegion types.String `tfsdk:"checked_region"`
 }
 
+// defaultKeepTag is no default of the schema, which would show in the plan of an older state.
+const defaultKeepTag = "capt.terraform/keep"
+
 // cleanupRecord is the private state.
 type cleanupRecord struct {
 	// LogGroupCreated tells the log group that a cluster had from one that EKS makes after it.
 	LogGroupCreated time.Time `json:"log_group_created,omitzero"`
+	// Rejected means that AWS rejected the credentials at the check of the VPC, which each refresh then repeats.
+	Rejected bool `json:"rejected,omitempty"`
 }
 
 func (m *cleanupModel) subject() string { return "Clean-up after cluster " + m.Cluster.ValueString() }
@@ -53,6 +61,7 @@ func (Cleanup) Schema(_ context.Context, _ resource.SchemaRequest, resp *resourc
 		"vpc_id":         shared.RequiredString("The cluster's VPC.", stringvalidator.RegexMatches(regexp.MustCompile(`^vpc-[0-9a-z]+$`), "must be a VPC's id, such as vpc-0123456789abcdef0")),
 		"region":         shared.OptionalString("The cluster's region. Default: the provider's."),
 		"delete_volumes": shared.BoolOr(false, "Also delete the cluster's EBS volumes and snapshots, those with `Retain` too. Otherwise they are named."),
+		"keep_tag":       shared.OptionalString("What has a tag of this key is never deleted. Default: `"+defaultKeepTag+"`.", stringvalidator.LengthBetween(1, 128)),
 		"dry_run":        shared.BoolOr(false, "Name what would be deleted, and keep it."),
 		"timeout":        shared.CountOr(1200, "Seconds to go on trying. 0 has no end."),
 		"account_id":     shared.ComputedString("The account that was found to own the VPC, and the only one in which anything is deleted. Null if the resource is inert."),
@@ -74,54 +83,69 @@ func (Cleanup) ModifyPlan(ctx context.Context, req resource.ModifyPlanRequest, r
 	}
 }
 
-// arm records where the VPC is, or leaves the resource inert.
-func (r Cleanup) arm(d shared.Decoder, m *cleanupModel) {
+// arm records where the VPC is. After an error the resource is inert.
+func (r Cleanup) arm(ctx context.Context, m *cleanupModel) error {
 	m.Account, m.CheckedRegion = types.StringNull(), types.StringNull()
-	config, err := r.AWS.RegionalConfig(d.Ctx, m.Region.ValueString(), "")
-	cloud, account, inert := cleanup.AWS{Config: config}, "", err != nil
-	if err == nil {
-		account, err = cloud.AccountOf(d.Ctx, m.VPC.ValueString())
+	config, err := r.AWS.RegionalConfig(ctx, m.Region.ValueString(), "")
+	if err != nil {
+		return cleanup.Inert(err)
 	}
-	if inert || errors.As(err, new(cleanup.InertError)) {
-		shared.Warn(d.Diags, m.subject(), fmt.Sprintf("it will delete nothing, since %v\nGive the provider's `aws` access to the cluster's account, and replace this resource.", err))
+	account, err := cleanup.AWS{Config: config}.AccountOf(ctx, m.VPC.ValueString())
+	if err != nil {
+		return err
+	}
+	m.Account, m.CheckedRegion = types.StringValue(account), types.StringValue(config.Region)
+	return nil
+}
+
+func (r Cleanup) apply(d shared.Decoder, plan tfsdk.Plan, state *tfsdk.State, store shared.PrivateStore) {
+	m := shared.Get[cleanupModel](d, plan)
+	if !m.Account.IsUnknown() {
+		shared.SetState(d, state, m)
 		return
 	}
-	shared.Report(d.Diags, m.subject(), err)
-	if err == nil {
-		m.Account, m.CheckedRegion = types.StringValue(account), types.StringValue(config.Region)
+	err := r.arm(d.Ctx, m)
+	isRejected := errors.Is(err, cleanup.ErrRejected)
+	switch {
+	case isRejected:
+		shared.Warn(d.Diags, m.subject(), fmt.Sprintf("it will delete nothing, since %v\nEvery refresh checks again.", err))
+	case errors.As(err, new(cleanup.InertError)):
+		shared.Warn(d.Diags, m.subject(), fmt.Sprintf("it will delete nothing, since %v\nGive the provider's `aws` access to the cluster's account, and replace this resource.", err))
+	case err != nil:
+		shared.Report(d.Diags, m.subject(), err)
+		return
 	}
+	shared.SavePrivate(d, store, &cleanupRecord{Rejected: isRejected})
+	shared.SetState(d, state, m)
 }
 
 func (r Cleanup) Create(ctx context.Context, req resource.CreateRequest, resp *resource.CreateResponse) {
-	d := shared.NewDecoder(ctx, &resp.Diagnostics)
-	m := shared.Get[cleanupModel](d, req.Plan)
-	r.arm(d, m)
-	if d.OK() {
-		shared.SetState(d, &resp.State, m)
-	}
+	r.apply(shared.NewDecoder(ctx, &resp.Diagnostics), req.Plan, &resp.State, resp.Private)
 }
 
 func (r Cleanup) Update(ctx context.Context, req resource.UpdateRequest, resp *resource.UpdateResponse) {
-	d := shared.NewDecoder(ctx, &resp.Diagnostics)
-	m := shared.Get[cleanupModel](d, req.Plan)
-	if m.Account.IsUnknown() {
-		r.arm(d, m)
-	}
-	shared.SetState(d, &resp.State, m)
+	r.apply(shared.NewDecoder(ctx, &resp.Diagnostics), req.Plan, &resp.State, resp.Private)
 }
 
-// glanceTime bounds a refresh, on which nothing depends but the log group.
+// glanceTime bounds a refresh, whose failure only leaves things as they are.
 const glanceTime = 5 * time.Second
 
 // Read notes which log group the living cluster has, so that one that EKS makes after it can be told apart.
 func (r Cleanup) Read(ctx context.Context, req resource.ReadRequest, resp *resource.ReadResponse) {
 	d := shared.NewDecoder(ctx, &resp.Diagnostics)
 	m, private := shared.Get[cleanupModel](d, req.State), shared.LoadPrivate[cleanupRecord](d, req.Private)
-	if m.Account.IsNull() || r.AWSUnknown {
+	if r.AWSUnknown {
 		return
 	}
 	ctx, cancel := context.WithTimeout(ctx, glanceTime)
 	defer cancel()
+	if m.Account.IsNull() && private.Rejected {
+		_ = r.arm(ctx, m) // It stays inert, as its create has said.
+		shared.SetState(d, &resp.State, m)
+	}
+	if m.Account.IsNull() {
+		return
+	}
 	cloud, err := r.connect(ctx, m)
 	if err != nil {
 		return
@@ -162,7 +186,8 @@ func (r Cleanup) Delete(ctx context.Context, req resource.DeleteRequest, resp *r
 		var outcome cleanup.Outcome
 		outcome, err = cleanup.Sweep(ctx, cloud, cleanup.Job{DryRun: m.DryRun.ValueBool(), Timeout: shared.Seconds(m.Timeout), Scope: cleanup.Scope{
 			Cluster: m.Cluster.ValueString(), Region: m.CheckedRegion.ValueString(), VPC: m.VPC.ValueString(),
-			DeleteVolumes: m.DeleteVolumes.ValueBool(), LogGroupCreated: shared.LoadPrivate[cleanupRecord](d, req.Private).LogGroupCreated,
+			DeleteVolumes: m.DeleteVolumes.ValueBool(), KeepTag: cmp.Or(m.KeepTag.ValueString(), defaultKeepTag),
+			LogGroupCreated: shared.LoadPrivate[cleanupRecord](d, req.Private).LogGroupCreated,
 		}})
 		m.report(d, outcome)
 	}

@@ -22,8 +22,11 @@ type drainModel struct {
 	lifecycle.Common
 	Pools   types.Set    `tfsdk:"node_pools"`
 	Grace   types.Int64  `tfsdk:"grace_period"`
+	Enabled types.Bool   `tfsdk:"enabled"`
 	Cluster types.Object `tfsdk:"cluster"`
 }
+
+func (m *drainModel) isSwitchedOff() bool { return m.Enabled.Equal(types.BoolValue(false)) }
 
 func (Drain) Metadata(_ context.Context, _ resource.MetadataRequest, resp *resource.MetadataResponse) {
 	resp.TypeName = "capt_drain_deadline"
@@ -35,6 +38,7 @@ func (Drain) Schema(_ context.Context, _ resource.SchemaRequest, resp *resource.
 	resp.Schema.Attributes = lifecycle.WithCommon("Always `drain`.", shared.Attributes{
 		"node_pools":   schema.SetAttribute{Required: true, ElementType: types.StringType, Description: "Names of the NodePools."},
 		"grace_period": shared.CountOr(450, "Seconds from its destroy to the deadline."),
+		"enabled":      shared.OptionalBool("Set this to false to do without a deadline. Removing the resource is a destroy, and sets one. Default: `true`."),
 		"cluster":      shared.ClusterAttribute(shared.OwnCluster),
 	})
 }
@@ -86,7 +90,10 @@ func (r Drain) Delete(ctx context.Context, req resource.DeleteRequest, resp *res
 	site, pools := r.site(d, m, req.Private), shared.Elements[[]string](d, m.Pools)
 	site.RefuseIfProtected()
 	// A tainted resource has no private state, and its successor would lift the deadline at once.
-	if !d.OK() || len(pools) == 0 || !site.WasApplied() {
+	if !d.OK() || !site.WasApplied() {
+		return
+	}
+	if len(pools) == 0 || m.isSwitchedOff() {
 		return
 	}
 	site.Report(site.Discard(func(ctx context.Context, cluster *kube.Cluster) error {

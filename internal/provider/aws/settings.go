@@ -21,6 +21,7 @@ type settingsModel struct {
 	Cluster            types.String `tfsdk:"cluster_name"`
 	Region             types.String `tfsdk:"region"`
 	DeletionProtection types.Bool   `tfsdk:"deletion_protection"`
+	ZonalShift         types.Bool   `tfsdk:"zonal_shift"`
 	AutoMode           types.Object `tfsdk:"auto_mode"`
 }
 
@@ -30,7 +31,9 @@ func (m *settingsModel) cluster() eks.Cluster {
 
 func (m *settingsModel) subject() string { return "Settings of cluster " + m.Cluster.ValueString() }
 
-func (m *settingsModel) setsAny() bool { return !m.DeletionProtection.IsNull() || !m.AutoMode.IsNull() }
+func (m *settingsModel) setsAny() bool {
+	return !m.DeletionProtection.IsNull() || !m.ZonalShift.IsNull() || !m.AutoMode.IsNull()
+}
 
 func (Settings) Metadata(_ context.Context, _ resource.MetadataRequest, resp *resource.MetadataResponse) {
 	resp.TypeName = "capt_cluster_settings"
@@ -43,9 +46,10 @@ func (Settings) Schema(_ context.Context, _ resource.SchemaRequest, resp *resour
 		"cluster_name":        shared.RequiredString("Name of the cluster.", isClusterName),
 		"region":              shared.OptionalString("Its region. Default: the provider's."),
 		"deletion_protection": shared.OptionalBool("EKS's deletion protection. While it is on, the plan of a destroy fails, before anything in the cluster goes."),
+		"zonal_shift":         shared.OptionalBool("Lets Application Recovery Controller shift traffic away from an impaired zone."),
 		"auto_mode": shared.OptionalObject("Switches Auto Mode on. hashicorp/aws from 5.79 to 6.14 would switch it off again.", shared.Attributes{
 			"node_pools":    schema.SetAttribute{Required: true, ElementType: types.StringType, Description: "The built-in pools to have: `general-purpose`, `system`."},
-			"node_role_arn": shared.RequiredString("Role of their nodes."),
+			"node_role_arn": shared.RequiredString("Role of their nodes. Without a built-in pool it gets the access entry that EKS would otherwise make."),
 		}),
 	}
 }
@@ -76,11 +80,25 @@ func (r Settings) converge(d shared.Decoder, m, prior *settingsModel) error {
 			return err
 		}
 	}
-	setsProtection := !m.DeletionProtection.IsNull() || !prior.DeletionProtection.IsNull()
-	if setsProtection && m.DeletionProtection.ValueBool() != live.DeletionProtection {
+	if mode != nil && len(mode.NodePools) == 0 {
+		if err := r.AWS.AdmitAutoNodes(d.Ctx, m.cluster(), mode.NodeRoleARN); err != nil {
+			return err
+		}
+	}
+	if mustFlip(m.ZonalShift, prior.ZonalShift, live.ZonalShift) {
+		if err := r.AWS.SetZonalShift(d.Ctx, m.cluster(), m.ZonalShift.ValueBool()); err != nil {
+			return err
+		}
+	}
+	if mustFlip(m.DeletionProtection, prior.DeletionProtection, live.DeletionProtection) {
 		return r.AWS.SetDeletionProtection(d.Ctx, m.cluster(), m.DeletionProtection.ValueBool())
 	}
 	return nil
+}
+
+func mustFlip(wanted, prior types.Bool, live bool) bool {
+	isManaged := !wanted.IsNull() || !prior.IsNull()
+	return isManaged && wanted.ValueBool() != live
 }
 
 func (r Settings) apply(d shared.Decoder, plan tfsdk.Plan, prior *settingsModel, state *tfsdk.State) {
@@ -114,12 +132,31 @@ func (r Settings) Read(ctx context.Context, req resource.ReadRequest, resp *reso
 	if !m.DeletionProtection.IsNull() {
 		m.DeletionProtection = types.BoolValue(live.DeletionProtection)
 	}
-	if mode := shared.Object[eks.AutoMode](d, m.AutoMode); mode != nil && !mode.Equal(live.AutoMode) {
-		value, diags := types.ObjectValueFrom(ctx, m.AutoMode.AttributeTypes(ctx), live.AutoMode)
-		m.AutoMode = value
-		d.Add(diags)
+	if !m.ZonalShift.IsNull() {
+		m.ZonalShift = types.BoolValue(live.ZonalShift)
+	}
+	if !m.AutoMode.IsNull() {
+		m.AutoMode = r.observedAutoMode(d, m, live.AutoMode)
 	}
 	shared.SetState(d, &resp.State, m)
+}
+
+// observedAutoMode has no role if nodes with that role could not join.
+func (r Settings) observedAutoMode(d shared.Decoder, m *settingsModel, live *eks.AutoMode) types.Object {
+	mode := shared.Object[eks.AutoMode](d, m.AutoMode)
+	switch {
+	case !mode.Equal(live):
+		mode = live
+	case len(mode.NodePools) == 0 && mode.NodeRoleARN != "":
+		admits, err := r.AWS.AdmitsAutoNodes(d.Ctx, m.cluster(), mode.NodeRoleARN)
+		shared.Report(d.Diags, m.subject(), err)
+		if !admits {
+			mode.NodeRoleARN = ""
+		}
+	}
+	value, diags := types.ObjectValueFrom(d.Ctx, m.AutoMode.AttributeTypes(d.Ctx), mode)
+	d.Add(diags)
+	return value
 }
 
 func (Settings) Delete(context.Context, resource.DeleteRequest, *resource.DeleteResponse) {}

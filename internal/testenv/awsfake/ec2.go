@@ -55,6 +55,9 @@ func refuseInEC2(w http.ResponseWriter, code, message string) {
 // ownTags are those of a launch template itself, which moto repeats among those that it gives to instances.
 var ownTags = regexp.MustCompile(`(?s)<item>\s*<resourceType>launch-template</resourceType>.*?</tagSet>\s*</item>`)
 
+// garbledState is that of a subnet's IPv6 range, which moto prints as a Python dictionary.
+var garbledState = regexp.MustCompile(`<state>\{[^<]*associated[^<]*</state>`)
+
 func (f *Front) serveEC2(w http.ResponseWriter, r *http.Request, region string, form url.Values) {
 	switch action := form.Get("Action"); {
 	case f.hasDependents(region, form):
@@ -73,6 +76,9 @@ func (f *Front) serveEC2(w http.ResponseWriter, r *http.Request, region string, 
 		} else {
 			relay(w, answer)
 		}
+	case action == "CreateVpcEndpointServiceConfiguration":
+		f.endpointServices = append(f.endpointServices, form.Get("NetworkLoadBalancerArn.1"))
+		f.moto.ServeHTTP(w, r)
 	case action == "TerminateInstances":
 		attached := Elements(f.query("ec2", region, "DescribeInstances", "InstanceId.1", form.Get("InstanceId.1")).Body.String(), "networkInterfaceId")
 		f.moto.ServeHTTP(w, r)
@@ -80,6 +86,10 @@ func (f *Front) serveEC2(w http.ResponseWriter, r *http.Request, region string, 
 	case action == "DescribeLaunchTemplateVersions":
 		answer := f.forward(r)
 		_, _ = w.Write(ownTags.ReplaceAll(answer.Body.Bytes(), nil))
+	case action == "DescribeSubnets" && form.Has("SubnetId.1"):
+		answer := f.forward(r)
+		w.WriteHeader(answer.Code)
+		_, _ = w.Write(garbledState.ReplaceAll(answer.Body.Bytes(), []byte("<state>associated</state>")))
 	case form.Has("NextToken"):
 		f.writePage(w, f.pages[form.Get("NextToken")])
 	case form.Has("MaxResults"):

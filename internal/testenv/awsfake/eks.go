@@ -21,31 +21,32 @@ func (f *Front) eksRoutes() *http.ServeMux {
 	const group, identity = "/clusters/{cluster}/node-groups/{name}", "/clusters/{cluster}/pod-identity-associations"
 	mux := http.NewServeMux()
 	for pattern, handler := range map[string]http.HandlerFunc{
-		"/":                                             func(w http.ResponseWriter, r *http.Request) { f.moto.ServeHTTP(w, r) },
-		"POST /clusters":                                f.createCluster,
-		"GET /clusters/{cluster}":                       func(w http.ResponseWriter, r *http.Request) { f.describe(w, f.forward(r)) },
-		"DELETE /clusters/{cluster}":                    f.deleteCluster,
-		"POST /clusters/{cluster}/updates":              f.updateCluster,
-		"POST /clusters/{cluster}/update-config":        f.updateCluster,
-		"GET /clusters/{cluster}/updates/{id}":          func(w http.ResponseWriter, _ *http.Request) { writeJSON(w, finishedUpdate) },
-		"POST /clusters/{cluster}/fargate-profiles":     f.createFargateProfile,
-		"GET /addons/supported-versions":                addonVersions,
-		"POST /clusters/{cluster}/addons":               f.create("addon", "addonName", document{"status": "ACTIVE"}),
-		"POST /clusters/{cluster}/access-entries":       f.create("accessEntry", "principalArn", document{"type": "STANDARD", "username": "emulated"}),
-		"GET " + addon:                                  f.stored("addon"),
-		"DELETE " + addon:                               f.stored("addon"),
-		"POST " + addon + "/update":                     f.stored("addon"),
-		entry:                                           f.stored("accessEntry"),
-		entry + "/access-policies":                      f.accessPolicies,
-		"DELETE " + entry + "/access-policies/{policy}": f.accessPolicies,
-		"POST /clusters/{cluster}/node-groups":          f.create("nodegroup", "nodegroupName", document{"status": "ACTIVE", "releaseVersion": "emulated"}),
-		group:                                           f.stored("nodegroup"),
-		"POST " + group + "/{update}":                   f.stored("nodegroup"),
-		"POST " + identity:                              f.create("association", "associationId", document{}),
-		identity + "/{name}":                            f.stored("association"),
-		"/tags/{arn...}":                                f.tag,
+		"/":                                                    func(w http.ResponseWriter, r *http.Request) { f.moto.ServeHTTP(w, r) },
+		"POST /clusters":                                       f.createCluster,
+		"GET /clusters/{cluster}":                              func(w http.ResponseWriter, r *http.Request) { f.describe(w, f.forward(r)) },
+		"DELETE /clusters/{cluster}":                           f.deleteCluster,
+		"POST /clusters/{cluster}/updates":                     f.updateCluster,
+		"POST /clusters/{cluster}/update-config":               f.updateCluster,
+		"GET /clusters/{cluster}/updates/{id}":                 func(w http.ResponseWriter, _ *http.Request) { writeJSON(w, finishedUpdate) },
+		"POST /clusters/{cluster}/fargate-profiles":            f.createFargateProfile,
+		"POST /clusters/{cluster}/encryption-config/associate": f.updateCluster,
+		"GET /addons/supported-versions":                       addonVersions,
+		"POST /clusters/{cluster}/addons":                      f.create("addon", "addonName", document{"status": "ACTIVE"}),
+		"POST /clusters/{cluster}/access-entries":              f.create("accessEntry", "principalArn", document{"type": "STANDARD", "username": "emulated"}),
+		"GET " + addon:                                         f.stored("addon"),
+		"DELETE " + addon:                                      f.stored("addon"),
+		"POST " + addon + "/update":                            f.stored("addon"),
+		entry:                                                  f.stored("accessEntry"),
+		entry + "/access-policies":                             f.accessPolicies,
+		"DELETE " + entry + "/access-policies/{policy}":        f.accessPolicies,
+		"POST /clusters/{cluster}/node-groups":                 f.create("nodegroup", "nodegroupName", document{"status": "ACTIVE", "releaseVersion": "emulated"}),
+		group:                                                  f.stored("nodegroup"),
+		"POST " + group + "/{update}":                          f.stored("nodegroup"),
+		"POST " + identity:                                     f.create("association", "associationId", document{}),
+		identity + "/{name}":                                   f.stored("association"),
+		"/tags/{arn...}":                                       f.tag,
 	} {
-		mux.HandleFunc(pattern, handler)
+		mux.HandleFunc(pattern, f.refusing(handler))
 	}
 	return mux
 }
@@ -103,6 +104,7 @@ func (f *Front) deleteCluster(w http.ResponseWriter, r *http.Request) {
 func (f *Front) updateCluster(w http.ResponseWriter, r *http.Request) {
 	path := "/clusters/" + r.PathValue("cluster")
 	f.documents[path] = input.Merge(f.documents[path], readJSON(r))
+	f.updated = append(f.updated, r.URL.Path)
 	writeJSON(w, finishedUpdate)
 }
 
@@ -150,6 +152,9 @@ func (f *Front) stored(kind string) http.HandlerFunc {
 			return
 		}
 		maps.Copy(content, readJSON(r))
+		if path != r.URL.Path {
+			f.updated = append(f.updated, path)
+		}
 		if r.Method == http.MethodDelete {
 			delete(f.documents, path)
 		}
@@ -188,10 +193,15 @@ func (f *Front) tag(w http.ResponseWriter, r *http.Request) {
 }
 
 // Created returns the paths of a cluster's add-ons, access entries and Fargate profiles, in the order of their creation.
-func (f *Front) Created(cluster string) (paths []string) {
+func (f *Front) Created(cluster string) []string { return f.pathsOf(cluster, &f.created) }
+
+// Updated returns the paths of what was updated, in order. That of the cluster's own version is "updates".
+func (f *Front) Updated(cluster string) []string { return f.pathsOf(cluster, &f.updated) }
+
+func (f *Front) pathsOf(cluster string, log *[]string) (paths []string) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	for _, path := range f.created {
+	for _, path := range *log {
 		if rest, ok := strings.CutPrefix(path, "/clusters/"+cluster+"/"); ok {
 			paths = append(paths, rest)
 		}
@@ -221,6 +231,11 @@ func (f *Front) AddCluster(region, name string) error {
 // MoveCluster changes a cluster's endpoint.
 func (f *Front) MoveCluster(region, name, endpoint string) error {
 	return f.callEKS(region, http.MethodPost, "/clusters/"+name+"/update-config", fmt.Sprintf(`{"endpoint": %q}`, endpoint), http.StatusOK)
+}
+
+// SetVersion changes a cluster's version behind Terraform's back, as EKS does at the end of support.
+func (f *Front) SetVersion(region, name, version string) error {
+	return f.callEKS(region, http.MethodPost, "/clusters/"+name+"/update-config", fmt.Sprintf(`{"version": %q}`, version), http.StatusOK)
 }
 
 // SetStatus changes a cluster's status.

@@ -5,7 +5,7 @@ import (
 	"net/http"
 )
 
-// Fault returns the error code with which to fail an action of EC2, ELB or IAM, or "" to let it pass.
+// Fault returns the error code with which to fail an action, or "" to let it pass. An action of EKS is a method and a path.
 type Fault func(action string) string
 
 // Fail sets the fault for the requests that an access key signs. moto enforces no policy, and never throttles.
@@ -17,7 +17,7 @@ func (f *Front) Fail(accessKey string, fault Fault) {
 
 func (f *Front) fails(w http.ResponseWriter, accessKey, service, action string) bool {
 	code := ""
-	if fault := f.faults[accessKey]; fault != nil && action != "" {
+	if fault := f.faults[accessKey]; fault != nil {
 		code = fault(action)
 	}
 	switch {
@@ -25,6 +25,8 @@ func (f *Front) fails(w http.ResponseWriter, accessKey, service, action string) 
 		return false
 	case service == "ec2":
 		refuseInEC2(w, code, "refused by the emulator")
+	case service == "eks":
+		refuseInEKS(w, code, "refused by the emulator")
 	default:
 		refuseQuery(w, http.StatusBadRequest, code)
 	}

@@ -4,6 +4,7 @@ package awsfake
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/base64"
 	"encoding/json"
 	"fmt"
@@ -14,6 +15,7 @@ import (
 	"net/http/httputil"
 	"net/url"
 	"regexp"
+	"slices"
 	"sync"
 	"time"
 )
@@ -40,8 +42,11 @@ type Front struct {
 	// documents holds, by their path, add-ons, access entries and what is laid over moto's clusters.
 	documents map[string]document
 	created   []string
-	faults    map[string]Fault
-	pages     map[string]page
+	updated   []string
+	// endpointServices has the ARNs of the load balancers that are behind one.
+	endpointServices []string
+	faults           map[string]Fault
+	pages            map[string]page
 }
 
 // document is a JSON object of AWS's.
@@ -96,9 +101,11 @@ func (f *Front) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	defer f.mu.Unlock()
 	login := document{"authorizationToken": base64.StdEncoding.EncodeToString([]byte("AWS:" + RegistryPassword))}
 	switch action := form.Get("Action"); {
-	case f.fails(w, accessKey, service, action):
+	case f.fails(w, accessKey, service, cmp.Or(action, r.Method+" "+r.URL.Path)):
 	case service == "ec2":
 		f.serveEC2(w, r, region, form)
+	case action == "DeleteLoadBalancer" && slices.Contains(f.endpointServices, form.Get("LoadBalancerArn")):
+		refuseQuery(w, http.StatusBadRequest, "ResourceInUse")
 	case action == "DeleteLoadBalancer":
 		f.deleteBalancer(w, r, region, form)
 	case f.conflictsInIAM(region, action, form.Get("RoleName"), form.Get("InstanceProfileName")):

@@ -1,6 +1,7 @@
 package awsfake
 
 import (
+	"encoding/xml"
 	"errors"
 	"fmt"
 	"net/http"
@@ -81,10 +82,48 @@ func (s *Site) Balancer(name, group string, tags ...string) string {
 	return arn
 }
 
+// TargetGroup creates one for IP targets, and returns its ARN.
+func (s *Site) TargetGroup(name string, tags ...string) string {
+	return s.Call("elbv2", "CreateTargetGroup", "TargetGroupArn",
+		withTags("Tags.member", tags, "Name", name, "Protocol", "HTTP", "Port", "80", "TargetType", "ip", "VpcId", s.VPC)...)
+}
+
+// Serve has a load balancer forward to a target group, in which it puts one healthy target.
+func (s *Site) Serve(balancer, group, target string) {
+	s.Call("elbv2", "CreateListener", "", "LoadBalancerArn", balancer, "Protocol", "HTTP", "Port", "80",
+		"DefaultActions.member.1.Type", "forward", "DefaultActions.member.1.TargetGroupArn", group)
+	s.Call("elbv2", "RegisterTargets", "", "TargetGroupArn", group, "Targets.member.1.Id", target, "Targets.member.1.Port", "80")
+}
+
+// Instance launches one, and returns its id.
+func (s *Site) Instance(tags ...string) string {
+	return s.tag(s.Call("ec2", "RunInstances", "instanceId", "ImageId", "ami-12345678", "MinCount", "1", "MaxCount", "1", "SubnetId", s.Subnets[0]), tags...)
+}
+
+// Volume creates one, and returns its id.
+func (s *Site) Volume(tags ...string) string {
+	return s.tag(s.Call("ec2", "CreateVolume", "volumeId", "AvailabilityZone", s.Region+"a", "Size", "1"), tags...)
+}
+
+// Snapshot creates one of a volume, and returns its id.
+func (s *Site) Snapshot(volume string, tags ...string) string {
+	return s.tag(s.Call("ec2", "CreateSnapshot", "snapshotId", "VolumeId", volume), tags...)
+}
+
+// Endpoint creates one for a gateway service, and returns its id.
+func (s *Site) Endpoint(tags ...string) string {
+	return s.tag(s.Call("ec2", "CreateVpcEndpoint", "vpcEndpointId", "VpcId", s.VPC, "ServiceName", "com.amazonaws."+s.Region+".s3"), tags...)
+}
+
+// ControllersTags are those that the load balancer controller gives what it makes for an Ingress.
+func ControllersTags(cluster string) []string {
+	return []string{"elbv2.k8s.aws/cluster=" + cluster, "ingress.k8s.aws/stack=shop/web", "ingress.k8s.aws/resource=LoadBalancer"}
+}
+
 // Litter leaves one thing of each kind that a cluster's controllers make, and returns what names them. The last is a volume.
 func (s *Site) Litter(cluster string) (names []string) {
-	owned, controller := "kubernetes.io/cluster/"+cluster+"=owned", "elbv2.k8s.aws/cluster="+cluster
-	front, back := s.SecurityGroup("k8s-front-"+cluster, controller), s.SecurityGroup("k8s-elb-"+cluster, owned)
+	owned, controller := "kubernetes.io/cluster/"+cluster+"=owned", ControllersTags(cluster)
+	front, back := s.SecurityGroup("k8s-front-"+cluster, controller...), s.SecurityGroup("k8s-elb-"+cluster, owned)
 	s.Allow(front, back)
 	s.Allow(back, front)
 
@@ -98,13 +137,13 @@ func (s *Site) Litter(cluster string) (names []string) {
 	s.Call("iam", "AddRoleToInstanceProfile", "", "InstanceProfileName", profile, "RoleName", profile)
 
 	return []string{
-		front, back, classic, profile, s.Balancer("k8s-"+cluster, front, controller),
-		s.Call("elbv2", "CreateTargetGroup", "TargetGroupArn", withTags("Tags.member", []string{controller}, "Name", "k8s-"+cluster, "Protocol", "HTTP", "Port", "80", "VpcId", s.VPC)...),
+		front, back, classic, profile, s.Balancer("k8s-"+cluster, front, controller...),
+		s.TargetGroup("k8s-"+cluster, controller...),
 		s.Interface("aws-K8S-i-0", front, "cluster.k8s.amazonaws.com/name="+cluster),
-		s.tag(s.Call("ec2", "RunInstances", "instanceId", "ImageId", "ami-12345678", "MinCount", "1", "MaxCount", "1", "SubnetId", s.Subnets[0]), owned, "karpenter.sh/nodepool=default"),
+		s.Instance(owned, "karpenter.sh/nodepool=default"),
 		s.Call("ec2", "CreateLaunchTemplate", "launchTemplateId", withTags("TagSpecification.1.Tag", []string{owned, "karpenter.k8s.aws/ec2nodeclass=default"},
 			"TagSpecification.1.ResourceType", "launch-template", "LaunchTemplateName", "karpenter.k8s.aws/"+cluster, "LaunchTemplateData.ImageId", "ami-12345678")...),
-		s.tag(s.Call("ec2", "CreateVolume", "volumeId", "AvailabilityZone", s.Region+"a", "Size", "1"), "ebs.csi.aws.com/cluster-name="+cluster),
+		s.Volume("ebs.csi.aws.com/cluster-name=" + cluster),
 	}
 }
 
@@ -114,8 +153,9 @@ func (s *Site) Existing(names []string) []string {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	all := f.describeWhere(s.Region, "DescribeInstances", "instance-state-name", "running")
+	all += f.describeWhere(s.Region, "DescribeSnapshots", "owner-id", "123456789012")
 	for service, actions := range map[string][]string{
-		"ec2": {"DescribeSecurityGroups", "DescribeNetworkInterfaces", "DescribeLaunchTemplates", "DescribeVolumes"},
+		"ec2": {"DescribeSecurityGroups", "DescribeNetworkInterfaces", "DescribeLaunchTemplates", "DescribeVolumes", "DescribeVpcEndpoints"},
 		"elb": {"DescribeLoadBalancers"}, "elbv2": {"DescribeLoadBalancers", "DescribeTargetGroups"}, "iam": {"ListInstanceProfiles"},
 	} {
 		for _, action := range actions {
@@ -123,6 +163,32 @@ func (s *Site) Existing(names []string) []string {
 		}
 	}
 	return slices.DeleteFunc(slices.Clone(names), func(name string) bool { return !strings.Contains(all, ">"+name+"<") })
+}
+
+// Balancing returns the ids of the VPC's security groups, load balancers and target groups.
+func (s *Site) Balancing() (ids []string) {
+	f := s.Front
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	ids = Elements(f.describeWhere(s.Region, "DescribeSecurityGroups", "vpc-id", s.VPC), "groupId")
+	type member struct {
+		Balancer string `xml:"LoadBalancerArn"`
+		Group    string `xml:"TargetGroupArn"`
+		VPC      string `xml:"VpcId"`
+	}
+	var found struct {
+		Balancers []member `xml:"DescribeLoadBalancersResult>LoadBalancers>member"`
+		Groups    []member `xml:"DescribeTargetGroupsResult>TargetGroups>member"`
+	}
+	for _, action := range []string{"DescribeLoadBalancers", "DescribeTargetGroups"} {
+		s.Err = errors.Join(s.Err, xml.Unmarshal(f.query("elbv2", s.Region, action).Body.Bytes(), &found))
+	}
+	for _, item := range slices.Concat(found.Balancers, found.Groups) {
+		if item.VPC == s.VPC {
+			ids = append(ids, item.Balancer+item.Group)
+		}
+	}
+	return slices.Compact(slices.Sorted(slices.Values(ids)))
 }
 
 // FindSite returns the VPC of a name.

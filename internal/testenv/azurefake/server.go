@@ -5,7 +5,9 @@ package azurefake
 import (
 	"encoding/json"
 	"fmt"
+	"maps"
 	"net/http"
+	"net/url"
 	"path"
 	"slices"
 	"strconv"
@@ -36,6 +38,10 @@ type Server struct {
 	RefusesPrivate atomic.Bool
 	// Lost makes it a subscription that the login no longer sees.
 	Lost atomic.Bool
+	// ForbidsLists makes it a role that may read single sets only.
+	ForbidsLists atomic.Bool
+	// SetReads counts the GETs of single sets and of pages of them.
+	SetReads atomic.Int64
 
 	mu    sync.Mutex
 	zones []string
@@ -45,6 +51,8 @@ type Server struct {
 }
 
 type recordSet struct {
+	Name       string                     `json:"name"`
+	Type       string                     `json:"type"`
 	ETag       string                     `json:"etag"`
 	Properties map[string]json.RawMessage `json:"properties"`
 }
@@ -104,11 +112,44 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		refuseFlat(w, http.StatusConflict, "Conflict", "Another operation is pending for requested object.")
 	case strings.HasSuffix(id, "dnszones"):
 		s.listZones(w, r, path.Base(id))
-	case !slices.ContainsFunc(s.zones, func(zone string) bool { return strings.EqualFold(zone, path.Dir(path.Dir(id))) }):
+	case path.Base(id) == "all" && s.hasZone(path.Dir(id)):
+		s.listSets(w, r, path.Dir(id))
+	case !s.hasZone(path.Dir(path.Dir(id))):
 		refuse(w, http.StatusNotFound, "ParentResourceNotFound")
 	default:
 		s.serveSet(w, r, id)
 	}
+}
+
+func (s *Server) hasZone(id string) bool {
+	return slices.ContainsFunc(s.zones, func(zone string) bool { return strings.EqualFold(zone, id) })
+}
+
+func (s *Server) listSets(w http.ResponseWriter, r *http.Request, zone string) {
+	if s.ForbidsLists.Load() {
+		refuse(w, http.StatusForbidden, "AuthorizationFailed")
+		return
+	}
+	s.SetReads.Add(1)
+	var page struct {
+		Value    []recordSet `json:"value"`
+		NextLink string      `json:"nextLink,omitempty"`
+	}
+	after := r.URL.Query().Get("$skipToken")
+	for _, id := range slices.Sorted(maps.Keys(s.sets)) {
+		if !strings.HasPrefix(id, zone+"/") || id <= after {
+			continue
+		}
+		if len(page.Value) == pageSize {
+			page.NextLink = fmt.Sprintf("https://%s%s?$skipToken=%s", r.Host, r.URL.Path, url.QueryEscape(after))
+			break
+		}
+		set := s.sets[id]
+		set.Name, set.Type = path.Base(id), "Microsoft.Network/dnszones/"+strings.ToUpper(path.Base(path.Dir(id)))
+		page.Value = append(page.Value, set)
+		after = id
+	}
+	_ = json.NewEncoder(w).Encode(page)
 }
 
 func (s *Server) listZones(w http.ResponseWriter, r *http.Request, kind string) {
@@ -129,6 +170,9 @@ func (s *Server) listZones(w http.ResponseWriter, r *http.Request, kind string) 
 
 func (s *Server) serveSet(w http.ResponseWriter, r *http.Request, id string) {
 	set, exists := s.sets[id]
+	if r.Method == http.MethodGet {
+		s.SetReads.Add(1)
+	}
 	switch match := r.Header.Get("If-Match"); {
 	case r.Method == http.MethodGet && !exists:
 		refuseFlat(w, http.StatusNotFound, "NotFound", "no such record set")

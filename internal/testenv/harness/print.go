@@ -65,7 +65,7 @@ func (w *walk) describe(p *plan) {
 	counts := map[action]int{}
 	for _, c := range p.changes {
 		counts[c.action]++
-		if isSource(c.Resource) || c.action == keep && !c.imported || w.printer.failed {
+		if isSource(c.Resource) || c.action == keep && !c.imported || w.failed {
 			continue
 		}
 		w.print("# %s %s\n", c.address(), c.action)

@@ -149,7 +149,7 @@ func (w *walk) runAll(waiting []*step) {
 			ended := <-endings
 			succeeded[ended.step] = ended.ok
 			running--
-		case len(waiting) > 0 && !w.printer.failed && w.ctx.Err() == nil:
+		case len(waiting) > 0 && !w.failed && w.ctx.Err() == nil:
 			w.report(errors.New("the steps depend on each other in a cycle"))
 			return
 		default:

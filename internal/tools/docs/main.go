@@ -1,5 +1,5 @@
-// Command docs generates docs/ from the provider's schema, examples/ and templates/, and the tables in the
-// modules' READMEs from their variables and outputs.
+// Command docs generates docs/ from the provider's schema, examples/ and templates/, and the modules' pages and
+// the ends of their READMEs from their examples, variables and outputs.
 package main
 
 import (
@@ -39,7 +39,8 @@ func run(check bool) error {
 			err = errors.Join(err, os.CopyFS(filepath.Join(target, folder), testenv.SourceFiles(filepath.Join(env.Root, folder))))
 		}
 	}
-	if err := errors.Join(err, registryDocs(env, target), moduleTables(target)); err != nil || !check {
+	err = errors.Join(err, registryDocs(env, target), moduleDocs(target), checkLinks(os.DirFS(filepath.Join(target, "docs"))))
+	if err != nil || !check {
 		return err
 	}
 	for _, folder := range []string{"docs", "modules"} {

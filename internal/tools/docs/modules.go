@@ -2,35 +2,62 @@ package main
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
+
+	"github.com/capt-project/terraform-provider-capt/internal/testenv"
 )
 
 const marker = "<!-- `make docs` writes what follows. -->\n"
 
-func moduleTables(root string) error {
+func moduleDocs(root string) error {
 	readmes, _ := filepath.Glob(filepath.Join(root, "modules", "*", "README.md"))
 	for _, readme := range readmes {
-		folder := filepath.Dir(readme)
-		text, readErr := os.ReadFile(readme)
-		inputs, inputsErr := inputRows(folder)
-		outputs, outputsErr := rows(filepath.Join(folder, "outputs.tf"))
-		if err := cmp.Or(readErr, inputsErr, outputsErr); err != nil {
-			return err
-		}
-		written, _, _ := strings.Cut(string(text), marker)
-		generated := fmt.Sprintf("\n## Inputs\n\nTypes are in `variables*.tf`. [An example](../../examples/modules/%s/main.tf) shows them in use.\n\n"+
-			"| name | default | meaning |\n|---|---|---|\n%s\n## Outputs\n\n| name | meaning |\n|---|---|\n%s", filepath.Base(folder), inputs, outputs)
-		if err := os.WriteFile(readme, []byte(written+marker+generated), 0o644); err != nil {
+		if err := documentModule(root, filepath.Base(filepath.Dir(readme))); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// documentModule writes the tables of a module's README, and its page in docs/, which is all that the registry shows.
+func documentModule(root, name string) error {
+	folder := filepath.Join(root, "modules", name)
+	readme, readErr := os.ReadFile(filepath.Join(folder, "README.md"))
+	example, exampleErr := os.ReadFile(filepath.Join(root, "examples", "modules", name, "main.tf"))
+	inputs, inputsErr := inputRows(folder)
+	outputs, outputsErr := rows(filepath.Join(folder, "outputs.tf"))
+	if err := cmp.Or(readErr, exampleErr, inputsErr, outputsErr); err != nil {
+		return err
+	}
+	written, _, _ := strings.Cut(string(readme), marker)
+	generated := fmt.Sprintf("\n## Example\n\n```terraform\n%s```\n\n## Inputs\n\nTypes are in the module's `variables*.tf`.\n\n"+
+		"| name | default | meaning |\n|---|---|---|\n%s\n## Outputs\n\n| name | meaning |\n|---|---|\n%s", withPublishedSources(string(example)), inputs, outputs)
+	page := fmt.Sprintf("---\npage_title: \"Module %s\"\nsubcategory: \"Modules\"\n---\n\n%s%s", name, withLinksWithinDocs(written), generated[1:])
+	return errors.Join(
+		os.WriteFile(filepath.Join(folder, "README.md"), []byte(written+marker+generated), 0o644),
+		os.WriteFile(filepath.Join(root, "docs", "guides", "module-"+name+".md"), []byte(page), 0o644),
+	)
+}
+
+var (
+	localSource = regexp.MustCompile(`"(?:\.\./)+modules/([a-z-]+)"`)
+	moduleLink  = regexp.MustCompile(`\]\(\.\./([a-z-]+)\)`)
+)
+
+func withPublishedSources(example string) string {
+	return localSource.ReplaceAllString(example, `"git::https://github.com/capt-project/terraform-provider-capt.git//modules/$1?ref=v`+testenv.ProviderVersion+`"`)
+}
+
+func withLinksWithinDocs(text string) string {
+	return strings.ReplaceAll(moduleLink.ReplaceAllString(text, "](module-$1.md)"), "](../../docs/guides/", "](")
 }
 
 func inputRows(folder string) (table string, err error) {

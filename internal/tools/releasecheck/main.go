@@ -42,6 +42,11 @@ func run(env *testenv.Env) error {
 	build := exec.Command(goreleaser, "release", "--skip=publish,validate", "--parallelism=1", "--timeout=2h")
 	build.Dir, build.Stdout, build.Stderr = repository, os.Stdout, os.Stderr
 	build.Env = append(os.Environ(), "GNUPGHOME="+key.Home, "GPG_FINGERPRINT="+key.Name, "PATH="+filepath.Dir(gpg)+":"+os.Getenv("PATH"))
+	checkKey := exec.Command(filepath.Join(repository, ".github", "check-signing-key"))
+	checkKey.Env, checkKey.Stderr = build.Env, os.Stderr
+	if err := checkKey.Run(); err != nil {
+		return err
+	}
 	// goreleaser wants a remote, and does not contact it.
 	if err := errors.Join(exec.Command("git", "-C", repository, "remote", "add", "origin", "https://github.com/capt-project/terraform-provider-capt.git").Run(), build.Run()); err != nil {
 		return err

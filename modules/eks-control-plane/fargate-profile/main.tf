@@ -23,6 +23,13 @@ resource "aws_iam_role_policy_attachment" "this" {
   policy_arn = "arn:${var.partition}:iam::aws:policy/${each.key}"
 }
 
+resource "aws_iam_role_policy_attachment" "more" {
+  for_each = var.policy_arns
+
+  role       = aws_iam_role.this.name
+  policy_arn = each.value
+}
+
 resource "aws_eks_fargate_profile" "this" {
   cluster_name           = var.cluster_name
   fargate_profile_name   = var.name
@@ -39,5 +46,5 @@ resource "aws_eks_fargate_profile" "this" {
     }
   }
 
-  depends_on = [aws_iam_role_policy_attachment.this]
+  depends_on = [aws_iam_role_policy_attachment.this, aws_iam_role_policy_attachment.more]
 }

@@ -37,3 +37,8 @@ variable "permissions_boundary" {
   description = "ARN of the role's permissions boundary, or null."
   type        = string
 }
+
+variable "policy_arns" {
+  description = "More policies for the role, by name."
+  type        = map(string)
+}

@@ -181,3 +181,61 @@ run "refuses_bad_input" {
     var.kms_key, var.log_types, var.support_type, var.service_cidr,
   ]
 }
+
+run "follows_new_amis" {
+  command = plan
+
+  override_data {
+    target = data.aws_ssm_parameter.release_version
+    values = { value = "1.35.2-20260101" }
+  }
+
+  variables {
+    node_groups = { a = { use_latest_ami_release_version = true, ami_type = "AL2023_ARM_64_STANDARD" }, b = { metadata_hop_limit = 2 } }
+  }
+
+  assert {
+    condition     = data.aws_ssm_parameter.release_version["a"].name == "/aws/service/eks/optimized-ami/1.35/amazon-linux-2023/arm64/standard/recommended/release_version" && aws_eks_node_group.this["a"].release_version == "1.35.2-20260101"
+    error_message = "The group does not get the newest release of its AMI type."
+  }
+
+  assert {
+    condition     = [for template in aws_launch_template.node_group : template.metadata_options[0].http_put_response_hop_limit] == [1, 2]
+    error_message = "Pods can take the node's role by default, or cannot when they should."
+  }
+}
+
+run "refuses_amazon_linux_2" {
+  command = plan
+
+  variables {
+    kubernetes_version = "1.33"
+    node_groups        = { a = { ami_type = "AL2_x86_64" } }
+  }
+
+  expect_failures = [aws_eks_node_group.this]
+}
+
+run "takes_amazon_linux_2_while_there_is_one" {
+  command = plan
+
+  variables {
+    kubernetes_version = "1.32"
+    node_groups        = { a = { ami_type = "AL2_x86_64", release_version = "1.32.1-20250101" } }
+  }
+
+  assert {
+    condition     = aws_eks_node_group.this["a"].ami_type == "AL2_x86_64"
+    error_message = "The group has another AMI type."
+  }
+}
+
+run "refuses_a_release_of_another_version" {
+  command = plan
+
+  variables {
+    node_groups = { a = { release_version = "1.34.1-20250101" } }
+  }
+
+  expect_failures = [aws_eks_node_group.this]
+}

@@ -1,0 +1,164 @@
+package acceptance
+
+import (
+	"fmt"
+	"net/http"
+	"os"
+	"path"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/capt-project/terraform-provider-capt/internal/testenv"
+)
+
+// spareParts are what the edits change to.
+const spareParts = `resource "aws_kms_key" "other" {}
+resource "aws_subnet" "spare" {
+	for_each          = { a = 100, c = 101 }
+	vpc_id            = module.vpc.vpc_id
+	availability_zone = "` + testenv.Region + `${each.key}"
+	cidr_block        = "10.0.${each.value}.0/24"
+}
+output "key" { value = module.eks.kms_key_arn }`
+
+// editEKS lays inputs over those of the module.
+func (f *fixture) editEKS(inputs ...string) {
+	f.write("edit_override.tf", "module \"eks\" {\n"+strings.Join(inputs, "\n")+"\n}")
+}
+
+func (f *fixture) updatedInOrder(paths ...string) {
+	f.Helper()
+	updated := env.AWS.Updated(f.ns)
+	var order []int
+	for _, path := range paths {
+		order = append(order, slices.Index(updated, path))
+	}
+	if order[0] < 0 || !slices.IsSorted(order) {
+		f.Fatalf("updated in the order %q", updated)
+	}
+}
+
+func TestEditsOfARunningCluster(t *testing.T) {
+	f, registry := newEKSFixture(t, testenv.Terraform15, testenv.OldestAWSProvider)
+	f.write("spare.tf", spareParts)
+	// No refusal stops a first create, though the key and the subnets are unknown then.
+	f.controlPlane(registry, `kubernetes_version = "1.34"`, "node_groups = { small = {} }", `security_groups = { extra = {} }`)
+	f.succeeds("apply")
+
+	// One plan gives all its refusals.
+	f.editEKS(`kubernetes_version = "1.36"`, "kms_key = aws_kms_key.other", "private_subnets = [for subnet in aws_subnet.spare : subnet.id]",
+		`karpenter_namespace = "other"`, `karpenter_node_role_name = "other"`, "security_groups = {}")
+	f.fails("plan", "Apply 1.35 first", "would drop "+f.output("key"), "EKS keeps a cluster in", "This plan changes karpenter_namespace",
+		"This plan changes karpenter_node_role", "This plan changes security_groups.extra", "deletes Fargate profile coredns", "EKS cannot change its subnet_ids")
+	f.editEKS(`kubernetes_version = "1.33"`, fmt.Sprintf("kms_key = { arn = %q }", f.output("key")), "enable_fargate = false", "node_groups = { renamed = {} }")
+	f.fails("plan", `rollback_to_version = "1.33"`, "the module's own key", "deletes Fargate profile karpenter", "renamed is only being created")
+	f.editEKS("node_groups = { small = { min_size = 2 } }")
+	f.fails("plan -replace=module.eks.aws_kms_key.this[0]", "would drop "+f.output("key"), "Scale it first")
+	f.editEKS()
+	f.fails("plan -replace=module.vpc.aws_subnet.private[0]", "new or replaced in this plan", "deletes Fargate profile coredns")
+	f.succeeds(`apply -replace=module.eks.aws_eks_node_group.this["small"]`, "1 destroyed")
+
+	// The two steps that a refusal names.
+	const standby = `fargate_profiles = { standby = { subnet_ids = [aws_subnet.spare["a"].id], selectors = [{ namespace = "kube-system" }, { namespace = "karpenter" }] } }`
+	const large = `node_groups = { %s large = { instance_types = ["m7i.xlarge"], subnet_ids = [aws_subnet.spare["a"].id] } }`
+	f.editEKS(standby, fmt.Sprintf(large, "small = {},"))
+	f.succeeds("apply", "0 destroyed")
+	moved := []string{standby, fmt.Sprintf(large, ""), "control_plane_subnets = module.vpc.private_subnets", "private_subnets = [for subnet in aws_subnet.spare : subnet.id]"}
+	f.editEKS(moved...)
+	f.succeeds("apply", `["coredns"].aws_eks_fargate_profile.this must be replaced`)
+
+	// EKS upgrades the cluster by itself.
+	f.check(env.AWS.SetVersion(testenv.Region, f.ns, "1.35"))
+	f.fails("plan", "the cluster runs 1.35, so this would be a rollback")
+	f.editEKS(append(moved, `rollback_to_version = "v1.34.0"`)...)
+	f.plans(`version = "1.35" -> "1.34"`)
+	f.editEKS("kms_key = aws_kms_key.other", "prevent_replacement = true")
+	f.succeeds("destroy")
+}
+
+func TestClusterIsReplacedWithAllThatIsRefusedOtherwise(t *testing.T) {
+	f, registry := newEKSFixture(t, testenv.OpenTofu, testenv.AWSProvider)
+	f.write("spare.tf", spareParts)
+	f.write("vpc_override.tf", "module \"vpc\" {\nenable_ipv6 = true\n}")
+	f.controlPlane(registry, "enable_karpenter = false", "node_groups = { small = {} }", "zonal_shift = true")
+	f.settles("!Warning:")
+	f.editEKS(`ip_family = "ipv6"`, `kubernetes_version = "1.33"`, "kms_key = aws_kms_key.other",
+		`node_groups = { small = { instance_types = ["m7i.large"], force_update_version = true, update_config = { max_unavailable = 2 }, timeouts = { update = "3h" } } }`)
+	f.settles("aws_eks_cluster.this must be replaced", `attachment.more["cni_ipv6"]: Creation complete`, `attachment.this["cni_ipv6"]: Creation complete`)
+	f.has(f.succeeds("show"), `ip_family = "ipv6"`, "http_put_response_hop_limit = 1", "max_unavailable = 2")
+	f.editEKS()
+	f.succeeds("destroy")
+}
+
+func TestGuardThatCannotAskEKS(t *testing.T) {
+	f := newFixtureWith(t, testenv.Terraform15)
+	f.addEKSCluster()
+	f.check(env.AWS.SetVersion(testenv.Region, f.ns, "1.35"))
+	guard := func(version string) {
+		f.config(`resource "capt_cluster_guard" "this" {
+			cluster_arn        = "arn:aws:eks:%s:123456789012:cluster/NS"
+			kubernetes_version = %q
+			key_arn            = "key"
+			subnet_ids         = []
+			lifecycle {
+				postcondition {
+					condition     = length(self.refusals) == 0
+					error_message = join(" ", self.refusals)
+				}
+			}
+		}`, testenv.Region, version)
+	}
+	failWith := func(code string) {
+		f.failAWS(func(action string) string {
+			return map[string]string{http.MethodGet + " /clusters/" + f.ns: code}[action]
+		})
+	}
+	guard("1.35")
+	f.settles("!Warning:")
+	failWith("InvalidRequestException")
+	f.fails("plan", "could not be checked against the running cluster")
+	failWith("AccessDeniedException")
+	f.quiet()
+	guard("1.37")
+	f.fails("plan", "checked against the last apply only", "Apply 1.36 first")
+}
+
+func TestRestartOnFargateGoesOnAfterAFailure(t *testing.T) {
+	f := newFixture(t)
+	proxy := f.useProxy()
+	for _, name := range []string{"a", "b", "on-nodes"} {
+		f.kubectl("create deployment " + name + " --image=none")
+	}
+	restart := func(version string) {
+		f.config(`resource "capt_fargate_restart" "this" {
+			kubernetes_version = %q
+			selectors          = [{ namespace = "NS", labels = { app = "?" } }]
+		}`, version)
+	}
+	generations := func() string { return f.get("deployments", ".items[*].metadata.generation") }
+	restart("1.35")
+	f.settles()
+	f.equal(generations(), "1 1 1")
+	restart("1.36")
+	proxy.Fail(f, func(r *http.Request) int { return map[string]int{"b": http.StatusForbidden}[path.Base(r.URL.Path)] })
+	f.succeeds("apply", "some still run the old kubelet")
+	f.equal(generations(), "2 1 1")
+	proxy.Mend()
+	f.settles("!Warning:")
+	f.equal(generations(), "2 2 1")
+}
+
+func TestManualSaysWhatEachInputDoes(t *testing.T) {
+	manual, err := os.ReadFile(filepath.Join(env.Root, "templates/guides/editing-a-cluster.md"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, input := range inputsOf(t, "eks-control-plane") {
+		if !regexp.MustCompile("(?m)^\\| [^|]*`" + input + "`").Match(manual) {
+			t.Errorf("the table lacks %s", input)
+		}
+	}
+}
