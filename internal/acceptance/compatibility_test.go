@@ -113,7 +113,7 @@ func TestWhatOnlyFormatOneHas(t *testing.T) {
 }
 
 func TestNewMarkOverridesOneOfFormatZero(t *testing.T) {
-	everyKindWith(t, testenv.Terraform15, func(f *fixture, k kind) {
+	eachKind(t, kindsOfFormatZero, testenv.Terraform15, func(f *fixture, k kind) {
 		second := f.secondState()
 		for _, state := range []*fixture{f, second} {
 			state.useProvider(formatZero)

@@ -3,11 +3,9 @@ package acceptance
 import (
 	"errors"
 	"fmt"
-	"io"
-	"net"
-	"net/http"
 	"os"
 	"strings"
+	"sync/atomic"
 	"testing"
 
 	"github.com/capt-project/terraform-provider-capt/internal/testenv"
@@ -85,17 +83,7 @@ func TestHelmLogsInToECR(t *testing.T) {
 	f.publish(server, "1.0.0")
 	server.RequirePassword(awsfake.RegistryPassword)
 	registry := env.ServeTLS(server).Listener.Addr().String()
-	f.setenv("HTTPS_PROXY=" + env.Serve(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
-		upstream, err := net.Dial("tcp", registry)
-		client, _, hijackErr := http.NewResponseController(w).Hijack()
-		if err != nil || hijackErr != nil {
-			return
-		}
-		defer client.Close()
-		_, _ = io.WriteString(client, "HTTP/1.1 200 OK\r\n\r\n")
-		go func() { _, _ = io.Copy(upstream, client); upstream.Close() }()
-		_, _ = io.Copy(client, upstream)
-	})).URL)
+	f.setenv("HTTPS_PROXY=" + tunnelTo(registry, new(atomic.Int64)))
 	for _, host := range []string{"123456789012.dkr.ecr.eu-west-1.amazonaws.com", "public.ecr.aws"} {
 		f.remote("chart = \"oci://%s/charts/app\"\nversion = \"1.0.0\"", host)
 		f.settles()

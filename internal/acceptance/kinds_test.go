@@ -3,6 +3,7 @@ package acceptance
 import (
 	"fmt"
 	"path"
+	"slices"
 	"strings"
 	"testing"
 
@@ -39,6 +40,11 @@ var (
 		body:   "yaml = \"{apiVersion: v1, kind: ConfigMap, metadata: {name: app, namespace: NS}, data: {greeting: VALUE}}\"\ntake_ownership = TAKE",
 		object: "configmap/app", path: ".data.greeting", apiVersion: "v1", objectKind: "ConfigMap",
 	}
+	objectKind = kind{
+		name: "object", resourceType: "capt_object", importID: "v1//ConfigMap//app//NS",
+		body:   "api_version = \"v1\"\nkind = \"ConfigMap\"\nname = \"app\"\nnamespace = \"NS\"\nbody = { data = { greeting = \"VALUE\" } }\ntake_ownership = TAKE",
+		object: "configmap/app", path: ".data.greeting", apiVersion: "v1", objectKind: "ConfigMap",
+	}
 	addonKind = kind{
 		name: "addon", resourceType: "capt_flux_addon", importID: "NS/app",
 		body:   "name = \"app\"\nnamespace = \"NS\"\n" + podinfo + "\nvalues_object = { greeting = \"VALUE\" }\ntake_ownership = TAKE",
@@ -56,7 +62,8 @@ var (
 		body:   "yaml = \"{apiVersion: v1, kind: ConfigMap, metadata: {name: app, namespace: NS}, data: {greeting: VALUE}}\"",
 		object: "configmap/app", path: ".data.greeting", apiVersion: "v1", objectKind: "ConfigMap",
 	}
-	kinds = []kind{releaseKind, manifestsKind, addonKind, kubeconfigKind}
+	kindsOfFormatZero = []kind{releaseKind, manifestsKind, addonKind, kubeconfigKind}
+	kinds             = append(slices.Clone(kindsOfFormatZero), objectKind)
 )
 
 const (
@@ -80,9 +87,9 @@ func newKindsFixture(t *testing.T, cli testenv.Tool) *fixture {
 	return f
 }
 
-func everyKind(t *testing.T, test func(*fixture, kind)) { everyKindWith(t, inProcess, test) }
+func everyKind(t *testing.T, test func(*fixture, kind)) { eachKind(t, kinds, inProcess, test) }
 
-func everyKindWith(t *testing.T, cli testenv.Tool, test func(*fixture, kind)) {
+func eachKind(t *testing.T, kinds []kind, cli testenv.Tool, test func(*fixture, kind)) {
 	t.Parallel()
 	for _, k := range kinds {
 		t.Run(k.name, func(t *testing.T) { test(newKindsFixture(t, cli), k) })

@@ -43,7 +43,7 @@ type modelConfig struct {
 // home is the document of a Namespace that both states may name, and in which each has its tenant.
 const home = "home"
 
-var modelKinds = []kind{releaseKind, addonKind, kubeconfigKind, patchKind}
+var modelKinds = []kind{releaseKind, objectKind, addonKind, kubeconfigKind, patchKind}
 
 func (c modelConfig) clone() modelConfig {
 	return modelConfig{value: c.value, documents: maps.Clone(c.documents), records: maps.Clone(c.records), labels: maps.Clone(c.labels)}

@@ -45,8 +45,8 @@ func TestEditsOfARunningCluster(t *testing.T) {
 	f, registry := newEKSFixture(t, testenv.Terraform15, testenv.OldestAWSProvider)
 	f.write("spare.tf", spareParts)
 	// No refusal stops a first create, though the key and the subnets are unknown then.
-	f.controlPlane(registry, `kubernetes_version = "1.34"`, "node_groups = { small = {} }", `security_groups = { extra = {} }`)
-	f.succeeds("apply")
+	f.controlPlane(registry, `kubernetes_version = "1.34"`, "node_groups = { small = {} }", `security_groups = { extra = {} }`, "zonal_shift = true")
+	f.settles()
 
 	// One plan gives all its refusals.
 	f.editEKS(`kubernetes_version = "1.36"`, "kms_key = aws_kms_key.other", "private_subnets = [for subnet in aws_subnet.spare : subnet.id]",
@@ -83,8 +83,10 @@ func TestClusterIsReplacedWithAllThatIsRefusedOtherwise(t *testing.T) {
 	f, registry := newEKSFixture(t, testenv.OpenTofu, testenv.AWSProvider)
 	f.write("spare.tf", spareParts)
 	f.write("vpc_override.tf", "module \"vpc\" {\nenable_ipv6 = true\n}")
-	f.controlPlane(registry, "enable_karpenter = false", "node_groups = { small = {} }", "zonal_shift = true")
-	f.settles("!Warning:")
+	f.controlPlane(registry, "enable_karpenter = false", "node_groups = { small = {} }")
+	f.succeeds("apply", "!Warning:")
+	f.editEKS("zonal_shift = true")
+	f.fails("plan", "This version would switch it off again")
 	f.editEKS(`ip_family = "ipv6"`, `kubernetes_version = "1.33"`, "kms_key = aws_kms_key.other",
 		`node_groups = { small = { instance_types = ["m7i.large"], force_update_version = true, update_config = { max_unavailable = 2 }, timeouts = { update = "3h" } } }`)
 	f.settles("aws_eks_cluster.this must be replaced", `attachment.more["cni_ipv6"]: Creation complete`, `attachment.this["cni_ipv6"]: Creation complete`)

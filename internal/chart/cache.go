@@ -44,6 +44,8 @@ func (c Cache) once(source Source, fetch func() (download, error)) (download, er
 func (c Cache) folder() string { return filepath.Join(c.Root, "terraform-provider-capt", "charts") }
 
 func (c Cache) path(source Source) string {
+	// An ephemeral password is another in the apply, and a file's name must not be a way to guess it.
+	source.Login.Password = ""
 	return filepath.Join(c.folder(), input.Digest(c.Command, source))
 }
 

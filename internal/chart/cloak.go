@@ -16,8 +16,7 @@ import (
 // and values that the chart put in a Secret.
 func (v Values) Cloak(values input.Values, inSecrets veil.Secrets) (input.Values, veil.Secrets) {
 	c := cloaker{inSecrets: inSecrets}
-	marked, _ := mergeFiles("", v.SensitiveFiles) // Merge reports what is bad.
-	marked = AsStored(marked)
+	marked := AsStored(v.secretFiles())
 	c.found = Strings(marked)
 	for _, setting := range slices.Concat(v.Sensitive, v.WriteOnly) {
 		c.found = append(c.found, setting.Value)

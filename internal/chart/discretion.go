@@ -60,8 +60,7 @@ func textOf[Content input.Values | *helmchart.Metadata](content Content) string 
 
 // SensitiveKeys returns all keys of `values_sensitive`.
 func (v Values) SensitiveKeys() veil.Secrets {
-	sensitive, _ := mergeFiles("", v.SensitiveFiles) // Merge reports what is bad.
-	return keysOf(sensitive)
+	return keysOf(v.secretFiles())
 }
 
 func keysOf(value any) (keys []string) {
@@ -86,7 +85,7 @@ func (d Discretion) SecretKeys() veil.Secrets {
 		return nil
 	}
 	others := d.values
-	others.SensitiveFiles = nil
+	others.SensitiveFiles, others.WriteOnlyFile = nil, ""
 	plain, _ := others.Merge(nil)
 	plainKeys := keysOf(plain)
 	return slices.DeleteFunc(keys, func(key string) bool {

@@ -18,13 +18,15 @@ import (
 type Values struct {
 	Files          []string
 	SensitiveFiles []string
+	WriteOnlyFile  string
 	Object         input.Values
 	Set            []Setting
 	SetList        []ListSetting
 	Sensitive      []Setting
 	WriteOnly      []Setting
 	// KeepWriteOnly leaves the paths of WriteOnly as the release has them, since their revision did not change.
-	KeepWriteOnly bool
+	// KeepWriteOnlyFile does so for those of WriteOnlyFile.
+	KeepWriteOnly, KeepWriteOnlyFile bool
 }
 
 // Setting is one --set. Its type is "auto" (or empty), "string", "literal" or "verbatim".
@@ -50,10 +52,14 @@ func (v Values) Validate() error {
 func (v Values) Merge(installed input.Values) (input.Values, error) {
 	plain, plainErr := mergeFiles("values", v.Files)
 	sensitive, sensitiveErr := mergeFiles("values_sensitive", v.SensitiveFiles)
-	if err := cmp.Or(plainErr, sensitiveErr); err != nil {
+	unseen, unseenErr := v.parseWriteOnlyFile()
+	if err := cmp.Or(plainErr, sensitiveErr, unseenErr); err != nil {
 		return nil, err
 	}
-	merged := input.Merge(input.Merge(plain, sensitive), v.Object)
+	if v.KeepWriteOnlyFile {
+		keepLeaves(unseen, installed)
+	}
+	merged := input.Merge(input.Merge(input.Merge(plain, sensitive), unseen), v.Object)
 	lists := make([]Setting, len(v.SetList))
 	for i, list := range v.SetList {
 		lists[i] = list.setting()
@@ -76,6 +82,24 @@ func (v Values) Merge(installed input.Values) (input.Values, error) {
 		keepLeaves(writeOnly, installed)
 	}
 	return input.Merge(merged, writeOnly), nil
+}
+
+// HasWriteOnly tells whether some of the values must reach no state.
+func (v Values) HasWriteOnly() bool { return len(v.WriteOnly) > 0 || v.WriteOnlyFile != "" }
+
+func (v Values) parseWriteOnlyFile() (input.Values, error) {
+	file, err := input.ParseValues(v.WriteOnlyFile)
+	if err != nil {
+		return nil, input.Invalid("values_wo", "%w", err)
+	}
+	return file, nil
+}
+
+// secretFiles returns the values of all texts that are declared secret. Merge reports what is bad in them.
+func (v Values) secretFiles() input.Values {
+	sensitive, _ := mergeFiles("", v.SensitiveFiles)
+	unseen, _ := v.parseWriteOnlyFile()
+	return input.Merge(sensitive, unseen)
 }
 
 func mergeFiles(attribute string, texts []string) (input.Values, error) {
@@ -105,6 +129,7 @@ var escapeSetting = strings.NewReplacer(`\`, `\\`, `,`, `\,`, `{`, `\{`)
 // Warnings tells of values that will not reach the chart as they were written. It shows none of them.
 func (v Values) Warnings() []string {
 	warnings := append(input.IgnoredDocuments("values", v.Files), input.IgnoredDocuments("values_sensitive", v.SensitiveFiles)...)
+	warnings = append(warnings, input.IgnoredDocuments("values_wo", []string{v.WriteOnlyFile})...)
 	for attribute, settings := range map[string][]Setting{"set_sensitive": v.Sensitive, "set_wo": v.WriteOnly} {
 		for i, setting := range settings {
 			parsed := input.Values{}

@@ -210,3 +210,9 @@ func (r Report) AlteredByAdoption() (altered []string) {
 	}
 	return altered
 }
+
+// HasSurprise tells whether an update deletes or recreates an object, or an adoption changes one.
+func (r Report) HasSurprise() bool {
+	goes := func(effect objects.Effect) bool { return effect.Action == objects.Delete || effect.RecreatedInPlace }
+	return slices.ContainsFunc(r.Effects, goes) || len(r.AlteredByAdoption()) > 0
+}

@@ -34,6 +34,8 @@ type Access struct {
 	Exec              *Exec        `tfsdk:"exec"`
 	EKS               *eks.Cluster `tfsdk:"eks"`
 	Secret            *SecretKey   `tfsdk:"secret"`
+	Route
+	OldNames
 }
 
 // Exec is a credential plugin.
@@ -83,6 +85,11 @@ func (a *Access) HoldsCredentials() bool {
 
 // Validate checks, without I/O, that the attribute at path describes exactly one way in.
 func (a *Access) Validate(path string) error {
+	ours := a.inOurNames()
+	return cmp.Or(a.checkOldNames(path), ours.checkWayIn(path), ours.checkRoute(path))
+}
+
+func (a *Access) checkWayIn(path string) error {
 	ways := Chosen(map[string]bool{
 		"kubeconfig_path": a.KubeconfigPath != "", "kubeconfig": a.Kubeconfig != "", "in_cluster": a.InCluster,
 		"host": a.Host != "" && a.EKS == nil, "eks": a.EKS != nil, "secret": a.Secret != nil,

@@ -45,14 +45,14 @@ func (p *Pool) Connect(ctx context.Context, access *Access) (*Cluster, error) {
 		if err := access.Validate("cluster"); err != nil {
 			return nil, err
 		}
-		return newCluster(ctx, &p.hasWritten, func(ctx context.Context) (login, error) { return p.login(ctx, access) })
+		return newCluster(ctx, &p.hasWritten, func(ctx context.Context) (login, error) { return p.login(ctx, access.inOurNames()) })
 	})
 }
 
 // Address tells clusters apart without I/O, and stays the same when credentials are rotated.
 // Two ways into one cluster may have different addresses.
 func (p *Pool) Address(access *Access) string {
-	switch a := cmp.Or(access, p.fallback); {
+	switch a := cmp.Or(access, p.fallback).inOurNames(); {
 	case a == nil:
 		return "none"
 	case a.EKS != nil:
@@ -61,11 +61,11 @@ func (p *Pool) Address(access *Access) string {
 		return fmt.Sprintf("secret %q %q", *a.Secret, a.Context)
 	case a.Kubeconfig != "":
 		if config, err := parseKubeconfig(a.Kubeconfig, a.Context); err == nil {
-			return fmt.Sprintf("server %q %q", config.Host, config.ServerName)
+			return fmt.Sprintf("server %q %q", config.Host, cmp.Or(a.TLSServerName, config.ServerName))
 		}
 		return "invalid"
 	case a.Host != "":
-		return fmt.Sprintf("server %q %q", a.Host, "")
+		return fmt.Sprintf("server %q %q", a.Host, a.TLSServerName)
 	case a.InCluster:
 		return "in_cluster"
 	default:
@@ -79,7 +79,15 @@ type login struct {
 	renewAt time.Time
 }
 
-func (p *Pool) login(ctx context.Context, a *Access) (result login, err error) {
+func (p *Pool) login(ctx context.Context, a *Access) (login, error) {
+	result, err := p.wayIn(ctx, a)
+	if err != nil {
+		return result, err
+	}
+	return result, errors.Join(a.applyTo(result.config), anchorPlugin(result.config))
+}
+
+func (p *Pool) wayIn(ctx context.Context, a *Access) (result login, err error) {
 	switch {
 	case a.EKS != nil:
 		return p.eksLogin(ctx, *a)

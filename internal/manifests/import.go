@@ -19,6 +19,25 @@ func ParseImportID(id string) (refs []kube.Ref, err error) {
 	return kube.Union(refs), nil
 }
 
+// ImportID is the inverse of ParseImportID for one object.
+func ImportID(ref kube.Ref) string {
+	namespace := ""
+	if ref.Namespace != "" {
+		namespace = "namespace=" + ref.Namespace + ","
+	}
+	id := fmt.Sprintf("apiVersion=%s,kind=%s,%sname=%s", ref.APIVersion, ref.Kind, namespace, ref.Name)
+	if strings.Contains(ref.Name, ",") {
+		return strings.Join([]string{ref.APIVersion, ref.Kind, ref.Name, ref.Namespace}, "//")
+	}
+	return id
+}
+
+// RefOfID reads what ImportID wrote, and gives false for any other text.
+func RefOfID(id string) (kube.Ref, bool) {
+	ref := parseRef(id)
+	return ref, ref.Name != ""
+}
+
 func parseRef(text string) (ref kube.Ref) {
 	if parts := append(strings.Split(text, "//"), ""); len(parts) == 4 || len(parts) == 5 {
 		return kube.Ref{APIVersion: parts[0], Kind: parts[1], Name: parts[2], Namespace: parts[3]}

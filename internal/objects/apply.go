@@ -6,6 +6,8 @@ import (
 	"slices"
 	"time"
 
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+
 	"github.com/capt-project/terraform-provider-capt/internal/kube"
 	"github.com/capt-project/terraform-provider-capt/internal/objects/hold"
 )
@@ -65,8 +67,10 @@ func Check(ctx context.Context, cluster Cluster, in Intent) (Result, error) {
 	changes.outstanding().Log(ctx)
 	// State learns of what a run that died has written, and forgets what was dropped and is no longer ours.
 	var held, wanted []kube.Ref
+	latest := map[kube.Ref]*kube.Object{}
 	for _, change := range changes {
 		live := snapshot.live(change.Ref)
+		latest[change.Ref.Identity()] = live
 		if change.Action == Delete || live != nil && in.Holder.Holds(live) {
 			held = append(held, change.Ref)
 		}
@@ -76,7 +80,7 @@ func Check(ctx context.Context, cluster Cluster, in Intent) (Result, error) {
 	}
 	forgotten := kube.Without(in.Inventory.Refs, slices.Concat(held, wanted))
 	in.Inventory.Refs = kube.Union(kube.Without(in.Inventory.Refs, forgotten), held)
-	return Result{Inventory: in.Inventory, Changes: changes}, nil
+	return Result{Inventory: in.Inventory, Changes: changes, latest: latest}, nil
 }
 
 // Finish records in the cluster that a create has succeeded. Until then another state may take its objects once
@@ -91,12 +95,21 @@ func Finish(ctx context.Context, cluster Cluster, holder hold.Holder, applied Re
 		refs = slices.Insert(refs, 0, *applied.first)
 	}
 	for _, ref := range refs {
-		err := kube.WhileContended(func() error {
-			live, err := cluster.Get(ctx, ref)
+		// Most objects are still as they were written, and need not be read again.
+		known := applied.Live(ref)
+		err := kube.WhileContended(func() (err error) {
+			live := known
+			known = nil
+			if live == nil {
+				live, err = cluster.Get(ctx, ref)
+			}
 			if live == nil || kube.Annotation(live, hold.UnfinishedPrefix+holder.ID) == "" {
 				return err
 			}
 			_, err = cluster.Amend(ctx, live, kube.AnnotationPatch([]string{hold.UnfinishedPrefix + holder.ID}, nil))
+			if apierrors.IsNotFound(err) {
+				return nil
+			}
 			return err
 		})
 		if err != nil {

@@ -74,6 +74,8 @@ func (d *decider) decideHeld(change Change, observed Observed) Change {
 	case d.Holder.Unfinished:
 		change.mark.Adopted, change.mark.From = own.Adopted, own.From
 		return change.Is(Update, "is part of a create that is being continued")
+	case d.WriteOnly.Renew:
+		return change.Is(Update, "has a new revision of its write-only data")
 	case !sameText && len(observed.Drift) == 0:
 		return change.Is(Update, "was last written with other content")
 	case !sameText:

@@ -19,6 +19,8 @@ type Effect struct {
 	Before, After *kube.Object
 	// Recreated means that the object goes before it is created.
 	Recreated bool
+	// RecreatedInPlace means that this is no part of a replacement of the resource.
+	RecreatedInPlace bool
 	// Fault is why the write would fail, and Unchecked why that could not be learned.
 	Fault, Unchecked error
 

@@ -149,7 +149,8 @@ func (f *forecaster) try(ctx context.Context, effect *Effect) error {
 	}
 	effect.Fault = f.decideRefused(ctx, f.cluster, effect.Change, f.snapshot.live(effect.Ref), effect.Fault)
 	if effect.Fault == nil {
-		effect.Action, effect.Recreated, effect.After = Create, true, forDiff(effect.want)
+		effect.RecreatedInPlace = true
+		effect.Action, effect.Recreated, effect.After = Create, true, forDiff(f.WriteOnly.filledIn(effect.want, f.snapshot.live(effect.Ref)))
 	}
 	return ctx.Err()
 }

@@ -80,6 +80,9 @@ type Intent struct {
 	// Digests stands in for Before where state has no text.
 	Digests Digests
 
+	// WriteOnly is for an intent that wants one Secret.
+	WriteOnly WriteOnly
+
 	Take   Take
 	Policy Policy
 	Drift  drift.Policy

@@ -72,6 +72,10 @@ func (o *observer) search() kube.Search {
 	if o.Holder.IsRelease() {
 		return kube.Search{Selector: hold.ManagedByLabel + "=Helm", Callers: 2, Spare: 50}
 	}
+	// Resources of one object each ask one at a time, so each page must serve many that are still to come.
+	if len(o.Want) == 1 {
+		return kube.Search{Objects: 10, Spare: 12}
+	}
 	return kube.Search{Objects: 20, Spare: 4}
 }
 

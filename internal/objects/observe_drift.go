@@ -11,7 +11,6 @@ import (
 	"github.com/capt-project/terraform-provider-capt/internal/kube"
 	"github.com/capt-project/terraform-provider-capt/internal/objects/drift"
 	"github.com/capt-project/terraform-provider-capt/internal/objects/dryrun"
-	"github.com/capt-project/terraform-provider-capt/internal/objects/ledger"
 )
 
 // driftOf returns the paths at which live is not as wanted.
@@ -21,8 +20,8 @@ func (o *observer) driftOf(ctx context.Context, want, live *kube.Object) ([]stri
 	if !o.Drift.Watches(ref) || live.GetAPIVersion() != want.GetAPIVersion() {
 		return nil, nil
 	}
-	target := o.Drift.Target(want, live)
-	ledger.KeepPatched(target, live)
+	target := o.Drift.Target(o.WriteOnly.filledIn(want, live), live)
+	o.keepWhatOthersSet(target, live)
 	if _, stated := replicasOf(target); stated {
 		if err := o.keepAutoscaled(ctx, o.cluster, target, live); err != nil {
 			return nil, err

@@ -49,7 +49,7 @@ func (d *decider) decideRefused(ctx context.Context, cluster Cluster, change Cha
 		return fmt.Errorf("%w\n%s", refusal, reason)
 	}
 	// The server validates an object before it finds that one of its name exists.
-	_, err := cluster.Insert(ctx, drift.Stated(change.want), kube.WriteOptions{Manager: kube.FieldManager, Strict: true, DryRun: true})
+	_, err := cluster.Insert(ctx, drift.Stated(d.WriteOnly.filledIn(change.want, live)), kube.WriteOptions{Manager: kube.FieldManager, Strict: true, DryRun: true})
 	if err != nil && !apierrors.IsAlreadyExists(err) {
 		return fmt.Errorf("%w\nIt is not recreated, since its successor would be refused: %w", refusal, err)
 	}
@@ -75,6 +75,7 @@ func (e *execution) recreate(ctx context.Context, change Change, live *kube.Obje
 		return err
 	}
 	change.Action, change.mark.Adopted = Create, false
+	change.want = e.WriteOnly.filledIn(change.want, live)
 	if err := e.write(ctx, change); err != nil {
 		return err
 	}

@@ -15,12 +15,17 @@ type Result struct {
 	Present []kube.Ref
 	// Written has the resourceVersion that each write gave.
 	Written map[kube.Ref]string
+	// latest has the objects as they were last read or written, by their Identity.
+	latest map[kube.Ref]*kube.Object
 	// first is the first object that was written, or nil.
 	first *kube.Ref
 }
 
+// Live returns an object as it was last read or written, or nil.
+func (r Result) Live(ref kube.Ref) *kube.Object { return r.latest[ref.Identity()] }
+
 func (e *execution) result(succeeded bool) Result {
-	result := Result{Changes: e.changes, first: e.first, Written: map[kube.Ref]string{}}
+	result := Result{Changes: e.changes, first: e.first, latest: e.latest, Written: map[kube.Ref]string{}}
 	for _, change := range e.changes {
 		live := e.latest[change.Ref.Identity()]
 		if live != nil && change.writes() {

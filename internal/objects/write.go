@@ -29,11 +29,12 @@ type draft struct {
 
 // draftOf fits what is wanted to what patches and an autoscaler have made of live. ignoring says which other fields stay.
 func (d *decider) draftOf(ctx context.Context, cluster Cluster, change Change, live *kube.Object, ignoring drift.Policy) (draft, error) {
+	change.want = d.WriteOnly.filledIn(change.want, live)
 	made := draft{target: ignoring.Target(change.want, live), options: d.Holder.WriteOptions(change.Ref, change.mark)}
 	if live == nil {
 		return made, nil
 	}
-	ledger.KeepPatched(made.target, live)
+	d.keepWhatOthersSet(made.target, live)
 	err := d.keepAutoscaled(ctx, cluster, made.target, live)
 	earlier := d.earlier[change.Ref.Identity()]
 	made.cleared = drift.WithoutObstacles(made.target, earlier, live)
@@ -43,6 +44,14 @@ func (d *decider) draftOf(ctx context.Context, cluster Cluster, change Change, l
 	}
 	made.withheld = owner.Tell(made.target, live)
 	return made, err
+}
+
+// keepWhatOthersSet leaves patched fields, and defaults that an earlier owner spelled out, as they are in live.
+func (in Intent) keepWhatOthersSet(target, live *kube.Object) {
+	ledger.KeepPatched(target, live)
+	if !in.Holder.IsRelease() {
+		drift.KeepSpelledDefaults(target, live)
+	}
 }
 
 func (e *execution) write(ctx context.Context, change Change) error {

@@ -38,6 +38,7 @@ import (
 	"github.com/capt-project/terraform-provider-capt/internal/provider/kubeconfig"
 	"github.com/capt-project/terraform-provider-capt/internal/provider/lookup"
 	"github.com/capt-project/terraform-provider-capt/internal/provider/manifests"
+	"github.com/capt-project/terraform-provider-capt/internal/provider/object"
 	"github.com/capt-project/terraform-provider-capt/internal/provider/patch"
 	"github.com/capt-project/terraform-provider-capt/internal/provider/shared"
 	"github.com/capt-project/terraform-provider-capt/internal/provider/veiled"
@@ -72,7 +73,7 @@ func withFastPaths(framework tfprotov6.ProviderServer, services *shared.Services
 // resources is the one list of them.
 func resources(s *shared.Services) []resource.Resource {
 	return []resource.Resource{
-		helm.New(s), manifests.New(s), patch.New(s), addon.New(s), kubeconfig.New(s),
+		helm.New(s), manifests.New(s), object.New(s), patch.New(s), addon.New(s), kubeconfig.New(s),
 		dnsprovider.Resource{Services: s}, dnsprovider.Records{Services: s},
 		aws.LinkedRole{Services: s}, aws.Cleanup{Services: s}, aws.Settings{Services: s}, aws.Drain{Services: s}, aws.FargateRestart{Services: s},
 		aws.ReplacementGuard{}, aws.ClusterGuard{Services: s}, aws.ComputeGuard{Services: s},

@@ -34,7 +34,7 @@ func (op *operation) digestInputs() (string, error) {
 
 // difference says how a deployed revision is not what is wanted, or is "".
 func (op *operation) difference(revision *engine.Revision, inputs string) (string, error) {
-	values, err := op.Values.Merge(revision.Values)
+	values, err := op.Values.Merge(keptValues(op.history, op.Applied))
 	if err != nil {
 		return "", err
 	}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/hashicorp/terraform-plugin-log/tflog"
@@ -109,7 +110,8 @@ func (op *operation) continueFrom(last *engine.Revision) {
 	if last != nil {
 		// Write-only and reused values come from the record.
 		_, kept := op.Values.Cloak(last.Values, nil)
-		op.session.Hide(kept)
+		_, applied := op.Values.Cloak(keptValues(op.history, op.Applied), nil)
+		op.session.Hide(slices.Concat(kept, applied))
 	}
 	switch source := op.Source; {
 	case !source.HasVersions() || source.IsExact():

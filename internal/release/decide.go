@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/capt-project/terraform-provider-capt/internal/input"
 	"github.com/capt-project/terraform-provider-capt/internal/objects"
 	"github.com/capt-project/terraform-provider-capt/internal/release/engine"
 )
@@ -60,6 +61,20 @@ func decide(history engine.History, spec Spec, now time.Time) decision {
 		next.action = upgrade
 	}
 	return next
+}
+
+// keptValues returns those from which write-only values are kept. They are the last apply's, which a failed upgrade or
+// somebody's rollback has not changed.
+func keptValues(history engine.History, applied RevisionID) input.Values {
+	for _, revision := range history {
+		if idOf(revision) == applied {
+			return revision.Values
+		}
+	}
+	if good := history.LastGood(); good != nil {
+		return good.Values
+	}
+	return nil
 }
 
 // markFor returns the mark under which the holder may work on an existing release.

@@ -53,11 +53,7 @@ func (op *operation) load() (*chart.Chart, input.Values, error) {
 	if err != nil {
 		return nil, nil, err
 	}
-	var installed input.Values
-	if revision := op.history.Last(); revision != nil {
-		installed = revision.Values
-	}
-	values, err := op.Values.Merge(installed)
+	values, err := op.Values.Merge(keptValues(op.history, op.Applied))
 	op.loaded, op.values = loaded, values
 	return loaded, values, err
 }

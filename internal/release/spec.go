@@ -36,6 +36,8 @@ type Spec struct {
 	Adopt, Replace bool
 	// TakeObjects says which objects of others the release takes over.
 	TakeObjects objects.Take
+	// Applied is the revision that the last successful apply left.
+	Applied RevisionID
 	// KeepVersion prefers the installed version to a newer one that Source allows too.
 	KeepVersion bool
 	// ShownVersion is the one that the plan showed, which is preferred to one that has appeared since.

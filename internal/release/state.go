@@ -68,7 +68,7 @@ func (op *operation) appliedState(revision *engine.Revision, written []*kube.Obj
 	state := stateOf(op.Holder.Release, revision, written)
 	discretion := discretionOf(op.Holder.Release, op.Values, revision, written, op.loaded)
 	state.Metadata.Notes = discretion.InNotes(revision.Notes)
-	if len(op.Values.WriteOnly) > 0 {
+	if op.Values.HasWriteOnly() {
 		return state, nil
 	}
 	cloaked, _ := discretion.Cloak()

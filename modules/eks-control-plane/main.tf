@@ -118,6 +118,12 @@ resource "capt_cluster_settings" "this" {
       condition     = var.auto_mode == null || local.aws_leaves_auto_mode_alone
       error_message = "auto_mode needs hashicorp/aws 6.23 or later. This version would switch it off again."
     }
+
+    # The module cannot name that block, or it would not load with 5.67.
+    precondition {
+      condition     = var.zonal_shift == null || !contains(local.cluster_attributes, "zonal_shift_config")
+      error_message = "zonal_shift needs hashicorp/aws 5.73 or earlier. This version would switch it off again in every apply. Remove zonal_shift."
+    }
   }
 }
 

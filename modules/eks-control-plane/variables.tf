@@ -144,7 +144,7 @@ variable "deletion_protection" {
 }
 
 variable "zonal_shift" {
-  description = "Lets Application Recovery Controller shift traffic away from an impaired zone. Default: left as it is."
+  description = "Lets Application Recovery Controller shift traffic away from an impaired zone. It works only with hashicorp/aws up to 5.73. Default: left as it is."
   type        = bool
   default     = null
 }

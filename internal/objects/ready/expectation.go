@@ -37,10 +37,32 @@ func (e Expectation) Validate(attribute string) error {
 	case e.Condition != "":
 		return nil
 	}
-	if _, err := parsePath(e.Path); err != nil {
-		return input.Invalid(attribute+".path", "%q is not a JSONPath (%w); write it as .status.phase, and a dot in a key as \\\\.", e.Path, err)
+	return CheckPath(attribute+".path", e.Path)
+}
+
+// CheckPath checks a JSONPath, which the user knows as attribute.
+func CheckPath(attribute, path string) error {
+	if _, err := parsePath(path); err != nil {
+		return input.Invalid(attribute, "%q is not a JSONPath (%w); write it as .status.phase, and a dot in a key as \\.", path, err)
 	}
 	return nil
+}
+
+// TextsAt returns what a checked path finds in an object. What is no string is JSON.
+func TextsAt(live *kube.Object, path string) (texts []string) {
+	parsed, err := parsePath(path)
+	if err != nil {
+		return nil
+	}
+	// The error of an index beyond a list's end means that nothing is there. Others quote the object.
+	results, err := parsed.FindResults(live.Object)
+	if err != nil {
+		return nil
+	}
+	for _, value := range slices.Concat(results...) {
+		texts = append(texts, textOf(value.Interface()))
+	}
+	return texts
 }
 
 // parsePath accepts what kubectl does: the braces and the first dot may be left out.
@@ -73,18 +95,11 @@ func (e Expectation) unmetBy(live *kube.Object) string {
 	if e.Condition != "" {
 		return unmetCondition(e.Condition, live)
 	}
-	path, err := parsePath(e.Path)
-	if err != nil {
-		return err.Error()
-	}
-	results, err := path.FindResults(live.Object)
-	values := slices.Concat(results...)
-	if err != nil || len(values) == 0 {
-		// The error of an index beyond a list's end means no more than that. Others quote the object.
+	texts := TextsAt(live, e.Path)
+	if len(texts) == 0 {
 		return "has nothing at " + e.Path
 	}
-	for _, value := range values {
-		text := textOf(value.Interface())
+	for _, text := range texts {
 		if e.Value == nil && !slices.Contains([]string{"", "null", "[]", "{}"}, text) || e.Value != nil && text == *e.Value {
 			continue
 		}

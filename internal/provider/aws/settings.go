@@ -46,7 +46,8 @@ func (Settings) Schema(_ context.Context, _ resource.SchemaRequest, resp *resour
 		"cluster_name":        shared.RequiredString("Name of the cluster.", isClusterName),
 		"region":              shared.OptionalString("Its region. Default: the provider's."),
 		"deletion_protection": shared.OptionalBool("EKS's deletion protection. While it is on, the plan of a destroy fails, before anything in the cluster goes."),
-		"zonal_shift":         shared.OptionalBool("Lets Application Recovery Controller shift traffic away from an impaired zone."),
+		"zonal_shift": shared.OptionalBool("Lets Application Recovery Controller shift traffic away from an impaired zone. " +
+			"With hashicorp/aws 5.74 or later, set `zonal_shift_config` on the cluster instead."),
 		"auto_mode": shared.OptionalObject("Switches Auto Mode on. hashicorp/aws from 5.79 to 6.14 would switch it off again.", shared.Attributes{
 			"node_pools":    schema.SetAttribute{Required: true, ElementType: types.StringType, Description: "The built-in pools to have: `general-purpose`, `system`."},
 			"node_role_arn": shared.RequiredString("Role of their nodes. Without a built-in pool it gets the access entry that EKS would otherwise make."),

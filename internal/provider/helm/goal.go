@@ -108,7 +108,7 @@ func (g goal) adopts() bool { return g.Inventory.Imported || g.Prior.Model.Hands
 // spec is what both the forecast and the apply give to package release.
 func (g goal) spec() release.Spec {
 	m, prior := *g.Model, g.Prior.Model
-	m.SetWO = g.Config.SetWO
+	m.writeOnlyModel = g.Config.writeOnlyModel
 	spec := m.spec(g.Decoder, g.Intent())
 	spec.Inventory.Refs = g.objects()
 	spec.ShownVersion = g.ShownVersion
@@ -125,6 +125,8 @@ func (g goal) spec() release.Spec {
 	spec.Adopt = g.adopts() || g.Take == objects.TakeAll || continuesAdoption
 	spec.KeepVersion = g.adopts() || !g.contentChanged()
 	spec.Values.KeepWriteOnly = m.SetWORevision.Equal(prior.SetWORevision)
+	spec.Values.KeepWriteOnlyFile = m.ValuesWORevision.Equal(prior.ValuesWORevision)
+	spec.Applied = g.Prior.Record.Revision
 	spec.WasPostRendered = !prior.PostRender.IsNull()
 	return spec
 }
@@ -177,11 +179,11 @@ func adopted(effects []objects.Effect) (wants []claims.Want) {
 }
 
 func (g goal) knowsValues() bool {
-	return shared.AllKnown(g.Ctx, g.Model.valuesModel) && shared.IsKnown(g.Ctx, g.Config.SetWO)
+	return shared.AllKnown(g.Ctx, g.Model.valuesModel) && shared.IsKnown(g.Ctx, g.Config.SetWO, g.Config.ValuesWO)
 }
 
 func (g goal) knowsChart() bool {
-	knowsLogins := !g.AWSUnknown && !g.RegistriesUnknown
+	knowsLogins := !g.AWSUnknown && !g.RegistriesUnknown && !g.Config.PasswordWO.IsUnknown()
 	return knowsLogins && shared.AllKnown(g.Ctx, g.Config.sourceModel) && shared.AllKnown(g.Ctx, g.Model.accessModel)
 }
 

@@ -36,6 +36,9 @@ func (kind) Validate(d shared.Decoder, config *model) {
 	if !config.Name.IsUnknown() {
 		shared.Report(d.Diags, "", release.ValidateName(config.Name.ValueString()))
 	}
+	if config.Password.ValueString() != "" && config.PasswordWO.ValueString() != "" {
+		shared.Report(d.Diags, "", input.Invalid("repository_password_wo", "repository_password is set too; keep one"))
+	}
 	if !config.Chart.IsUnknown() {
 		shared.Report(d.Diags, "", config.source().Validate())
 	}

@@ -2,6 +2,7 @@
 package helm
 
 import (
+	"cmp"
 	"context"
 	"strings"
 	"time"
@@ -23,12 +24,11 @@ type model struct {
 	lifecycle.Common
 	Name      types.String `tfsdk:"name"`
 	Namespace types.String `tfsdk:"namespace"`
-	// SetWO is only ever in the configuration.
-	SetWO types.List `tfsdk:"set_wo"`
 	// Status is an output too, but ignore_changes puts its prior value in the configuration.
 	Status types.String `tfsdk:"status"`
 	sourceModel
 	valuesModel
+	writeOnlyModel
 	settingsModel
 	accessModel
 	flagsModel
@@ -61,6 +61,13 @@ type valuesModel struct {
 	SetSensitive    types.List    `tfsdk:"set_sensitive"`
 }
 
+// writeOnlyModel is only ever in the configuration.
+type writeOnlyModel struct {
+	SetWO      types.List   `tfsdk:"set_wo"`
+	ValuesWO   types.String `tfsdk:"values_wo"`
+	PasswordWO types.String `tfsdk:"repository_password_wo"`
+}
+
 // settingsModel is the rest of what calls for work in the cluster.
 type settingsModel struct {
 	Cluster             types.Object `tfsdk:"cluster"`
@@ -68,6 +75,7 @@ type settingsModel struct {
 	HandsOff            types.Bool   `tfsdk:"hands_off"`
 	Lint                types.Bool   `tfsdk:"lint"`
 	SetWORevision       types.Int64  `tfsdk:"set_wo_revision"`
+	ValuesWORevision    types.Int64  `tfsdk:"values_wo_revision"`
 	ResetValues         types.Bool   `tfsdk:"reset_values"`
 	ReuseValues         types.Bool   `tfsdk:"reuse_values"`
 	PostRender          types.Object `tfsdk:"postrender"`
@@ -140,8 +148,9 @@ func (m *model) source() chart.Source {
 		PlainHTTP: m.PlainHTTP.ValueBool(), Verify: m.Verify.ValueBool(), Keyring: m.Keyring.ValueString(),
 		DependencyUpdate: m.DependencyUpdate.ValueBool(),
 		Login: chart.Login{
-			Username: m.Username.ValueString(), Password: m.Password.ValueString(), PassCredentials: m.PassCredentials.ValueBool(),
-			CAFile: m.CAFile.ValueString(), CertFile: m.CertFile.ValueString(), KeyFile: m.KeyFile.ValueString(),
+			Username: m.Username.ValueString(), Password: cmp.Or(m.Password.ValueString(), m.PasswordWO.ValueString()),
+			PassCredentials: m.PassCredentials.ValueBool(),
+			CAFile:          m.CAFile.ValueString(), CertFile: m.CertFile.ValueString(), KeyFile: m.KeyFile.ValueString(),
 		},
 	}
 }
@@ -149,8 +158,8 @@ func (m *model) source() chart.Source {
 func (m *model) values(d shared.Decoder) chart.Values {
 	return chart.Values{
 		Files: shared.Elements[[]string](d, m.Values), SensitiveFiles: shared.Elements[[]string](d, m.ValuesSensitive),
-		Object: shared.ValuesObject(d, m.ValuesObject),
-		Set:    shared.Elements[[]chart.Setting](d, m.Set), SetList: shared.Elements[[]chart.ListSetting](d, m.SetList),
+		WriteOnlyFile: m.ValuesWO.ValueString(), Object: shared.ValuesObject(d, m.ValuesObject),
+		Set: shared.Elements[[]chart.Setting](d, m.Set), SetList: shared.Elements[[]chart.ListSetting](d, m.SetList),
 		Sensitive: shared.Elements[[]chart.Setting](d, m.SetSensitive), WriteOnly: shared.Elements[[]chart.Setting](d, m.SetWO),
 	}
 }

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"os"
 
-	"github.com/hashicorp/terraform-plugin-framework-validators/int64validator"
 	"github.com/hashicorp/terraform-plugin-framework/resource/schema"
 	"github.com/hashicorp/terraform-plugin-framework/resource/schema/stringdefault"
 	"github.com/hashicorp/terraform-plugin-framework/schema/validator"
@@ -27,6 +26,14 @@ func (kind) Describe() lifecycle.Description {
 			"namespace": schema.StringAttribute{
 				Optional: true, Computed: true, Default: stringdefault.StaticString(cmp.Or(os.Getenv("HELM_NAMESPACE"), "default")),
 				Validators: []validator.String{shared.IsNamespace}, Description: "Namespace of the release. Default: `HELM_NAMESPACE`, else `default`.",
+			},
+			"values_wo": schema.StringAttribute{
+				Optional: true, WriteOnly: true, Sensitive: true,
+				Description: "Values as a YAML text that is in no plan and no state, merged after `values_sensitive`. Needs Terraform 1.11.",
+			},
+			"values_wo_revision": shared.RevisionOf("values_wo"),
+			"repository_password_wo": schema.StringAttribute{
+				Optional: true, WriteOnly: true, Sensitive: true, Description: "In place of `repository_password`, and in no plan and no state. Needs Terraform 1.11.",
 			},
 			"cluster": shared.ClusterAttribute(shared.OwnCluster),
 			"drift":   shared.DriftAttribute(shared.AboutDrift),
@@ -92,12 +99,9 @@ func valueAttributes() shared.Attributes {
 				},
 			}},
 		},
-		"set_wo_revision": schema.Int64Attribute{
-			Optional: true, Validators: []validator.Int64{int64validator.AtLeast(1)},
-			Description: "Change this to send `set_wo` again. Other upgrades keep the values that the release has.",
-		},
-		"reset_values": shared.BoolOr(false, "Overrules `reuse_values`."),
-		"reuse_values": shared.BoolOr(false, "Merge the values over those of the last revision."),
+		"set_wo_revision": shared.RevisionOf("set_wo"),
+		"reset_values":    shared.BoolOr(false, "Overrules `reuse_values`."),
+		"reuse_values":    shared.BoolOr(false, "Merge the values over those of the last revision."),
 		"postrender": shared.OptionalObject("A program that rewrites the rendered manifest.", shared.Attributes{
 			"binary_path": shared.RequiredString("The program."), "args": shared.OptionalStrings("Its arguments."),
 			"files": shared.OptionalStrings("Paths, globs or folders that it reads, and its own if it is a script. A change to any of them plans an upgrade."),

@@ -122,7 +122,7 @@ func (s Template) Read(ctx context.Context, req datasource.ReadRequest, resp *da
 	ctx, cancel := within(ctx, limit.ValueString())
 	defer cancel()
 	m.ID, m.Namespace = m.Name, types.StringValue(cmp.Or(m.Namespace.ValueString(), os.Getenv("HELM_NAMESPACE"), "default"))
-	asRelease := &model{sourceModel: m.sourceModel, valuesModel: m.valuesModel, accessModel: m.accessModel, SetWO: m.SetWO}
+	asRelease := &model{sourceModel: m.sourceModel, valuesModel: m.valuesModel, accessModel: m.accessModel, writeOnlyModel: writeOnlyModel{SetWO: m.SetWO}}
 	values, subject := asRelease.values(d), "Helm template "+m.Name.ValueString()
 	shared.Warn(d.Diags, subject, values.Warnings()...)
 	render := func(cluster *kube.Cluster) error {

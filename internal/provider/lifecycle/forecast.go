@@ -26,6 +26,8 @@ type Forecast struct {
 	Title string
 	// Unknown names the input that is not known yet, or is "".
 	Unknown string
+	// OnlySurprises is for a kind whose plan is Terraform's own diff. It prints a change set only if that would mislead.
+	OnlySurprises bool
 	// StrictAdoption makes an adoption that changes anything an error.
 	StrictAdoption bool
 	// InCluster gives the report. Its error means that it cannot be told.
@@ -67,7 +69,8 @@ func (p *plan[M, R]) show(deletedFirst []kube.Ref) {
 		p.Run.DiscardNote(note)
 		summary, lines = "the changes are not known yet: "+shared.Summary(err), nil
 	}
-	if !report.Incomplete {
+	isWorthPrinting := !forecast.OnlySurprises || report.HasSurprise()
+	if isWorthPrinting && !report.Incomplete {
 		p.print(cmp.Or(forecast.Title, p.subject), note, summary, lines)
 	}
 	p.Warn(report.Warnings...)
@@ -84,6 +87,9 @@ func (p *plan[M, R]) showReplaced(title string) {
 	prior := p.Prior
 	deletes := prior.common.Policy() != objects.PolicyAbandon && len(prior.Inventory.Refs) > 0
 	if !deletes || !p.OK() || prior.mayBeApplying() {
+		return
+	}
+	if p.goal.Forecast().OnlySurprises {
 		return
 	}
 	report := diff.Report{Headline: "replaced", Notes: []string{"what its successor names too is created again, and what somebody else holds now stays"}}

@@ -32,6 +32,9 @@ func (r *Resource[M, R]) open(d shared.Decoder, m *M, private *private, record *
 		i.Holder.ID = hold.DerivedID(r.typeName+" "+i.common.ID.ValueString(), i.Holder.Origin)
 	}
 	i.Inventory = objects.Inventory{Refs: private.inventory(outline.Objects), UIDs: private.UIDs, Imported: !private.Applied}
+	if outline.Named != nil {
+		i.Inventory.Refs = outline.Named
+	}
 	return i
 }
 

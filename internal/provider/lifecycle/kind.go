@@ -48,6 +48,8 @@ type Outline struct {
 	Common *Common
 	// Objects is the attribute that lists the inventory, or nil if the kind has none.
 	Objects *types.List
+	// Named is the inventory of a kind that has no such attribute, and whose model names all that it holds.
+	Named []kube.Ref
 	// Subject starts each diagnostic.
 	Subject string
 	// Cluster is the resource's own `cluster`.
@@ -85,7 +87,8 @@ type Consequences struct {
 	Replacing []string
 	// ReplacedTitle heads the change set of what goes in a replacement. Default: the subject.
 	ReplacedTitle string
-	// MayReplace means that only the apply will know whether it is a replacement. If it then is, it fails with TooLate.
+	// MayReplace means that only the apply will know whether it is a replacement. If it then is, it fails with TooLate, or
+	// without one is made as an update.
 	MayReplace bool
 	TooLate    error
 	// Drops names the holdings that are no longer wanted, or may not be. Deletes means that they surely go.

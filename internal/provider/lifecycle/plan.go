@@ -67,7 +67,10 @@ func (r *Resource[M, R]) planUpdate(asked *shared.Plan[M], prior *Instance[M, R]
 	asked.KeepOutputs()
 	p := r.newPlan(r.newChange(asked.Decoder, asked.Config, asked.Planned, prior), asked.IsNoOp)
 	consequences := p.goal.Consequences()
-	p.Report(p.checkReplacement(consequences))
+	if p.wasUndecided(consequences) {
+		p.Report(consequences.TooLate)
+		consequences.Replacing = nil
+	}
 	switch {
 	case !p.OK():
 		return
@@ -147,19 +150,15 @@ func (p *plan[M, R]) explainOtherFiles() {
 	p.Run.LeaveNote(note, now...)
 }
 
-// checkReplacement refuses, in the apply, a replacement that the plan has shown as an update.
-func (p *plan[M, R]) checkReplacement(consequences Consequences) error {
+// wasUndecided tells, in the apply, that the plan has shown as an update what may turn out to be a replacement.
+func (p *plan[M, R]) wasUndecided(consequences Consequences) bool {
 	note := undecidedNote(p.Prior.Holder)
 	if consequences.MayReplace {
 		p.Run.LeaveNote(note)
-		return nil
+		return false
 	}
-	wasUndecided := p.Run.HasNote(note) && p.Prior.mayBeApplying()
-	p.Run.DiscardNote(note)
-	if wasUndecided {
-		return consequences.TooLate
-	}
-	return nil
+	defer p.Run.DiscardNote(note)
+	return p.Run.HasNote(note) && p.Prior.mayBeApplying()
 }
 
 // planReplacement shows both halves. Terraform asks for the plan of the create too, but drops its warnings.

@@ -7,8 +7,6 @@ import (
 	"encoding/base64"
 	"errors"
 	"fmt"
-	"slices"
-	"strings"
 	"unicode/utf8"
 
 	"github.com/hashicorp/terraform-plugin-framework/attr"
@@ -18,8 +16,6 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/resource/schema"
 	"github.com/hashicorp/terraform-plugin-framework/tfsdk"
 	"github.com/hashicorp/terraform-plugin-framework/types"
-	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/capt-project/terraform-provider-capt/internal/kube"
 	"github.com/capt-project/terraform-provider-capt/internal/objects/hold"
@@ -164,23 +160,5 @@ func (m *objectModel) setFound(ctx context.Context, live *kube.Object) {
 }
 
 func valueOf(ctx context.Context, object *kube.Object) attr.Value {
-	return shared.TerraformValue(ctx, withoutSecretData(object).Object)
-}
-
-// withoutSecretData returns a Secret without its data and the annotations that repeat it or have a digest of it, and
-// any other object as it is.
-func withoutSecretData(object *kube.Object) *kube.Object {
-	if !kube.IsSecret(object) {
-		return object
-	}
-	object = object.DeepCopy()
-	delete(object.Object, "data")
-	delete(object.Object, "stringData")
-	repeating := []string{corev1.LastAppliedConfigAnnotation, "kapp.k14s.io/original", "objectset.rio.cattle.io/applied", hold.HoldKey}
-	for key := range object.GetAnnotations() {
-		if slices.Contains(repeating, key) || strings.HasPrefix(key, hold.LedgerPrefix) {
-			unstructured.RemoveNestedField(object.Object, "metadata", "annotations", key)
-		}
-	}
-	return object
+	return shared.TerraformValue(ctx, hold.WithoutSecretData(object).Object)
 }

@@ -16,6 +16,7 @@ import (
 
 	"github.com/capt-project/terraform-provider-capt/internal/input"
 	"github.com/capt-project/terraform-provider-capt/internal/kube"
+	"github.com/capt-project/terraform-provider-capt/internal/objects/hold"
 	"github.com/capt-project/terraform-provider-capt/internal/provider/shared"
 )
 
@@ -87,7 +88,7 @@ func (o Objects) Read(ctx context.Context, req datasource.ReadRequest, resp *dat
 	}
 	all := make([]any, len(found))
 	for i := range found {
-		all[i] = withoutSecretData(&found[i]).Object
+		all[i] = hold.WithoutSecretData(&found[i]).Object
 	}
 	m.Objects = types.DynamicValue(shared.TerraformValue(ctx, all))
 	shared.SetState(d, &resp.State, m)

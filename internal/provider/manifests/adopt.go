@@ -6,7 +6,6 @@ import (
 
 	"github.com/hashicorp/terraform-plugin-framework/tfsdk"
 	"github.com/hashicorp/terraform-plugin-framework/types"
-	"sigs.k8s.io/yaml"
 
 	"github.com/capt-project/terraform-provider-capt/internal/input"
 	"github.com/capt-project/terraform-provider-capt/internal/kube"
@@ -21,48 +20,17 @@ func (kind) Import(id string, m *model) error {
 	return err
 }
 
-// movedState is what matters of a kubectl_manifest or a kubernetes_manifest.
-type movedState struct {
-	Body      string `json:"yaml_body"`
-	Namespace string `json:"namespace"`
-	Manifest  struct {
-		Value json.RawMessage `json:"value"`
-	} `json:"manifest"`
-	// Object is all that an imported kubernetes_manifest has.
-	Object struct {
-		Value json.RawMessage `json:"value"`
-	} `json:"object"`
-}
-
-func (s movedState) text() (string, error) {
-	value := s.Manifest.Value
-	if len(value) == 0 {
-		value = s.Object.Value
-	}
-	if len(value) == 0 {
-		return s.Body, nil
-	}
-	text, err := yaml.JSONToYAML(value)
-	return string(text), err
-}
-
 // Move is Import for the object of another provider's resource.
 func (kind) Move(d shared.Decoder, sourceType string, state json.RawMessage, blank tfsdk.State) (*model, error) {
-	if sourceType != "kubectl_manifest" && sourceType != "kubernetes_manifest" {
+	if !manifests.HasDocuments(sourceType) {
 		return nil, nil
 	}
-	var old movedState
+	var old manifests.PeerState
 	stateErr := json.Unmarshal(state, &old)
-	text, textErr := old.text()
-	read, documentsErr := manifests.Source{YAML: text}.Read()
-	documents := read.Objects
+	documents, refs, documentsErr := old.Documents()
 	id, idErr := manifests.NewID(documents)
-	if err := cmp.Or(stateErr, textErr, documentsErr, idErr); err != nil {
+	if err := cmp.Or(stateErr, documentsErr, idErr); err != nil {
 		return nil, err
-	}
-	refs := kube.RefsOf(documents)
-	for i := range refs {
-		refs[i].Namespace = cmp.Or(old.Namespace, refs[i].Namespace)
 	}
 	m := shared.WithDefaults[model](d, blank)
 	m.ID, m.Objects = types.StringValue(id), shared.RefList(refs)

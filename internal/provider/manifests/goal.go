@@ -16,8 +16,8 @@ import (
 	"github.com/capt-project/terraform-provider-capt/internal/manifests"
 	"github.com/capt-project/terraform-provider-capt/internal/objects"
 	"github.com/capt-project/terraform-provider-capt/internal/objects/drift"
-	"github.com/capt-project/terraform-provider-capt/internal/objects/ready"
 	"github.com/capt-project/terraform-provider-capt/internal/provider/lifecycle"
+	"github.com/capt-project/terraform-provider-capt/internal/provider/plain"
 	"github.com/capt-project/terraform-provider-capt/internal/provider/shared"
 )
 
@@ -66,16 +66,6 @@ func (g goal) Wants() []claims.Want {
 		return nil
 	}
 	return append([]claims.Want{}, claims.WantsOf(kube.RefsOf(g.documents()), g.Inventory.Refs...)...)
-}
-
-// clusterWide claims the objects that have turned out to have no namespace, whichever their documents name.
-func clusterWide(effects []objects.Effect) (wants []claims.Want) {
-	for _, effect := range effects {
-		if effect.IsWanted() && effect.Ref.Namespace == "" && effect.Action != objects.Defer {
-			wants = append(wants, claims.WantOf(effect.Ref))
-		}
-	}
-	return wants
 }
 
 func (g goal) Differs() bool { return !shared.Same(g.Model.contentModel, g.Prior.Model.contentModel) }
@@ -171,7 +161,7 @@ func (g goal) intent() objects.Intent {
 func (g goal) Forecast() lifecycle.Forecast {
 	return lifecycle.Forecast{
 		Title: titleOf(kube.RefsOf(g.documents())), Unknown: g.unknown(), StrictAdoption: g.Model.StrictAdoption.ValueBool(),
-		InCluster: g.forecast, Wants: clusterWide,
+		InCluster: g.forecast, Wants: plain.ClusterWide,
 	}
 }
 
@@ -202,42 +192,20 @@ func (g goal) forecast(ctx context.Context, cluster *kube.Cluster) (diff.Report,
 }
 
 func (g goal) Converge(ctx context.Context, cluster *kube.Cluster) error {
-	m, intent := g.Model, g.intent()
+	m := g.Model
 	if g.IsCreate {
 		m.ID = types.StringValue(g.shownDigest())
 	}
-	mayAdopt := intent.Take != objects.TakeNothing || intent.Inventory.Imported
-	if m.StrictAdoption.ValueBool() && mayAdopt {
-		if err := lifecycle.CheckAdoption(g.forecast(ctx, cluster)); err != nil {
-			return err
-		}
-	}
-	result, err := objects.Apply(ctx, cluster, intent)
-	g.Absorb(result)
-	if err == nil {
-		err = g.await(ctx, cluster, result)
-	}
-	switch {
-	case err != nil && intent.Holder.Unfinished && len(result.Inventory.Refs) > 0:
-		return fmt.Errorf("%w\nWhat was applied stays in the cluster, and the next apply continues it", err)
-	case err != nil:
+	work := plain.Work{Handling: m.Handling, Intent: g.intent(), WaitFor: shared.Expectations(g.Decoder, m.WaitFor), Forecast: g.forecast, Absorb: g.Absorb}
+	result, err := work.Do(ctx, cluster)
+	if err != nil {
 		return err
 	}
-	g.recordFiles(result.Changes)
-	return objects.Finish(ctx, cluster, intent.Holder, result)
-}
-
-func (g goal) await(ctx context.Context, cluster *kube.Cluster, applied objects.Result) error {
-	if deferred := len(applied.Changes.Unserved()); deferred > 0 {
+	if deferred := len(result.Changes.Unserved()); deferred > 0 {
 		g.Warn(fmt.Sprintf("%d objects wait for their CRDs\nThe first apply after those are installed creates them.", deferred))
 	}
-	timeout := shared.Seconds(g.Model.Timeout)
-	if g.Model.Wait.ValueBool() {
-		if err := ready.Wait(ctx, cluster, applied, timeout); err != nil {
-			return err
-		}
-	}
-	return shared.Expectations(g.Decoder, g.Model.WaitFor).Await(ctx, cluster, applied.Present, timeout)
+	g.recordFiles(result.Changes)
+	return nil
 }
 
 // recordFiles keeps what stands in for the text of files.

@@ -46,10 +46,7 @@ func (kind) Holdings(i *instance) []kube.Ref { return i.Inventory.Refs }
 func (m *model) tune(d shared.Decoder, intent objects.Intent) objects.Intent {
 	intent.Drift = shared.DriftPolicy(d, m.Drift)
 	intent.DeferUnserved = m.DeferUnserved.ValueBool()
-	intent.RecreateImmutable = m.RecreateImmutable.ValueBool()
-	intent.Timeout = shared.Seconds(m.Timeout)
-	intent.Removal = objects.Removal{Foreground: m.Foreground.ValueBool(), ForgetsTerminating: m.ForgetsTerminating.ValueBool()}
-	return intent
+	return m.Tune(intent)
 }
 
 func (k kind) Observe(ctx context.Context, cluster *kube.Cluster, i *instance) (lifecycle.Findings, error) {

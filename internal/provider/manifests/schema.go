@@ -8,6 +8,7 @@ import (
 
 	"github.com/capt-project/terraform-provider-capt/internal/objects"
 	"github.com/capt-project/terraform-provider-capt/internal/provider/lifecycle"
+	"github.com/capt-project/terraform-provider-capt/internal/provider/plain"
 	"github.com/capt-project/terraform-provider-capt/internal/provider/shared"
 )
 
@@ -17,16 +18,10 @@ const TypeName = "capt_manifests"
 type model struct {
 	lifecycle.Common
 	contentModel
-	Wait               types.Bool   `tfsdk:"wait"`
-	Timeout            types.Int64  `tfsdk:"timeout"`
-	TakeOwnership      types.Bool   `tfsdk:"take_ownership"`
-	StrictAdoption     types.Bool   `tfsdk:"strict_adoption"`
-	Foreground         types.Bool   `tfsdk:"foreground_deletion"`
-	ForgetsTerminating types.Bool   `tfsdk:"forget_if_terminating"`
-	Objects            types.List   `tfsdk:"objects"`
-	Digest             types.String `tfsdk:"digest"`
-	FilesDigest        types.String `tfsdk:"files_digest"`
-	RecreateImmutable  types.Bool   `tfsdk:"recreate_immutable"`
+	plain.Handling
+	Objects     types.List   `tfsdk:"objects"`
+	Digest      types.String `tfsdk:"digest"`
+	FilesDigest types.String `tfsdk:"files_digest"`
 }
 
 // record is the private state of manifests from files, of whose text state has nothing.
@@ -55,32 +50,22 @@ func (kind) Describe() lifecycle.Description {
 	return lifecycle.Description{
 		About:   "Kubernetes objects, kept by server-side apply. A plan needs neither the cluster nor the CRDs.",
 		AboutID: "A digest of the objects that it was created with.",
-		Attributes: []shared.Attributes{{
+		Attributes: []shared.Attributes{plain.Attributes(), {
 			"yaml": shared.OptionalString("Any number of YAML or JSON documents. CRDs and namespaces are applied first, and `deletion_policy` also decides about documents that are removed. " +
 				"Wrap it in `sensitive()` if it holds a Secret."),
 			"files":         shared.OptionalStrings("In place of `yaml`: paths or globs, with `**`. Of a folder, all YAML and JSON files count. State then holds no text."),
 			"kustomization": shared.OptionalString("In place of `yaml`: a folder, built as `kustomize build` does. It runs no plugins.", stringvalidator.LengthAtLeast(1)),
 			"remote_bases":  shared.OptionalBool("Lets `kustomization` fetch remote bases and files, in every plan. A repository needs `git`. Default: `false`."),
 			"namespace":     shared.OptionalString("For namespaced objects that name none. Default: `default`.", shared.IsNamespace),
-			"recreate_immutable": shared.OptionalBool("Delete and create an object whose change the server refuses as immutable. " +
-				"Never a Namespace, CRD, volume or claim, nor a StatefulSet whose claims would go with it. Default: `false`."),
-			"wait_for": shared.WaitForAttribute(true),
-			"digest":   shared.ComputedString("With `files` or `kustomization`, a digest of the objects at the last apply. Secrets count by name only."),
+			"wait_for":      shared.WaitForAttribute(true),
+			"digest":        shared.ComputedString("With `files` or `kustomization`, a digest of the objects at the last apply. Secrets count by name only."),
 			"files_digest": schema.StringAttribute{
 				Computed: true, Sensitive: true,
 				Description: "With `files` or `kustomization`, a salted digest of all that they hold. It is planned, so Terraform refuses to apply a plan to other files.",
 			},
-			"cluster":         shared.ClusterAttribute(shared.OwnCluster),
-			"drift":           shared.DriftAttribute(shared.AboutDrift),
-			"wait":            shared.BoolOr(true, "Wait until the objects are ready. Either way a destroy waits until they are gone."),
-			"timeout":         shared.CountOr(300, "Seconds to wait."),
-			"take_ownership":  shared.BoolOr(false, "Adopt objects that already exist. It takes once: only switching it on takes back an object that was lost."),
-			"strict_adoption": lifecycle.StrictAdoptionAttribute(),
 			"defer_unserved": shared.BoolOr(false, "Leave out objects whose CRD is not installed yet, rather than fail. "+
 				"The plan stays empty until the CRD is there, and then creates them."),
-			"foreground_deletion":   shared.BoolOr(false, "When deleting an object, also wait for those that it owns, such as a NodePool's nodes."),
-			"forget_if_terminating": shared.OptionalBool("Makes a deleted object that a finalizer still holds after `timeout` a warning. It then leaves the state."),
-			"objects":               shared.ObjectsAttribute(),
+			"objects": shared.ObjectsAttribute(),
 		}},
 	}
 }

@@ -80,6 +80,14 @@ func CountOr(fallback int64, description string) schema.Attribute {
 
 var countRange = []validator.Int64{int64validator.Between(0, 1<<31-1)}
 
+// RevisionOf is the attribute whose change has a write-only one written again.
+func RevisionOf(writeOnly string) schema.Attribute {
+	return schema.Int64Attribute{
+		Optional: true, Validators: []validator.Int64{int64validator.AtLeast(1)},
+		Description: fmt.Sprintf("Change this to write `%s` again. An apply for another reason keeps the values that the cluster has.", writeOnly),
+	}
+}
+
 func OptionalStrings(description string) schema.Attribute {
 	return schema.ListAttribute{Optional: true, ElementType: types.StringType, Description: description}
 }

@@ -18,7 +18,7 @@ import (
 const OwnCluster = "The cluster to use. It replaces the provider's whole."
 
 func ClusterAttribute(description string) schema.Attribute {
-	return OptionalObject(description, Attributes{
+	return OptionalObject(description, withOldNames(Attributes{
 		"kubeconfig_path":    OptionalString("Path of a kubeconfig."),
 		"kubeconfig":         SensitiveString("Text of a kubeconfig."),
 		"context":            OptionalString("Context in the kubeconfig. Default: its current one."),
@@ -29,6 +29,9 @@ func ClusterAttribute(description string) schema.Attribute {
 		"client_certificate": OptionalString("Client certificate for `host`, as PEM or base64 of PEM."),
 		"client_key":         SensitiveString("Key of `client_certificate`."),
 		"exec":               ExecAttribute(),
+		"proxy_url":          SensitiveString("An `http`, `https` or `socks5` proxy to the API server. Default: `HTTPS_PROXY`."),
+		"tls_server_name":    OptionalString("The name to ask for and to expect in the server's certificate."),
+		"insecure":           OptionalBool("Do not check the server's certificate."),
 		"eks": OptionalObject("An EKS cluster. Endpoint and CA come from EKS unless `host` is set. Tokens are signed in process and renewed.", Attributes{
 			"name":     RequiredString("Name of the cluster."),
 			"region":   OptionalString("Its region. Default: the provider's."),
@@ -39,12 +42,12 @@ func ClusterAttribute(description string) schema.Attribute {
 			"namespace": OptionalString("Its namespace. Default: `default`."),
 			"key":       OptionalString("Its key. Default: `value`."),
 		}),
-	}, isOneWayIn{})
+	}), isOneWayIn{})
 }
 
 func ExecAttribute() schema.Attribute {
 	return OptionalObject("A credential plugin.", Attributes{
-		"command":     RequiredString("Program to run."),
+		"command":     RequiredString("Program to run. A relative path such as `./token.sh` starts at the working folder."),
 		"args":        OptionalStrings("Its arguments."),
 		"env":         schema.MapAttribute{Optional: true, Sensitive: true, ElementType: types.StringType, Description: "More environment variables for it."},
 		"api_version": OptionalString("API of its answer. Default: `client.authentication.k8s.io/v1beta1`."),

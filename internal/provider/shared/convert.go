@@ -2,6 +2,7 @@ package shared
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"math"
 	"math/big"
@@ -102,6 +103,11 @@ func NullIfEmpty(text string) types.String {
 
 // ValuesObject decodes a `values_object`.
 func ValuesObject(d Decoder, value types.Dynamic) input.Values {
+	return PlainObject(d, "values_object", value, "put YAML text in `values`")
+}
+
+// PlainObject decodes a dynamic attribute that must be an object. forText says what to do with a text instead.
+func PlainObject(d Decoder, attribute string, value types.Dynamic, forText string) input.Values {
 	raw, err := value.ToTerraformValue(d.Ctx)
 	var plain any
 	if err == nil {
@@ -109,9 +115,11 @@ func ValuesObject(d Decoder, value types.Dynamic) input.Values {
 	}
 	values, isMap := plain.(input.Values)
 	if err == nil && plain != nil && !isMap {
-		err = input.Invalid("values_object", "this is not an object; write it as { key = value }, or put YAML text in `values`")
+		err = errors.New("this is not an object; write it as { key = value }, or " + forText)
 	}
-	Report(d.Diags, "", err)
+	if err != nil {
+		Report(d.Diags, "", input.Invalid(attribute, "%w", err))
+	}
 	return values
 }
 
@@ -123,7 +131,7 @@ func plainValue(value tftypes.Value, depth int) (_ any, err error) {
 	var fields map[string]tftypes.Value
 	switch {
 	case depth > input.MaxYAMLDepth:
-		return nil, input.Invalid("values_object", "this is nested deeper than the limit of %d levels; flatten it", input.MaxYAMLDepth)
+		return nil, fmt.Errorf("this is nested deeper than the limit of %d levels; flatten it", input.MaxYAMLDepth)
 	case value.IsNull() || !value.IsKnown():
 		return nil, nil
 	case value.As(&text) == nil:
@@ -156,7 +164,7 @@ func plainNumber(number *big.Float) (any, error) {
 	if fraction, _ := number.Float64(); !math.IsInf(fraction, 0) {
 		return fraction, nil
 	}
-	return nil, input.Invalid("values_object", "a number is too large for JSON; quote it")
+	return nil, errors.New("a number is too large for JSON; quote it")
 }
 
 // TerraformValue converts decoded JSON as jsondecode does.

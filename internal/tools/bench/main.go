@@ -41,6 +41,7 @@ var scenarios = []scenario{
 	{"delay-floor", 50, bench.idleFarAway},
 	{"crowd", 20000, bench.inACrowd},
 	{"manifests", 1000, bench.againstKubectl},
+	{"objects", 200, bench.againstTypedResources},
 	{"manifests-floor", 1000, bench.idleInventory},
 	{"bind", 200, singly.onBIND},
 	{"bind-floor", 200, idleSingly.onBIND},

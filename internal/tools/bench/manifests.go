@@ -41,3 +41,31 @@ func (b bench) idleInventory(count int) ([]row, error) {
 			`{ api_version = "v1", kind = "ConfigMap", namespace = "ours", name = "c${pair[0]}${pair[1]}" }] }`, count/10),
 	})
 }
+
+func (b bench) againstTypedResources(count int) ([]row, error) {
+	c := contest{title: fmt.Sprintf("%d ConfigMaps, a resource each", count), steps: b.repeatedCycle(), provider: testenv.KubernetesProvider}
+	cluster, proxy, err := b.newCluster(&c, setting{})
+	if err != nil {
+		return nil, err
+	}
+	defer cluster.Stop()
+	c.ours = fmt.Sprintf(`provider "capt" { cluster = { kubeconfig_path = %q } }
+	resource "capt_object" "this" {
+		count       = %d
+		api_version = "v1"
+		kind        = "ConfigMap"
+		name        = "c${count.index}"
+		namespace   = "ours"
+		body        = { data = { key = "value" } }
+	}`, proxy.Kubeconfig, count)
+	c.peer = fmt.Sprintf(`provider "kubernetes" { config_path = %q }
+	resource "kubernetes_config_map_v1" "this" {
+		count = %d
+		data  = { key = "value" }
+		metadata {
+			name      = "c${count.index}"
+			namespace = "peer"
+		}
+	}`, proxy.Kubeconfig, count)
+	return b.hold(c)
+}

@@ -1,0 +1,133 @@
+package object
+
+import (
+	"cmp"
+	"encoding/base64"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/hashicorp/terraform-plugin-framework/types"
+
+	"github.com/capt-project/terraform-provider-capt/internal/input"
+	"github.com/capt-project/terraform-provider-capt/internal/kube"
+	"github.com/capt-project/terraform-provider-capt/internal/objects/hold"
+	"github.com/capt-project/terraform-provider-capt/internal/provider/shared"
+)
+
+func (n nameModel) ref() kube.Ref {
+	return kube.Ref{APIVersion: n.APIVersion.ValueString(), Kind: n.Kind.ValueString(), Namespace: n.Namespace.ValueString(), Name: n.Name.ValueString()}
+}
+
+func nameOf(ref kube.Ref) nameModel {
+	return nameModel{
+		APIVersion: types.StringValue(ref.APIVersion), Kind: types.StringValue(ref.Kind),
+		Name: types.StringValue(ref.Name), Namespace: shared.NullIfEmpty(ref.Namespace),
+	}
+}
+
+// texts leaves out the entries that are null.
+func texts(attribute types.Map) map[string]string {
+	all := map[string]string{}
+	for key, value := range attribute.Elements() {
+		if !value.IsNull() {
+			all[key] = value.(types.String).ValueString()
+		}
+	}
+	return all
+}
+
+func sortedKeys(entries map[string]string) []string { return slices.Sorted(maps.Keys(entries)) }
+
+func (m *model) body(d shared.Decoder) kube.Fields {
+	return shared.PlainObject(d, "body", m.Body, "use capt_manifests for YAML text")
+}
+
+// document returns the wanted object. Its write-only keys are empty.
+func (m *model) document(d shared.Decoder, writeOnlyKeys []string) *kube.Object {
+	data := kube.Fields{}
+	for key, text := range texts(m.SecretData) {
+		data[key] = base64.StdEncoding.EncodeToString([]byte(text))
+	}
+	for key, encoded := range texts(m.SecretBase64) {
+		data[key] = withoutSpace(encoded)
+	}
+	for _, key := range writeOnlyKeys {
+		data[key] = ""
+	}
+	fields := m.body(d)
+	if len(data) > 0 {
+		fields = input.Merge(fields, kube.Fields{"data": data})
+	}
+	object := kube.NewObject(m.ref(), fields)
+	if labels := texts(m.Labels); len(labels) > 0 {
+		object.SetLabels(labels)
+	}
+	if annotations := texts(m.Annotations); len(annotations) > 0 {
+		object.SetAnnotations(annotations)
+	}
+	return object
+}
+
+// withoutSpace undoes the wrapping of the base64 command.
+func withoutSpace(encoded string) string { return strings.Join(strings.Fields(encoded), "") }
+
+func (kind) Validate(d shared.Decoder, m *model) {
+	body := m.body(d)
+	shared.Report(d.Diags, "", cmp.Or(m.checkAPIVersion(), checkBody(body), m.checkAnnotations(), m.checkSecretData(body), m.checkExports()))
+}
+
+func (m *model) checkAPIVersion() error {
+	parts := strings.Split(m.APIVersion.ValueString(), "/")
+	if m.APIVersion.IsUnknown() || len(parts) <= 2 && !slices.Contains(parts, "") {
+		return nil
+	}
+	return input.Invalid("api_version", "%s is no API version; write it as v1 or apps/v1", m.APIVersion)
+}
+
+func checkBody(body kube.Fields) error {
+	for field, instead := range map[string]string{"apiVersion": "api_version", "kind": "kind", "metadata": "name, namespace, labels and annotations"} {
+		if _, has := body[field]; has {
+			return input.Invalid("body", "this has %s; take it out, and use the resource's %s", field, instead)
+		}
+	}
+	return nil
+}
+
+func (m *model) checkAnnotations() error {
+	for _, key := range sortedKeys(texts(m.Annotations)) {
+		if strings.HasPrefix(key, hold.Prefix) {
+			return input.Invalid("annotations", "%s is this provider's own mark; remove it", key)
+		}
+	}
+	return nil
+}
+
+func (m *model) checkSecretData(body kube.Fields) error {
+	isSecret := kube.IsSecret(kube.NewObject(m.ref(), nil)) || m.APIVersion.IsUnknown() || m.Kind.IsUnknown()
+	givenBy := map[string]string{}
+	for key := range kube.DataOf(kube.NewObject(m.ref(), body)) {
+		givenBy[key] = "body"
+	}
+	for _, source := range []struct {
+		attribute string
+		entries   types.Map
+	}{{"secret_data", m.SecretData}, {"secret_data_base64", m.SecretBase64}, {"secret_data_wo", m.SecretDataWO}} {
+		for _, key := range sortedKeys(texts(source.entries)) {
+			if !isSecret {
+				return input.Invalid(source.attribute, "only a Secret has this; put the data of a %s in body", m.Kind.ValueString())
+			}
+			if givenBy[key] != "" {
+				return input.Invalid(source.attribute, "key %q is in %s too; keep one", key, givenBy[key])
+			}
+			givenBy[key] = source.attribute
+		}
+	}
+	for key, encoded := range texts(m.SecretBase64) {
+		if _, err := base64.StdEncoding.DecodeString(withoutSpace(encoded)); err != nil {
+			return input.Invalid(fmt.Sprintf("secret_data_base64[%q]", key), "this is not base64; encode it, or put it in secret_data")
+		}
+	}
+	return nil
+}

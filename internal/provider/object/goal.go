@@ -1,0 +1,165 @@
+package object
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"strings"
+
+	"github.com/hashicorp/terraform-plugin-framework/types"
+
+	"github.com/capt-project/terraform-provider-capt/internal/claims"
+	"github.com/capt-project/terraform-provider-capt/internal/diff"
+	"github.com/capt-project/terraform-provider-capt/internal/kube"
+	"github.com/capt-project/terraform-provider-capt/internal/manifests"
+	"github.com/capt-project/terraform-provider-capt/internal/objects"
+	"github.com/capt-project/terraform-provider-capt/internal/objects/drift"
+	"github.com/capt-project/terraform-provider-capt/internal/provider/lifecycle"
+	"github.com/capt-project/terraform-provider-capt/internal/provider/plain"
+	"github.com/capt-project/terraform-provider-capt/internal/provider/shared"
+)
+
+// goal is the object that a change aims at.
+type goal struct {
+	*lifecycle.Change[model, record]
+}
+
+func (kind) Goal(c *lifecycle.Change[model, record]) lifecycle.Goal { return goal{c} }
+
+func (g goal) knowsName() bool { return shared.AllKnown(g.Ctx, g.Model.nameModel) }
+
+func (g goal) Wants() []claims.Want {
+	if !g.knowsName() {
+		return nil
+	}
+	return claims.WantsOf([]kube.Ref{g.Model.ref()}, g.Inventory.Refs...)
+}
+
+// writeOnlyKeys is unknown while they are.
+func (g goal) writeOnlyKeys() types.List {
+	if g.Config.SecretDataWO.IsUnknown() {
+		return types.ListUnknown(types.StringType)
+	}
+	keys := sortedKeys(texts(g.Config.SecretDataWO))
+	if len(keys) == 0 {
+		return types.ListNull(types.StringType)
+	}
+	return shared.StringList(keys)
+}
+
+func (g goal) Differs() bool {
+	keys := g.writeOnlyKeys()
+	keysDiffer := !keys.IsUnknown() && !keys.Equal(g.Prior.Model.WOKeys)
+	return keysDiffer || !shared.Same(g.Model.contentModel, g.Prior.Model.contentModel)
+}
+
+// dropped returns the object that the resource has, unless it surely still names that.
+func (g goal) dropped() []kube.Ref {
+	if !g.knowsName() {
+		return g.Inventory.Refs
+	}
+	return objects.Dropped(g.Inventory.Refs, []*kube.Object{kube.NewObject(g.Model.ref(), nil)})
+}
+
+// Consequences never replaces for a name that is unknown, and may turn out the same. If it does not, the update makes
+// the new object and then deletes the old. Nor does it delete an import that the configuration does not name.
+func (g goal) Consequences() lifecycle.Consequences {
+	c := lifecycle.Consequences{Replacing: g.ReplacedByCluster(), MayReplace: !g.knowsName(), Drops: g.dropped()}
+	if len(c.Drops) == 0 || c.MayReplace || g.Inventory.Imported {
+		return c
+	}
+	is, was := g.Model, g.Prior.Model
+	c.Replacing = append(c.Replacing, kube.Chosen(map[string]bool{
+		"api_version": !is.APIVersion.Equal(was.APIVersion), "kind": !is.Kind.Equal(was.Kind),
+		"name": !is.Name.Equal(was.Name), "namespace": !is.Namespace.Equal(was.Namespace),
+	})...)
+	return c
+}
+
+func (g goal) Promise() {
+	m, prior := g.Model, g.Prior.Model
+	m.WOKeys = g.writeOnlyKeys()
+	if !m.Exports.IsUnknown() && len(m.Exports.Elements()) == 0 {
+		m.Exported = shared.StringMap(nil)
+	}
+	if g.IsCreate || g.Inventory.Imported || !shared.Same(m.nameModel, prior.nameModel) {
+		return
+	}
+	m.ID = prior.ID
+	mayBeRecreated := len(prior.OutOfSync.Elements()) > 0 || m.RecreateImmutable.IsUnknown() || m.RecreateImmutable.ValueBool()
+	if !mayBeRecreated && m.Cluster.Equal(prior.Cluster) {
+		m.UID = prior.UID
+	}
+}
+
+// intent is what both the forecast and the apply give to package objects.
+func (g goal) intent() objects.Intent {
+	m, prior := g.Model, g.Prior.Model
+	values := texts(g.Config.SecretDataWO)
+	intent := m.tune(g.Decoder, g.Intent())
+	intent.Want = []*kube.Object{m.document(g.Decoder, sortedKeys(values))}
+	intent.WriteOnly = objects.WriteOnly{Values: values, Renew: len(values) > 0 && (g.IsCreate || !m.WORevision.Equal(prior.WORevision))}
+	intent.LeavesImports = true
+	if g.IsCreate || g.Inventory.Imported {
+		return intent
+	}
+	intent.Before = prior.applied(g.Decoder)
+	if g.Place() != g.Prior.Place() {
+		// In what may be another cluster, a missing object is no drift that the policy could let be.
+		intent.Drift.Mode = drift.Correct
+	}
+	return intent
+}
+
+func (g goal) Forecast() lifecycle.Forecast {
+	forecast := lifecycle.Forecast{OnlySurprises: true, StrictAdoption: g.Model.StrictAdoption.ValueBool(), InCluster: g.forecast, Wants: plain.ClusterWide}
+	content := g.Model.contentModel
+	content.Cluster = types.ObjectNull(nil)
+	if !shared.AllKnown(g.Ctx, content) || !shared.AllKnown(g.Ctx, g.Model.Handling) || !shared.IsKnown(g.Ctx, g.Config.SecretDataWO, g.Model.DeletionPolicy) {
+		forecast.Unknown = "some attributes"
+	}
+	return forecast
+}
+
+func (g goal) forecast(ctx context.Context, cluster *kube.Cluster) (diff.Report, error) {
+	report, err := lifecycle.ForecastIntent(ctx, cluster, g.intent(), g.FollowsDestroy)
+	report.Veil = diff.Veil{ShowsRest: g.PlanDiff == diff.Full, ShowsNames: true}
+	return report, err
+}
+
+func (g goal) Converge(ctx context.Context, cluster *kube.Cluster) error {
+	m := g.Model
+	work := plain.Work{Handling: m.Handling, Intent: g.intent(), WaitFor: shared.Expectations(g.Decoder, m.WaitFor), Forecast: g.forecast, Absorb: g.Absorb}
+	result, err := work.Do(ctx, cluster)
+	m.WOKeys = g.writeOnlyKeys()
+	if err != nil {
+		// A failed create keeps its state, by which a destroy finds what it has left.
+		if len(g.Inventory.Refs) > 0 {
+			m.ID = types.StringValue(manifests.ImportID(g.Inventory.Refs[len(g.Inventory.Refs)-1]))
+		}
+		return err
+	}
+	return g.setOutputs(ctx, cluster, result)
+}
+
+// setOutputs leaves what the plan has promised, which the next refresh corrects if need be.
+func (g goal) setOutputs(ctx context.Context, cluster *kube.Cluster, applied objects.Result) (err error) {
+	m, ref := g.Model, applied.Changes[0].Ref
+	if m.ID.IsUnknown() {
+		m.ID = types.StringValue(manifests.ImportID(ref))
+	}
+	live := applied.Live(ref)
+	if len(m.Exports.Elements()) > 0 {
+		live, err = cluster.Get(ctx, ref)
+	}
+	// A Job may have cleaned itself up by now.
+	live = cmp.Or(live, applied.Live(ref), kube.NewObject(ref, nil))
+	if m.UID.IsUnknown() {
+		m.UID = types.StringValue(string(live.GetUID()))
+	}
+	m.Exported = m.exportedBy(live)
+	if empty := m.emptyExports(); err == nil && len(empty) > 0 {
+		g.Warn(fmt.Sprintf("exports found nothing for %s\nCorrect the path, or give it to wait_for too.", strings.Join(empty, ", ")))
+	}
+	return err
+}
