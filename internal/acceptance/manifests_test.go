@@ -113,7 +113,7 @@ func TestManifestsDestroyKeepsTheControllerUntilLast(t *testing.T) {
 
 func TestManifestsWaitQuietlyForTheirCRD(t *testing.T) {
 	f := newFixture(t)
-	f.manifests([]string{widget})
+	f.manifests([]string{widget}, "timeout = 1")
 	f.fails("apply", "install its CRD first")
 	f.manifests([]string{widget}, "defer_unserved = true")
 	f.settles("1 objects wait for their CRDs")

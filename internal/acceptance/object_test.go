@@ -65,7 +65,7 @@ func TestObjectIsReplacedOnlyForAnotherName(t *testing.T) {
 	f.settles("1 to add, 2 to change, 1 to destroy", "!Warning")
 	f.equal(f.uid(tenant+"a"), uid)
 	configure("b", "3")
-	f.settles("!Warning")
+	f.settles("- delete ConfigMap NS-team/a")
 	f.exists("!"+tenant+"a", tenant+"b")
 	f.equal(f.output("id"), "apiVersion=v1,kind=ConfigMap,namespace=NS-team,name=b")
 	f.write("name_override.tf", `resource "capt_object" "tenant" { name = "c" }`)

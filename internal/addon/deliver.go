@@ -10,6 +10,7 @@ import (
 
 	"github.com/capt-project/terraform-provider-capt/internal/kube"
 	"github.com/capt-project/terraform-provider-capt/internal/objects"
+	vars "github.com/capt-project/terraform-provider-capt/internal/variables"
 )
 
 // Delivery is an add-on in one cluster.
@@ -22,7 +23,7 @@ type Delivery struct {
 }
 
 // Objects returns what belongs in the cluster, with the variables as they are now.
-func (d Delivery) Objects(ctx context.Context) ([]*kube.Object, Variables, error) {
+func (d Delivery) Objects(ctx context.Context) ([]*kube.Object, vars.Set, error) {
 	variables, err := d.ResolveVariables(ctx, d.Clusters, d.Cluster)
 	if err != nil {
 		return nil, nil, err
@@ -41,7 +42,7 @@ func (d Delivery) Apply(ctx context.Context, wait bool) (objects.Result, Status,
 		return result, Status{}, err
 	}
 	intent := inOrder(d.Cluster, d.Intent)
-	var variables Variables
+	var variables vars.Set
 	var err error
 	intent.Want, variables, err = d.Objects(ctx)
 	if err != nil {

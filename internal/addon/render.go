@@ -9,6 +9,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/capt-project/terraform-provider-capt/internal/kube"
+	vars "github.com/capt-project/terraform-provider-capt/internal/variables"
 )
 
 // The APIs of Flux 2.6 and later.
@@ -53,7 +54,7 @@ func (k *Kustomization) sourceKind() string {
 }
 
 // Render returns the Flux objects, each after those it refers to.
-func (s Spec) Render(variables Variables) ([]*kube.Object, error) {
+func (s Spec) Render(variables vars.Set) ([]*kube.Object, error) {
 	if s.Chart != nil {
 		return s.renderChart(variables)
 	}
@@ -101,12 +102,8 @@ func (s Spec) secret(data map[string]string) *kube.Object {
 	return secret
 }
 
-func (s Spec) renderChart(variables Variables) (objects []*kube.Object, err error) {
-	template, err := parseTemplate(s.Values, s.ValuesObject)
-	if err != nil {
-		return nil, err
-	}
-	inline, sensitive, err := template.fill(variables)
+func (s Spec) renderChart(variables vars.Set) (objects []*kube.Object, err error) {
+	inline, sensitive, err := variables.FillValues(s.Values, s.ValuesObject)
 	if err != nil {
 		return nil, err
 	}
@@ -159,7 +156,7 @@ func (s Spec) chartSource() *kube.Object {
 	return kube.NewObject(s.ref(sourceAPI, "OCIRepository"), kube.Fields{"spec": source})
 }
 
-func (s Spec) renderKustomization(variables Variables) (objects []*kube.Object) {
+func (s Spec) renderKustomization(variables vars.Set) (objects []*kube.Object) {
 	k := s.Kustomization
 	sourceKind := k.sourceKind()
 	source := s.sourceSpec(k.URL, k.SecretRef, k.Provider)
@@ -174,7 +171,7 @@ func (s Spec) renderKustomization(variables Variables) (objects []*kube.Object) 
 	plain, sensitive, postBuild := kube.Fields{}, map[string]string{}, kube.Fields{}
 	for name, variable := range variables {
 		switch {
-		case !variableName.MatchString(name):
+		case !vars.IsName(name):
 			// One key such as ca.crt would make Flux refuse them all.
 		case variable.Sensitive:
 			sensitive[name] = variable.Value

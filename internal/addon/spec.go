@@ -14,6 +14,7 @@ import (
 	"github.com/capt-project/terraform-provider-capt/internal/input"
 	"github.com/capt-project/terraform-provider-capt/internal/kube"
 	"github.com/capt-project/terraform-provider-capt/internal/objects/drift"
+	vars "github.com/capt-project/terraform-provider-capt/internal/variables"
 )
 
 // Spec is an add-on as its user wrote it, with defaults filled in.
@@ -94,14 +95,14 @@ func (s Spec) Validate() error {
 	}
 	for attribute, variables := range map[string]map[string]string{"variables": s.Variables, "sensitive_variables": s.SensitiveVariables} {
 		for name := range variables {
-			if !variableName.MatchString(name) {
+			if !vars.IsName(name) {
 				return input.Invalid(attribute, "%q is not a variable's name; use letters, digits and '_', and no digit first", name)
 			}
 		}
 	}
-	template, err := parseTemplate(s.Values, s.ValuesObject)
+	err := vars.CheckSyntax(s.Values, s.ValuesObject)
 	if err == nil && len(s.VariablesFrom) == 0 {
-		_, _, err = template.fill(s.withOwnVariables(Variables{}))
+		_, _, err = s.withOwnVariables(vars.Set{}).FillValues(s.Values, s.ValuesObject)
 	}
 	return err
 }
@@ -146,15 +147,15 @@ func (s Spec) validateSource() error {
 	return nil
 }
 
-func (s Spec) withOwnVariables(variables Variables) Variables {
+func (s Spec) withOwnVariables(variables vars.Set) vars.Set {
 	variables.Add(s.Variables, false)
 	variables.Add(s.SensitiveVariables, true)
 	return variables
 }
 
 // ResolveVariables reads variables_from, by default from the add-on's own cluster, and lays the add-on's own variables over them.
-func (s Spec) ResolveVariables(ctx context.Context, clusters *kube.Pool, own *kube.Cluster) (Variables, error) {
-	variables := Variables{}
+func (s Spec) ResolveVariables(ctx context.Context, clusters *kube.Pool, own *kube.Cluster) (vars.Set, error) {
+	variables := vars.Set{}
 	for i, source := range s.VariablesFrom {
 		cluster := own
 		if source.Cluster != nil {

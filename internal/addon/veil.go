@@ -4,10 +4,11 @@ import (
 	"github.com/capt-project/terraform-provider-capt/internal/diff"
 	"github.com/capt-project/terraform-provider-capt/internal/kube"
 	"github.com/capt-project/terraform-provider-capt/internal/objects"
+	vars "github.com/capt-project/terraform-provider-capt/internal/variables"
 )
 
 // Veil says which values the diff of an add-on may show. Sensitive variables only ever stand in a Secret.
-func Veil(effects []objects.Effect, variables Variables, mode diff.Mode) diff.Veil {
+func Veil(effects []objects.Effect, variables vars.Set, mode diff.Mode) diff.Veil {
 	veil := diff.Veil{ShowsRest: true, Secrets: variables.Secrets()}
 	if mode == diff.Full {
 		return veil

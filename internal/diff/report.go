@@ -25,8 +25,8 @@ type Report struct {
 	Effects  []objects.Effect
 	// RandomNames are those of the objects whose names differ on every render.
 	RandomNames []kube.Ref
-	// Hooks name those that run.
-	Hooks []string
+	// Hooks are those that run, and those that differ from the last revision's.
+	Hooks []Hook
 	Veil  Veil
 	// Warnings are for the user to hear even without a diff.
 	Warnings []string
@@ -130,7 +130,7 @@ func (r Report) Text() (summary string, lines []string) {
 	slices.SortStableFunc(entries, func(a, b entry) int { return slices.Index(verbs, a.verb) - slices.Index(verbs, b.verb) })
 	lines = slices.Concat(r.Notes, cut(entries))
 	for _, hook := range r.Hooks[:min(len(r.Hooks), maxLinesOfObject)] {
-		lines = append(lines, "> run hook "+v.inAll.Hide(hook))
+		lines = append(lines, v.inAll.Hide(hook.String()))
 	}
 	if more := len(r.Hooks) - maxLinesOfObject; more > 0 {
 		lines = append(lines, fmt.Sprintf("… and %d more hooks", more))

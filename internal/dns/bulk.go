@@ -5,6 +5,8 @@ import (
 	"maps"
 	"slices"
 	"sync"
+
+	"github.com/capt-project/terraform-provider-capt/internal/input"
 )
 
 // setsAtOnce is enough to fill the largest batch of any back end. The drivers bound their own requests.
@@ -29,7 +31,7 @@ func Each[Answer any](keys []string, ask func(key string) Answer) map[string]Ans
 	return answers
 }
 
-// Bulk is many sets of one resource, by the user's keys. No two may name the same set.
+// Bulk is many sets of one resource, by the user's keys. Two that name the same set are twins, and must be alike. Each holds it.
 type Bulk struct {
 	// Due has the sets to write, and Settled the keys of those that are as they should be.
 	Due      map[string]Request
@@ -47,6 +49,7 @@ type Result struct {
 
 // ApplyAll is Apply for each set that is due, and then withdraws what no key has any more. No failure stops another set.
 func (m *Manager) ApplyAll(ctx context.Context, bulk Bulk) map[string]Result {
+	bulk, twins := bulk.withoutTwins()
 	holdings, swapping := bulk.reassign()
 	apply := func(key string) (result Result) {
 		result.Outcome, result.Err = m.Apply(ctx, bulk.Due[key], holdings[key])
@@ -57,7 +60,55 @@ func (m *Manager) ApplyAll(ctx context.Context, bulk Bulk) map[string]Result {
 	maps.Copy(results, Each(slices.DeleteFunc(slices.Sorted(maps.Keys(bulk.Due)), func(key string) bool { return swapping[key] }), apply))
 	dropped := slices.DeleteFunc(slices.Sorted(maps.Keys(holdings)), bulk.has)
 	maps.Copy(results, Each(dropped, func(key string) Result { return m.drop(ctx, bulk.Removal, holdings[key]) }))
+	for twin, first := range twins {
+		result := results[first]
+		result.Warnings, result.Changes = nil, nil
+		// What else the first holds, it alone gives up later.
+		result.Holdings = slices.DeleteFunc(slices.Clone(result.Holdings), func(h Holding) bool { return h.Key != bulk.setOf(first) })
+		results[twin] = result
+	}
 	return results
+}
+
+// setOf returns the zero value for a key that is not due, or not valid.
+func (b Bulk) setOf(key string) Key {
+	set, _ := ParseKey(b.Due[key].FQDN, b.Due[key].Type)
+	return set
+}
+
+// withoutTwins leaves one key due for each set, and returns that key for each of the others. A set that a settled key
+// holds is given up by no other key. It does no I/O.
+func (b Bulk) withoutTwins() (single Bulk, twins map[string]string) {
+	settled := map[Key]Holding{}
+	for key, holdings := range b.Holdings {
+		if b.Settled[key] && len(holdings) > 0 {
+			settled[holdings[0].Key] = holdings[0]
+		}
+	}
+	single = Bulk{Due: map[string]Request{}, Settled: b.Settled, Holdings: map[string][]Holding{}, Removal: b.Removal}
+	isHeld := map[string]bool{}
+	for _, key := range slices.Sorted(maps.Keys(b.Holdings)) {
+		for _, holding := range b.Holdings[key] {
+			_, stays := settled[holding.Key]
+			if b.Settled[key] || !stays && !isHeld[input.Digest(holding)] {
+				single.Holdings[key] = append(single.Holdings[key], holding)
+			}
+			isHeld[input.Digest(holding)] = true
+		}
+	}
+	twins, firsts := map[string]string{}, map[Key]string{}
+	for _, key := range slices.Sorted(maps.Keys(b.Due)) {
+		set := b.setOf(key)
+		if first, has := firsts[set]; has && set != (Key{}) {
+			twins[key] = first
+			continue
+		}
+		firsts[set], single.Due[key] = key, b.Due[key]
+		if holding, has := settled[set]; has {
+			single.Holdings[key] = append(single.Holdings[key], holding)
+		}
+	}
+	return single, twins
 }
 
 func (b Bulk) has(key string) bool {
@@ -80,8 +131,10 @@ func (b Bulk) reassign() (holdings map[string][]Holding, swapping map[string]boo
 			heir, isNamed := bySet[holding.Key]
 			namesake, hasNamesake := byName[holding.Key.Name]
 			switch {
+			case b.Settled[key]:
+				heir = key
 			case isNamed:
-			case hasNamesake && !b.Settled[key]:
+			case hasNamesake:
 				heir, swapping[namesake] = namesake, true
 			default:
 				heir = key

@@ -16,8 +16,6 @@ type Holding struct {
 	Values []string `json:"values"`
 	// Imported means that Values is all that the set had, and no apply has said yet which of them are ours.
 	Imported bool `json:"imported,omitempty"`
-	// PutOff means that the last apply has left values that are no longer wanted to this one.
-	PutOff bool `json:"put_off,omitempty"`
 	// InTheWay means that another resource has given these values up, and that they go when ours can take their place.
 	InTheWay bool `json:"in_the_way,omitempty"`
 }

@@ -13,9 +13,9 @@ var (
 func TestFateOfADroppedValue(t *testing.T) {
 	same := []Want{{Key: addresses, Values: []string{"192.0.2.1"}}}
 	for name, c := range map[string]struct {
-		plan              Plan
-		putOff, otherZone bool
-		want              fate
+		plan      Plan
+		otherZone bool
+		want      fate
 	}{
 		"nobody wants it":          {plan: Plan{Known: true}, want: withdrawn},
 		"another wants it":         {plan: Plan{Known: true, Wants: same}, want: leftToAnother},
@@ -25,9 +25,8 @@ func TestFateOfADroppedValue(t *testing.T) {
 		"an empty CNAME":           {plan: Plan{Known: true, Wants: []Want{{Key: alias}}}, want: withdrawn},
 		"an earlier plan wants it": {plan: Plan{Known: true, EarlierWants: same}, want: putOff},
 		"planned elsewhere":        {want: putOff},
-		"planned elsewhere twice":  {putOff: true, want: putOff},
 	} {
-		got := c.plan.fateOf(Holding{Key: addresses, PutOff: c.putOff}, "192.0.2.1", func(Want) bool { return !c.otherZone })
+		got := c.plan.fateOf(Holding{Key: addresses}, "192.0.2.1", func(Want) bool { return !c.otherZone })
 		if got != c.want {
 			t.Errorf("%s: got fate %d, want %d", name, got, c.want)
 		}

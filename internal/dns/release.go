@@ -60,7 +60,7 @@ func (r *run) releaseAll(ctx context.Context, holdings []Holding) (kept []Holdin
 			return append(kept, holdings[i:]...), fmt.Errorf("deleting %s: %w", holding, err)
 		}
 		if len(later) > 0 {
-			holding.Values, holding.PutOff = later, true
+			holding.Values = later
 			r.notePutOff(holding)
 			kept = append(kept, holding)
 		}

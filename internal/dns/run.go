@@ -159,7 +159,7 @@ func (r *run) afterPut(own Holding, want Set, later []string) Holding {
 	}
 	if len(later) > 0 {
 		r.notePutOff(Holding{Zone: own.Zone, Key: own.Key, Values: later})
-		own.Values, own.PutOff = minus(slices.Concat(own.Values, later)), true
+		own.Values = minus(slices.Concat(own.Values, later))
 	}
 	return own
 }

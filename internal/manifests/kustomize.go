@@ -17,6 +17,7 @@ import (
 	"go.yaml.in/yaml/v3"
 	"sigs.k8s.io/kustomize/api/konfig"
 	"sigs.k8s.io/kustomize/api/krusty"
+	"sigs.k8s.io/kustomize/api/types"
 	"sigs.k8s.io/kustomize/kyaml/filesys"
 
 	"github.com/capt-project/terraform-provider-capt/internal/input"
@@ -27,7 +28,8 @@ import (
 var building sync.Mutex
 
 // build does what `kustomize build` does with no flags, so it runs no plugin and no Helm.
-func build(folder string, remoteBases bool) (read Documents, err error) {
+func (s Source) build() (read Documents, err error) {
+	folder := s.Kustomization
 	if _, err := os.Stat(folder); errors.Is(err, fs.ErrNotExist) {
 		return read, input.Missing("there is no folder %q; correct the path, which is relative to the root module", folder)
 	}
@@ -36,27 +38,32 @@ func build(folder string, remoteBases bool) (read Documents, err error) {
 	if err != nil {
 		return read, err
 	}
-	files := &checkedFiles{FileSystem: filesys.MakeFsOnDisk(), remoteBases: remoteBases, texts: map[string]string{}}
-	text, err := kustomize(files, absolute)
+	files := &checkedFiles{FileSystem: filesys.MakeFsOnDisk(), remoteBases: s.RemoteBases, texts: map[string]string{}}
+	options := krusty.MakeDefaultOptions()
+	options.Reorder = krusty.ReorderOptionUnspecified
+	if s.LoadsAnywhere {
+		options.LoadRestrictions = types.LoadRestrictionsNone
+	}
+	text, err := kustomize(files, absolute, options)
 	switch {
 	case files.refusal != nil:
 		return read, files.refusal
+	case err != nil && strings.Contains(err.Error(), "is not in or below"):
+		return read, fmt.Errorf("%s\nTo allow that, set kustomize = { load_restrictor = \"none\" }", withoutContent(err.Error(), files.texts))
 	case err != nil && (files.usesRemote || notThere.MatchString(err.Error())):
 		return read, input.Missing("%s", withoutContent(err.Error(), files.texts))
 	case err != nil:
 		return read, errors.New(withoutContent(err.Error(), files.texts))
 	}
-	read.Objects, err = kube.DecodeInput(string(text))
+	read.Objects, err = s.decode("kustomization", string(text), slices.Collect(maps.Values(files.texts))...)
 	whole := part{path: folder, gives: len(read.Objects) > 0, attribute: "kustomization", toMeanIt: `set yaml = "" in its place`}
 	read.parts = append(files.parts(folder, absolute), whole)
 	return read, err
 }
 
-func kustomize(files filesys.FileSystem, folder string) ([]byte, error) {
+func kustomize(files filesys.FileSystem, folder string, options *krusty.Options) ([]byte, error) {
 	building.Lock()
 	defer building.Unlock()
-	options := krusty.MakeDefaultOptions()
-	options.Reorder = krusty.ReorderOptionUnspecified
 	built, err := krusty.MakeKustomizer(options).Run(files, folder)
 	if err != nil {
 		return nil, err

@@ -13,6 +13,7 @@ import (
 
 	"github.com/capt-project/terraform-provider-capt/internal/input"
 	"github.com/capt-project/terraform-provider-capt/internal/kube"
+	"github.com/capt-project/terraform-provider-capt/internal/variables"
 )
 
 // Source is where a capt_manifests has its objects from: a text, files or a kustomization.
@@ -21,6 +22,10 @@ type Source struct {
 	Files         []string
 	Kustomization string
 	RemoteBases   bool
+	// LoadsAnywhere lets a kustomization name files outside its folder.
+	LoadsAnywhere bool `json:",omitempty"`
+	// Variables is nil if ${name} is to stay as it is.
+	Variables variables.Set `json:",omitzero"`
 	// Namespace is for the objects that name none.
 	Namespace string
 }
@@ -42,10 +47,10 @@ func (s Source) Read() (read Documents, err error) {
 	switch {
 	case s.Files != nil:
 		attribute = "files"
-		read, err = readFiles(s.Files)
+		read, err = s.readFiles()
 	case s.Kustomization != "":
 		attribute = "kustomization"
-		read, err = build(s.Kustomization, s.RemoteBases)
+		read, err = s.build()
 	default:
 		read.Objects, err = kube.DecodeInput(s.YAML)
 	}
@@ -80,14 +85,22 @@ func (s Source) inNamespace(objects []*kube.Object) []*kube.Object {
 	return append([]*kube.Object{}, objects...)
 }
 
-func readFiles(patterns []string) (read Documents, err error) {
-	files, err := input.ReadFiles("files", patterns, isManifest)
+// decode reads one text. sources are those that it was built from, if any.
+func (s Source) decode(attribute, text string, sources ...string) ([]*kube.Object, error) {
+	if s.Variables == nil {
+		return kube.DecodeInput(text)
+	}
+	return s.Variables.FillObjects(attribute, text, sources...)
+}
+
+func (s Source) readFiles() (read Documents, err error) {
+	files, err := input.ReadFiles("files", s.Files, isManifest)
 	if err != nil {
 		return read, err
 	}
 	gives := map[string]bool{}
 	for _, file := range files {
-		objects, err := kube.DecodeInput(file.Text)
+		objects, err := s.decode("files", file.Text)
 		if err != nil {
 			return Documents{}, fmt.Errorf("%s: %w", file.Path, err)
 		}
@@ -97,7 +110,7 @@ func readFiles(patterns []string) (read Documents, err error) {
 			gives[pattern] = gives[pattern] || len(objects) > 0
 		}
 	}
-	for _, pattern := range patterns {
+	for _, pattern := range s.Files {
 		read.parts = append(read.parts, part{path: pattern, gives: gives[pattern], attribute: "files", toMeanIt: "take it out of files"})
 	}
 	return read, nil

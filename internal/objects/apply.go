@@ -16,20 +16,41 @@ import (
 // refused, nothing is changed. An intent that wants nothing is a destroy.
 func Apply(ctx context.Context, cluster Cluster, in Intent) (Result, error) {
 	untouched := Result{Inventory: in.Inventory}
-	in, err := in.placed(ctx, cluster)
+	e, err := decideAndCheck(ctx, cluster, in)
 	if err != nil {
 		return untouched, err
+	}
+	unserved, err := e.awaited(ctx)
+	if err != nil {
+		return untouched, err
+	}
+	if len(unserved) > 0 {
+		prepared, err := e.prepareKinds(ctx, unserved)
+		if err != nil {
+			return prepared, err
+		}
+		// Only now is it known whether those objects have namespaces.
+		in.Inventory = prepared.Inventory
+		e, err = decideAndCheck(ctx, cluster, in)
+		if err != nil {
+			return prepared, err
+		}
+	}
+	err = kube.SecretsIn(in.Want).HideIn(e.execute(ctx))
+	return e.result(err == nil || e.waitFailed), err
+}
+
+func decideAndCheck(ctx context.Context, cluster Cluster, in Intent) (*execution, error) {
+	in, err := in.placed(ctx, cluster)
+	if err != nil {
+		return nil, err
 	}
 	e, err := decideWhenFree(ctx, cluster, in)
 	if err != nil {
-		return untouched, err
+		return nil, err
 	}
 	e.changes.Log(ctx)
-	if err := e.changes.Refusal(in.Policy); err != nil {
-		return untouched, err
-	}
-	err = kube.SecretsIn(in.Want).HideIn(e.execute(ctx))
-	return e.result(err == nil), err
+	return e, e.changes.Refusal(in.Policy)
 }
 
 // decideWhenFree waits for unfinished creates of others that will have ended or gone stale within the timeout.

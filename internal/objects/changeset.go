@@ -49,6 +49,8 @@ type Change struct {
 	// mark is what a write puts on the object, and unmark the annotations that it or a release takes off.
 	mark   hold.Mark
 	unmark []string
+	// reruns means that a Create first deletes the Job that is there.
+	reruns bool
 	// unclaims means that a release leaves the object to whoever wants it next.
 	unclaims bool
 	// freeAt is when a foreign object can be taken, if an unfinished create holds it.
@@ -112,11 +114,25 @@ func (s ChangeSet) Drifted() []string { return s.With(Keep, Remark).warned() }
 // Warnings describes what is left in place though the user may not expect it.
 func (s ChangeSet) Warnings() []string { return s.With(Defer, Release, Leave).warned() }
 
+// warned gives one message for all objects that have the same reason.
 func (s ChangeSet) warned() (lines []string) {
+	var reasons []string
+	refs := map[string][]kube.Ref{}
 	for _, change := range s {
-		if change.Warn {
-			lines = append(lines, change.String())
+		if !change.Warn {
+			continue
 		}
+		if refs[change.Reason] == nil {
+			reasons = append(reasons, change.Reason)
+		}
+		refs[change.Reason] = append(refs[change.Reason], change.Ref)
+	}
+	for _, reason := range reasons {
+		line := refs[reason][0].String() + " " + reason
+		for _, other := range refs[reason][1:] {
+			line += "\n  " + other.String() + " " + reason
+		}
+		lines = append(lines, line)
 	}
 	return lines
 }
@@ -142,7 +158,8 @@ func (s ChangeSet) Refusal(policy Policy) error {
 	if foreign := s.With(Foreign); len(foreign) > 0 {
 		return Held("%s", foreign[0])
 	}
-	if deletions := s.With(Delete); len(deletions) > 0 && policy == PolicyProtect {
+	deletions := slices.DeleteFunc(slices.Clone(s), func(c Change) bool { return c.Action != Delete && !c.reruns })
+	if len(deletions) > 0 && policy == PolicyProtect {
 		return ProtectedError(deletions.Refs())
 	}
 	return nil

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"time"
 
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/capt-project/terraform-provider-capt/internal/kube"
@@ -34,21 +35,27 @@ func definedAmong(objects []*kube.Object) refSet {
 	return defined
 }
 
-// ChartCRDs is the content of a chart's crds/. Those objects get no mark and are never deleted.
+// ChartCRDs is the content of a chart's crds/. Those objects have no holder, and a mark that keeps any release from deleting them.
 type ChartCRDs struct {
 	Release hold.ReleaseName
 	Objects []*kube.Object
 	// Update also writes those that exist.
-	Update  bool
+	Update bool
+	// Skip installs none, and only marks those that were templates.
+	Skip    bool
 	Timeout time.Duration
 }
 
 func (c ChartCRDs) decide(ref kube.Ref, live *kube.Object) Change {
 	change := Change{Ref: ref}
 	switch {
+	case live == nil && c.Skip:
+		return change.Is(Keep, "is skipped")
 	case live == nil:
 		return change.Is(Create, "does not exist")
-	case !c.Update:
+	case (c.Skip || !c.Update) && hold.ReleaseOf(live) == c.Release && !wasInCRDs(live):
+		return change.Is(Remark, "has moved from the chart's templates to its crds/")
+	case c.Skip || !c.Update:
 		return change.Is(Keep, "exists")
 	}
 	if rival := (hold.Holder{Release: c.Release}).Rival(live); rival != "" {
@@ -74,6 +81,9 @@ func (c ChartCRDs) Apply(ctx context.Context, cluster *kube.Cluster) (changes Ch
 		changes = append(changes, change)
 	}
 	changes.Log(ctx)
+	if c.Skip {
+		return changes, nil
+	}
 	return changes, cluster.WaitFor(ctx, changes.Refs(), c.Timeout, func(ctx context.Context, ref kube.Ref) (bool, error) {
 		return isServed(ctx, cluster, ref)
 	})
@@ -82,15 +92,28 @@ func (c ChartCRDs) Apply(ctx context.Context, cluster *kube.Cluster) (changes Ch
 func (c ChartCRDs) applyOne(ctx context.Context, cluster *kube.Cluster, crd *kube.Object) (Change, error) {
 	live, err := cluster.Get(ctx, kube.RefOf(crd))
 	change := c.decide(kube.RefOf(crd), live)
-	if err != nil || !change.writes() {
-		return change, err
+	switch {
+	case c.Skip && apierrors.IsForbidden(err):
+		// A runner that may not read a CRD has not installed it either.
+		return change, nil
+	case err != nil:
+	case change.Action == Remark:
+		_, err = cluster.Amend(ctx, live, kube.AnnotationPatch(nil, c.mark()))
+	case change.writes():
+		_, err = c.write(ctx, cluster, crd, live, false)
 	}
-	_, err = writeCRD(ctx, cluster, crd, live, false)
 	return change, err
+}
+
+func (c ChartCRDs) mark() map[string]string {
+	return map[string]string{hold.CRDsKey: c.Release.String()}
 }
 
 // Forecast tells what Apply would do.
 func (c ChartCRDs) Forecast(ctx context.Context, cluster *kube.Cluster) (effects []Effect, err error) {
+	if c.Skip {
+		return nil, nil
+	}
 	if err := cluster.Place(ctx, "default", c.Objects...); err != nil {
 		return nil, err
 	}
@@ -105,15 +128,16 @@ func (c ChartCRDs) Forecast(ctx context.Context, cluster *kube.Cluster) (effects
 			effect.Before, effect.After = forDiff(live), forDiff(live)
 		}
 		if effect.writes() {
-			effect.Learn(dryrun.Ask(ctx, func(ctx context.Context) (*kube.Object, error) { return writeCRD(ctx, cluster, crd, live, true) }))
+			effect.Learn(dryrun.Ask(ctx, func(ctx context.Context) (*kube.Object, error) { return c.write(ctx, cluster, crd, live, true) }))
 		}
 		effects = append(effects, effect)
 	}
 	return effects, nil
 }
 
-func writeCRD(ctx context.Context, cluster *kube.Cluster, crd, live *kube.Object, dryRun bool) (*kube.Object, error) {
+func (c ChartCRDs) write(ctx context.Context, cluster *kube.Cluster, crd, live *kube.Object, dryRun bool) (*kube.Object, error) {
 	target := drift.Stated(crd)
+	kube.Annotate(target, c.mark())
 	kube.OnlyIfUnchanged(target, live)
 	// Being lenient accepts unknown fields, as Helm does.
 	return cluster.Write(ctx, target, kube.WriteOptions{Manager: kube.FieldManager, Lenient: true, DryRun: dryRun})

@@ -70,6 +70,8 @@ func (d *decider) decideOurs(change Change, live *kube.Object, others []hold.Mar
 	switch {
 	case d.Holder.IsRelease() && hold.IsKept(live):
 		return change.Is(Leave, "has %s: keep", hold.ResourcePolicyKey)
+	case d.Holder.IsRelease() && (wasInCRDs(live) || d.OtherRoles.hadInCRDs(live)):
+		return change.Is(Leave, "has been in the chart's crds/")
 	case ref.IsNamespace() && d.Policy == PolicyAbandon:
 		// Without the hold, the last of the others would delete it.
 		return change.Is(Leave, "is abandoned")

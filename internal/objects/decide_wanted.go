@@ -31,7 +31,7 @@ func (d *decider) decideWanted(want *kube.Object) Change {
 	if ref.IsNamespace() && change.Action == Update && !d.Holder.IsRelease() {
 		change.unmark = d.supersededHolds(live)
 	}
-	return change
+	return orRerun(change, live)
 }
 
 func (d *decider) decideMissing(change Change) Change {

@@ -56,6 +56,17 @@ func AfterDeleting(deleted []kube.Ref, effects []Effect) {
 	}
 }
 
+// RefusalOfLosses says why a policy forbids the deletions among effects, or is nil. Other refusals are their faults.
+func RefusalOfLosses(effects []Effect, policy Policy) error {
+	var changes ChangeSet
+	for _, effect := range effects {
+		if effect.Action != Foreign {
+			changes = append(changes, effect.Change)
+		}
+	}
+	return changes.Refusal(policy)
+}
+
 // Learn takes in the answer to a dry run of the write.
 func (e *Effect) Learn(answer dryrun.Answer) {
 	switch answer.Verdict {

@@ -25,6 +25,8 @@ type execution struct {
 	first *kube.Ref
 	// defined holds the wanted objects whose CRD is wanted too, and so may not be served at once.
 	defined refSet
+	// waitFailed means that all was written, and only Await has failed.
+	waitFailed bool
 }
 
 func newExecution(cluster Cluster, in Intent, snapshot Snapshot) *execution {
@@ -53,11 +55,46 @@ func (e *execution) execute(ctx context.Context) error {
 	if err := ahead.coverRest(ctx); err != nil {
 		return err
 	}
+	late := e.putOffWhatPodsUse()
 	if err := e.removeDropped(ctx); err != nil {
+		return err
+	}
+	if err := e.awaitAndRemove(ctx, late); err != nil {
 		return err
 	}
 	ahead.tidy(ctx)
 	return nil
+}
+
+// IsUsedByPods tells whether the pods of an earlier revision may need an object until a rollout has ended.
+func IsUsedByPods(ref kube.Ref) bool {
+	return ref.APIVersion == "v1" && slices.Contains([]string{"ConfigMap", "Secret", "ServiceAccount"}, ref.Kind)
+}
+
+// putOffWhatPodsUse returns the indexes of the deletions that follow the wait. All others come before it, since a
+// renamed workload may need its predecessor's port or volume.
+func (e *execution) putOffWhatPodsUse() (late []int) {
+	for i, change := range e.changes {
+		if e.Await != nil && change.Action == Delete && IsUsedByPods(change.Ref) {
+			e.changes[i].Action = Defer
+			late = append(late, i)
+		}
+	}
+	return late
+}
+
+func (e *execution) awaitAndRemove(ctx context.Context, late []int) error {
+	if e.Await == nil {
+		return nil
+	}
+	if err := e.Await(ctx, e.result(true)); err != nil {
+		e.waitFailed = true
+		return err
+	}
+	for _, i := range late {
+		e.changes[i].Action = Delete
+	}
+	return e.removeAt(ctx, late)
 }
 
 // writeWave writes as many objects at once as a journal has listed. The first of all, which leads to the others, goes alone.

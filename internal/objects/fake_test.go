@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"sync"
+	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -44,6 +45,10 @@ func (*fakeCluster) List(context.Context, kube.Ref, metav1.ListOptions) ([]kube.
 }
 
 func (*fakeCluster) Serves(context.Context, kube.Ref) (bool, error) { return true, nil }
+
+func (*fakeCluster) AwaitKinds(context.Context, []kube.Ref, time.Duration) error { return nil }
+
+func (*fakeCluster) ExplainUnserved(_ context.Context, _ kube.Ref, cause error) error { return cause }
 
 var errConflict = apierrors.NewConflict(schema.GroupResource{}, "", errors.New("the object has been modified"))
 

@@ -81,7 +81,7 @@ func (f *forecaster) effectOf(change Change) Effect {
 		effect.Action = Create
 	case live == nil:
 	case change.Action == Create, f.Replaces && f.goesWithPredecessor(effect, live):
-		effect.Action, effect.Recreated = Create, true
+		effect.Action, effect.Recreated, effect.RecreatedInPlace = Create, true, change.reruns
 	case f.Revises && f.helmRefuses(live):
 		effect.Action = Foreign
 		effect.Fault = Held("%s exists and cannot be imported into the release; remove it, or set take_ownership = true", change.Ref)
@@ -105,7 +105,7 @@ func (f *forecaster) goesWithPredecessor(effect Effect, live *kube.Object) bool 
 // helmRefuses is Helm's check of an object that is new to the release.
 func (f *forecaster) helmRefuses(live *kube.Object) bool {
 	isNew := f.earlier[kube.RefOf(live).Identity()] == nil
-	return isNew && hold.ReleaseOf(live) != f.Holder.Release && f.Take == TakeNothing
+	return isNew && hold.ReleaseOf(live) != f.Holder.Release && f.Take == TakeNothing && !f.onlyChangesRole(live)
 }
 
 // wroteLast tells whether the text that was last applied to an object is the one that state knows of.
@@ -141,6 +141,10 @@ func (f *forecaster) try(ctx context.Context, effect *Effect) error {
 	}
 	answer := dryrun.Ask(ctx, request)
 	effect.Learn(answer)
+	// No earlier resource can bring a kind of Kubernetes' own.
+	if kube.IsUnserved(answer.Cause) && !effect.Ref.IsCustom() {
+		effect.Fault = fmt.Errorf("%s: %w", effect.Ref, f.cluster.ExplainUnserved(ctx, effect.Ref, answer.Cause))
+	}
 	if answer.TimedOut {
 		f.slowKinds.Store(effect.Ref.Kind, answer.Cause)
 	}

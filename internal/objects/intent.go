@@ -21,6 +21,8 @@ type Cluster interface {
 	Find(ctx context.Context, refs []kube.Ref, search kube.Search, afresh bool) map[kube.Ref][]*kube.Object
 	Place(ctx context.Context, defaultNamespace string, objects ...*kube.Object) error
 	Serves(ctx context.Context, ref kube.Ref) (bool, error)
+	AwaitKinds(ctx context.Context, refs []kube.Ref, timeout time.Duration) error
+	ExplainUnserved(ctx context.Context, ref kube.Ref, cause error) error
 	Write(ctx context.Context, object *kube.Object, options kube.WriteOptions) (*kube.Object, error)
 	Insert(ctx context.Context, object *kube.Object, options kube.WriteOptions) (*kube.Object, error)
 	Amend(ctx context.Context, live *kube.Object, patch kube.Fields) (*kube.Object, error)
@@ -92,7 +94,13 @@ type Intent struct {
 	LeavesImports bool
 	// DeferUnserved leaves out objects of kinds or versions that the cluster does not serve yet.
 	DeferUnserved bool
-	Peers         Peers
+	// IsPlain is for the resources that have recreate_immutable, and that wait for a CRD which a controller may bring.
+	IsPlain bool
+	// Await, if it is set, waits for what was written. Dropped objects that pods may still use go only after it.
+	Await func(context.Context, Result) error
+	// OtherRoles is what a release's chart has had outside its templates.
+	OtherRoles OtherRoles
+	Peers      Peers
 	// Unplanned means that it is not known whether the plan moves a dropped object to another resource.
 	Unplanned bool
 	// Destroys means that the resource itself goes, and not just some of its objects.

@@ -47,22 +47,29 @@ func Dropped(inventory []kube.Ref, documents []*kube.Object) (dropped []kube.Ref
 }
 
 // Expect returns the inventory that applying documents should give. It needs no cluster, and so cannot tell the
-// namespace of an object whose kind the inventory lacks: those are unplaced.
+// namespace of a custom object whose kind neither the inventory nor a CRD among the documents has: those are unplaced.
 func Expect(inventory []kube.Ref, documents []*kube.Object) (refs []kube.Ref, unplaced map[kube.Ref]bool) {
 	namespaced := map[schema.GroupKind]bool{}
+	for kind, crd := range crdsAmong(documents) {
+		namespaced[kind] = kube.Text(crd, "spec", "scope") != "Cluster"
+	}
 	for _, ref := range inventory {
 		namespaced[ref.GroupVersionKind().GroupKind()] = ref.Namespace != ""
 	}
 	var rest []kube.Ref
 	unplaced = map[kube.Ref]bool{}
 	for _, ref := range kube.RefsOf(documents) {
-		switch hasNamespaces, known := namespaced[ref.GroupVersionKind().GroupKind()]; {
+		hasNamespaces, isKnown := namespaced[ref.GroupVersionKind().GroupKind()]
+		if !isKnown {
+			hasNamespaces, isKnown = ref.HasNamespaces()
+		}
+		switch {
+		case !isKnown:
+			unplaced[ref] = true
 		case hasNamespaces:
 			ref.Namespace = cmp.Or(ref.Namespace, "default")
-		case known:
-			ref.Namespace = ""
 		default:
-			unplaced[ref] = true
+			ref.Namespace = ""
 		}
 		if ref.IsFoundation() {
 			refs = append(refs, ref)

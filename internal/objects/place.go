@@ -3,18 +3,25 @@ package objects
 import (
 	"cmp"
 	"context"
+	"slices"
 
 	"github.com/capt-project/terraform-provider-capt/internal/kube"
+	"github.com/capt-project/terraform-provider-capt/internal/objects/drift"
 )
 
 // placed returns the intent with placed copies of its objects, Namespaces and CRDs first.
 func (in Intent) placed(ctx context.Context, cluster Cluster) (_ Intent, err error) {
 	namespace := cmp.Or(in.Holder.Release.Namespace, "default")
 	in.Want, err = place(ctx, cluster, namespace, in.Want)
-	if err != nil || in.Before == nil {
-		return in, err
+	if err == nil && in.Before != nil {
+		in.Before, err = place(ctx, cluster, namespace, in.Before)
 	}
-	in.Before, err = place(ctx, cluster, namespace, in.Before)
+	// Helm sends what the chart says, without server-side apply.
+	if !in.Holder.IsRelease() {
+		for _, object := range slices.Concat(in.Want, in.Before) {
+			drift.DropRepeatedEnv(object)
+		}
+	}
 	return in, err
 }
 

@@ -42,11 +42,18 @@ func HoldsData(ref kube.Ref) bool {
 // decideRefused answers the server's refusal of a write, for a forecast and an apply alike. It returns nil if the
 // object is to be deleted and created, which it is only if the server would accept it again.
 func (d *decider) decideRefused(ctx context.Context, cluster Cluster, change Change, live *kube.Object, refusal error) error {
-	if !d.RecreateImmutable || change.Action != Update || !IsAboutImmutability(refusal) {
+	mayRecreate := d.RecreateImmutable || d.IsPlain
+	if !mayRecreate || change.Action != Update || !IsAboutImmutability(refusal) {
 		return refusal
 	}
-	if reason := d.reasonNotToRecreate(live); reason != "" {
+	reason := d.reasonNotToRecreate(live)
+	switch {
+	case reason != "" && !d.RecreateImmutable:
+		return fmt.Errorf("%w\nUndo the change: recreate_immutable would not help. %s", refusal, reason)
+	case reason != "":
 		return fmt.Errorf("%w\n%s", refusal, reason)
+	case !d.RecreateImmutable:
+		return fmt.Errorf("%w\nTo have it deleted and created again, set recreate_immutable = true", refusal)
 	}
 	// The server validates an object before it finds that one of its name exists.
 	_, err := cluster.Insert(ctx, drift.Stated(d.WriteOnly.filledIn(change.want, live)), kube.WriteOptions{Manager: kube.FieldManager, Strict: true, DryRun: true})
@@ -57,6 +64,9 @@ func (d *decider) decideRefused(ctx context.Context, cluster Cluster, change Cha
 }
 
 func (e *execution) writeOrRecreate(ctx context.Context, change Change) error {
+	if change.reruns {
+		return e.recreate(ctx, change, e.latest[change.Ref.Identity()], change.Reason)
+	}
 	refusal := e.write(ctx, change)
 	if refusal == nil {
 		return nil
@@ -65,13 +75,12 @@ func (e *execution) writeOrRecreate(ctx context.Context, change Change) error {
 	if err := e.decideRefused(ctx, e.cluster, change, live, refusal); err != nil {
 		return err
 	}
-	return e.recreate(ctx, change, live)
+	return e.recreate(ctx, change, live, "has an immutable field that differs")
 }
 
-func (e *execution) recreate(ctx context.Context, change Change, live *kube.Object) error {
-	const reason = "has an immutable field that differs"
+func (e *execution) recreate(ctx context.Context, change Change, live *kube.Object, reason string) error {
 	LogDecision(ctx, change.Ref.String(), "recreate", reason)
-	if _, err := e.gate(e.cluster).delete(ctx, change.Is(Delete, reason), live); err != nil {
+	if _, err := e.gate(e.cluster).delete(ctx, change.Is(Delete, "%s", reason), live); err != nil {
 		return err
 	}
 	change.Action, change.mark.Adopted = Create, false

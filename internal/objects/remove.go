@@ -7,19 +7,29 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/capt-project/terraform-provider-capt/internal/kube"
 	"github.com/capt-project/terraform-provider-capt/internal/objects/hold"
 )
 
-// removeDropped deletes and releases what is not wanted, last first, and waits after each stage until it is gone.
+// removeDropped deletes and releases what is not wanted.
 func (e *execution) removeDropped(ctx context.Context) error {
-	stages := map[int][]int{}
-	for i, change := range slices.Backward(e.changes) {
+	var due []int
+	for i, change := range e.changes {
 		if change.Action == Delete || change.Action == Release {
-			stage := e.stageOf(change.Ref)
-			stages[stage] = append(stages[stage], i)
+			due = append(due, i)
 		}
+	}
+	return e.removeAt(ctx, due)
+}
+
+// removeAt goes through some of the changes, last first, and waits after each stage until it is gone.
+func (e *execution) removeAt(ctx context.Context, indexes []int) error {
+	stages := map[int][]int{}
+	for _, i := range slices.Backward(indexes) {
+		stage := e.stageOf(e.changes[i].Ref)
+		stages[stage] = append(stages[stage], i)
 	}
 	for _, stage := range slices.Sorted(maps.Keys(stages)) {
 		var lingering []*kube.Object
@@ -134,8 +144,12 @@ func (e *execution) release(ctx context.Context, change Change) error {
 }
 
 func (e *execution) waitGone(ctx context.Context, objects []*kube.Object) error {
-	err := kube.PollEach(ctx, objects, e.Timeout, func(ctx context.Context, object *kube.Object) (string, error) {
-		live, err := e.cluster.Get(ctx, kube.RefOf(object))
+	return waitGone(ctx, e.cluster, objects, e.Timeout)
+}
+
+func waitGone(ctx context.Context, cluster Cluster, objects []*kube.Object, timeout time.Duration) error {
+	err := kube.PollEach(ctx, objects, timeout, func(ctx context.Context, object *kube.Object) (string, error) {
+		live, err := cluster.Get(ctx, kube.RefOf(object))
 		if live == nil || live.GetUID() != object.GetUID() {
 			return "", err
 		}

@@ -50,7 +50,7 @@ func (e *execution) inventoryAfterSuccess() Inventory {
 		stays := change.IsWanted()
 		if change.Action == Defer {
 			exists := e.latest[change.Ref.Identity()] != nil
-			stays = e.holdsNow(change.Ref) || exists && e.inventory.has(change.Ref)
+			stays = e.holdsNow(change.Ref) || exists && (e.inventory.has(change.Ref) || !change.IsWanted())
 		}
 		if stays {
 			refs = append(refs, change.Ref)

@@ -3,7 +3,6 @@ package objects
 import (
 	"context"
 	"errors"
-	"fmt"
 	"maps"
 	"time"
 
@@ -160,7 +159,7 @@ func (e *execution) writeWhenServed(ctx context.Context, target *kube.Object, op
 		case (kube.IsUnserved(err) || apierrors.IsNotFound(err)) && e.defined.has(ref) && !lacksNamespace(err):
 			return "its CRD is not served yet", nil
 		case kube.IsUnserved(err):
-			return "", fmt.Errorf("%w; install its CRD first, or correct apiVersion and kind", err)
+			return "", e.cluster.ExplainUnserved(ctx, ref, err)
 		}
 		// The server answers a misspelt field with a 500, which waiting does not mend.
 		return "", kube.Final(err)

@@ -30,6 +30,7 @@ import (
 	"github.com/capt-project/terraform-provider-capt/internal/dns/route53"
 	"github.com/capt-project/terraform-provider-capt/internal/eks"
 	"github.com/capt-project/terraform-provider-capt/internal/kube"
+	"github.com/capt-project/terraform-provider-capt/internal/planreport"
 	"github.com/capt-project/terraform-provider-capt/internal/provider/addon"
 	"github.com/capt-project/terraform-provider-capt/internal/provider/aws"
 	dnsprovider "github.com/capt-project/terraform-provider-capt/internal/provider/dns"
@@ -88,6 +89,7 @@ type captProvider struct {
 type providerModel struct {
 	Owner      types.String `tfsdk:"owner"`
 	PlanDiff   types.String `tfsdk:"plan_diff"`
+	PlanReport types.String `tfsdk:"plan_report"`
 	StrictPlan types.Bool   `tfsdk:"strict_plan"`
 	Cluster    types.Object `tfsdk:"cluster"`
 	Registries types.List   `tfsdk:"registries"`
@@ -115,6 +117,8 @@ func (p *captProvider) Schema(_ context.Context, _ provider.SchemaRequest, resp 
 		"plan_diff": shared.OptionalString("What a plan shows of a change in the cluster. `safe` (default): objects, fields, and contents that cannot have come from "+
 			"the strings in your values or `yaml`. `full`: all contents but Secrets and what is declared sensitive. `off`: nothing.",
 			shared.OneOf(string(diff.Safe), string(diff.Full), string(diff.Off))),
+		"plan_report": shared.OptionalString("A folder in which each plan writes, as JSON, the change set of every resource that has work. " +
+			"The reports of earlier commands are removed. Default: `CAPT_PLAN_REPORT`."),
 		"strict_plan": shared.OptionalBool("Makes what the apply would fail on an error of the plan, and not a warning. " +
 			"It is for reviewed pipelines: it can also stop a destroy, which starts with a plan. Default: `false`."),
 		"aws": shared.OptionalObject("Access to AWS. What is left out comes from the AWS SDK's own chain.", shared.Attributes{
@@ -169,6 +173,8 @@ func (p *captProvider) Configure(ctx context.Context, req provider.ConfigureRequ
 	p.Run = claims.NewRun(p.NotesFolder(), p.Command)
 	p.Origin = sync.OnceValue(func() string { return p.OriginOf(config.Owner.ValueString()) })
 	p.PlanDiff, p.StrictPlan = cmp.Or(diff.Mode(config.PlanDiff.ValueString()), diff.Safe), config.StrictPlan.ValueBool()
+	p.PlanReport = planreport.Folder{Path: cmp.Or(config.PlanReport.ValueString(), p.Getenv("CAPT_PLAN_REPORT")), Command: p.Command}
+	shared.Report(d.Diags, "", p.PlanReport.Open())
 	p.AWS, p.AWSUnknown = eks.New(shared.OrZero(shared.Object[eks.Settings](d, config.AWS))), !shared.IsKnown(ctx, config.AWS)
 	fallback := shared.Object[kube.Access](d, config.Cluster)
 	if config.Cluster.IsNull() {

@@ -29,6 +29,9 @@ func (op *operation) digestInputs() (string, error) {
 	if op.filesDigest != "" {
 		identity = append(identity, op.filesDigest)
 	}
+	if len(op.Patches) > 0 {
+		identity = append(identity, input.Digest(op.Patches))
+	}
 	return input.Digest(identity, op.PostRender, op.Description, op.SubchartNotes, op.SkipCRDs, op.UpgradeCRDs), err
 }
 
@@ -67,7 +70,7 @@ func (op *operation) differenceOfAdopted(revision *engine.Revision, values input
 		return "the chart differs", err
 	case op.Description != "" && op.Description != revision.Description:
 		return "the description differs", nil
-	case op.PostRender != nil || op.WasPostRendered || op.Source.IsLocal() && loaded.HasSubcharts:
+	case op.PostRender != nil, len(op.Patches) > 0, op.WasPostRendered, op.Source.IsLocal() && loaded.HasSubcharts:
 		return op.differenceInRendering(revision, values)
 	}
 	return "", nil

@@ -46,12 +46,13 @@ func (op *operation) log(next action, reason string) {
 	objects.LogDecision(op.ctx, Ref(op.Holder.Release).String(), string(next), reason)
 }
 
-// Outcome is the result of Converge. After an error only Objects, Touched and Warnings are valid.
+// Outcome is the result of Converge. After an error only Objects, HooksMade, Touched and Warnings are valid.
 type Outcome struct {
 	State
 	// Touched tells whether a destroy would have anything to undo.
-	Touched  bool
-	Warnings []string
+	Touched   bool
+	HooksMade []kube.Ref
+	Warnings  []string
 }
 
 // Converge brings the release to spec from whatever situation it is in. It serves both create and update,
@@ -72,7 +73,8 @@ func (m *Manager) Converge(ctx context.Context, cluster *kube.Cluster, spec Spec
 		written, _ := op.objectsOf(op.admitted)
 		state.Objects = kube.RefsOf(written)
 	}
-	return Outcome{State: state, Touched: op.touched, Warnings: op.veiledWarnings()}, op.veiled(err)
+	objects.NoteFailedJobs(ctx, cluster, spec.Holder, kube.Union(state.Objects, spec.Inventory.Refs), err)
+	return Outcome{State: state, Touched: op.touched, HooksMade: op.HooksMade, Warnings: op.veiledWarnings()}, op.veiled(err)
 }
 
 func (op *operation) converge() (State, error) {
@@ -218,17 +220,22 @@ func (op *operation) remark(revision *engine.Revision, inputs string) error {
 
 // repair writes drifted objects back, without a new revision.
 func (op *operation) repair(revision *engine.Revision) (repaired bool, err error) {
-	if !op.Drift.Corrects() {
-		return false, nil
-	}
 	written, err := op.objectsOf(revision)
 	if err != nil {
 		return false, err
 	}
-	intent := keeping(op.Holder, written, op.Drift)
-	intent.Timeout = op.Timeout
-	changes, err := op.apply(intent)
+	changes, err := op.apply(op.repairing(written))
 	return len(changes.With(objects.Create, objects.Update)) > 0, err
+}
+
+// repairing looks only at Jobs where drift is not corrected, since one of those may be due to run again.
+func (op *operation) repairing(written []*kube.Object) objects.Intent {
+	if !op.Drift.Corrects() {
+		written = slices.DeleteFunc(slices.Clone(written), func(object *kube.Object) bool { return !kube.RefOf(object).IsJob() })
+	}
+	intent := keeping(op.Holder, written, op.Drift)
+	intent.Timeout, intent.Policy = op.Timeout, op.Policy
+	return intent
 }
 
 // finish removes what earlier revisions, failed ones too, left behind.
@@ -241,7 +248,7 @@ func (op *operation) finish(revision *engine.Revision) (State, error) {
 	if err := op.checkProtection(revision); err != nil {
 		return State{}, err
 	}
-	if err := op.Prune(earlier, kube.RefsOf(written)); err != nil {
+	if _, err := op.apply(op.pruning(earlier, kube.RefsOf(written), revision)); err != nil {
 		return State{}, err
 	}
 	if err := op.supersedeOthers(revision); err != nil {

@@ -65,14 +65,21 @@ func (op *operation) lint(loaded *chart.Chart) error {
 	return loaded.Lint(op.ctx, op.Values)
 }
 
+// chartCRDs also keeps them from being pruned, in case they were templates before.
 func (op *operation) chartCRDs(update bool) (objects.ChartCRDs, error) {
-	crds := objects.ChartCRDs{Release: op.Holder.Release, Update: update, Timeout: op.Timeout}
-	if op.SkipCRDs {
+	crds := objects.ChartCRDs{Release: op.Holder.Release, Update: update, Skip: op.SkipCRDs, Timeout: op.Timeout}
+	// With skip_crds, a chart is not fetched for this alone, and a first install has nothing to keep.
+	if op.SkipCRDs && (op.loaded == nil || len(op.history) == 0) {
 		return crds, nil
 	}
 	loaded, values, err := op.load()
-	if err == nil {
-		crds.Objects, err = loaded.CRDs(values)
+	if err != nil {
+		return crds, err
+	}
+	crds.Objects, err = loaded.CRDs(values)
+	op.crds = op.placed(crds.Objects)
+	if op.SkipCRDs {
+		return crds, nil
 	}
 	return crds, err
 }
@@ -126,7 +133,7 @@ func (op *operation) undoInstall(history engine.History) (string, error) {
 	if len(op.Inventory.Refs) > 0 && !op.Holder.Unfinished {
 		return "", errors.New("an uninstall would also delete the objects that ran before this apply")
 	}
-	op.history = history
+	op.history, op.roles = history, nil
 	op.log(uninstall, "the install failed, and atomic is set")
 	if err := op.uninstall(); err != nil {
 		return "", err

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"reflect"
 	"slices"
 	"strings"
 	"time"
@@ -148,10 +149,8 @@ func (f *forecaster) forecastRepair(revision *engine.Revision) error {
 		return err
 	}
 	f.report.Faults = append(f.report.Faults, f.WaitFor.CheckAgainst(kube.RefsOf(written)))
-	if f.Drift.Corrects() {
-		if err := f.forecastObjects(keeping(f.Holder, written, f.Drift), objects.Circumstances{}); err != nil {
-			return err
-		}
+	if err := f.forecastObjects(f.repairing(written), objects.Circumstances{}); err != nil {
+		return err
 	}
 	if err := f.forecastPruning(revision, written); err != nil {
 		return err
@@ -190,6 +189,9 @@ func (f *forecaster) forecastRevision(how action) error {
 		return fault(err)
 	}
 	f.describeRevision(how)
+	for _, i := range f.session.IdlePatches {
+		f.report.Warnings = append(f.report.Warnings, fmt.Sprintf("patches[%d] changes nothing\nCheck its target. Hooks and crds/ cannot be patched.", i))
+	}
 	f.report.Faults = append(f.report.Faults, f.WaitFor.CheckAgainst(kube.RefsOf(written)))
 	if err := f.forecastCRDs(f.UpgradeCRDs); err != nil {
 		return err
@@ -198,6 +200,7 @@ func (f *forecaster) forecastRevision(how action) error {
 	if err != nil {
 		return err
 	}
+	intent.OtherRoles = f.otherRoles()
 	// What earlier revisions had is for forecastPruning.
 	intent.Drift, intent.Stay = f.Drift, kube.Without(intent.Inventory.Refs, kube.RefsOf(written))
 	if err := f.forecastObjects(intent, objects.Circumstances{Revises: true, Force: f.Force && how == upgrade, Replaces: f.Replaces, CRDs: f.report.Effects}); err != nil {
@@ -248,6 +251,7 @@ func (f *forecaster) forecastCRDs(update bool) error {
 func (f *forecaster) forecastObjects(intent objects.Intent, how objects.Circumstances) error {
 	effects, err := objects.Forecast(f.ctx, f.cluster, intent, how)
 	f.report.Effects = append(f.report.Effects, effects...)
+	f.report.Faults = append(f.report.Faults, objects.RefusalOfLosses(effects, intent.Policy))
 	return err
 }
 
@@ -259,23 +263,37 @@ func (f *forecaster) forecastPruning(next *engine.Revision, written []*kube.Obje
 	if err := f.checkProtection(next); err != nil {
 		f.report.Faults = append(f.report.Faults, err)
 	}
-	return f.forecastObjects(f.pruning(earlier, kube.RefsOf(written)), objects.Circumstances{})
+	return f.forecastObjects(f.pruning(earlier, kube.RefsOf(written), next), objects.Circumstances{})
 }
 
 func (f *forecaster) forecastHooks(how action) error {
+	before := map[kube.Ref]*kube.Object{}
+	if f.previous != nil {
+		for _, hook := range f.previous.Hooks() {
+			before[kube.RefOf(hook.Object)] = hook.Object
+		}
+	}
 	for _, hook := range f.draft.Revision.Hooks() {
 		f.session.Hide(kube.SecretsIn([]*kube.Object{hook.Object}))
 		due := slices.DeleteFunc(slices.Clone(hook.Events), func(event string) bool { return !strings.HasSuffix(event, "-"+string(how)) })
-		if len(due) == 0 || f.DisableHooks {
+		shown := diff.Hook{Events: hook.Events, Runs: len(due) > 0 && !f.DisableHooks}
+		if f.previous != nil {
+			earlier := before[kube.RefOf(hook.Object)]
+			shown.IsNew, shown.IsChanged = earlier == nil, earlier != nil && !reflect.DeepEqual(earlier, hook.Object)
+		}
+		if !shown.Runs && !shown.IsNew && !shown.IsChanged {
 			continue
 		}
 		if err := f.cluster.Place(f.ctx, f.Holder.Release.Namespace, hook.Object); err != nil {
 			return err
 		}
-		ref := kube.RefOf(hook.Object)
-		ref.Name = cmp.Or(ref.Name, hook.Object.GetGenerateName()+"…")
-		f.report.Hooks = append(f.report.Hooks, fmt.Sprintf("%s (%s)", ref, strings.Join(due, ", ")))
-		f.report.Faults = append(f.report.Faults, objects.ForecastHook(f.ctx, f.cluster, hook.Object))
+		shown.Ref = kube.RefOf(hook.Object)
+		shown.Ref.Name = cmp.Or(shown.Ref.Name, hook.Object.GetGenerateName()+"…")
+		if shown.Runs {
+			shown.Events = due
+			f.report.Faults = append(f.report.Faults, objects.ForecastHook(f.ctx, f.cluster, hook.Object))
+		}
+		f.report.Hooks = append(f.report.Hooks, shown)
 	}
 	return nil
 }

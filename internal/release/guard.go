@@ -29,6 +29,10 @@ type guard struct {
 
 	// admitted is the last revision that Helm was allowed to record.
 	admitted *engine.Revision
+	// crds names what is in the crds/ of the chart that is deployed.
+	crds []kube.Ref
+	// roles is nil until the history has been read for it.
+	roles *objects.OtherRoles
 	// uninstalled names what an uninstall has dealt with. It is nil until that has got past its hooks.
 	uninstalled []kube.Ref
 	warnings    []string
@@ -99,7 +103,7 @@ func (g *guard) checkProtection(next *engine.Revision) error {
 	if err != nil {
 		return err
 	}
-	intent := g.pruning(slices.DeleteFunc(earlier, func(ref kube.Ref) bool { return !objects.HoldsData(ref) }), kube.RefsOf(wanted))
+	intent := g.pruning(slices.DeleteFunc(earlier, func(ref kube.Ref) bool { return !objects.HoldsData(ref) }), kube.RefsOf(wanted), next)
 	intent.Policy = objects.PolicyProtect
 	snapshot, err := objects.Observe(g.ctx, g.cluster, intent)
 	if err != nil {
@@ -110,7 +114,7 @@ func (g *guard) checkProtection(next *engine.Revision) error {
 
 // overwriting returns the intent behind Helm's writes of target.
 func (g *guard) overwriting(target []*kube.Object) (objects.Intent, error) {
-	intent := objects.Intent{Holder: g.Holder, Take: g.TakeObjects, Inventory: objects.Inventory{Refs: g.Inventory.Refs}}
+	intent := objects.Intent{Holder: g.Holder, Take: g.TakeObjects, Inventory: objects.Inventory{Refs: g.Inventory.Refs}, Policy: g.Policy, Timeout: g.Timeout}
 	// The inventory also has the objects of failed revisions, which may never have been taken.
 	if good := g.history.LastGood(); good != nil {
 		applied, err := g.objectsOf(good)
@@ -133,12 +137,14 @@ func (g *guard) Clear(target []*kube.Object) (left []kube.Ref, err error) {
 	return changes.Refs(), err
 }
 
-func (g *guard) pruning(earlier, target []kube.Ref) objects.Intent {
+// pruning returns the intent to remove what next has in no role.
+func (g *guard) pruning(earlier, target []kube.Ref, next *engine.Revision) objects.Intent {
 	name := g.Holder.Release
 	// The release's records go with its namespace.
 	record := kube.SecretRef(name.Namespace, "sh.helm.release.v1."+name.Name)
 	return objects.Intent{
-		Holder: g.Holder, Inventory: objects.Inventory{Refs: named(earlier)}, Stay: slices.Concat(target, g.restoring, []kube.Ref{record}),
+		Holder: g.Holder, Inventory: objects.Inventory{Refs: named(earlier)}, OtherRoles: g.otherRoles(),
+		Stay:  slices.Concat(target, g.restoring, g.crds, g.hooksOf(next), []kube.Ref{record}),
 		Peers: g.Peers, Waitlist: g.Waitlist, Removal: objects.Removal{NoWait: true},
 	}
 }
@@ -148,8 +154,12 @@ func named(refs []kube.Ref) []kube.Ref {
 	return slices.DeleteFunc(slices.Clone(refs), func(ref kube.Ref) bool { return ref.Name == "" })
 }
 
+// Prune comes before Helm's wait. What pods may still use is left to finish, which a rollback does not reach.
 func (g *guard) Prune(earlier, target []kube.Ref) error {
-	_, err := g.apply(g.pruning(earlier, target))
+	if isRollback := g.inputs == ""; g.Wait && !isRollback {
+		earlier = slices.DeleteFunc(slices.Clone(earlier), objects.IsUsedByPods)
+	}
+	_, err := g.apply(g.pruning(earlier, target, g.admitted))
 	return err
 }
 
@@ -162,6 +172,7 @@ func (g *guard) Uninstall(refs []kube.Ref) error {
 func (g *guard) removeAll(refs []kube.Ref) (objects.ChangeSet, error) {
 	return g.apply(objects.Intent{
 		Holder: g.Holder, Inventory: objects.Inventory{Refs: named(refs)}, Destroys: true, Peers: g.Peers, Waitlist: g.Waitlist, Timeout: g.Timeout,
+		OtherRoles: g.otherRoles(),
 	})
 }
 
@@ -169,12 +180,6 @@ func (g *guard) apply(intent objects.Intent) (objects.ChangeSet, error) {
 	result, err := objects.Apply(g.ctx, g.cluster, intent)
 	g.warnings = append(g.warnings, result.Changes.With(objects.Release).Warnings()...)
 	return result.Changes, err
-}
-
-func (g *guard) DeleteHooks(refs []kube.Ref) (left []kube.Ref, err error) {
-	kept, err := objects.DeleteHooks(g.ctx, g.cluster, g.Holder, named(refs))
-	g.warnings = append(g.warnings, kept.Warnings()...)
-	return kept.Refs(), err
 }
 
 // keeping returns the intent to keep a revision's objects as they were written.

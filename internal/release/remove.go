@@ -78,6 +78,9 @@ func (op *operation) uninstall() error {
 	if err != nil {
 		return err
 	}
+	if err := op.removeHooks(recorded); err != nil {
+		return err
+	}
 	// The record goes last, so that it tells the truth while a finalizer blocks.
 	return op.store.Purge()
 }

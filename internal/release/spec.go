@@ -30,6 +30,8 @@ type Spec struct {
 	WaitFor ready.Expectations
 	// Inventory is what earlier applies put in the cluster.
 	Inventory objects.Inventory
+	// HooksMade names what hooks have created, which a short history may no longer show.
+	HooksMade []kube.Ref
 
 	Atomic, CreateNamespace, Lint, SkipCRDs, UpgradeCRDs bool
 	// Adopt takes over a release of this name that is somebody else's, and Replace a failed one that has no mark.

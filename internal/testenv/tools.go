@@ -35,6 +35,7 @@ var (
 	TFLint            = Tool{"tflint", []string{"tflint=0.62.1"}, "~0.62", "--version"}
 	GolangCILint      = Tool{"golangci-lint", []string{"golangci-lint=2.12.2"}, "~2.12", "version"}
 	GoReleaser        = Tool{"goreleaser", []string{"goreleaser=2.11.2"}, "^2.11", "--version"}
+	JQ                = Tool{"jq", []string{"jq=1.7.1"}, ">= 1.6", "--version"}
 	GPG               = Tool{"gpg", []string{"gnupg=2.4.5"}, ">= 2.2", "--version"}
 	etcd              = Tool{"etcd", []string{"etcd=3.4.16"}, ">= 3.4.16", "--version"}
 	apiServer         = Tool{"kube-apiserver", []string{"kubernetes-server=1.34.3"}, ">= 1.32", "--version"}

@@ -37,6 +37,12 @@ func MarkAsReleases(object *kube.Object, release ReleaseName) {
 	kube.Annotate(object, map[string]string{ReleaseNameKey: release.Name, ReleaseNamespaceKey: release.Namespace})
 }
 
+// HelmHookKeys are the annotations with which a chart describes a hook.
+var HelmHookKeys = []string{"helm.sh/hook", "helm.sh/hook-weight", "helm.sh/hook-delete-policy"}
+
+// IsHook tells whether an object was rendered as a hook.
+func IsHook(object *kube.Object) bool { return kube.Annotation(object, HelmHookKeys[0]) != "" }
+
 // IsKept tells whether an object asks Helm never to delete it.
 func IsKept(object *kube.Object) bool {
 	return strings.EqualFold(strings.TrimSpace(kube.Annotation(object, ResourcePolicyKey)), "keep")

@@ -30,6 +30,12 @@ const (
 	// AdoptedKey is on an object that a release's install took over and did not create.
 	AdoptedKey = "capt.terraform/adopted"
 
+	// HookKey names the release whose hook has created an object, and CRDsKey the last one that had it in crds/.
+	HookKey = "capt.terraform/hook"
+	CRDsKey = "capt.terraform/crds"
+	// FailedKey has the UID of a Job whose failure has failed an apply.
+	FailedKey = "capt.terraform/failed"
+
 	// Unclaimed is the mark of an object that its holder has left behind, as a failed create of format 0 did.
 	// Any resource may take such an object.
 	Unclaimed = "unclaimed"

@@ -182,6 +182,8 @@ func (all Expectations) Await(ctx context.Context, cluster *kube.Cluster, refs [
 			return "wait_for: " + ref.String() + " does not exist", nil
 		case all.UnmetBy(live) == "":
 			return "", nil
+		case kube.HasFailed(live):
+			return "", cluster.Failure(ctx, live)
 		case vanished:
 			return "", fmt.Errorf("wait_for: %s, and was deleted", all.UnmetBy(live))
 		}

@@ -2,7 +2,6 @@
 package ready
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -111,11 +110,10 @@ func (r *Readiness) outcome(ctx context.Context, ref kube.Ref) (live *kube.Objec
 	case live == nil:
 		return nil, false, fmt.Errorf("%s has vanished, and its outcome could not be learned; allow list and watch on it, or raise its ttlSecondsAfterFinished", ref)
 	}
-	phase, failed := kube.Text(live, "status", "phase"), kube.ConditionOf(live, "Failed")
 	switch {
-	case phase == "Failed" || failed.Holds():
-		return nil, false, fmt.Errorf("%s failed: %s", ref, cmp.Or(failed.Message, kube.Text(live, "status", "message"), "see its logs"))
-	case phase == "Succeeded" || kube.ConditionOf(live, "Complete").Holds():
+	case kube.HasFailed(live):
+		return nil, false, r.cluster.Failure(ctx, live)
+	case kube.Text(live, "status", "phase") == "Succeeded" || kube.ConditionOf(live, "Complete").Holds():
 		return live, true, nil
 	case vanished:
 		return nil, false, fmt.Errorf("%s was deleted before it had finished", ref)

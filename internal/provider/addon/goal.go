@@ -102,12 +102,12 @@ func (g goal) Forecast() lifecycle.Forecast {
 	if knowsSpec && knowsNames {
 		g.Report(m.spec(g.Decoder).Validate())
 	}
-	g.Warn(input.IgnoredDocuments("values", shared.Elements[[]string](g.Decoder, m.Values))...)
+	forecast := lifecycle.Forecast{InCluster: g.forecast, Warnings: input.IgnoredDocuments("values", shared.Elements[[]string](g.Decoder, m.Values))}
 	knowsVariables := shared.AllKnown(g.Ctx, m.variablesModel) && canReadVariables(g.Instance)
 	if !knowsSpec || !knowsVariables || m.TakeOwnership.IsUnknown() {
-		return lifecycle.Forecast{Unknown: "some attributes", InCluster: g.forecast}
+		forecast.Unknown = "some attributes"
 	}
-	return lifecycle.Forecast{InCluster: g.forecast}
+	return forecast
 }
 
 func (g goal) forecast(ctx context.Context, cluster *kube.Cluster) (diff.Report, error) {

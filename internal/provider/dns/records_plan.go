@@ -17,6 +17,16 @@ import (
 	"github.com/capt-project/terraform-provider-capt/internal/provider/shared"
 )
 
+// mayBeAlike tells whether two entries for one set give the same record, as far as that is known.
+func mayBeAlike(d shared.Decoder, a, b *model) bool {
+	if !a.isKnown(d.Ctx) || !b.isKnown(d.Ctx) {
+		return true
+	}
+	first, firstErr := a.request(d).Parse()
+	second, secondErr := b.request(d).Parse()
+	return firstErr != nil || secondErr != nil || first.Equal(second) && a.TTL.Equal(b.TTL)
+}
+
 func (Records) ValidateConfig(ctx context.Context, req resource.ValidateConfigRequest, resp *resource.ValidateConfigResponse) {
 	d := shared.NewDecoder(ctx, &resp.Diagnostics)
 	m := shared.Get[recordsModel](d, req.Config)
@@ -30,8 +40,8 @@ func (Records) ValidateConfig(ctx context.Context, req resource.ValidateConfigRe
 	for _, key := range slices.Sorted(maps.Keys(sets)) {
 		said.fail(key, sets[key].validate(d))
 		named, err := dns.ParseKey(sets[key].FQDN.ValueString(), sets[key].Type.ValueString())
-		if other, isTaken := keys[named]; err == nil && isTaken {
-			said.fail(key, fmt.Errorf("%s names %s too; list all values under one key", subjectOf(other), named))
+		if other, isTaken := keys[named]; err == nil && isTaken && !mayBeAlike(d, sets[key], sets[other]) {
+			said.fail(key, fmt.Errorf("%s names %s too, with another content; list all values under one key", subjectOf(other), named))
 		}
 		keys[named] = key
 	}

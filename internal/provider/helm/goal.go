@@ -111,7 +111,7 @@ func (g goal) spec() release.Spec {
 	m.writeOnlyModel = g.Config.writeOnlyModel
 	spec := m.spec(g.Decoder, g.Intent())
 	spec.Inventory.Refs = g.objects()
-	spec.ShownVersion = g.ShownVersion
+	spec.ShownVersion, spec.HooksMade = g.ShownVersion, g.Record.Hooks
 	spec.TakeObjects = takeObjects(m.TakeOwnership.ValueBool(), g.IsCreate || prior.TakeOwnership.ValueBool())
 	if g.IsCreate {
 		spec.Adopt, spec.KeepVersion = m.UpgradeInstall.ValueBool(), m.UpgradeInstall.ValueBool()
@@ -155,9 +155,8 @@ func (g goal) Forecast() lifecycle.Forecast {
 	if g.knowsValues() {
 		g.Report(spec.Values.Validate())
 	}
-	g.Warn(spec.Values.Warnings()...)
 	question := release.Question{Mode: g.PlanDiff, Before: g.Prior.Model.values(g.Decoder), Replaces: g.FollowsDestroy}
-	forecast := lifecycle.Forecast{Unknown: g.unknown(), StrictAdoption: g.Model.StrictAdoption.ValueBool(), Wants: adopted}
+	forecast := lifecycle.Forecast{Unknown: g.unknown(), StrictAdoption: g.Model.StrictAdoption.ValueBool(), Wants: adopted, Warnings: spec.Values.Warnings()}
 	forecast.InCluster = func(ctx context.Context, cluster *kube.Cluster) (diff.Report, error) {
 		return g.Releases.Forecast(ctx, cluster, spec, question)
 	}
@@ -222,10 +221,11 @@ func (g goal) Converge(ctx context.Context, cluster *kube.Cluster) error {
 	g.Warn(outcome.Warnings...)
 	if err != nil {
 		g.Inventory.Refs, g.Touched = kube.Union(g.Inventory.Refs, outcome.Objects), outcome.Touched
+		g.Record.Hooks = kube.Union(g.Record.Hooks, outcome.HooksMade)
 		return err
 	}
 	g.Inventory.Refs = outcome.Objects
-	*g.Record = record{Revision: outcome.Revision, FilesDigest: outcome.FilesDigest}
+	*g.Record = record{Revision: outcome.Revision, FilesDigest: outcome.FilesDigest, Hooks: outcome.HooksMade}
 	m.holdNotesBack(&outcome.Metadata, g.Record)
 	m.setApplied(g.Decoder, outcome.State)
 	return nil

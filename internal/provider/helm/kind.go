@@ -118,6 +118,7 @@ func (kind) Remove(ctx context.Context, cluster *kube.Cluster, i *instance) erro
 	defer cancel()
 	spec := i.Model.spec(i.Decoder, i.Intent())
 	spec.DisableHooks = spec.DisableHooks || i.IsSet(release.SkipDeleteHooks)
+	spec.HooksMade = i.Record.Hooks
 	warnings, err := i.Releases.Remove(ctx, cluster, spec)
 	i.Warn(warnings...)
 	return err

@@ -11,6 +11,8 @@ import (
 
 	"github.com/capt-project/terraform-provider-capt/internal/chart"
 	"github.com/capt-project/terraform-provider-capt/internal/claims"
+	"github.com/capt-project/terraform-provider-capt/internal/kube"
+	"github.com/capt-project/terraform-provider-capt/internal/manifests"
 	"github.com/capt-project/terraform-provider-capt/internal/objects"
 	"github.com/capt-project/terraform-provider-capt/internal/objects/hold"
 	"github.com/capt-project/terraform-provider-capt/internal/provider/lifecycle"
@@ -40,6 +42,8 @@ type record struct {
 	Revision release.RevisionID `json:"revision,omitzero"`
 	// FilesDigest covers the files that the post-renderer read in the last apply.
 	FilesDigest string `json:"files_digest,omitempty"`
+	// Hooks names the objects that hooks have created.
+	Hooks []kube.Ref `json:"hooks,omitempty"`
 	// LateNotes are the notes of the last apply, if its plan had promised others.
 	LateNotes *string `json:"late_notes,omitempty"`
 }
@@ -79,6 +83,7 @@ type settingsModel struct {
 	ResetValues         types.Bool   `tfsdk:"reset_values"`
 	ReuseValues         types.Bool   `tfsdk:"reuse_values"`
 	PostRender          types.Object `tfsdk:"postrender"`
+	Patches             types.List   `tfsdk:"patches"`
 	Description         types.String `tfsdk:"description"`
 	RenderSubchartNotes types.Bool   `tfsdk:"render_subchart_notes"`
 	SkipCRDs            types.Bool   `tfsdk:"skip_crds"`
@@ -183,6 +188,7 @@ func (m *model) spec(d shared.Decoder, intent objects.Intent) release.Spec {
 			SubchartNotes: m.RenderSubchartNotes.ValueBool(), TakeOwnership: m.TakeOwnership.ValueBool(),
 			Wait: m.Wait.ValueBool(), WaitForJobs: m.WaitForJobs.ValueBool(), Description: m.Description.ValueString(),
 			MaxHistory: int(m.MaxHistory.ValueInt64()), PostRender: m.postRender(d), Timeout: shared.Seconds(m.Timeout),
+			Patches: shared.Elements[[]manifests.Overlay](d, m.Patches),
 		},
 	}
 }

@@ -35,6 +35,14 @@ func (kind) Describe() lifecycle.Description {
 			"repository_password_wo": schema.StringAttribute{
 				Optional: true, WriteOnly: true, Sensitive: true, Description: "In place of `repository_password`, and in no plan and no state. Needs Terraform 1.11.",
 			},
+			"patches": shared.OptionalObjects("kustomize's patches on what the chart renders, but for hooks and `crds/`. They come before `postrender`.", shared.Attributes{
+				"patch": shared.RequiredString("A strategic merge patch, or a list of JSON patch operations, as YAML."),
+				"target": shared.OptionalObject("The objects to patch. Default: the one that the patch names.", shared.Attributes{
+					"kind": shared.OptionalString("Their kind."), "name": shared.OptionalString("Their name, as a regular expression."),
+					"group": shared.OptionalString("Their API group."), "version": shared.OptionalString("Their API version, without the group."),
+					"namespace": shared.OptionalString("The namespace that they state."), "label_selector": shared.OptionalString("Such as `app=web`."),
+				}),
+			}),
 			"cluster": shared.ClusterAttribute(shared.OwnCluster),
 			"drift":   shared.DriftAttribute(shared.AboutDrift),
 			"hands_off": shared.BoolOr(false, "Leaves the release to another tool: nothing is installed, read, upgraded or uninstalled. "+

@@ -22,9 +22,13 @@ func (r *Resource[M, R]) Create(ctx context.Context, req resource.CreateRequest,
 	if continues {
 		c.Holder.ID, c.Inventory.Refs = unfinished.Holder, unfinished.Holdings
 	}
+	promise := shared.OrZero(c.outline.Objects)
 	r.converge(c, goal)
 
-	c.listInventory(shared.UnknownRefs())
+	if !d.OK() {
+		promise = shared.UnknownRefs()
+	}
+	c.listInventory(promise)
 	c.savePrivate(resp.Private)
 	hasLeftSomething := continues || c.Touched || len(c.Inventory.Refs) > 0
 	if d.OK() || hasLeftSomething {

@@ -30,6 +30,8 @@ type Forecast struct {
 	OnlySurprises bool
 	// StrictAdoption makes an adoption that changes anything an error.
 	StrictAdoption bool
+	// Warnings are about the configuration. A command gives them once, though it plans twice.
+	Warnings []string
 	// InCluster gives the report. Its error means that it cannot be told.
 	InCluster func(context.Context, *kube.Cluster) (diff.Report, error)
 	// Wants returns those that only the cluster can tell. It may be nil.
@@ -49,7 +51,12 @@ const (
 func (p *plan[M, R]) show(deletedFirst []kube.Ref) {
 	forecast := p.goal.Forecast()
 	note := forecastNote(p.resource.typeName, p.Place(), p.goal.Wants())
-	if !p.OK() || forecast.InCluster == nil || p.Run.WasLeftByThisCommand(note) {
+	if !p.OK() || p.Run.WasLeftByThisCommand(note) {
+		return
+	}
+	p.Warn(forecast.Warnings...)
+	if forecast.InCluster == nil {
+		p.fileWithoutForecast(note)
 		return
 	}
 	ctx, cancel := context.WithTimeout(p.Ctx, forecastTime)
@@ -62,6 +69,7 @@ func (p *plan[M, R]) show(deletedFirst []kube.Ref) {
 		p.Report(p.Run.Claim(p.claimant, p.Place(), forecast.Wants(report.Effects)))
 	}
 	objects.AfterDeleting(deletedFirst, report.Effects)
+	p.file(note, cmp.Or(forecast.Title, p.subject), report, err == nil && !report.Incomplete, deletedFirst)
 	summary, lines := report.Text()
 	if err == nil {
 		p.Run.LeaveNote(note, report.ChartVersion)
@@ -92,10 +100,8 @@ func (p *plan[M, R]) showReplaced(title string) {
 	if p.goal.Forecast().OnlySurprises {
 		return
 	}
-	report := diff.Report{Headline: "replaced", Notes: []string{"what its successor names too is created again, and what somebody else holds now stays"}}
-	for _, ref := range prior.Inventory.Refs {
-		report.Effects = append(report.Effects, objects.Effect{Change: objects.Change{Ref: ref, Action: objects.Delete}})
-	}
+	report := diff.OfDeleting(prior.Inventory.Refs)
+	report.Headline, report.Notes = "replaced", []string{"what its successor names too is created again, and what somebody else holds now stays"}
 	summary, lines := report.Text()
 	p.print(title, input.Digest(prior.Holder.ID), summary, lines)
 }
@@ -157,17 +163,13 @@ func ForecastIntent(ctx context.Context, cluster *kube.Cluster, intent objects.I
 	if err != nil {
 		return report, kube.SecretsIn(intent.Want).HideIn(err)
 	}
-	var deletions objects.ChangeSet
 	for _, effect := range report.Effects {
-		if effect.Action == objects.Delete {
-			deletions = append(deletions, effect.Change)
-		}
 		// The create of a tainted resource cannot tell that its objects are deleted first.
 		if intent.Holder.Unfinished && effect.ComesFromThisState() {
 			report.Provisional = true
 		}
 	}
-	report.Faults = []error{deletions.Refusal(intent.Policy)}
+	report.Faults = []error{objects.RefusalOfLosses(report.Effects, intent.Policy)}
 	if followsDestroy {
 		report.Notes = []string{"with create_before_destroy, objects are kept and not recreated"}
 	}

@@ -24,6 +24,8 @@ type plan[M, R any] struct {
 	isNoOp bool
 	// claimant is "" until the plan has made its claims.
 	claimant string
+	// replaces is the holder of the predecessor, in the plan that shows both halves of a replacement.
+	replaces string
 }
 
 func (r *Resource[M, R]) newPlan(c *Change[M, R], isNoOp bool) *plan[M, R] {
@@ -52,6 +54,7 @@ func (r *Resource[M, R]) planDestroy(prior *Instance[M, R]) {
 		prior.RefuseIfProtected()
 	}
 	prior.planDrop(r.kind.Holdings(prior))
+	prior.fileDestroy()
 }
 
 // planCreate knows a replacement by the private state of its predecessor. That of a tainted resource gets none.
@@ -172,6 +175,7 @@ func (p *plan[M, R]) planReplacement(asked *shared.Plan[M], consequences Consequ
 	asked.ForgetOutputs()
 	successor := p.resource.newPlan(p.resource.newChange(p.Decoder, p.Config, p.Model, nil), false)
 	successor.FollowsDestroy = p.Prior.private.Applied
+	successor.replaces = p.Prior.Holder.ID
 	var deletedFirst []kube.Ref
 	if p.Prior.common.Policy() != objects.PolicyAbandon && p.Prior.Place() == p.Place() {
 		deletedFirst = p.Prior.Inventory.Refs

@@ -129,6 +129,8 @@ func (m *objectModel) await(ctx context.Context, cluster *kube.Cluster, ref kube
 			return unserved(ref), nil
 		case live == nil:
 			return kube.RefOf(named).String() + " does not exist; check the name, or set optional = true", nil
+		case kube.HasFailed(live) && expected.UnmetBy(live) != "" && !m.Optional.ValueBool():
+			return "", cluster.Failure(ctx, live)
 		}
 		return expected.UnmetBy(live), nil
 	})

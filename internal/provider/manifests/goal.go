@@ -98,18 +98,16 @@ func (g goal) Promise() {
 	case planned != "":
 		m.FilesDigest = types.StringValue(planned)
 	}
+	m.Objects = g.promisedObjects()
 	if !g.IsCreate {
-		m.ID, m.Objects = g.Prior.Model.ID, g.promisedObjects()
+		m.ID = g.Prior.Model.ID
 	}
 }
 
-// promisedObjects gives the objects that the documents name, so that Terraform prints only those that come and go.
+// promisedObjects gives the objects that the documents name, so that the plan's JSON is true.
 func (g goal) promisedObjects() types.List {
 	m := g.Model
-	if m.isOnDisk() {
-		return g.PriorObjects()
-	}
-	if g.documents() == nil || m.DeferUnserved.IsUnknown() || g.Inventory.Imported {
+	if g.documents() == nil || m.DeferUnserved.IsUnknown() {
 		return shared.UnknownRefs()
 	}
 	refs, unplaced := objects.Expect(g.Inventory.Refs, g.documents())
@@ -132,7 +130,14 @@ func titleOf(refs []kube.Ref) string {
 
 // shownDigest is the `id` of a create, and the `digest` of files.
 func (g goal) shownDigest() string {
-	digest, err := manifests.NewID(g.documents())
+	shown := slices.Clone(g.documents())
+	// Any object may hold a sensitive variable, and so counts by name only, as a Secret does.
+	if !g.Model.SensitiveVariables.IsNull() {
+		for i, object := range shown {
+			shown[i] = kube.NewObject(kube.RefOf(object), nil)
+		}
+	}
+	digest, err := manifests.NewID(shown)
 	g.Report(err)
 	return digest
 }
@@ -182,9 +187,11 @@ func (g goal) forecast(ctx context.Context, cluster *kube.Cluster) (diff.Report,
 	report.Veil = diff.Veil{ShowsRest: g.PlanDiff == diff.Full, ShowsNames: true}
 	// Only an attribute can be sensitive.
 	isAllFromFiles := g.Model.isOnDisk() && g.Prior.Model.YAML.IsNull()
-	if isAllFromFiles && g.PlanDiff == diff.Safe {
+	hasSecrets := !g.Model.SensitiveVariables.IsNull() || !g.Prior.Model.SensitiveVariables.IsNull()
+	if isAllFromFiles && !hasSecrets && g.PlanDiff == diff.Safe {
 		report.Veil = diff.OfPublicText(report.Effects)
 	}
+	report.Veil.Secrets = slices.Concat(g.Model.variables(g.Decoder).Secrets(), g.Prior.Model.variables(g.Decoder).Secrets())
 	if slices.ContainsFunc(report.Effects, func(effect objects.Effect) bool { return effect.Action == objects.Delete }) {
 		report.Notes = append(report.Notes, "an object that another resource of this plan adopts is not deleted")
 	}

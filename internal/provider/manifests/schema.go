@@ -35,15 +35,18 @@ type record struct {
 
 // contentModel is what calls for work in the cluster when it changes.
 type contentModel struct {
-	YAML          types.String `tfsdk:"yaml"`
-	Files         types.List   `tfsdk:"files"`
-	Kustomization types.String `tfsdk:"kustomization"`
-	RemoteBases   types.Bool   `tfsdk:"remote_bases"`
-	Namespace     types.String `tfsdk:"namespace"`
-	WaitFor       types.List   `tfsdk:"wait_for"`
-	Cluster       types.Object `tfsdk:"cluster"`
-	Drift         types.Object `tfsdk:"drift"`
-	DeferUnserved types.Bool   `tfsdk:"defer_unserved"`
+	YAML               types.String `tfsdk:"yaml"`
+	Files              types.List   `tfsdk:"files"`
+	Kustomization      types.String `tfsdk:"kustomization"`
+	RemoteBases        types.Bool   `tfsdk:"remote_bases"`
+	Kustomize          types.Object `tfsdk:"kustomize"`
+	Variables          types.Map    `tfsdk:"variables"`
+	SensitiveVariables types.Map    `tfsdk:"sensitive_variables"`
+	Namespace          types.String `tfsdk:"namespace"`
+	WaitFor            types.List   `tfsdk:"wait_for"`
+	Cluster            types.Object `tfsdk:"cluster"`
+	Drift              types.Object `tfsdk:"drift"`
+	DeferUnserved      types.Bool   `tfsdk:"defer_unserved"`
 }
 
 func (kind) Describe() lifecycle.Description {
@@ -56,9 +59,14 @@ func (kind) Describe() lifecycle.Description {
 			"files":         shared.OptionalStrings("In place of `yaml`: paths or globs, with `**`. Of a folder, all YAML and JSON files count. State then holds no text."),
 			"kustomization": shared.OptionalString("In place of `yaml`: a folder, built as `kustomize build` does. It runs no plugins.", stringvalidator.LengthAtLeast(1)),
 			"remote_bases":  shared.OptionalBool("Lets `kustomization` fetch remote bases and files, in every plan. A repository needs `git`. Default: `false`."),
-			"namespace":     shared.OptionalString("For namespaced objects that name none. Default: `default`.", shared.IsNamespace),
-			"wait_for":      shared.WaitForAttribute(true),
-			"digest":        shared.ComputedString("With `files` or `kustomization`, a digest of the objects at the last apply. Secrets count by name only."),
+			"kustomize": shared.OptionalObject("Options for `kustomization`.", shared.Attributes{
+				"load_restrictor": shared.OptionalString("`root_only` (default), or `none` to let it name files outside its folder.", shared.OneOf("root_only", "none")),
+			}),
+			"variables":           shared.OptionalMap("Fills `${name}` into `files` or `kustomization`. Without this and `sensitive_variables`, such text stays as it is."),
+			"sensitive_variables": schema.MapAttribute{Optional: true, Sensitive: true, ElementType: types.StringType, Description: "Variables that are never shown."},
+			"namespace":           shared.OptionalString("For namespaced objects that name none. Default: `default`.", shared.IsNamespace),
+			"wait_for":            shared.WaitForAttribute(true),
+			"digest":              shared.ComputedString("With `files` or `kustomization`, a digest of the objects at the last apply. Secrets count by name only."),
 			"files_digest": schema.StringAttribute{
 				Computed: true, Sensitive: true,
 				Description: "With `files` or `kustomization`, a salted digest of all that they hold. It is planned, so Terraform refuses to apply a plan to other files.",

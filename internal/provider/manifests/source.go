@@ -3,10 +3,13 @@ package manifests
 import (
 	"context"
 
+	"github.com/hashicorp/terraform-plugin-framework/types"
+
 	"github.com/capt-project/terraform-provider-capt/internal/input"
 	"github.com/capt-project/terraform-provider-capt/internal/kube"
 	"github.com/capt-project/terraform-provider-capt/internal/manifests"
 	"github.com/capt-project/terraform-provider-capt/internal/provider/shared"
+	"github.com/capt-project/terraform-provider-capt/internal/variables"
 )
 
 // Validate reads no files: an earlier resource may write them.
@@ -16,6 +19,12 @@ func (kind) Validate(d shared.Decoder, m *model) {
 	switch {
 	case len(given) != 1 && !anyUnknown:
 		shared.Report(d.Diags, "", input.Invalid("yaml", "%d of yaml, files and kustomization are set; set exactly one", len(given)))
+	case !m.Kustomize.IsNull() && m.Kustomization.IsNull():
+		shared.Report(d.Diags, "", input.Invalid("kustomize", "this goes with kustomization; set that, or remove this"))
+	case m.hasVariables() && !m.isOnDisk():
+		shared.Report(d.Diags, "", input.Invalid("variables", "these go with files or kustomization; in yaml, use Terraform's own ${…} or templatefile"))
+	case m.hasVariables():
+		shared.Report(d.Diags, "", m.variables(d).CheckNames())
 	case !m.isOnDisk() && !m.Namespace.IsUnknown():
 		_, err := m.source(d).Read()
 		shared.Report(d.Diags, "", err)
@@ -25,13 +34,28 @@ func (kind) Validate(d shared.Decoder, m *model) {
 func (m *model) isOnDisk() bool { return !m.Files.IsNull() || !m.Kustomization.IsNull() }
 
 func (m *model) knowsSource(ctx context.Context) bool {
-	return shared.IsKnown(ctx, m.YAML, m.Files, m.Kustomization, m.RemoteBases, m.Namespace)
+	return shared.IsKnown(ctx, m.YAML, m.Files, m.Kustomization, m.RemoteBases, m.Namespace, m.Kustomize, m.Variables, m.SensitiveVariables)
+}
+
+func (m *model) hasVariables() bool { return !m.Variables.IsNull() || !m.SensitiveVariables.IsNull() }
+
+// variables is nil if they are off.
+func (m *model) variables(d shared.Decoder) variables.Set {
+	if !m.hasVariables() {
+		return nil
+	}
+	all := variables.Set{}
+	all.Add(shared.Elements[map[string]string](d, m.Variables), false)
+	all.Add(shared.Elements[map[string]string](d, m.SensitiveVariables), true)
+	return all
 }
 
 func (m *model) source(d shared.Decoder) manifests.Source {
 	source := manifests.Source{
 		YAML: m.YAML.ValueString(), Kustomization: m.Kustomization.ValueString(), RemoteBases: m.RemoteBases.ValueBool(), Namespace: m.Namespace.ValueString(),
 	}
+	source.Variables = m.variables(d)
+	source.LoadsAnywhere = types.StringValue("none").Equal(m.Kustomize.Attributes()["load_restrictor"])
 	if !m.Files.IsNull() {
 		source.Files = append([]string{}, shared.Elements[[]string](d, m.Files)...)
 	}

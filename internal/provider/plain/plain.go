@@ -45,6 +45,7 @@ func Attributes() shared.Attributes {
 
 // Tune adds the settings to an intent.
 func (h Handling) Tune(intent objects.Intent) objects.Intent {
+	intent.IsPlain = true
 	intent.RecreateImmutable = h.RecreateImmutable.ValueBool()
 	intent.Timeout = shared.Seconds(h.Timeout)
 	intent.Removal = objects.Removal{Foreground: h.Foreground.ValueBool(), ForgetsTerminating: h.ForgetsTerminating.ValueBool()}
@@ -70,11 +71,10 @@ func (w Work) Do(ctx context.Context, cluster *kube.Cluster) (objects.Result, er
 			return objects.Result{}, err
 		}
 	}
+	w.Intent.Await = func(ctx context.Context, applied objects.Result) error { return w.await(ctx, cluster, applied) }
 	result, err := objects.Apply(ctx, cluster, w.Intent)
 	w.Absorb(result)
-	if err == nil {
-		err = w.await(ctx, cluster, result)
-	}
+	objects.NoteFailedJobs(ctx, cluster, w.Intent.Holder, result.Present, err)
 	switch {
 	case err != nil && w.Intent.Holder.Unfinished && len(result.Inventory.Refs) > 0:
 		return result, fmt.Errorf("%w\nWhat was applied stays in the cluster, and the next apply continues it", err)

@@ -8,6 +8,7 @@ import (
 	"github.com/capt-project/terraform-provider-capt/internal/eks"
 	"github.com/capt-project/terraform-provider-capt/internal/kube"
 	"github.com/capt-project/terraform-provider-capt/internal/objects"
+	"github.com/capt-project/terraform-provider-capt/internal/planreport"
 	"github.com/capt-project/terraform-provider-capt/internal/release"
 )
 
@@ -27,6 +28,7 @@ type Services struct {
 
 	PlanDiff   diff.Mode
 	StrictPlan bool
+	PlanReport planreport.Folder
 }
 
 // CanConnect is false while the provider's configuration that the connection needs is not known.

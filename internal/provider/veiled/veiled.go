@@ -33,6 +33,14 @@ func (s *Server) hide(said []*tfprotov6.Diagnostic, typeName string, values ...*
 	if len(said) == 0 {
 		return
 	}
+	hider := s.secrets(typeName, values...).Hider()
+	for _, diagnostic := range said {
+		diagnostic.Summary = veil.Scrub(hider.Hide(diagnostic.Summary))
+		diagnostic.Detail = veil.Scrub(hider.Hide(diagnostic.Detail))
+	}
+}
+
+func (s *Server) secrets(typeName string, values ...*tfprotov6.DynamicValue) veil.Secrets {
 	schemas := s.schemas()
 	secrets := secretsIn(schemas.Provider, s.providerConfig.Load())
 	// A name may be that of a resource and of a data source. A value has the form of only one.
@@ -41,11 +49,7 @@ func (s *Server) hide(said []*tfprotov6.Diagnostic, typeName string, values ...*
 			secrets = append(secrets, secretsIn(schema, value)...)
 		}
 	}
-	hider := secrets.Hider()
-	for _, diagnostic := range said {
-		diagnostic.Summary = veil.Scrub(hider.Hide(diagnostic.Summary))
-		diagnostic.Detail = veil.Scrub(hider.Hide(diagnostic.Detail))
-	}
+	return secrets
 }
 
 // ValidateProviderConfig is veiled.
@@ -97,6 +101,7 @@ func (s *Server) ReadResource(ctx context.Context, req *tfprotov6.ReadResourceRe
 
 // PlanResourceChange is veiled.
 func (s *Server) PlanResourceChange(ctx context.Context, req *tfprotov6.PlanResourceChangeRequest) (*tfprotov6.PlanResourceChangeResponse, error) {
+	ctx = veil.WithSecrets(ctx, func() veil.Secrets { return s.secrets(req.TypeName, req.Config, req.PriorState) })
 	resp, err := s.ProviderServer.PlanResourceChange(ctx, req)
 	if err == nil {
 		s.hide(resp.Diagnostics, req.TypeName, req.Config, req.PriorState)

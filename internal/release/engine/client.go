@@ -17,6 +17,7 @@ import (
 	"k8s.io/client-go/rest"
 
 	"github.com/capt-project/terraform-provider-capt/internal/kube"
+	"github.com/capt-project/terraform-provider-capt/internal/objects/hold"
 	"github.com/capt-project/terraform-provider-capt/internal/veil"
 )
 
@@ -89,7 +90,7 @@ func (c *client) Build(reader io.Reader, validate bool) (helmkube.ResourceList, 
 		case kube.IsUnserved(err) && !validate:
 			continue
 		case kube.IsUnserved(err):
-			return nil, fmt.Errorf("%s: %w; install its CRD first", kube.RefOf(object), err)
+			return nil, fmt.Errorf("%s: %w", kube.RefOf(object), c.cluster.ExplainUnserved(c.ctx, kube.RefOf(object), err))
 		case err != nil:
 			return nil, err
 		}
@@ -135,11 +136,30 @@ func objectsOf(list helmkube.ResourceList) []*kube.Object {
 	return all
 }
 
-// Create puts the cause on the first line, where Helm's client has "1 error occurred".
+// Create is called for the objects of an install, and for each hook.
 func (c *client) Create(list helmkube.ResourceList) (*helmkube.Result, error) {
-	if len(list) == 1 && slices.Contains(c.keptHooks, refOf(list[0])) {
-		return &helmkube.Result{}, nil
+	if len(list) > 0 && hold.IsHook(objectsOf(list)[0]) {
+		return &helmkube.Result{}, c.createHooks(list)
 	}
+	return c.create(list)
+}
+
+func (c *client) createHooks(list helmkube.ResourceList) error {
+	for i, hook := range objectsOf(list) {
+		isWritten, err := c.guard.PrepareHook(hook)
+		if err == nil && !isWritten && !slices.Contains(c.keptHooks, refOf(list[i])) {
+			_, err = c.create(list[i : i+1])
+		}
+		if err != nil {
+			return err
+		}
+		c.guard.HookCreated(refOf(list[i]))
+	}
+	return nil
+}
+
+// create puts the cause on the first line, where Helm's client has "1 error occurred".
+func (c *client) create(list helmkube.ResourceList) (*helmkube.Result, error) {
 	result, err := c.Interface.Create(list)
 	if several := new(multierror.Error); errors.As(err, &several) {
 		err = errors.Join(several.Errors...)

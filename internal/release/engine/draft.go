@@ -81,8 +81,8 @@ func (s *Session) draft(loaded *chart.Chart, trial chart.Trial) (Draft, error) {
 	for _, document := range documents {
 		fmt.Fprintf(manifest, "---\n# Source: %s\n%s\n", document.Name, document.Content)
 	}
-	post, err := s.postRenderer()
-	if post != nil {
+	post, err := s.postRenderer(false)
+	if err == nil {
 		manifest, err = post.Run(manifest)
 	}
 	if err != nil {
@@ -130,4 +130,13 @@ func (s *Session) Sketch(sketch Sketch) (all []*kube.Object) {
 // Chart returns the chart that the revision was made from, as far as its record has it. later may be nil.
 func (r *Revision) Chart(later *chart.Chart) *chart.Chart {
 	return chart.FromRecord(r.record.Chart, later)
+}
+
+// CRDs returns the objects in the crds/ of the revision's chart. A record has none of the subcharts.
+func (r *Revision) CRDs() (crds []*kube.Object) {
+	for _, file := range r.record.Chart.CRDObjects() {
+		decoded, _ := kube.Decode(string(file.File.Data)) // What cannot be read was never installed.
+		crds = append(crds, decoded...)
+	}
+	return crds
 }

@@ -22,6 +22,7 @@ import (
 	"github.com/capt-project/terraform-provider-capt/internal/chart"
 	"github.com/capt-project/terraform-provider-capt/internal/input"
 	"github.com/capt-project/terraform-provider-capt/internal/kube"
+	"github.com/capt-project/terraform-provider-capt/internal/manifests"
 	"github.com/capt-project/terraform-provider-capt/internal/objects/hold"
 	"github.com/capt-project/terraform-provider-capt/internal/veil"
 )
@@ -30,6 +31,8 @@ func init() { helmkube.ManagedFieldsManager = hold.HelmFieldManager }
 
 // Guard makes the decisions that Helm would otherwise make itself.
 type Guard interface {
+	// Rendered is told the objects of a new revision before Helm checks whose they are.
+	Rendered(target []*kube.Object) error
 	// Admit is asked before a revision is recorded, and so before any of it is written. It returns labels for the
 	// record, of which the empty ones are removed.
 	Admit(next *Revision) (labels map[string]string, err error)
@@ -39,6 +42,9 @@ type Guard interface {
 	Prune(earlier, target []kube.Ref) error
 	// Uninstall removes the objects, last first.
 	Uninstall(refs []kube.Ref) error
+	// PrepareHook may change a hook's object, or write it in Helm's place. HookCreated is told the name that it got.
+	PrepareHook(hook *kube.Object) (isWritten bool, err error)
+	HookCreated(ref kube.Ref)
 	// DeleteHooks returns the objects that must stay.
 	DeleteHooks(refs []kube.Ref) (left []kube.Ref, err error)
 }
@@ -51,27 +57,9 @@ type Options struct {
 	Description string
 	MaxHistory  int
 	PostRender  *PostRender
-	Timeout     time.Duration
-}
-
-// PostRender is a program that rewrites the rendered manifest.
-type PostRender struct {
-	BinaryPath string   `tfsdk:"binary_path"`
-	Args       []string `tfsdk:"args"`
-	// Files are those that it reads. Their content counts in a fingerprint, and their paths do not.
-	Files []string `tfsdk:"files" json:"-"`
-}
-
-// DigestFiles covers the files that the program reads. It is "" if there are none, or no program.
-func (p *PostRender) DigestFiles() (string, error) {
-	if p == nil || len(p.Files) == 0 {
-		return "", nil
-	}
-	files, err := input.ReadFiles("postrender.files", p.Files, func(string) bool { return true })
-	if err != nil {
-		return "", err
-	}
-	return input.DigestFiles(files), nil
+	// Patches come before the post-renderer.
+	Patches []manifests.Overlay
+	Timeout time.Duration
 }
 
 // IsValidName tells whether a release can have a name.
@@ -80,6 +68,9 @@ func IsValidName(name string) bool { return chartutil.ValidateReleaseName(name) 
 // Session runs Helm's actions on one release.
 type Session struct {
 	Options
+	// IdlePatches are the indexes of the patches that changed nothing in the last render.
+	IdlePatches []int
+
 	name    hold.ReleaseName
 	client  *client
 	started time.Time
@@ -153,24 +144,12 @@ func (s *Session) try(loaded *chart.Chart, values input.Values, previous *Revisi
 	return loaded.Try(s.client.ctx, trial)
 }
 
-// postRenderer returns nil if there is none.
-func (s *Session) postRenderer() (postrender.PostRenderer, error) {
-	if s.PostRender == nil || s.PostRender.BinaryPath == "" {
-		return nil, nil
-	}
-	post, err := postrender.NewExec(s.PostRender.BinaryPath, s.PostRender.Args...)
-	if err != nil {
-		return nil, input.Invalid("postrender.binary_path", "%w", err)
-	}
-	return post, nil
-}
-
-func (s *Session) render(loaded *chart.Chart, act renderer) (made *Revision, err error) {
+func (s *Session) render(loaded *chart.Chart, dryRun bool, act renderer) (made *Revision, err error) {
 	content, err := loaded.Open()
 	if err != nil {
 		return nil, err
 	}
-	post, err := s.postRenderer()
+	post, err := s.postRenderer(!dryRun)
 	if err != nil {
 		return nil, err
 	}
@@ -196,7 +175,7 @@ func (s *Session) Install(loaded *chart.Chart, values input.Values, previous *Re
 	if err := s.try(loaded, values, nil); err != nil {
 		return nil, err
 	}
-	return s.render(loaded, s.install(values, previous != nil, false))
+	return s.render(loaded, false, s.install(values, previous != nil, false))
 }
 
 // Upgrade makes the revision after previous.
@@ -204,7 +183,7 @@ func (s *Session) Upgrade(loaded *chart.Chart, values input.Values, previous *Re
 	if err := s.try(loaded, values, previous); err != nil {
 		return nil, err
 	}
-	return s.render(loaded, s.upgrade(values, false))
+	return s.render(loaded, false, s.upgrade(values, false))
 }
 
 // DryRun returns the revisions that an install and an upgrade would make, and writes nothing.
@@ -214,11 +193,11 @@ func (s *Session) DryRun(loaded *chart.Chart, values input.Values, previous *Rev
 			return nil, nil, err
 		}
 	}
-	installed, err = s.render(loaded, s.install(values, true, true))
+	installed, err = s.render(loaded, true, s.install(values, true, true))
 	if err != nil {
 		return nil, nil, err
 	}
-	upgraded, err = s.render(loaded, s.upgrade(values, true))
+	upgraded, err = s.render(loaded, true, s.upgrade(values, true))
 	return installed, upgraded, err
 }
 

@@ -30,6 +30,10 @@ type fixedGuard struct {
 }
 
 func (g *fixedGuard) Admit(*Revision) (map[string]string, error) { return g.labels, g.err }
+func (*fixedGuard) Rendered([]*kube.Object) error                { return nil }
+func (*fixedGuard) PrepareHook(*kube.Object) (bool, error)       { return false, nil }
+func (*fixedGuard) HookCreated(kube.Ref)                         {}
+
 func (g *fixedGuard) DeleteHooks([]kube.Ref) ([]kube.Ref, error) { return g.left, g.err }
 func (g *fixedGuard) Clear([]*kube.Object) ([]kube.Ref, error)   { return g.left, g.err }
 

@@ -79,7 +79,8 @@ func (c *client) WatchUntilReady(list helmkube.ResourceList, timeout time.Durati
 // WaitForDelete waits for deleted hooks to go.
 func (c *client) WaitForDelete(list helmkube.ResourceList, timeout time.Duration) error {
 	return c.cluster.WaitFor(c.ctx, refsOf(list), timeout, func(ctx context.Context, ref kube.Ref) (bool, error) {
-		if slices.Contains(c.keptHooks, ref) {
+		// A hook with generateName has no predecessor.
+		if ref.Name == "" || slices.Contains(c.keptHooks, ref) {
 			return true, nil
 		}
 		live, err := c.cluster.Get(ctx, ref)

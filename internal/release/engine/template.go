@@ -48,7 +48,7 @@ func (s *Session) Template(loaded *chart.Chart, values input.Values, options Tem
 		return Rendered{}, err
 	}
 	content, openErr := loaded.Open()
-	post, postErr := s.postRenderer()
+	post, postErr := s.postRenderer(false)
 	if err := cmp.Or(openErr, postErr, loaded.Try(s.client.ctx, trial)); err != nil {
 		return Rendered{}, err
 	}
@@ -107,10 +107,13 @@ var sourceComment = regexp.MustCompile(`# Source: [^/]+/(.+)`)
 func (o TemplateOptions) arrange(documents []string) (Rendered, error) {
 	rendered, shown := Rendered{Manifests: map[string]string{}}, slices.DeleteFunc(slices.Clone(o.ShowOnly), func(pattern string) bool { return pattern == "" })
 	var whole strings.Builder
+	name := ""
 	for _, document := range documents {
-		name := ""
+		// Helm names a file of crds/ once, however many documents it has.
 		if source := sourceComment.FindStringSubmatch(document); source != nil {
 			name = source[1]
+		} else if !strings.Contains("/"+name, "/crds/") {
+			name = ""
 		}
 		if len(shown) == 0 || slices.ContainsFunc(shown, func(pattern string) bool { return matches(pattern, name) }) {
 			rendered.Manifests[name] += "---\n" + document + "\n"

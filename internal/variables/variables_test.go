@@ -1,4 +1,4 @@
-package addon
+package variables
 
 import (
 	"encoding/json"
@@ -11,16 +11,12 @@ import (
 	"github.com/capt-project/terraform-provider-capt/internal/input"
 )
 
-func fill(text string, variables Variables) (inline, secret input.Values, err error) {
-	template, err := parseTemplate([]string{text}, nil)
-	if err != nil {
-		return nil, nil, err
-	}
-	return template.fill(variables)
+func fill(text string, variables Set) (inline, secret input.Values, err error) {
+	return variables.FillValues([]string{text}, nil)
 }
 
 func TestSubstitution(t *testing.T) {
-	variables := Variables{"n": {Value: "3"}, "v": {Value: "1.10"}, "on": {Value: "true"}, "empty": {}, "s": {Value: "hush", Sensitive: true}}
+	variables := Set{"n": {Value: "3"}, "v": {Value: "1.10"}, "on": {Value: "true"}, "empty": {}, "s": {Value: "hush", Sensitive: true}}
 	for text, want := range map[string]string{
 		`a: [${n}, "${n}", ${v}, ${on}, x${n}y]`:      `[{"a":[3,"3","1.10",true,"x3y"]},{}]`,
 		"a: ${unset:=b: c}\nb: ${empty:=${n}}":        `[{"a":"b: c","b":3},{}]`,
@@ -45,7 +41,7 @@ func TestAValueStaysOneValue(t *testing.T) {
 	pieces := rapid.SliceOf(rapid.OneOf(rapid.String(), rapid.SampledFrom([]string{": ", "\n", `"`, "'", "#", "${v}", "{", "- ", "&a", "captvar0x"})))
 	for seed := range 300 {
 		value := "x" + strings.Join(pieces.Example(seed), "")
-		inline, _, err := fill("plain: ${v}\nquoted: '${v}'\nflow: [${v}]", Variables{"v": {Value: value}})
+		inline, _, err := fill("plain: ${v}\nquoted: '${v}'\nflow: [${v}]", Set{"v": {Value: value}})
 		if want := (input.Values{"plain": value, "quoted": value, "flow": []any{value}}); err != nil || !reflect.DeepEqual(inline, want) {
 			t.Fatalf("seed %d: %q gave %q, %v", seed, value, inline, err)
 		}

@@ -1,4 +1,5 @@
-package addon
+// Package variables fills ${name} into YAML by Flux's syntax, but so that no value can change the structure.
+package variables
 
 import (
 	"encoding/json"
@@ -23,18 +24,18 @@ type Variable struct {
 	Sensitive bool
 }
 
-// Variables holds variables by name.
-type Variables map[string]Variable
+// Set holds variables by name.
+type Set map[string]Variable
 
 // Add sets variables, over any of the same name.
-func (v Variables) Add(values map[string]string, sensitive bool) {
+func (v Set) Add(values map[string]string, sensitive bool) {
 	for name, value := range values {
 		v[name] = Variable{Value: value, Sensitive: sensitive}
 	}
 }
 
 // Secrets returns the sensitive values.
-func (v Variables) Secrets() (secrets veil.Secrets) {
+func (v Set) Secrets() (secrets veil.Secrets) {
 	for _, variable := range v {
 		if variable.Sensitive {
 			secrets = append(secrets, variable.Value)
@@ -44,6 +45,36 @@ func (v Variables) Secrets() (secrets veil.Secrets) {
 }
 
 var variableName = regexp.MustCompile(`^[_a-zA-Z][_a-zA-Z0-9]*$`)
+
+// IsName tells whether a variable can have a name.
+func IsName(name string) bool { return variableName.MatchString(name) }
+
+// CheckNames refuses a variable that no expression could name.
+func (v Set) CheckNames() error {
+	for _, name := range slices.Sorted(maps.Keys(v)) {
+		if !IsName(name) {
+			return input.Invalid("variables", "%q is not a variable's name; use letters, digits and '_', and no digit first", name)
+		}
+	}
+	return nil
+}
+
+// FillValues merges a chart's values, and returns them in two parts: those that hold a sensitive variable, and the rest.
+func (v Set) FillValues(files []string, object input.Values) (inline, secret input.Values, err error) {
+	t, err := parseTemplate(files, object)
+	if err != nil {
+		return nil, nil, err
+	}
+	s := &substitution{template: t, variables: v}
+	inline, secret = s.split(t.tree)
+	return inline, secret, errors.Join(s.faults...)
+}
+
+// CheckSyntax is for values whose variables are not known yet.
+func CheckSyntax(files []string, object input.Values) error {
+	_, err := parseTemplate(files, object)
+	return err
+}
 
 // template is values with each ${…} replaced by a placeholder. The YAML is parsed in that form and the variables go
 // into the parsed tree, so no value can change the structure.
@@ -60,11 +91,16 @@ type expression struct {
 	unquoted bool
 }
 
-func parseTemplate(files []string, object input.Values) (*template, error) {
+func newTemplate(usersText string) *template {
 	t := &template{tag: "captvar", tree: input.Values{}}
-	for all := strings.Join(files, "") + fmt.Sprint(object); strings.Contains(all, t.tag); {
+	for strings.Contains(usersText, t.tag) {
 		t.tag += "z"
 	}
+	return t
+}
+
+func parseTemplate(files []string, object input.Values) (*template, error) {
+	t := newTemplate(strings.Join(files, "") + fmt.Sprint(object))
 	for i, text := range files {
 		attribute := fmt.Sprintf("values[%d]", i)
 		masked := t.mask(input.Clean(text), attribute)
@@ -78,12 +114,15 @@ func parseTemplate(files []string, object input.Values) (*template, error) {
 		}
 		t.tree = input.Merge(t.tree, file)
 	}
-	masked, _ := t.maskTree(object).(input.Values)
+	masked, _ := mapTexts(object, func(text string) string { return t.mask(text, "values_object") }).(input.Values)
 	t.tree = input.Merge(t.tree, masked)
 	return t, nil
 }
 
-// mask replaces each expression with a placeholder, and each $${ with ${.
+// escape stands for a literal ${.
+const escape = "$${"
+
+// mask replaces each expression and each escape with a placeholder.
 func (t *template) mask(text, attribute string) string {
 	var out strings.Builder
 	for {
@@ -91,14 +130,13 @@ func (t *template) mask(text, attribute string) string {
 		if !found {
 			return out.String() + text
 		}
-		if literal, escaped := strings.CutSuffix(before, "$"); escaped {
-			out.WriteString(literal + "${")
-			text = after
-			continue
-		}
 		end := closingBrace(after)
+		masked := "${" + after[:end]
+		if literal, isEscaped := strings.CutSuffix(before, "$"); isEscaped {
+			before, masked, end = literal, escape, 0
+		}
 		fmt.Fprintf(&out, "%s%s%dx", before, t.tag, len(t.expressions))
-		t.expressions = append(t.expressions, expression{text: "${" + after[:end], attribute: attribute})
+		t.expressions = append(t.expressions, expression{text: masked, attribute: attribute})
 		text = after[end:]
 	}
 }
@@ -122,24 +160,25 @@ func closingBrace(text string) int {
 	return len(text)
 }
 
-func (t *template) maskTree(value any) any {
-	switch value := value.(type) {
+// mapTexts returns a copy of a tree with each key and each string replaced.
+func mapTexts(tree any, replace func(string) string) any {
+	switch tree := tree.(type) {
 	case string:
-		return t.mask(value, "values_object")
+		return replace(tree)
 	case input.Values:
-		masked := input.Values{}
-		for key, child := range value {
-			masked[t.mask(key, "values_object")] = t.maskTree(child)
+		mapped := input.Values{}
+		for key, child := range tree {
+			mapped[replace(key)] = mapTexts(child, replace)
 		}
-		return masked
+		return mapped
 	case []any:
-		masked := make([]any, len(value))
-		for i, item := range value {
-			masked[i] = t.maskTree(item)
+		mapped := make([]any, len(tree))
+		for i, item := range tree {
+			mapped[i] = mapTexts(item, replace)
 		}
-		return masked
+		return mapped
 	}
-	return value
+	return tree
 }
 
 func (t *template) noteUnquoted(node *yaml.Node) {
@@ -166,15 +205,8 @@ func (t *template) expand(text string, replace func(*expression) string) string 
 // substitution fills a template in.
 type substitution struct {
 	*template
-	variables Variables
+	variables Set
 	faults    []error
-}
-
-// fill returns the values in two parts: those that hold a sensitive variable, and the rest.
-func (t *template) fill(variables Variables) (inline, secret input.Values, err error) {
-	s := &substitution{template: t, variables: variables}
-	inline, secret = s.split(t.tree)
-	return inline, secret, errors.Join(s.faults...)
 }
 
 // split divides maps key by key. A list goes to one side whole, since Helm does not merge lists.
@@ -240,6 +272,9 @@ func scalar(text string, otherwise any) any {
 
 func (s *substitution) text(masked string) (text string, sensitive, unquoted bool) {
 	text = s.expand(masked, func(e *expression) string {
+		if e.text == escape {
+			return "${"
+		}
 		unquoted = e.unquoted
 		var missing string
 		value, err := envsubst.Eval(e.text, func(name string) (string, bool) {
@@ -251,7 +286,7 @@ func (s *substitution) text(masked string) (text string, sensitive, unquoted boo
 			return variable.Value, ok
 		})
 		if err != nil && missing != "" {
-			s.faults = append(s.faults, input.Invalid(e.attribute, "variable %q is not set; add it to variables, sensitive_variables or variables_from, "+
+			s.faults = append(s.faults, input.Invalid(e.attribute, "variable %q is not set; add it to variables or sensitive_variables, "+
 				"give it a default as in ${%s:=text}, or write $${ for a literal ${", missing, missing))
 		} else if err != nil {
 			s.faults = append(s.faults, input.Invalid(e.attribute, "%s is not a variable; write ${name} or ${name:=default} with letters, digits and '_' "+

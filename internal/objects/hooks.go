@@ -1,0 +1,154 @@
+package objects
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+
+	"github.com/capt-project/terraform-provider-capt/internal/kube"
+	"github.com/capt-project/terraform-provider-capt/internal/objects/drift"
+	"github.com/capt-project/terraform-provider-capt/internal/objects/dryrun"
+	"github.com/capt-project/terraform-provider-capt/internal/objects/hold"
+	"github.com/capt-project/terraform-provider-capt/internal/objects/tenant"
+)
+
+// Hooks deals with the objects of a release's hooks, of which Helm keeps no track.
+type Hooks struct {
+	Cluster    Cluster
+	Holder     hold.Holder
+	OtherRoles OtherRoles
+	// Templates names the objects of the revision for which the hooks run.
+	Templates []kube.Ref
+	Timeout   time.Duration
+}
+
+// gate counts the release's own objects as tenants, since it still wants them.
+func (h Hooks) gate() gate {
+	return gate{cluster: h.Cluster, tenants: tenant.Search{AnyCustomObject: true}}
+}
+
+// comesFromAnotherRole tells whether a hook's object exists as a former template, or from crds/. It is then updated in
+// place. A Job or a Pod must be new in order to run.
+func (h Hooks) comesFromAnotherRole(live *kube.Object) bool {
+	ref := kube.RefOf(live)
+	if ref.IsJob() || ref.Kind == "Pod" || h.Holder.Rival(live) != "" {
+		return false
+	}
+	wasTemplate := h.Holder.Holds(live) && !setOf(h.Templates).has(ref)
+	return wasTemplate || wasInCRDs(live) || h.OtherRoles.hadInCRDs(live)
+}
+
+// Delete is for a hook's delete policy. It refuses an object that somebody holds, and returns those that stay.
+func (h Hooks) Delete(ctx context.Context, refs []kube.Ref) (left ChangeSet, err error) {
+	for _, ref := range refs {
+		var ruled ruling
+		err := kube.WhileContended(func() error {
+			live, err := h.Cluster.Get(ctx, ref)
+			if live == nil {
+				return err
+			}
+			if rival := h.Holder.Rival(live); rival != "" {
+				return Held("%s is a hook of the chart, but belongs to %s; rename one of them", ref, rival)
+			}
+			ruled.Change = Change{Ref: ref}.Is(Keep, "has only become a hook")
+			if !h.comesFromAnotherRole(live) {
+				ruled, err = h.gate().delete(ctx, Change{Ref: ref}.Is(Delete, "is a hook whose policy asks for that"), live)
+			}
+			ChangeSet{ruled.Change}.Log(ctx)
+			return err
+		})
+		if err != nil {
+			return left, err
+		}
+		if ruled.Action == Release || ruled.Action == Keep {
+			left = append(left, ruled.Change)
+		}
+	}
+	return left, nil
+}
+
+// Prepare marks a hook's object before Helm creates it. One that comes from another role it writes itself.
+func (h Hooks) Prepare(ctx context.Context, hook *kube.Object) (isWritten bool, err error) {
+	kube.Annotate(hook, map[string]string{hold.HookKey: h.Holder.Release.String()})
+	ref := kube.RefOf(hook)
+	if ref.Name == "" || ref.IsJob() {
+		return false, nil
+	}
+	err = kube.WhileContended(func() error {
+		live, err := h.Cluster.Get(ctx, ref)
+		isWritten = live != nil && h.comesFromAnotherRole(live)
+		if !isWritten {
+			return err
+		}
+		target := drift.Stated(hook)
+		if h.OtherRoles.hadInCRDs(live) {
+			kube.Annotate(target, map[string]string{hold.CRDsKey: h.Holder.Release.String()})
+		}
+		kube.OnlyIfUnchanged(target, live)
+		written, err := h.Cluster.Write(ctx, target, h.Holder.WriteOptionsOn(live))
+		if err != nil {
+			return err
+		}
+		_, err = h.Cluster.Amend(ctx, written, kube.AnnotationPatch([]string{hold.ReleaseNameKey, hold.ReleaseNamespaceKey}, nil))
+		return err
+	})
+	return isWritten, err
+}
+
+// reasonToStay says why a hook's object outlives its release, or is "".
+func (h Hooks) reasonToStay(live *kube.Object) string {
+	ref := kube.RefOf(live)
+	isOurs := kube.Annotation(live, hold.HookKey) == h.Holder.Release.String() || h.Holder.Holds(live)
+	switch rival := h.Holder.Rival(live); {
+	case rival != "":
+		return "it belongs to " + rival
+	case !isOurs:
+		return "there is no record that this release made it"
+	case hold.IsKept(live):
+		return "it has " + hold.ResourcePolicyKey + ": keep"
+	case HoldsData(ref), wasInCRDs(live), ref.APIVersion == "v1" && (ref.Kind == "Secret" || ref.Kind == "ConfigMap"):
+		return "it may hold data"
+	}
+	return ""
+}
+
+// Remove deletes what the hooks of an uninstalled release have created, and describes what stays.
+func (h Hooks) Remove(ctx context.Context, refs []kube.Ref) (left []string, err error) {
+	var deleted []*kube.Object
+	for _, ref := range refs {
+		err := kube.WhileContended(func() error {
+			live, err := h.Cluster.Get(ctx, ref)
+			if live == nil {
+				return err
+			}
+			if reason := h.reasonToStay(live); reason != "" {
+				left = append(left, fmt.Sprintf("%s: %s", ref, reason))
+				return nil
+			}
+			ruled, err := h.gate().delete(ctx, Change{Ref: ref}.Is(Delete, "was made by a hook of the release"), live)
+			ChangeSet{ruled.Change}.Log(ctx)
+			if err == nil && !ruled.gone {
+				deleted = append(deleted, live)
+			}
+			return err
+		})
+		// A runner need not have rights on what only a chart's tests make.
+		if apierrors.IsForbidden(err) {
+			left = append(left, fmt.Sprintf("%s: %v", ref, err))
+		} else if err != nil {
+			return left, fmt.Errorf("removing %s, which a hook made: %w", ref, err)
+		}
+	}
+	return left, waitGone(ctx, h.Cluster, deleted, h.Timeout)
+}
+
+// ForecastHook tells whether the server would refuse to create a hook's object.
+func ForecastHook(ctx context.Context, cluster Cluster, hook *kube.Object) (fault error) {
+	effect := Effect{Change: Change{Ref: kube.RefOf(hook)}}
+	effect.Learn(dryrun.Ask(ctx, func(ctx context.Context) (*kube.Object, error) {
+		return cluster.Insert(ctx, hook, kube.WriteOptions{Manager: hold.HelmFieldManager, DryRun: true})
+	}))
+	return effect.Fault
+}

@@ -1,0 +1,59 @@
+package objects
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/capt-project/terraform-provider-capt/internal/input"
+	"github.com/capt-project/terraform-provider-capt/internal/kube"
+	"github.com/capt-project/terraform-provider-capt/internal/objects/hold"
+)
+
+// An object of a chart is a template, a hook, or in crds/. Helm knows each role apart, and so deletes or refuses an
+// object that only changes its role.
+
+// OtherRoles names what the records of a release show outside its templates. It stands in for the marks that objects
+// lack if another tool, or an earlier version of ours, has made them.
+type OtherRoles struct{ Hooks, CRDs []kube.Ref }
+
+func (r OtherRoles) hadInCRDs(live *kube.Object) bool { return setOf(r.CRDs).has(kube.RefOf(live)) }
+
+func wasInCRDs(live *kube.Object) bool { return kube.Annotation(live, hold.CRDsKey) != "" }
+
+// onlyChangesRole tells whether an object that is new to a release's templates has been the release's all along.
+func (in Intent) onlyChangesRole(live *kube.Object) bool {
+	if hold.IsReleases(live) || in.Holder.Rival(live) != "" {
+		return false
+	}
+	release := in.Holder.Release.String()
+	if maker := kube.Annotation(live, hold.HookKey); maker != "" {
+		return maker == release
+	}
+	wasHook := hold.IsHook(live) && setOf(in.OtherRoles.Hooks).has(kube.RefOf(live))
+	return wasHook || kube.Annotation(live, hold.CRDsKey) == release || in.OtherRoles.hadInCRDs(live)
+}
+
+// TakeAsTemplates gives Helm's marks to those of the objects that only change their role. Helm looks for the marks
+// before it writes anything.
+func TakeAsTemplates(ctx context.Context, cluster Cluster, in Intent, refs []kube.Ref) error {
+	for _, ref := range refs {
+		err := kube.WhileContended(func() error {
+			live, err := cluster.Get(ctx, ref)
+			if live == nil || !in.onlyChangesRole(live) {
+				return err
+			}
+			LogDecision(ctx, ref.String(), "adopt", "has become one of the chart's templates")
+			marks := kube.NewObject(ref, nil)
+			hold.MarkAsReleases(marks, in.Holder.Release)
+			if in.OtherRoles.hadInCRDs(live) {
+				kube.Annotate(marks, map[string]string{hold.CRDsKey: in.Holder.Release.String()})
+			}
+			_, err = cluster.Amend(ctx, live, input.Merge(marks.Object, kube.AnnotationPatch(hold.HelmHookKeys, nil)))
+			return err
+		})
+		if err != nil {
+			return fmt.Errorf("taking %s over as a template: %w", ref, err)
+		}
+	}
+	return nil
+}

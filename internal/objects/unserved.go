@@ -1,0 +1,51 @@
+package objects
+
+import (
+	"context"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/capt-project/terraform-provider-capt/internal/kube"
+)
+
+// awaited names the objects that are to be written, and whose CRD a controller may yet install.
+func (e *execution) awaited(ctx context.Context) (unserved []kube.Ref, err error) {
+	if !e.IsPlain {
+		return nil, nil
+	}
+	isServed := map[schema.GroupVersionKind]bool{}
+	for _, ref := range e.changes.With(Create, Update).Refs() {
+		if !ref.IsCustom() || e.defined.has(ref) {
+			continue
+		}
+		kind := ref.GroupVersionKind()
+		if _, isAsked := isServed[kind]; !isAsked {
+			isServed[kind], err = e.cluster.Serves(ctx, ref)
+		}
+		if err != nil {
+			return nil, err
+		}
+		if !isServed[kind] {
+			unserved = append(unserved, ref)
+		}
+	}
+	return unserved, nil
+}
+
+// prepareKinds writes all other objects, among which that controller may be, and then waits for the CRDs. It deletes nothing.
+func (e *execution) prepareKinds(ctx context.Context, unserved []kube.Ref) (Result, error) {
+	rest, later := e.Intent, setOf(unserved)
+	rest.Want = slices.DeleteFunc(slices.Clone(e.Want), func(object *kube.Object) bool { return later.has(kube.RefOf(object)) })
+	rest.Stay, rest.Await = kube.Without(e.snapshot.Refs, kube.RefsOf(rest.Want)), nil
+	result, err := Apply(ctx, e.cluster, rest)
+	result.Inventory = Inventory{
+		Refs:     kube.Union(e.Inventory.Refs, result.Inventory.Refs),
+		UIDs:     slices.Concat(e.Inventory.UIDs, result.Inventory.UIDs),
+		Imported: e.Inventory.Imported,
+	}
+	if err != nil {
+		return result, err
+	}
+	return result, e.cluster.AwaitKinds(ctx, unserved, e.Timeout)
+}

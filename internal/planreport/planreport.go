@@ -1,0 +1,84 @@
+// Package planreport writes the change sets of a plan as JSON files, for a pipeline to check.
+package planreport
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"regexp"
+
+	"github.com/capt-project/terraform-provider-capt/internal/diff"
+	"github.com/capt-project/terraform-provider-capt/internal/input"
+)
+
+// Report is one file. Its JSON is a public format.
+type Report struct {
+	FormatVersion int    `json:"format_version"`
+	Subject       string `json:"subject"`
+	// Known is false if the apply may do more than Changes has.
+	Known   bool          `json:"known"`
+	Changes []diff.Change `json:"changes"`
+}
+
+// Folder is where one Terraform command reports. Its zero value writes nothing.
+type Folder struct {
+	Path    string
+	Command string
+}
+
+// A file is named after its command and its resource. One command may run several processes, one for each alias.
+var fileName = regexp.MustCompile(`^capt-([0-9a-f]{8})-[0-9a-f]{16}\.json$`)
+
+func (f Folder) commandTag() string { return input.Digest(f.Command)[:8] }
+
+// Open makes the folder, and removes the reports of all other commands.
+func (f Folder) Open() error {
+	if f.Path == "" {
+		return nil
+	}
+	err := os.MkdirAll(f.Path, 0o750)
+	entries, readErr := os.ReadDir(f.Path)
+	for _, entry := range entries {
+		match := fileName.FindStringSubmatch(entry.Name())
+		if match == nil || match[1] == f.commandTag() {
+			continue
+		}
+		if removeErr := os.Remove(filepath.Join(f.Path, entry.Name())); !errors.Is(removeErr, fs.ErrNotExist) {
+			err = errors.Join(err, removeErr)
+		}
+	}
+	return invalid(cmp.Or(err, readErr))
+}
+
+// Write replaces the report of the resource that key stands for. Each text goes through hide.
+func (f Folder) Write(key string, report Report, hide func(string) string) error {
+	if f.Path == "" {
+		return nil
+	}
+	report.FormatVersion, report.Subject = 1, hide(report.Subject)
+	for i := range report.Changes {
+		change := &report.Changes[i]
+		change.Namespace, change.Name = hide(change.Namespace), hide(change.Name)
+		for j, field := range change.Fields {
+			change.Fields[j] = hide(field)
+		}
+	}
+	text, err := json.MarshalIndent(report, "", "  ")
+	if err != nil {
+		return err
+	}
+	name := fmt.Sprintf("capt-%s-%.16s.json", f.commandTag(), input.Digest(key))
+	return invalid(os.WriteFile(filepath.Join(f.Path, name), append(text, '\n'), 0o600))
+}
+
+// invalid fails the plan, since a pipeline would take a missing report for a resource without work.
+func invalid(err error) error {
+	if err == nil {
+		return nil
+	}
+	return input.Invalid("plan_report", "%w; name a folder that can be written", err)
+}

@@ -1,0 +1,20 @@
+package veil
+
+import "context"
+
+type secretsKey struct{}
+
+// WithSecrets lets whatever writes a text elsewhere than in a diagnostic hide the same secrets. They are asked for only then.
+func WithSecrets(ctx context.Context, secrets func() Secrets) context.Context {
+	return context.WithValue(ctx, secretsKey{}, secrets)
+}
+
+// HiderIn returns the function that hides a context's secrets, and scrubs.
+func HiderIn(ctx context.Context) func(string) string {
+	var secrets Secrets
+	if get, has := ctx.Value(secretsKey{}).(func() Secrets); has {
+		secrets = get()
+	}
+	hider := secrets.Hider()
+	return func(text string) string { return Scrub(hider.Hide(text)) }
+}
