@@ -104,3 +104,33 @@ func TestThousandRecordsTakeFewRequests(t *testing.T) {
 	f.costsAtMost(20, &aws.Route53.Requests, func() { f.succeeds("destroy") })
 	f.equal(fmt.Sprint(aws.Route53.Lookup(zone, f.expand("r999.NS.example.test"), "A")), "[]")
 }
+
+func TestBundleCanDoWithoutItsList(t *testing.T) {
+	f := newFixture(t)
+	f.useProxy()
+	configure := func(from, to int, attributes ...string) {
+		f.write("all.yaml", manyConfigMaps(from, to, "first"))
+		f.fromDisk(append(attributes, `files = ["./all.yaml"]`)...)
+	}
+	configure(0, 1001)
+	f.plans("Set list_objects = false")
+	configure(0, 2)
+	f.settles("!list_objects = false")
+	configure(1, 3, "list_objects = false")
+	f.settles("- delete ConfigMap NS/c0")
+	f.has(f.read("terraform.tfstate"), `!"c1"`)
+
+	configure(2, 5, "list_objects = false")
+	f.faultWrite("apply", 3, http.StatusForbidden)
+	configure(4, 6)
+	f.settles()
+	f.equal(f.get("configmaps", ".items[*].metadata.name"), "c4 c5")
+	f.has(f.read("terraform.tfstate"), `"c5"`)
+
+	configure(4, 6, "list_objects = false")
+	f.settles()
+	f.kubectl("delete configmap/c4")
+	f.settles("ConfigMap NS/c4 is missing")
+	f.succeeds("destroy")
+	f.exists("!configmap/c4", "!configmap/c5")
+}

@@ -112,6 +112,8 @@ type Intent struct {
 	Removal Removal
 	// isRefresh lets lists serve that were made for other resources.
 	isRefresh bool
+	// isInstallForecast lets the first plans of several releases share lists too.
+	isInstallForecast bool
 }
 
 // Removal says how objects are deleted.

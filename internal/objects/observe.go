@@ -69,6 +69,10 @@ func Observe(ctx context.Context, cluster Cluster, in Intent) (Snapshot, error) 
 
 // search says when the holder's objects are listed. One release by itself never is, whatever else has Helm's label.
 func (o *observer) search() kube.Search {
+	// Only a list without a selector shows that an object does not exist.
+	if o.isInstallForecast {
+		return kube.Search{Callers: 2, Objects: 5, Spare: 12}
+	}
 	if o.Holder.IsRelease() {
 		return kube.Search{Selector: hold.ManagedByLabel + "=Helm", Callers: 2, Spare: 50}
 	}
@@ -80,7 +84,7 @@ func (o *observer) search() kube.Search {
 }
 
 func (o *observer) readAll(ctx context.Context, refs []kube.Ref, followed bool) ([]Observed, error) {
-	listed := o.cluster.Find(ctx, refs, o.search(), !o.isRefresh)
+	listed := o.cluster.Find(ctx, refs, o.search(), !o.isRefresh && !o.isInstallForecast)
 	return kube.Each(ctx, refs, func(ctx context.Context, ref kube.Ref) (Observed, error) {
 		found, err := o.read(ctx, ref, listed)
 		// Another holder's marks may lead where we have no rights.

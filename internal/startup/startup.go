@@ -8,15 +8,17 @@ import (
 	"crypto/elliptic"
 	"crypto/rand"
 	"os"
+	"runtime"
 	"runtime/debug"
 )
 
-// gcPercent trades some memory for time: a run is short, and its live heap is small.
-const gcPercent = 400
+// firstGCPercent puts the first collection off. Two of the three processes end at about that point.
+const firstGCPercent = 500
 
 func init() {
 	if os.Getenv("GOGC") == "" {
-		debug.SetGCPercent(gcPercent)
+		usual := debug.SetGCPercent(firstGCPercent)
+		runtime.AddCleanup(new(*int), func(percent int) { debug.SetGCPercent(percent) }, usual)
 	}
 	// Unasked, the SDK writes several trace lines for each attribute, which Terraform parses and throws away.
 	if os.Getenv("TF_LOG")+os.Getenv("TF_LOG_PROVIDER")+os.Getenv("TF_LOG_SDK") == "" {

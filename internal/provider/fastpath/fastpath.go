@@ -30,6 +30,12 @@ type Reader interface {
 	ReadUnchanged(ctx context.Context, state tfsdk.State, store shared.PrivateStore) (unchanged bool)
 }
 
+// AheadReader is a Planner whose refresh costs too much to be made twice. It may write to the store. If anything else
+// has changed, its Read gets the context that it returns.
+type AheadReader interface {
+	ReadAhead(ctx context.Context, state tfsdk.State, store shared.PrivateStore) (forRead context.Context, unchanged bool)
+}
+
 // Server is the framework's server with the fast paths before it.
 type Server struct {
 	tfprotov6.ProviderServer
@@ -100,22 +106,25 @@ func (s *Server) UpgradeResourceState(ctx context.Context, req *tfprotov6.Upgrad
 	return s.ProviderServer.UpgradeResourceState(ctx, req)
 }
 
-// ReadResource answers for a Reader that finds nothing changed.
+// ReadResource answers for a resource that finds nothing changed.
 func (s *Server) ReadResource(ctx context.Context, req *tfprotov6.ReadResourceRequest) (*tfprotov6.ReadResourceResponse, error) {
-	if shape := s.shapeOf(req.TypeName); shape != nil && shape.readsUnchanged(ctx, req) {
-		return &tfprotov6.ReadResourceResponse{NewState: req.CurrentState, Private: req.Private}, nil
+	shape, private := s.shapeOf(req.TypeName), decodePrivate(req.Private)
+	whole, present := shape.decode(req.CurrentState)
+	if present == nil || private == nil {
+		return s.ProviderServer.ReadResource(ctx, req)
 	}
-	return s.ProviderServer.ReadResource(ctx, req)
-}
-
-func (s *shape) readsUnchanged(ctx context.Context, req *tfprotov6.ReadResourceRequest) bool {
-	reader, isReader := s.resource.(Reader)
-	if !isReader {
-		return false
+	state, unchanged := tfsdk.State{Schema: shape.schema, Raw: whole}, false
+	switch reader := shape.resource.(type) {
+	case Reader:
+		unchanged = reader.ReadUnchanged(ctx, state, private)
+	case AheadReader:
+		ctx, unchanged = reader.ReadAhead(ctx, state, private)
 	}
-	state, present := s.decode(req.CurrentState)
-	private := decodePrivate(req.Private)
-	return present != nil && private != nil && reader.ReadUnchanged(ctx, tfsdk.State{Schema: s.schema, Raw: state}, private)
+	if !unchanged {
+		return s.ProviderServer.ReadResource(ctx, req)
+	}
+	encoded, err := json.Marshal(private)
+	return &tfprotov6.ReadResourceResponse{NewState: req.CurrentState, Private: encoded}, err
 }
 
 // PlanResourceChange answers for a resource whose configuration and state call for nothing.

@@ -122,7 +122,7 @@ func (c *Change[M, R]) reach(goal Goal) error {
 func (c *Change[M, R]) fallBack() *M {
 	c.Prior.common.HolderID = c.common.HolderID
 	if listed := c.Prior.outline.Objects; listed != nil {
-		*listed = c.private.list(c.Inventory.Refs, shared.UnknownRefs())
+		*listed = c.private.list(c.Inventory.Refs, shared.UnknownRefs(), c.Prior.outline.Unlisted)
 	}
 	return c.Prior.Model
 }

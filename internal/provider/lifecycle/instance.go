@@ -64,7 +64,7 @@ func (i *Instance[M, R]) isInSync() bool {
 // listInventory puts the inventory in `objects`, or what the plan has promised in its place.
 func (i *Instance[M, R]) listInventory(promise types.List) {
 	if i.outline.Objects != nil {
-		*i.outline.Objects = i.private.list(i.Inventory.Refs, promise)
+		*i.outline.Objects = i.private.list(i.Inventory.Refs, promise, i.outline.Unlisted)
 	}
 }
 

@@ -48,6 +48,8 @@ type Outline struct {
 	Common *Common
 	// Objects is the attribute that lists the inventory, or nil if the kind has none.
 	Objects *types.List
+	// Unlisted keeps that attribute null, and the inventory in private state.
+	Unlisted bool
 	// Named is the inventory of a kind that has no such attribute, and whose model names all that it holds.
 	Named []kube.Ref
 	// Subject starts each diagnostic.

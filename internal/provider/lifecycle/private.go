@@ -26,7 +26,7 @@ type private struct {
 	UIDs []string `json:"uids,omitzero"`
 	// TakeWasOff means that the flag for taking over was off in an update that failed, and so is not in state.
 	TakeWasOff bool `json:"take_was_off,omitempty"`
-	// LateObjects is the inventory, if the plan of the last apply had promised another `objects`.
+	// LateObjects is the inventory, if `objects` is null or the plan of the last apply had promised another.
 	LateObjects []kube.Ref `json:"late_objects,omitzero"`
 }
 
@@ -59,7 +59,11 @@ func (p *private) inventory(attribute *types.List) []kube.Ref {
 }
 
 // list returns the `objects` for an inventory. That is what was promised, if anything was.
-func (p *private) list(inventory []kube.Ref, promise types.List) types.List {
+func (p *private) list(inventory []kube.Ref, promise types.List, isUnlisted bool) types.List {
+	if isUnlisted {
+		p.LateObjects = append([]kube.Ref{}, inventory...)
+		return shared.NullRefs()
+	}
 	p.LateObjects = nil
 	if promise.IsUnknown() {
 		return shared.RefList(inventory)

@@ -5,7 +5,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/hashicorp/terraform-plugin-framework/diag"
 	"github.com/hashicorp/terraform-plugin-framework/resource"
+	"github.com/hashicorp/terraform-plugin-framework/tfsdk"
 
 	"github.com/capt-project/terraform-provider-capt/internal/kube"
 	"github.com/capt-project/terraform-provider-capt/internal/provider/shared"
@@ -13,24 +15,61 @@ import (
 
 // Read writes what is wrong to `out_of_sync`, and the plan empties that. This makes the diff, and says why.
 func (r *Resource[M, R]) Read(ctx context.Context, req resource.ReadRequest, resp *resource.ReadResponse) {
-	d := shared.NewDecoder(ctx, &resp.Diagnostics)
-	stored := shared.Get[M](d, req.State)
-	i := r.load(d, new(*stored), req.Private)
+	done, isDone := ctx.Value(readingKey{}).(*reading[M, R])
+	if !isDone {
+		done = r.read(ctx, req.State, req.Private)
+	}
+	if done.outcome == stateGoes {
+		resp.State.RemoveResource(ctx)
+	}
+	done.keepPrivate(resp.Private)
+	if done.hasChanged() {
+		shared.SetState(done.Decoder, &resp.State, done.Model)
+	}
+	resp.Diagnostics.Append(*done.Diags...)
+}
+
+// ReadAhead is Read for the fast path. If there is anything to change or say, it hands that on, so that the cluster is
+// asked only once.
+func (r *Resource[M, R]) ReadAhead(ctx context.Context, state tfsdk.State, store shared.PrivateStore) (forRead context.Context, unchanged bool) {
+	done := r.read(ctx, state, store)
+	done.keepPrivate(store)
+	unchanged = done.outcome != stateGoes && !done.hasChanged() && len(*done.Diags) == 0
+	return context.WithValue(ctx, readingKey{}, done), unchanged
+}
+
+// reading is a refresh that has not been saved yet.
+type reading[M, R any] struct {
+	*Instance[M, R]
+	stored  *M
+	outcome refreshOutcome
+	// isSkipped means that there was nothing to refresh.
+	isSkipped bool
+}
+
+type readingKey struct{}
+
+func (r *Resource[M, R]) read(ctx context.Context, state tfsdk.State, store shared.PrivateStore) *reading[M, R] {
+	d := shared.NewDecoder(ctx, new(diag.Diagnostics))
+	stored := shared.Get[M](d, state)
+	i := r.load(d, new(*stored), store)
 	if !d.OK() || i.Inventory.Imported && !r.describe().FindsImports {
-		return
+		return &reading[M, R]{Instance: i, isSkipped: true}
 	}
 	i.Run.NoteRefresh(i.Holder.ID)
 	if i.private.LateObjects != nil {
 		i.listInventory(shared.UnknownRefs())
 	}
-	if r.refresh(i) == stateGoes {
-		resp.State.RemoveResource(ctx)
-		return
-	}
-	i.savePrivate(resp.Private)
-	// Encoding a state that has not changed would be a good part of an empty plan's cost.
-	if !shared.Same(*stored, *i.Model) {
-		shared.SetState(d, &resp.State, i.Model)
+	return &reading[M, R]{Instance: i, stored: stored, outcome: r.refresh(i)}
+}
+
+func (r *reading[M, R]) isKept() bool { return !r.isSkipped && r.outcome != stateGoes }
+
+func (r *reading[M, R]) hasChanged() bool { return r.isKept() && !shared.Same(*r.stored, *r.Model) }
+
+func (r *reading[M, R]) keepPrivate(store shared.PrivateStore) {
+	if r.isKept() {
+		r.savePrivate(store)
 	}
 }
 

@@ -31,6 +31,7 @@ var _ interface {
 	resource.ResourceWithImportState
 	resource.ResourceWithMoveState
 	fastpath.Planner
+	fastpath.AheadReader
 } = (*Resource[Common, struct{}])(nil)
 
 // Metadata gives the type's name.

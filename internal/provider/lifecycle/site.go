@@ -178,7 +178,7 @@ func (s *Site) applyAt(seenAt *eks.Location, work Work) error {
 // RefuseIfProtected refuses a destroy or a replacement.
 func (s *Site) RefuseIfProtected() {
 	if s.common.Policy() == objects.PolicyProtect {
-		shared.Report(s.Diags, s.common.ID.ValueString(), shared.ErrProtected)
+		s.Report(shared.ErrProtected)
 	}
 }
 

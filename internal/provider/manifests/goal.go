@@ -107,7 +107,10 @@ func (g goal) Promise() {
 // promisedObjects gives the objects that the documents name, so that the plan's JSON is true.
 func (g goal) promisedObjects() types.List {
 	m := g.Model
-	if g.documents() == nil || m.DeferUnserved.IsUnknown() {
+	if m.isUnlisted() {
+		return shared.NullRefs()
+	}
+	if g.documents() == nil || m.DeferUnserved.IsUnknown() || m.ListObjects.IsUnknown() {
 		return shared.UnknownRefs()
 	}
 	refs, unplaced := objects.Expect(g.Inventory.Refs, g.documents())
@@ -166,8 +169,18 @@ func (g goal) intent() objects.Intent {
 func (g goal) Forecast() lifecycle.Forecast {
 	return lifecycle.Forecast{
 		Title: titleOf(kube.RefsOf(g.documents())), Unknown: g.unknown(), StrictAdoption: g.Model.StrictAdoption.ValueBool(),
-		InCluster: g.forecast, Wants: plain.ClusterWide,
+		InCluster: g.forecast, Wants: plain.ClusterWide, Warnings: g.advice(),
 	}
+}
+
+// manyObjects is about where Terraform's comparison of `objects` starts to be most of a plan.
+const manyObjects = 1000
+
+func (g goal) advice() []string {
+	if len(g.documents()) <= manyObjects || !g.Model.ListObjects.IsNull() {
+		return nil
+	}
+	return []string{fmt.Sprintf("listing %d objects slows every plan down\nSet list_objects = false, or to true if you need `objects`.", len(g.documents()))}
 }
 
 func (g goal) unknown() string {

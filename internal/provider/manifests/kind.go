@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/hashicorp/terraform-plugin-framework/resource"
+	"github.com/hashicorp/terraform-plugin-framework/types"
 
 	"github.com/capt-project/terraform-provider-capt/internal/kube"
 	"github.com/capt-project/terraform-provider-capt/internal/manifests"
@@ -34,11 +35,13 @@ func legacyMark(id string) string { return "manifests/" + id }
 
 func (kind) Outline(_ shared.Decoder, m *model) lifecycle.Outline {
 	return lifecycle.Outline{
-		Common: &m.Common, Objects: &m.Objects, Cluster: m.Cluster,
+		Common: &m.Common, Objects: &m.Objects, Unlisted: m.isUnlisted(), Cluster: m.Cluster,
 		Subject: "Manifests", LegacyMark: legacyMark(m.ID.ValueString()),
 		TakesOver: m.TakeOwnership.ValueBool(), RefreshTime: lifecycle.RefreshTime(shared.Seconds(m.Timeout)),
 	}
 }
+
+func (m *model) isUnlisted() bool { return m.ListObjects.Equal(types.BoolValue(false)) }
 
 func (kind) Holdings(i *instance) []kube.Ref { return i.Inventory.Refs }
 

@@ -47,6 +47,7 @@ type contentModel struct {
 	Cluster            types.Object `tfsdk:"cluster"`
 	Drift              types.Object `tfsdk:"drift"`
 	DeferUnserved      types.Bool   `tfsdk:"defer_unserved"`
+	ListObjects        types.Bool   `tfsdk:"list_objects"`
 }
 
 func (kind) Describe() lifecycle.Description {
@@ -73,7 +74,8 @@ func (kind) Describe() lifecycle.Description {
 			},
 			"defer_unserved": shared.BoolOr(false, "Leave out objects whose CRD is not installed yet, rather than fail. "+
 				"The plan stays empty until the CRD is there, and then creates them."),
-			"objects": shared.ObjectsAttribute(),
+			"list_objects": shared.OptionalBool("With `false`, `objects` is null, which spares Terraform most of its time in the plan of thousands of objects. Default: `true`."),
+			"objects":      shared.ObjectsAttribute(),
 		}},
 	}
 }

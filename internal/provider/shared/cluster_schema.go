@@ -119,6 +119,9 @@ func ObjectsAttribute() schema.Attribute {
 // UnknownRefs is an `objects` that only the apply will know.
 func UnknownRefs() types.List { return types.ListUnknown(refType) }
 
+// NullRefs is an `objects` that is not listed.
+func NullRefs() types.List { return types.ListNull(refType) }
+
 // RefList and RefsIn avoid the framework's reflection, which would dominate an empty plan.
 func RefList(refs []kube.Ref) types.List { return RefListWithout(refs, nil) }
 

@@ -41,6 +41,7 @@ var scenarios = []scenario{
 	{"delay-floor", 50, bench.idleFarAway},
 	{"crowd", 20000, bench.inACrowd},
 	{"manifests", 1000, bench.againstKubectl},
+	{"unlisted", 1000, bench.unlisted},
 	{"objects", 200, bench.againstTypedResources},
 	{"manifests-floor", 1000, bench.idleInventory},
 	{"bind", 200, singly.onBIND},
@@ -67,7 +68,7 @@ func main() {
 	if *quick {
 		measure = bench.atATenth
 	} else if *tenfold {
-		chosen, heading, measure = "namespaces|manifests|manifests-floor|records|map-floor|records53", "tenfold / usual", bench.growth
+		chosen, heading, measure = "namespaces|manifests|unlisted|manifests-floor|records|map-floor|records53", "tenfold / usual", bench.growth
 	}
 	b := bench{rounds: max(*rounds, 1), plans: 3, alone: *alone || *tenfold}
 	if err := b.run(cmp.Or(*only, chosen), heading, measure); err != nil {

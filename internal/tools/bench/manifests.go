@@ -16,15 +16,24 @@ func configMaps(namespace string, count int) string {
 }
 
 // againstKubectl has no plan for the peer.
-func (b bench) againstKubectl(count int) ([]row, error) {
-	c := contest{title: fmt.Sprintf("%d objects in a capt_manifests, %s away", count, networkDelay), steps: b.repeatedCycle(), provider: testenv.DNSProvider}
+func (b bench) againstKubectl(count int) ([]row, error) { return b.bundle(count, true) }
+
+func (b bench) unlisted(count int) ([]row, error) { return b.bundle(count, false) }
+
+func (b bench) bundle(count int, isListed bool) ([]row, error) {
+	title := fmt.Sprintf("%d objects in a capt_manifests with list_objects = %t, %s away", count, isListed, networkDelay)
+	c := contest{title: title, steps: b.repeatedCycle(), provider: testenv.DNSProvider}
 	cluster, proxy, err := b.newCluster(&c, setting{delay: networkDelay})
 	if err != nil {
 		return nil, err
 	}
 	defer cluster.Stop()
 	c.files = map[string]string{"ours.yaml": configMaps("ours", count), "peer.yaml": configMaps("peer", count)}
-	c.ours = fmt.Sprintf("provider \"capt\" { cluster = { kubeconfig_path = %q } }\nresource \"capt_manifests\" \"this\" { files = [\"ours.yaml\"] }", proxy.Kubeconfig)
+	c.ours = fmt.Sprintf(`provider "capt" { cluster = { kubeconfig_path = %q } }
+	resource "capt_manifests" "this" {
+		files        = ["ours.yaml"]
+		list_objects = %t
+	}`, proxy.Kubeconfig, isListed)
 	c.kubectl = map[string][]string{
 		"create":  {"apply", "--server-side", "-f", "peer.yaml", "--kubeconfig", proxy.Kubeconfig},
 		"destroy": {"delete", "-f", "peer.yaml", "--kubeconfig", proxy.Kubeconfig},

@@ -1,0 +1,3 @@
+resource "capt_manifests" "shop" {
+  files = ["${path.module}/shop.yaml"]
+}
