@@ -193,7 +193,7 @@ func TestFastPathAnswersForAReleaseAsTheFrameworkDoes(t *testing.T) {
 		{state: `"unfinished": true`}:         "UV",
 		{state: `"wait": false`}:              "UV",
 		{state: `"chart_digest": "earlier"`}:  "UV",
-		{private: `"applied": false`}:         "UV",
+		{private: `"applied": false`}:         "UVR",
 		{private: `"rejected": true`}:         "UV",
 		{config: `"name": "other"`}:           "UV",
 		{config: `"name": "Not Valid"`}:       "U",
@@ -273,11 +273,12 @@ func TestFastPathAnswersForRecordsAsTheFrameworkDoes(t *testing.T) {
 func TestFastPathFindsOneBadEntryAmongManyThatAreAlike(t *testing.T) {
 	const good = `{"fqdn": "%s.example.test", "type": "A", "rdata": ["192.0.2.1"], "ttl": 60}`
 	for entry, isValid := range map[string]bool{
-		fmt.Sprintf(good, "other"):                             true,
-		`{"fqdn": "z.example.test", "type": "A", "rdata": []}`: true,
-		fmt.Sprintf(good, "r7"):                                false,
-		`null`:                                                 false,
-		`{"type": "A", "rdata": ["192.0.2.1"], "ttl": 60}`:     false,
+		fmt.Sprintf(good, "other"):                                                    true,
+		`{"fqdn": "z.example.test", "type": "A", "rdata": []}`:                        true,
+		fmt.Sprintf(good, "r7"):                                                       true,
+		`{"fqdn": "r7.example.test", "type": "A", "rdata": ["192.0.2.2"], "ttl": 60}`: false,
+		`null`: false,
+		`{"type": "A", "rdata": ["192.0.2.1"], "ttl": 60}`:                             false,
 		`{"fqdn": "z.example.test", "type": "A", "rdata": ["192.0.2.1"], "ttl": -1}`:   false,
 		`{"fqdn": "z.example.test", "type": "A", "rdata": ["no address"], "ttl": 60}`:  false,
 		`{"fqdn": "z.example.test", "type": "A", "alias": {"name": "b.example.test"}}`: false,

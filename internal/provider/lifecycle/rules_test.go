@@ -48,11 +48,11 @@ func TestWhichCreateContinuesAnUnfinishedOne(t *testing.T) {
 func TestInventoryThatBreaksThePromiseWaitsInPrivateState(t *testing.T) {
 	promised, found := []kube.Ref{kube.NamespaceRef("promised")}, []kube.Ref{kube.NamespaceRef("found")}
 	p := new(private)
-	listed := p.list(found, shared.RefList(promised))
+	listed := p.list(found, shared.RefList(promised), false)
 	if !slices.Equal(shared.RefsIn(listed), promised) || !slices.Equal(p.inventory(&listed), found) {
 		t.Fatal(listed, p.LateObjects)
 	}
-	listed = p.list(found, shared.UnknownRefs())
+	listed = p.list(found, shared.UnknownRefs(), false)
 	if !slices.Equal(shared.RefsIn(listed), found) || p.LateObjects != nil {
 		t.Fatal(listed, p.LateObjects)
 	}
