@@ -45,7 +45,7 @@ func (c Cache) folder() string { return filepath.Join(c.Root, "terraform-provide
 
 func (c Cache) path(source Source) string {
 	// An ephemeral password is another in the apply, and a file's name must not be a way to guess it.
-	source.Login.Password = ""
+	source.Password = ""
 	return filepath.Join(c.folder(), input.Digest(c.Command, source))
 }
 

@@ -15,8 +15,8 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/eks"
 	"github.com/aws/aws-sdk-go-v2/service/eks/types"
 
+	"github.com/capt-project/terraform-provider-capt/internal/edits"
 	capteks "github.com/capt-project/terraform-provider-capt/internal/eks"
-	"github.com/capt-project/terraform-provider-capt/internal/eks/edits"
 	"github.com/capt-project/terraform-provider-capt/internal/fargate"
 )
 
