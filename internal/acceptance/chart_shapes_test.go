@@ -78,7 +78,8 @@ func TestWhatHooksMadeGoesWithTheRelease(t *testing.T) {
 	}
 	const role, account = "apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRole", "apiVersion: v1, kind: ServiceAccount"
 	hooks := hookOf(role, "name: NS-made", "pre-install") + hookOf(role, "name: NS-unrecorded", "pre-install") + hookOf(account, "name: last", "post-delete") +
-		hookOf(account, "name: kept", "pre-install, helm.sh/resource-policy: keep") + hookOf("apiVersion: v1, kind: Secret", "name: data", "pre-install")
+		hookOf(account, "name: kept", "pre-install, helm.sh/resource-policy: keep") + hookOf("apiVersion: v1, kind: Secret", "name: data", "pre-install") +
+		hookOf("apiVersion: v1, kind: ConfigMap", "name: farewell", "post-delete")
 	f.reshape("templates/hooks.yaml", hooks+hookOf(account, "generateName: random-", "post-install")+hookOf(account, "name: dropped", "post-install"))
 	// With so short a history, only state remembers the hook that is dropped.
 	for step := range 4 {
@@ -88,7 +89,7 @@ func TestWhatHooksMadeGoesWithTheRelease(t *testing.T) {
 	}
 	f.kubectl("annotate clusterrole/NS-unrecorded capt.terraform/hook-")
 	f.succeeds("destroy", "ClusterRole NS-unrecorded: there is no record", "ServiceAccount NS/kept: it has helm.sh/resource-policy: keep", "Secret NS/data: it may hold data")
-	f.exists("!clusterrole/NS-made", "clusterrole/NS-unrecorded", "secret/data")
+	f.exists("!clusterrole/NS-made", "clusterrole/NS-unrecorded", "secret/data", "configmap/farewell")
 	f.equal(f.get("serviceaccounts", ".items[*].metadata.name"), "kept")
 }
 

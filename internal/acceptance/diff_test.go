@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/capt-project/terraform-provider-capt/internal/testenv"
 )
@@ -132,6 +133,8 @@ func TestSavedPlanSurvivesWhatTemplatesInvent(t *testing.T) {
 		publish("1.1.0")
 		f.succeeds("apply saved", `version = "1.0.0"`)
 
+		// Within the second of the install, its time would not have changed.
+		time.Sleep(time.Second)
 		f.remote("chart = \"app\"\nrepository = %q\nvalues = [\"round: 2\"]", server.URL)
 		f.succeeds("plan -out=saved", "data.random: (differs on every render)", "data.time: (differs on every render)", "(its name differs on every render)", "!switched")
 		publish("1.2.0")

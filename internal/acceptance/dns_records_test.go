@@ -77,7 +77,7 @@ func TestOneBadRecordHoldsNoOtherUp(t *testing.T) {
 	f.records(28, "", `deletion_policy = "abandon"`)
 	f.settles()
 
-	f.records(28, entry("a", "a", "A", `"nonsense"`)+", "+entry("b", "r1", "A", `"192.0.2.1"`))
+	f.records(28, entry("a", "a", "A", `"nonsense"`)+", "+entry("b", "r1", "A", `"192.0.2.2"`))
 	f.fails("plan", `records["a"]: rdata: "nonsense" is not`, `records["r1"]: records["b"] names r1.NS.example.test/A too`)
 	f.records(28, "")
 	f.succeeds("apply")

@@ -126,7 +126,7 @@ func TestHelmDestroyLeavesWhatIsNotItsToDelete(t *testing.T) {
 	f.kubectl("delete crd widgets.NS.example.test")
 	f.succeeds("destroy", "!Warning:")
 	f.releaseIsGone()
-	f.exists("configmap/kept", "serviceaccount/app", "pod/goodbye")
+	f.exists("configmap/kept", "serviceaccount/app", "!pod/goodbye")
 }
 
 func TestHelmFailuresNeverDropState(t *testing.T) {

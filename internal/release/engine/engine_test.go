@@ -135,6 +135,7 @@ func TestUninstallKeepsTheGuardsError(t *testing.T) {
 
 func TestHookThatWasKeptIsNotCreated(t *testing.T) {
 	hook := configMaps("hook")
+	objectsOf(hook)[0].SetAnnotations(map[string]string{"helm.sh/hook": "pre-install"})
 	c := &client{guard: &fixedGuard{left: refsOf(hook)}}
 	c.Delete(hook)
 	if result, err := c.Create(hook); err != nil || len(result.Created) > 0 {
