@@ -200,7 +200,7 @@ func (e *Env) BuildCommit(commit string) (string, error) {
 	if err := run(exec.Command("git", "-C", e.Root, "archive", "--output="+archive, commit)); err != nil {
 		return "", fmt.Errorf("the checkout needs its history back to %s; run `git fetch --unshallow`: %w", commit, err)
 	}
-	if err := errors.Join(os.Mkdir(source, 0o755), run(exec.Command("tar", "-xf", archive, "-C", source))); err != nil {
+	if err := errors.Join(os.MkdirAll(source, 0o755), run(exec.Command("tar", "-xf", archive, "-C", source))); err != nil {
 		return "", err
 	}
 	return build(source, filepath.Join(e.Dir, "provider-"+commit))

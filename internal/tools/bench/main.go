@@ -24,6 +24,8 @@ type bench struct {
 	plans int
 	// alone leaves the peers out.
 	alone bool
+	// commit is the one whose build takes the place of the Helm peer, or "".
+	commit string
 }
 
 type scenario struct {
@@ -57,6 +59,7 @@ func main() {
 	quick := flag.Bool("quick", false, "a tenth of the size, one round")
 	tenfold := flag.Bool("tenfold", false, "compare ten times the size with the usual size, without the peers")
 	alone := flag.Bool("alone", false, "without the peers")
+	against := flag.String("against", "", "compare releases with a build of this commit, in the peer's place")
 	rounds := flag.Int("rounds", 3, "take the median of this many runs")
 	names := ""
 	for _, s := range scenarios {
@@ -69,8 +72,10 @@ func main() {
 		measure = bench.atATenth
 	} else if *tenfold {
 		chosen, heading, measure = "namespaces|manifests|unlisted|manifests-floor|records|map-floor|records53", "tenfold / usual", bench.growth
+	} else if *against != "" {
+		chosen, heading = "folder", "ours / "+*against
 	}
-	b := bench{rounds: max(*rounds, 1), plans: 3, alone: *alone || *tenfold}
+	b := bench{rounds: max(*rounds, 1), plans: 3, alone: *alone || *tenfold, commit: *against}
 	if err := b.run(cmp.Or(*only, chosen), heading, measure); err != nil {
 		fmt.Fprintln(os.Stderr, "bench:", err)
 		os.Exit(1)

@@ -25,6 +25,8 @@ type contest struct {
 	provider   testenv.Provider
 	files      map[string]string
 	steps      []string
+	// peerCommit is the commit of our provider that the peer's configuration runs, or "".
+	peerCommit string
 	// kubectl has the peer's arguments for each step that it has, if it is not a provider.
 	kubectl map[string][]string
 	// requests, bytes and downloads count what passes to and from the API, and to the chart repository. Any may be nil.
@@ -63,15 +65,22 @@ func (b bench) hold(c contest) (rows []row, err error) {
 	return rows, nil
 }
 
+const requiresUs = "terraform {\nrequired_providers {\ncapt = { source = \"capt-project/capt\" }\n}\n}\n"
+
 func (b bench) prepare(c contest) (projects []*testenv.Project, err error) {
-	configs := []string{"terraform {\nrequired_providers {\ncapt = { source = \"capt-project/capt\" }\n}\n}\n" + c.ours, c.peer}
+	configs := []string{requiresUs + c.ours, c.peer}
 	if b.alone {
 		configs = configs[:1]
 	}
-	for _, config := range configs {
+	for side, config := range configs {
 		project, err := b.env.NewProject(testenv.Terraform, c.provider)
 		if err != nil {
 			return nil, err
+		}
+		if side == 1 && c.peerCommit != "" {
+			if err := b.useCommit(project, c.peerCommit); err != nil {
+				return nil, err
+			}
 		}
 		if err := cmp.Or(testenv.WriteFiles(project.Dir, c.files), testenv.WriteFiles(project.Dir, map[string]string{"main.tf": config})); err != nil {
 			return nil, err
@@ -82,6 +91,14 @@ func (b bench) prepare(c contest) (projects []*testenv.Project, err error) {
 		projects = append(projects, project)
 	}
 	return projects, nil
+}
+
+func (b bench) useCommit(project *testenv.Project, commit string) error {
+	folder, err := b.env.BuildCommit(commit)
+	if err != nil {
+		return err
+	}
+	return project.UseProvider(folder)
 }
 
 func (b bench) measure(c contest, project *testenv.Project, args []string) (measured sample, err error) {

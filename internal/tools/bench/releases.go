@@ -69,11 +69,18 @@ func (b bench) releases(c contest, s setting, count int, source, peerSettings st
 	}
 	const resource = "resource %q \"this\" {\ncount = %d\nname = \"r${count.index}\"\nnamespace = %q\nwait = false\nversion = \"1.0.0\"\n%s\n}\n" +
 		`variable "greeting" { default = "hello" }`
-	c.ours = fmt.Sprintf("provider \"capt\" { cluster = { kubeconfig_path = %q } }\n"+resource, proxy.Kubeconfig, "capt_helm_release_safe", count, "ours"+suffix, source)
+	oursIn := func(namespace string) string {
+		const provider = "provider \"capt\" { cluster = { kubeconfig_path = %q } }\n"
+		return fmt.Sprintf(provider+resource, proxy.Kubeconfig, "capt_helm_release_safe", count, namespace+suffix, source)
+	}
+	c.ours = oursIn("ours")
 	if s.idle {
 		c.ours = idleSingly.blocks(count, testenv.Zone)
 	}
 	c.peer = fmt.Sprintf("provider \"helm\" {\nkubernetes = { config_path = %q }\n%s\n}\n"+resource, proxy.Kubeconfig, peerSettings, "helm_release", count, "peer"+suffix, source)
+	if b.commit != "" {
+		c.peer, c.peerCommit = requiresUs+oursIn("peer"), b.commit
+	}
 	c.provider, c.files = testenv.HelmProvider, map[string]string{}
 	for name, content := range b.chart() {
 		c.files["chart/"+name] = content
