@@ -33,6 +33,8 @@ func TestObjectRefusesBadInput(t *testing.T) {
 		f.blocks(coreObject("this", c[0], `name = "app"`, c[1]))
 		f.tells(1, "plan", c[2])
 	}
+	f.blocks(coreObject("this", "ConfigMap", `name = ""`))
+	f.tells(1, "plan", "name: this is empty")
 }
 
 func TestObjectIsReplacedOnlyForAnotherName(t *testing.T) {

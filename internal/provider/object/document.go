@@ -75,7 +75,7 @@ func withoutSpace(encoded string) string { return strings.Join(strings.Fields(en
 
 func (kind) Validate(d shared.Decoder, m *model) {
 	body := m.body(d)
-	shared.Report(d.Diags, "", cmp.Or(m.checkAPIVersion(), checkBody(body), m.checkAnnotations(), m.checkSecretData(body), m.checkExports()))
+	shared.Report(d.Diags, "", cmp.Or(m.checkAPIVersion(), m.checkName(), checkBody(body), m.checkAnnotations(), m.checkSecretData(body), m.checkExports()))
 }
 
 func (m *model) checkAPIVersion() error {
@@ -84,6 +84,14 @@ func (m *model) checkAPIVersion() error {
 		return nil
 	}
 	return input.Invalid("api_version", "%s is no API version; write it as v1 or apps/v1", m.APIVersion)
+}
+
+// checkName is no validator of the schema, since those send each instance of a count through the framework.
+func (m *model) checkName() error {
+	if m.Name.Equal(types.StringValue("")) {
+		return input.Invalid("name", "this is empty; give the object a name")
+	}
+	return nil
 }
 
 func checkBody(body kube.Fields) error {

@@ -62,7 +62,7 @@ func (kind) Describe() lifecycle.Description {
 		Attributes: []shared.Attributes{plain.Attributes(), {
 			"api_version": shared.RequiredString("Such as `apps/v1`.", notEmpty),
 			"kind":        shared.RequiredString("Such as `Deployment`.", notEmpty),
-			"name":        shared.RequiredString("Name of the object. Another name, namespace, kind or API group replaces it.", notEmpty),
+			"name":        shared.RequiredString("Name of the object. Another name, namespace, kind or API group replaces it."),
 			"namespace":   shared.OptionalString("Its namespace, if its kind has one. Default: `default`.", shared.IsNamespace),
 			"labels":      shared.OptionalMap("Its labels."),
 			"annotations": shared.OptionalMap("Its annotations."),
