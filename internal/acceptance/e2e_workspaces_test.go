@@ -175,7 +175,7 @@ func TestE2EProviderTerraformIsStoppedInAnApply(t *testing.T) {
 
 func (f *fixture) unlock(workspace string) {
 	f.write("backend.tf", fmt.Sprintf("terraform {\nbackend \"kubernetes\" {\nsecret_suffix = \"aws-provider-eks\"\nnamespace = \"upbound-system\"\nconfig_path = %q\n}\n}", f.cluster.Kubeconfig))
-	f.init()
+	f.succeeds("init")
 	f.succeeds("workspace select " + workspace)
 	f.succeeds("force-unlock -force " + f.get("--namespace=upbound-system lease/lock-tfstate-"+workspace+"-aws-provider-eks", ".spec.holderIdentity"))
 }

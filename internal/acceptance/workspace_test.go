@@ -67,8 +67,11 @@ func TestNamespacedWorkspaceModule(t *testing.T) {
 	f := newFixtureWith(t, testenv.Terraform15)
 	f.installCRDs(testenv.NamespacedWorkspace, testenv.NamespacedConfigs)
 	f.check(f.project.CopyCheckout(env.Root, "root"))
-	f.namespacedWorkspace("")
-	f.settles()
+	f.namespacedWorkspace(`data "capt_workspace_status" "it" {
+		name      = module.workspace.name
+		namespace = "NS"
+	}`)
+	f.settles("data.capt_workspace_status.it will be read during apply")
 	f.equal(f.get("workspaces.tf.m.upbound.io/app", ".spec.providerConfigRef.kind} {.spec.writeConnectionSecretToRef"), `ProviderConfig {"name":"connection"}`)
 
 	// provider-terraform adds its finalizer by writing the whole object back, without the lists that are empty.
