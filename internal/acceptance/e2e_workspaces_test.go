@@ -79,7 +79,10 @@ func (f *fixture) deleteCAPTCluster() {
 	}
 	f.patiently("the end of all Workspaces", captKinds, func() bool { return f.peek("--all-namespaces "+captKinds, ".items[*].kind") == "" })
 	f.patiently("the end of the Secrets", "secrets", func() bool { return f.peek("--namespace=default secrets", ".items[*].kind") == "" })
-	f.has(f.kubectl("get --namespace=upbound-system secrets -o=name"), "!tfstate-NS")
+	// Each pass makes the state that it lacks, also one that provider-terraform starts from a stale cache.
+	f.patiently("the end of the states", "secrets", func() bool {
+		return !strings.Contains(f.kubectl("get --namespace=upbound-system secrets -o=name"), "tfstate-"+f.ns)
+	})
 	f.others, f.provider = []testenv.Provider{testenv.AWSProvider5}, ""
 	f.config(`data "aws_eks_clusters" "all" {}
 	data "aws_vpcs" "ours" { tags = { Name = "NS-vpc" } }
