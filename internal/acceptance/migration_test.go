@@ -1,13 +1,12 @@
 package acceptance
 
 import (
-	"encoding/json"
 	"fmt"
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 
-	"github.com/capt-project/terraform-provider-capt/internal/kube"
 	"github.com/capt-project/terraform-provider-capt/internal/testenv"
 )
 
@@ -22,21 +21,16 @@ var upstreamManifests = map[string]string{
 		{key: karpenter.k8s.aws/instance-generation, operator: Gt, values: ["2"]}, {key: kubernetes.io/arch, operator: In, values: [arm64]}]}}}}`,
 }
 
-// addKubectlManifests does what alekc/kubectl would, which is not at hand. Terraform installs every provider that
-// state names, so the entries name hashicorp/helm; a move hands them over without asking it.
+// addKubectlManifests puts them in the cluster and in state, and leaves the configuration as it was.
 func (f *fixture) addKubectlManifests() {
-	var state kube.Fields
-	f.check(json.Unmarshal([]byte(f.read("terraform.tfstate")), &state))
+	config := fmt.Sprintf("provider \"kubectl\" { config_path = %q }\n", f.cluster.Kubeconfig)
 	for name, body := range upstreamManifests {
-		f.run(testenv.Kubectl, body, "apply -f -")
-		state["resources"] = append(state["resources"].([]any), kube.Fields{
-			"mode": "managed", "type": "kubectl_manifest", "name": name, "provider": `provider["registry.terraform.io/hashicorp/helm"]`,
-			"instances": []kube.Fields{{"schema_version": 1, "attributes": kube.Fields{"yaml_body": body, "namespace": nil}}},
-		})
+		config += fmt.Sprintf("resource \"kubectl_manifest\" %q { yaml_body = %q }\n", name, strings.ReplaceAll(body, "\t", " "))
 	}
-	encoded, err := json.Marshal(state)
-	f.check(err)
-	f.write("terraform.tfstate", string(encoded))
+	f.write("kubectl.tf", config)
+	f.init()
+	f.succeeds("apply", "2 added")
+	f.check(os.Remove(filepath.Join(f.project.Dir, "kubectl.tf")))
 }
 
 func TestUpstreamStateMovesOverByMoved(t *testing.T) { testMigration(t, testenv.Terraform, true) }
@@ -44,7 +38,7 @@ func TestUpstreamStateMovesOverByMoved(t *testing.T) { testMigration(t, testenv.
 func TestUpstreamStateMovesOverByStateRm(t *testing.T) { testMigration(t, testenv.Terraform15, false) }
 
 func testMigration(t *testing.T, cli testenv.Tool, withMoved bool) {
-	f, registry := newEKSFixture(t, cli, testenv.AWSProvider5, testenv.HelmProvider2)
+	f, registry := newEKSFixture(t, cli, testenv.AWSProvider5, testenv.HelmProvider2, testenv.KubectlProvider)
 	f.check(os.CopyFS(f.project.Dir, os.DirFS("testdata/upstream")))
 	f.write("terraform.tfvars", fmt.Sprintf("cluster_name = \"NS\"\nkarpenter_chart = { repository = %q }", registry))
 	f.write("helm.tf", fmt.Sprintf("provider \"helm\" {\nkubernetes { config_path = %q }\n}", f.cluster.Kubeconfig))

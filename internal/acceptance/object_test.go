@@ -203,6 +203,42 @@ func TestOnlyWholeObjectsMove(t *testing.T) {
 	f.equal(f.uid("secret/login"), uid)
 }
 
+func TestKubectlManifestsMove(t *testing.T) {
+	f := newFixtureWith(t, testenv.Terraform, testenv.KubectlProvider)
+	peer := fmt.Sprintf("provider \"kubectl\" { config_path = %q }", f.cluster.Kubeconfig)
+	old := func(name, attributes, document string) string {
+		return fmt.Sprintf("resource \"kubectl_manifest\" %q {\n%s\nyaml_body = %q\n}", name, attributes, document)
+	}
+	moved := func(name, to string) string {
+		return fmt.Sprintf("moved {\nfrom = kubectl_manifest.%s\nto = %s.%[1]s\n}", name, to)
+	}
+	const settings = "{apiVersion: v1, kind: ConfigMap, metadata: {name: settings, namespace: NS}, data: {a: b}}"
+	f.blocks(peer,
+		old("login", `override_namespace = "NS"`, "{apiVersion: v1, kind: Secret, metadata: {name: login, namespace: other}, stringData: {key: '"+canary+"'}}"),
+		old("role", "server_side_apply = true", "{apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRole, metadata: {name: NS}}"),
+		old("settings", "", settings))
+	f.succeeds("apply")
+	uids := func() string {
+		return f.get("secret/login clusterrole/NS configmap/settings", ".items[*].metadata.uid")
+	}
+	before := uids()
+
+	f.blocks(peer, moved("login", "capt_object"), moved("role", "capt_object"), moved("settings", "capt_manifests"),
+		coreObject("login", "Secret", `name = "login"`, `secret_data = { key = "`+canary+`" }`),
+		`resource "capt_object" "role" {
+			api_version = "rbac.authorization.k8s.io/v1"
+			kind        = "ClusterRole"
+			name        = "NS"
+		}`,
+		fmt.Sprintf(`resource "capt_manifests" "settings" { yaml = %q }`, settings))
+	f.tells(0, "apply", "0 added, 3 changed, 0 destroyed", "!not verified")
+	f.quiet()
+	f.equal(uids(), before)
+	f.equal(f.secretKey("login", "key"), canary)
+	f.succeeds("destroy")
+	f.exists("!secret/login", "!clusterrole/NS", "!configmap/settings")
+}
+
 func TestEveryWholeTypeOfThePeerIsKnown(t *testing.T) {
 	f := newFixtureWith(t, testenv.Terraform, testenv.KubernetesProvider)
 	f.blocks(`provider "kubernetes" {}`)

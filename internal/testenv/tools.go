@@ -57,6 +57,8 @@ var (
 	HelmProvider2      = Provider{"helm", "2.17.0"}
 	KubernetesProvider = Provider{"kubernetes", "3.1.0"}
 	DNSProvider        = Provider{"dns", "3.5.0"}
+	// KubectlProvider is alekc/kubectl, which conda-forge files under hashicorp.
+	KubectlProvider = Provider{"kubectl", "2.1.3"}
 )
 
 var (
