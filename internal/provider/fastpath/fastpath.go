@@ -95,15 +95,13 @@ func (s *shape) decode(encoded *tfprotov6.DynamicValue) (whole tftypes.Value, al
 	return whole, all
 }
 
-// UpgradeResourceState only changes the encoding of state that is current.
+// UpgradeResourceState hands state that is current back as it is. Terraform reads an attribute that it lacks as null.
 func (s *Server) UpgradeResourceState(ctx context.Context, req *tfprotov6.UpgradeResourceStateRequest) (*tfprotov6.UpgradeResourceStateResponse, error) {
-	if shape := s.shapeOf(req.TypeName); shape != nil && req.Version == shape.schema.Version && req.RawState != nil {
-		if state, err := req.RawState.Unmarshal(shape.valueType); err == nil {
-			encoded, err := tfprotov6.NewDynamicValue(shape.valueType, state)
-			return &tfprotov6.UpgradeResourceStateResponse{UpgradedState: &encoded}, err
-		}
+	shape, stored := s.shapeOf(req.TypeName), shared.OrZero(req.RawState).JSON
+	if shape == nil || req.Version != shape.schema.Version || stored == nil {
+		return s.ProviderServer.UpgradeResourceState(ctx, req)
 	}
-	return s.ProviderServer.UpgradeResourceState(ctx, req)
+	return &tfprotov6.UpgradeResourceStateResponse{UpgradedState: &tfprotov6.DynamicValue{JSON: stored}}, nil
 }
 
 // ReadResource answers for a resource that finds nothing changed.

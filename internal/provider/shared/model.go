@@ -19,6 +19,9 @@ type modelField struct {
 	name          string
 	index         []int
 	attributeType attr.Type
+	// null is the value of most attributes, for which the framework would build and compare the whole type each time.
+	// It is nil for a dynamic attribute, whose null may have any type.
+	null attr.Value
 	// isOutput means that the attribute is computed and has no default.
 	isOutput bool
 }
@@ -27,6 +30,10 @@ type modelField struct {
 func (f modelField) in(model reflect.Value) reflect.Value { return model.Elem().FieldByIndex(f.index) }
 
 func (f modelField) decode(d Decoder, raw tftypes.Value, model reflect.Value) {
+	if f.null != nil && raw.IsNull() {
+		f.in(model).Set(reflect.ValueOf(f.null))
+		return
+	}
 	value, err := f.attributeType.ValueFromTerraform(d.Ctx, raw)
 	if err != nil {
 		Report(d.Diags, "Reading "+f.name, err)
@@ -46,12 +53,23 @@ func fieldsOf[Model any](state tfsdk.State) (fields []modelField) {
 	declared := state.Schema.GetAttributes()
 	for _, field := range reflect.VisibleFields(model) {
 		if name := field.Tag.Get("tfsdk"); name != "" {
+			attributeType := declared[name].GetType()
 			isOutput := declared[name].IsComputed() && defaultOf(context.Background(), declared[name]) == nil
-			fields = append(fields, modelField{name, field.Index, declared[name].GetType(), isOutput})
+			fields = append(fields, modelField{name, field.Index, attributeType, nullOf(attributeType), isOutput})
 		}
 	}
 	modelFields.Store(model, fields)
 	return fields
+}
+
+func nullOf(attributeType attr.Type) attr.Value {
+	ctx := context.Background()
+	valueType := attributeType.TerraformType(ctx)
+	if valueType.Is(tftypes.DynamicPseudoType) {
+		return nil
+	}
+	null, _ := attributeType.ValueFromTerraform(ctx, tftypes.NewValue(valueType, nil)) // The value has that very type.
+	return null
 }
 
 // Get does what the Get of a configuration, plan or state does. The framework's compiles a regular expression for each
