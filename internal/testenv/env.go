@@ -193,6 +193,11 @@ func (e *Env) startMoto() error {
 
 func (e *Env) buildProvider() (string, error) { return build(e.Root, filepath.Join(e.Dir, "provider")) }
 
+// BuildEcho builds the provider that does no work, and returns the folder of its binary.
+func (e *Env) BuildEcho() (string, error) {
+	return build(filepath.Join(e.Root, "internal", "testenv", "harness", "echo"), filepath.Join(e.Dir, "echo"))
+}
+
 // BuildCommit builds the provider as it was at a commit of the checkout, and returns the folder of its binary.
 func (e *Env) BuildCommit(commit string) (string, error) {
 	source := filepath.Join(e.Dir, "source-"+commit)

@@ -52,7 +52,15 @@ func (b bench) idleInventory(count int) ([]row, error) {
 }
 
 func (b bench) againstTypedResources(count int) ([]row, error) {
-	c := contest{title: fmt.Sprintf("%d ConfigMaps, a resource each", count), steps: b.repeatedCycle(), provider: testenv.KubernetesProvider}
+	return b.singleObjects(contest{title: fmt.Sprintf("%d ConfigMaps, a resource each", count)}, count)
+}
+
+func (b bench) echoAgainstTypedResources(count int) ([]row, error) {
+	return b.singleObjects(contest{title: fmt.Sprintf("%d ConfigMaps with no work done", count), echoes: true}, count)
+}
+
+func (b bench) singleObjects(c contest, count int) ([]row, error) {
+	c.steps, c.provider = b.repeatedCycle(), testenv.KubernetesProvider
 	cluster, proxy, err := b.newCluster(&c, setting{})
 	if err != nil {
 		return nil, err

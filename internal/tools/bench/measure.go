@@ -27,6 +27,9 @@ type contest struct {
 	steps      []string
 	// peerCommit is the commit of our provider that the peer's configuration runs, or "".
 	peerCommit string
+	// echoes puts the provider that does no work in our place, after the first realSteps. That shows the floor.
+	echoes    bool
+	realSteps int
 	// kubectl has the peer's arguments for each step that it has, if it is not a provider.
 	kubectl map[string][]string
 	// requests, bytes and downloads count what passes to and from the API, and to the chart repository. Any may be nil.
@@ -41,7 +44,13 @@ func (b bench) hold(c contest) (rows []row, err error) {
 	if err != nil {
 		return nil, err
 	}
-	for _, step := range c.steps {
+	for i, step := range c.steps {
+		if c.echoes && i == c.realSteps {
+			if err := b.useEcho(projects[0]); err != nil {
+				return nil, err
+			}
+			rows = nil
+		}
 		title := step + ", " + c.title
 		at := slices.IndexFunc(rows, func(r row) bool { return r.title == title })
 		if at < 0 {
@@ -99,6 +108,18 @@ func (b bench) useCommit(project *testenv.Project, commit string) error {
 		return err
 	}
 	return project.UseProvider(folder)
+}
+
+func (b bench) useEcho(project *testenv.Project) error {
+	folder, err := b.env.BuildEcho()
+	if err != nil {
+		return err
+	}
+	if err := project.UseProvider(folder); err != nil {
+		return err
+	}
+	_, err = project.Run(b.ctx, "init")
+	return err
 }
 
 func (b bench) measure(c contest, project *testenv.Project, args []string) (measured sample, err error) {

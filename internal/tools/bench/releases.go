@@ -25,8 +25,6 @@ type setting struct {
 	spread bool
 	// crowd is how many Secrets, and ConfigMaps, of somebody else's are in each side's namespace.
 	crowd int
-	// idle puts resources that do nothing in the place of our releases, which shows the floor.
-	idle bool
 }
 
 const networkDelay = 30 * time.Millisecond
@@ -74,9 +72,6 @@ func (b bench) releases(c contest, s setting, count int, source, peerSettings st
 		return fmt.Sprintf(provider+resource, proxy.Kubeconfig, "capt_helm_release_safe", count, namespace+suffix, source)
 	}
 	c.ours = oursIn("ours")
-	if s.idle {
-		c.ours = idleSingly.blocks(count, testenv.Zone)
-	}
 	c.peer = fmt.Sprintf("provider \"helm\" {\nkubernetes = { config_path = %q }\n%s\n}\n"+resource, proxy.Kubeconfig, peerSettings, "helm_release", count, "peer"+suffix, source)
 	if b.commit != "" {
 		c.peer, c.peerCommit = requiresUs+oursIn("peer"), b.commit
@@ -104,9 +99,9 @@ func (b bench) farAway(count int) ([]row, error) {
 	return b.releases(c, setting{delay: networkDelay}, count, localChart, "")
 }
 
-func (b bench) idleFarAway(count int) ([]row, error) {
-	c := contest{title: fmt.Sprintf("%d resources that do nothing, against releases %s away", count, networkDelay), steps: b.repeatedPlan()}
-	return b.releases(c, setting{delay: networkDelay, idle: true}, count, localChart, "")
+func (b bench) echoFarAway(count int) ([]row, error) {
+	c := contest{title: fmt.Sprintf("%d releases with no work done, against the peer %s away", count, networkDelay), steps: b.repeatedPlan(), echoes: true, realSteps: 1}
+	return b.releases(c, setting{delay: networkDelay}, count, localChart, "")
 }
 
 func (b bench) inACrowd(foreign int) ([]row, error) {
