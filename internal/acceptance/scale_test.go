@@ -134,3 +134,63 @@ func TestBundleCanDoWithoutItsList(t *testing.T) {
 	f.succeeds("destroy")
 	f.exists("!configmap/c4", "!configmap/c5")
 }
+
+func TestInstallsShareTheirReads(t *testing.T) {
+	f := newFixture(t)
+	proxy := f.useProxy()
+	var singleReads atomic.Int64
+	proxy.Watch(func(r *http.Request) {
+		if r.Method == http.MethodGet && strings.Contains(r.URL.Path, "/configmaps/") {
+			singleReads.Add(1)
+		}
+	})
+	f.writeChart("chart", env.AppChart().With("templates/all.yaml", manyConfigMaps(0, 40, "first")))
+	f.release()
+	f.costsAtMost(0, &singleReads, func() { f.succeeds("apply") })
+	f.exists("configmap/c39")
+}
+
+// The second release starts after the first has listed the ConfigMaps, and names one that the first has made since.
+func TestInstallSeesWhatWasMadeBeforeItStarted(t *testing.T) {
+	f := newFixture(t)
+	f.writeChart("first", env.AppChart().With("templates/all.yaml", manyConfigMaps(0, 10, "first")))
+	f.writeChart("second", env.AppChart().With("templates/all.yaml", manyConfigMaps(9, 20, "second")))
+	f.config(`resource "capt_helm_release_safe" "first" {
+		name      = "first"
+		namespace = "NS"
+		chart     = "./first"
+	}
+	resource "capt_helm_release_safe" "second" {
+		name       = "second"
+		namespace  = "NS"
+		chart      = "./second"
+		depends_on = [capt_helm_release_safe.first]
+	}`)
+	f.fails("apply", "exists and cannot be imported")
+	f.exists("!configmap/c10", "!secret/sh.helm.release.v1.second.v1")
+	f.equal(f.get("configmap/c9", ".data.key"), "first")
+}
+
+// The first release brings a CRD after the provider has asked what the cluster serves.
+func TestChartSeesKindsThatAnEarlierReleaseBrought(t *testing.T) {
+	f := newFixture(t)
+	const crd = `{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, metadata: {name: things.NS.test}, spec: {group: NS.test, scope: Namespaced,
+		names: {plural: things, kind: Thing}, versions: [{name: v1, served: true, storage: true, schema: {openAPIV3Schema: {type: object}}}]}}`
+	const asks = `{{ .Capabilities.APIVersions.Has "NS.test/v1" }}`
+	f.writeChart("first", env.AppChart().With("templates/all.yaml", crd))
+	f.writeChart("second", env.AppChart().With("templates/all.yaml", "{apiVersion: v1, kind: ConfigMap, metadata: {name: seen}, data: {key: '{{ tpl .Values.asks . }}'}}"))
+	f.config(`resource "capt_helm_release_safe" "first" {
+		name      = "first"
+		namespace = "NS"
+		chart     = "./first"
+	}
+	resource "capt_helm_release_safe" "second" {
+		name          = "second"
+		namespace     = "NS"
+		chart         = "./second"
+		values_object = { asks = %q }
+		depends_on    = [capt_helm_release_safe.first]
+	}`, asks)
+	f.succeeds("apply")
+	f.equal(f.get("configmap/seen", ".data.key"), "true")
+}

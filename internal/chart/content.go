@@ -74,10 +74,18 @@ func (c *Chart) Check(values input.Values, kubeVersion string) error {
 	return err
 }
 
-// MayReadCluster tells whether a render could depend on the cluster. Of a packed subchart it assumes so.
-func (c *Chart) MayReadCluster() bool {
+// MayReadCluster tells whether the chart's own templates could depend on the cluster.
+func (c *Chart) MayReadCluster() bool { return c.mayMention("lookup") || c.mayMention("Capabilities") }
+
+// MayReadCapabilities tells whether a render could depend on what the cluster serves. Through `tpl`, a value could.
+func (c *Chart) MayReadCapabilities() bool {
+	return c.mayMention("Capabilities") || c.mayMention("tpl")
+}
+
+// mayMention assumes of a packed subchart that it does.
+func (c *Chart) mayMention(word string) bool {
 	return slices.ContainsFunc(c.files, func(file *loader.BufferedFile) bool {
-		return packedSubchart.MatchString(file.Name) || bytes.Contains(file.Data, []byte("lookup")) || bytes.Contains(file.Data, []byte("Capabilities"))
+		return packedSubchart.MatchString(file.Name) || bytes.Contains(file.Data, []byte(word))
 	})
 }
 

@@ -29,6 +29,7 @@ type Cluster struct {
 	client    *rest.RESTClient
 	discovery discoveryCache
 	survey    survey
+	censuses  censuses
 	schemas   memo.Map[schema.GroupVersionKind, Schema]
 	// hasWritten is the pool's, since two connections may lead to one cluster.
 	hasWritten *atomic.Bool

@@ -19,7 +19,12 @@ type Search struct {
 	Spare int
 	// ByLabel finds all objects that have the name as this label's value, and only their metadata.
 	ByLabel string
+	// OnlyAbsence lists metadata alone, and so answers only for the objects that do not exist.
+	OnlyAbsence bool
 }
+
+// showsAbsence tells whether what a complete list lacks does not exist.
+func (s Search) showsAbsence() bool { return s.Selector == "" || s.ByLabel != "" }
 
 // survey answers reads from lists, which it makes as far as they pay. Its zero value has listed nothing.
 type survey struct {
@@ -79,7 +84,7 @@ type answerFunc func(Ref, []*Object)
 
 // findKind lists one namespace while that is all that was asked about, or if the whole cluster may not be listed.
 func (s *survey) findKind(ctx context.Context, cluster *Cluster, key listingKey, refs []Ref, answer answerFunc) {
-	if key.scope.Kind == "Secret" && key.search.Selector == "" {
+	if key.scope.Kind == "Secret" && key.search.Selector == "" && !key.search.OnlyAbsence {
 		// Helm's records are many and large.
 		key.search.Selector = "owner!=helm"
 	}
@@ -119,10 +124,11 @@ func (s *survey) consult(ctx context.Context, cluster *Cluster, key listingKey, 
 		}
 		found, isListed := l.found[ref.Identity()]
 		switch {
+		case isListed && key.search.OnlyAbsence:
 		case found != nil && l.knows(ref, key.search):
 			answer(ref, found)
 			l.found[ref.Identity()] = nil
-		case !isListed && l.complete && key.search.Selector == "":
+		case !isListed && l.complete && key.search.showsAbsence():
 			answer(ref, nil)
 		}
 	}
@@ -146,7 +152,8 @@ const (
 
 func (l *listing) fetchPage(ctx context.Context, cluster *Cluster, key listingKey) {
 	limit := min(max(smallestPage, l.asked*key.search.Spare-l.listed, 5*l.listed), largestPage)
-	page, err := cluster.listPage(ctx, key.scope, metav1.ListOptions{LabelSelector: key.search.Selector, Limit: int64(limit), Continue: l.next}, key.search.ByLabel != "")
+	options := metav1.ListOptions{LabelSelector: key.search.Selector, Limit: int64(limit), Continue: l.next}
+	page, err := cluster.listPage(ctx, key.scope, options, key.search.ByLabel != "" || key.search.OnlyAbsence)
 	l.failed = err != nil
 	if l.failed {
 		return

@@ -35,7 +35,7 @@ func Forecast(ctx context.Context, cluster *kube.Cluster, in Intent, given Circu
 	if given.Revises {
 		in.Drift = drift.Policy{Mode: drift.Off}
 	}
-	in.isInstallForecast = given.Revises && len(in.Inventory.Refs) == 0
+	in.expectsNothing = len(in.Want) > 0 && len(in.Inventory.Refs) == 0 && in.Take == TakeNothing
 	snapshot, err := Observe(ctx, cluster, in)
 	if err != nil {
 		return nil, err

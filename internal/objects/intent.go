@@ -112,8 +112,8 @@ type Intent struct {
 	Removal Removal
 	// isRefresh lets lists serve that were made for other resources.
 	isRefresh bool
-	// isInstallForecast lets the first plans of several releases share lists too.
-	isInstallForecast bool
+	// expectsNothing lets the plans of several creates share lists too, if they may take nothing over.
+	expectsNothing bool
 }
 
 // Removal says how objects are deleted.

@@ -69,9 +69,8 @@ func Observe(ctx context.Context, cluster Cluster, in Intent) (Snapshot, error) 
 
 // search says when the holder's objects are listed. One release by itself never is, whatever else has Helm's label.
 func (o *observer) search() kube.Search {
-	// Only a list without a selector shows that an object does not exist.
-	if o.isInstallForecast {
-		return kube.Search{Callers: 2, Objects: 5, Spare: 12}
+	if o.expectsNothing {
+		return kube.Search{OnlyAbsence: true, Objects: 5, Spare: 12}
 	}
 	if o.Holder.IsRelease() {
 		return kube.Search{Selector: hold.ManagedByLabel + "=Helm", Callers: 2, Spare: 50}
@@ -84,7 +83,7 @@ func (o *observer) search() kube.Search {
 }
 
 func (o *observer) readAll(ctx context.Context, refs []kube.Ref, followed bool) ([]Observed, error) {
-	listed := o.cluster.Find(ctx, refs, o.search(), !o.isRefresh && !o.isInstallForecast)
+	listed := o.cluster.Find(ctx, refs, o.search(), !o.isRefresh && !o.expectsNothing)
 	return kube.Each(ctx, refs, func(ctx context.Context, ref kube.Ref) (Observed, error) {
 		found, err := o.read(ctx, ref, listed)
 		// Another holder's marks may lead where we have no rights.

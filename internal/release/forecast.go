@@ -54,11 +54,24 @@ func (m *Manager) Forecast(ctx context.Context, cluster *kube.Cluster, spec Spec
 		return diff.Report{}, err
 	}
 	f := &forecaster{operation: op, Question: question}
-	f.history, err = f.store.History()
+	if !f.isSurelyNew() {
+		f.history, err = f.store.History()
+	}
 	if err == nil {
 		err = f.forecast()
 	}
 	return f.conclude(err)
+}
+
+// isSurelyNew tells from a list, which the plans of all creates share, that the release has no record.
+func (f *forecaster) isSurelyNew() bool {
+	if f.Adopt || len(f.Inventory.Refs) > 0 {
+		return false
+	}
+	ref := kube.SecretRef(f.Holder.Release.Namespace, f.Holder.Release.Name)
+	search := kube.Search{Selector: engine.AllRecords, ByLabel: "name", Callers: 2, Spare: 50}
+	records, isKnown := f.cluster.Find(f.ctx, []kube.Ref{ref}, search, false)[ref.Identity()]
+	return isKnown && len(records) == 0
 }
 
 // CheckChart tells what an apply would fail on in any cluster. withValues is false while they are not known.

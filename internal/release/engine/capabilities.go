@@ -1,7 +1,6 @@
 package engine
 
 import (
-	"context"
 	"slices"
 	"time"
 
@@ -12,7 +11,7 @@ import (
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/restmapper"
 
-	"github.com/capt-project/terraform-provider-capt/internal/kube"
+	"github.com/capt-project/terraform-provider-capt/internal/chart"
 )
 
 // restGetter serves the `lookup` function of templates, and recreate_pods.
@@ -30,10 +29,16 @@ func (g restGetter) ToRESTMapper() (meta.RESTMapper, error) {
 	return restmapper.NewDeferredDiscoveryRESTMapper(client), err
 }
 
-// capabilities is what templates see. It is no older than the operation, so it has the CRDs of releases before it.
-func capabilities(ctx context.Context, cluster *kube.Cluster, notBefore time.Time) (*chartutil.Capabilities, error) {
+// capabilities is what templates see. For a chart that looks, it is no older than the operation, so it has the CRDs of
+// releases before it.
+func (s *Session) capabilities(loaded *chart.Chart) (*chartutil.Capabilities, error) {
+	ctx, cluster := s.client.ctx, s.client.cluster
 	if cluster == nil {
 		return chartutil.DefaultCapabilities, nil
+	}
+	var notBefore time.Time
+	if loaded.MayReadCapabilities() {
+		notBefore = s.started
 	}
 	version, err := cluster.Version(ctx)
 	if err != nil {

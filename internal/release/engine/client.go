@@ -7,6 +7,7 @@ import (
 	"io"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/hashicorp/go-multierror"
 	"github.com/hashicorp/terraform-plugin-log/tflog"
@@ -32,6 +33,8 @@ type client struct {
 	guard     Guard
 	// failedInstall is the manifest of an install that is being continued.
 	failedInstall string
+	// installingSince is when a first install began. It is zero from the Build of its manifest on.
+	installingSince time.Time
 
 	// secrets has what must stay out of messages: the values' secrets, and the content of every Secret that was rendered.
 	secrets veil.Secrets
@@ -82,6 +85,7 @@ func (c *client) Build(reader io.Reader, validate bool) (helmkube.ResourceList, 
 	if err := c.cluster.Place(c.ctx, c.namespace, objects...); err != nil {
 		return nil, err
 	}
+	absent := c.absentAmong(objects)
 	var list helmkube.ResourceList
 	for _, object := range objects {
 		kube.FoldStringData(object)
@@ -94,7 +98,7 @@ func (c *client) Build(reader io.Reader, validate bool) (helmkube.ResourceList, 
 		case err != nil:
 			return nil, err
 		}
-		restClient, err := c.restClient(mapping.GroupVersionKind.GroupVersion())
+		restClient, err := c.restClient(mapping.GroupVersionKind.GroupVersion(), slices.Contains(absent, kube.RefOf(object)))
 		if err != nil {
 			return nil, err
 		}
@@ -103,8 +107,22 @@ func (c *client) Build(reader io.Reader, validate bool) (helmkube.ResourceList, 
 	return list, nil
 }
 
-func (c *client) restClient(groupVersion schema.GroupVersion) (*rest.RESTClient, error) {
+// absentAmong spares a first install the reads of its objects, as far as lists can. They are no older than the
+// install, so they have all that the resources before it have made.
+func (c *client) absentAmong(objects []*kube.Object) []kube.Ref {
+	since := c.installingSince
+	c.installingSince = time.Time{}
+	if since.IsZero() || c.ctx.Err() != nil {
+		return nil
+	}
+	return c.cluster.Absent(c.ctx, kube.RefsOf(objects), since)
+}
+
+func (c *client) restClient(groupVersion schema.GroupVersion, isAbsent bool) (*rest.RESTClient, error) {
 	config := c.cluster.Config(c.ctx)
+	if isAbsent {
+		config.Transport = &knownAbsent{next: config.Transport}
+	}
 	config.ContentConfig = resource.UnstructuredPlusDefaultContentConfig()
 	config.GroupVersion = &groupVersion
 	config.APIPath = "/apis"

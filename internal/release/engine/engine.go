@@ -131,7 +131,7 @@ func (s *Session) trial(loaded *chart.Chart, values input.Values, previous *Revi
 	if previous != nil && s.ReuseValues {
 		loaded, trial.Values = loaded.WithDefaults(previous.record.Chart.Values), chart.Reuse(input.Merge(nil, values), previous.Values)
 	}
-	trial.Capabilities, err = capabilities(s.client.ctx, s.client.cluster, s.started)
+	trial.Capabilities, err = s.capabilities(loaded)
 	return loaded, trial, err
 }
 
@@ -154,7 +154,7 @@ func (s *Session) render(loaded *chart.Chart, dryRun bool, act renderer) (made *
 		return nil, err
 	}
 	err = cmp.Or(s.run(func(config *action.Configuration) (err error) {
-		config.Capabilities, err = capabilities(s.client.ctx, s.client.cluster, s.started)
+		config.Capabilities, err = s.capabilities(loaded)
 		if err != nil {
 			return err
 		}
@@ -169,7 +169,9 @@ func (s *Session) render(loaded *chart.Chart, dryRun bool, act renderer) (made *
 
 // Install also continues the failed install previous, and thus runs the chart's install hooks and not its upgrade hooks.
 func (s *Session) Install(loaded *chart.Chart, values input.Values, previous *Revision) (*Revision, error) {
-	if previous != nil {
+	if previous == nil {
+		s.client.installingSince = time.Now()
+	} else {
 		s.client.failedInstall = previous.Manifest
 	}
 	if err := s.try(loaded, values, nil); err != nil {

@@ -154,8 +154,11 @@ func (s *Store) Purge() error {
 	return nil
 }
 
-// CurrentRecords selects the records of all releases that are not superseded.
-const CurrentRecords = "owner=helm," + notSuperseded
+// Selectors of the records of all releases.
+const (
+	AllRecords     = "owner=helm"
+	CurrentRecords = AllRecords + "," + notSuperseded
+)
 
 // HistoryIn decodes a record that was read already. It is empty if that cannot be done.
 func HistoryIn(record *kube.Object, name string) History {
