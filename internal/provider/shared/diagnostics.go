@@ -17,7 +17,8 @@ func split(subject, message string) (summary, detail string) {
 		next, detail, _ = strings.Cut(detail, "\n")
 		summary += " " + strings.TrimSpace(next)
 	}
-	if subject != "" {
+	namesSubject := strings.HasPrefix(summary, subject+" ") || strings.HasPrefix(summary, subject+":")
+	if subject != "" && !namesSubject {
 		summary = subject + ": " + summary
 	}
 	return summary, detail
