@@ -63,9 +63,13 @@ func (s schema) encode(value cty.Value) *tfprotov6.DynamicValue {
 	return &tfprotov6.DynamicValue{MsgPack: must(msgpack.Marshal(value, s.valueType()))}
 }
 
+// decode reads both encodings of the protocol, as Terraform does.
 func (s schema) decode(encoded *tfprotov6.DynamicValue) cty.Value {
 	if encoded == nil {
 		return s.null()
+	}
+	if len(encoded.MsgPack) == 0 {
+		return must(ctyjson.Unmarshal(encoded.JSON, s.valueType()))
 	}
 	return must(msgpack.Unmarshal(encoded.MsgPack, s.valueType()))
 }
