@@ -142,6 +142,9 @@ func (f *forecaster) try(ctx context.Context, effect *Effect) error {
 	}
 	answer := dryrun.Ask(ctx, request)
 	effect.Learn(answer)
+	if answer.Verdict == dryrun.Accepted {
+		return f.catchUp(ctx, effect, answer.Object)
+	}
 	// No earlier resource can bring a kind of Kubernetes' own.
 	if kube.IsUnserved(answer.Cause) && !effect.Ref.IsCustom() {
 		effect.Fault = fmt.Errorf("%s: %w", effect.Ref, f.cluster.ExplainUnserved(ctx, effect.Ref, answer.Cause))
@@ -158,6 +161,18 @@ func (f *forecaster) try(ctx context.Context, effect *Effect) error {
 		effect.Action, effect.Recreated, effect.After = Create, true, forDiff(f.WriteOnly.filledIn(effect.want, f.snapshot.live(effect.Ref)))
 	}
 	return ctx.Err()
+}
+
+// catchUp reads an object again that somebody wrote to before our dry run, or the diff would show their write as ours.
+func (f *forecaster) catchUp(ctx context.Context, effect *Effect, tried *kube.Object) error {
+	if effect.Action != Update || dryrun.StartedFrom(tried, f.snapshot.live(effect.Ref)) {
+		return nil
+	}
+	live, err := f.cluster.Get(ctx, effect.Ref)
+	if live != nil {
+		effect.Before = forDiff(live)
+	}
+	return err
 }
 
 func (f *forecaster) isRedefined(ref kube.Ref) bool {

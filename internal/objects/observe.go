@@ -108,14 +108,10 @@ func (o *observer) read(ctx context.Context, ref kube.Ref, listed map[kube.Ref][
 	} else if len(answer) > 0 {
 		found.Live = answer[0]
 	}
-	if found.Live == nil || want == nil {
+	if err != nil || want == nil {
 		return found, err
 	}
-	// Such an object is written or left whatever it holds.
-	if o.Holder.Unfinished || o.Holder.Rival(found.Live) != "" {
-		return found, nil
-	}
-	found.Drift, err = o.driftOf(ctx, want, found.Live)
+	found.Live, found.Drift, err = o.compare(ctx, want, found.Live)
 	return found, err
 }
 

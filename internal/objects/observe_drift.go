@@ -13,35 +13,63 @@ import (
 	"github.com/capt-project/terraform-provider-capt/internal/objects/dryrun"
 )
 
-// driftOf returns the paths at which live is not as wanted.
-func (o *observer) driftOf(ctx context.Context, want, live *kube.Object) ([]string, error) {
-	ref := kube.RefOf(want)
-	// Fields of two API versions cannot be compared.
-	if !o.Drift.Watches(ref) || live.GetAPIVersion() != want.GetAPIVersion() {
-		return nil, nil
+// maxComparisons bounds how often an object that others keep writing to is read and compared.
+const maxComparisons = 5
+
+// compare returns the object with its drift. What somebody writes between our read and our dry run looks like drift,
+// so such an object is read again.
+func (o *observer) compare(ctx context.Context, want, live *kube.Object) (*kube.Object, []string, error) {
+	for attempt := 1; o.isComparable(want, live); attempt++ {
+		paths, overtaken, err := o.driftOf(ctx, want, live)
+		if len(paths) == 0 || !overtaken || attempt == maxComparisons {
+			return live, paths, err
+		}
+		live, err = o.cluster.Get(ctx, kube.RefOf(want))
+		if err != nil {
+			return nil, nil, err
+		}
 	}
+	return live, nil, nil
+}
+
+func (o *observer) isComparable(want, live *kube.Object) bool {
+	// Fields of two API versions cannot be compared.
+	if live == nil || live.GetAPIVersion() != want.GetAPIVersion() {
+		return false
+	}
+	// Such an object is written or left whatever it holds.
+	if o.Holder.Unfinished || o.Holder.Rival(live) != "" {
+		return false
+	}
+	return o.Drift.Watches(kube.RefOf(want))
+}
+
+// driftOf returns the paths at which live is not as wanted, and whether the server has a later version by now.
+func (o *observer) driftOf(ctx context.Context, want, live *kube.Object) (paths []string, overtaken bool, err error) {
+	ref := kube.RefOf(want)
 	target := o.Drift.Target(o.WriteOnly.filledIn(want, live), live)
 	o.keepWhatOthersSet(target, live)
 	if _, stated := replicasOf(target); stated {
 		if err := o.keepAutoscaled(ctx, o.cluster, target, live); err != nil {
-			return nil, err
+			return nil, false, err
 		}
 	}
 	ignored, _ := o.Drift.Ignored(ref)
-	paths := drift.Outside(ignored, drift.Unmet("", target.Object, live.Object))
+	paths = drift.Outside(ignored, drift.Unmet("", target.Object, live.Object))
 	if (len(paths) > 0 || o.Holder.SharesFields(live)) && !o.noDryRuns.Load() {
 		repaired, err := o.dryRunRepair(ctx, target, live)
 		if err != nil {
-			return nil, fmt.Errorf("comparing %s: %w", ref, err)
+			return nil, false, fmt.Errorf("comparing %s: %w", ref, err)
 		}
 		if repaired != nil {
 			for i, pointer := range ignored {
 				ignored[i] = drift.PointerInLive(pointer, target.Object, live.Object)
 			}
 			paths = drift.Outside(ignored, drift.Differences("", withoutMarks(repaired).Object, withoutMarks(live).Object))
+			overtaken = !dryrun.StartedFrom(repaired, live)
 		}
 	}
-	return paths, nil
+	return paths, overtaken, nil
 }
 
 // dryRunRepair returns what a repair would give, or nil where the server will not say. The local comparison then stands:

@@ -80,3 +80,8 @@ func Ask(ctx context.Context, request Request) Answer {
 	verdict := Judge(err)
 	return Answer{Verdict: verdict, Object: object, Cause: err, TimedOut: verdict == Unchecked && time.Since(started) > slow}
 }
+
+// StartedFrom tells whether a dry run met the object as live shows it. Its result keeps the version that it met.
+func StartedFrom(result, live *kube.Object) bool {
+	return result.GetResourceVersion() == live.GetResourceVersion()
+}
