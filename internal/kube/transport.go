@@ -1,6 +1,7 @@
 package kube
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"io"
@@ -8,7 +9,6 @@ import (
 	"net/http"
 	"sync"
 	"sync/atomic"
-	"syscall"
 	"time"
 
 	"k8s.io/client-go/rest"
@@ -72,14 +72,43 @@ func (t *renewingTransport) RoundTrip(request *http.Request) (*http.Response, er
 	return second.send(retry)
 }
 
-func (s *session) send(request *http.Request) (*http.Response, error) {
-	response, err := s.transport.RoundTrip(request)
-	// A kept connection may have been closed at the other end. client-go tries again only if it was reset.
-	wasClosed := errors.Is(err, syscall.EPIPE) || errors.Is(err, net.ErrClosed)
-	if wasClosed && request.Method == http.MethodGet {
+// readAttempts is above two because every connection that is kept to a server may have broken at once.
+const readAttempts = 3
+
+// send repeats a read whose connection has broken. A write is not repeated, since it may have been made.
+func (s *session) send(request *http.Request) (response *http.Response, err error) {
+	if request.Method != http.MethodGet || request.URL.Query().Has("watch") {
 		response, err = s.transport.RoundTrip(request)
+		return response, markNoAnswer(err)
+	}
+	for range readAttempts {
+		response, err = s.readWhole(request)
+		if err == nil || request.Context().Err() != nil || isAboutDialling(err) {
+			break
+		}
 	}
 	return response, markNoAnswer(err)
+}
+
+// readWhole returns only once the body has arrived, so that a connection which breaks within it fails here.
+func (s *session) readWhole(request *http.Request) (*http.Response, error) {
+	response, err := s.transport.RoundTrip(request)
+	if err != nil {
+		return nil, err
+	}
+	body, err := io.ReadAll(response.Body)
+	_ = response.Body.Close()
+	if err != nil {
+		return nil, err
+	}
+	response.Body = io.NopCloser(bytes.NewReader(body))
+	return response, nil
+}
+
+// isAboutDialling tells a connection that could not be made from one that has broken.
+func isAboutDialling(err error) bool {
+	opErr, isNetwork := errors.AsType[*net.OpError](err)
+	return isNetwork && opErr.Op == "dial"
 }
 
 // writeWatcher notes the first request that may change anything, whoever sends it.

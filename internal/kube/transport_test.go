@@ -3,10 +3,10 @@ package kube
 import (
 	"context"
 	"fmt"
-	"net"
+	"io"
 	"net/http"
 	"net/http/httptest"
-	"syscall"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -35,26 +35,35 @@ func TestCredentialsAreRenewedBeforeTheyAreRejected(t *testing.T) {
 	}
 }
 
-// closedOnce is a transport whose kept connection the server has closed.
-type closedOnce struct{ requests int }
-
-func (c *closedOnce) RoundTrip(*http.Request) (*http.Response, error) {
-	c.requests++
-	if c.requests == 1 {
-		return nil, &net.OpError{Op: "write", Err: syscall.EPIPE}
+func TestOnlyAReadOutlastsABrokenConnection(t *testing.T) {
+	breakages := map[string]func(http.ResponseWriter){
+		"before the answer": func(http.ResponseWriter) {},
+		"within the body": func(w http.ResponseWriter) {
+			_, _ = io.WriteString(w, "who")
+			_ = http.NewResponseController(w).Flush()
+		},
 	}
-	return &http.Response{StatusCode: http.StatusOK, Body: http.NoBody}, nil
-}
-
-func TestOnlyAReadOutlastsAClosedConnection(t *testing.T) {
-	for method, succeeds := range map[string]bool{http.MethodGet: true, http.MethodPost: false} {
-		s := &session{transport: &closedOnce{}}
-		response, err := s.send(httptest.NewRequest(method, "/api", nil))
-		if err == nil {
-			response.Body.Close()
-		}
-		if (err == nil) != succeeds {
-			t.Errorf("%s: %v", method, err)
+	for name, breakOff := range breakages {
+		for method, succeeds := range map[string]bool{http.MethodGet: true, http.MethodPost: false} {
+			var requests atomic.Int64
+			server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+				if requests.Add(1) == 1 {
+					breakOff(w)
+					panic(http.ErrAbortHandler)
+				}
+				_, _ = io.WriteString(w, "whole")
+			}))
+			request, _ := http.NewRequest(method, server.URL, nil)
+			var body []byte
+			response, err := (&session{transport: server.Client().Transport}).send(request)
+			if err == nil {
+				body, err = io.ReadAll(response.Body)
+				response.Body.Close()
+			}
+			server.Close()
+			if (err == nil && string(body) == "whole") != succeeds {
+				t.Errorf("%s, broken %s: %q, %v", method, name, body, err)
+			}
 		}
 	}
 }
