@@ -34,10 +34,7 @@ func (c Cache) once(source Source, fetch func() (download, error)) (download, er
 	if err != nil {
 		return fetched, err
 	}
-	// The apply asks for the version that the plan chose.
-	chosen := source
-	chosen.Version = fetched.Version
-	c.store(fetched, source, chosen)
+	c.store(fetched, source)
 	return fetched, nil
 }
 
@@ -59,13 +56,11 @@ func (c Cache) load(source Source) (stored download, err error) {
 }
 
 // store ignores errors, since a failed or partial write only costs another download.
-func (c Cache) store(fetched download, sources ...Source) {
+func (c Cache) store(fetched download, source Source) {
 	var encoded bytes.Buffer
 	_ = gob.NewEncoder(&encoded).Encode(fetched)
 	_ = os.MkdirAll(c.folder(), 0o700)
-	for _, source := range sources {
-		_ = os.WriteFile(c.path(source), encoded.Bytes(), 0o600)
-	}
+	_ = os.WriteFile(c.path(source), encoded.Bytes(), 0o600)
 }
 
 func (c Cache) dropExpired() {

@@ -163,6 +163,10 @@ func (l *Loader) loadLocal(_ context.Context, source Source) (*helmchart.Chart, 
 		if err := l.updateDependencies(path, source, content.Metadata.Dependencies); err != nil {
 			return nil, fmt.Errorf("updating the dependencies of %s: %w", path, err)
 		}
+		if content.Lock == nil {
+			// In a chart of apiVersion v1 it counts as content, and its time would differ on every runner.
+			_ = os.Remove(filepath.Join(path, "requirements.lock"))
+		}
 		content, err = load(path)
 	}
 	if err != nil {

@@ -98,6 +98,9 @@ var exactVersion = regexp.MustCompile(`^v?\d+\.\d+\.\d+([-+].*)?$`)
 // IsExact tells whether the version is one version and not a range.
 func (s Source) IsExact() bool { return exactVersion.MatchString(s.Version) }
 
+// Floats tells whether a remote chart may come to be another version without a change of the configuration.
+func (s Source) Floats() bool { return !s.IsLocal() && !s.IsExact() }
+
 func (s Source) constraint() (*semver.Constraints, error) {
 	latest := "*"
 	if s.Devel {
@@ -107,13 +110,6 @@ func (s Source) constraint() (*semver.Constraints, error) {
 }
 
 func sameVersion(a, b string) bool { return strings.TrimPrefix(a, "v") == strings.TrimPrefix(b, "v") }
-
-// IsOlder is false if either is no version.
-func IsOlder(version, than string) bool {
-	a, errA := semver.NewVersion(version)
-	b, errB := semver.NewVersion(than)
-	return errA == nil && errB == nil && a.LessThan(b)
-}
 
 // Allows tells whether a version is one that was asked for.
 func (s Source) Allows(version string) bool {

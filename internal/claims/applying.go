@@ -34,7 +34,11 @@ func (p peers) Keeps(holder string, ref kube.Ref) bool {
 	return p.run.applying[holder][NameOf(ref)]
 }
 
-func (p peers) Offers(holder string, ref kube.Ref) bool { return p.run.Offers(holder, NameOf(ref)) }
+func (p peers) IsInState(holder string) bool {
+	p.run.mu.Lock()
+	defer p.run.mu.Unlock()
+	return p.run.inState[holder]
+}
 
 // Unfinished is a failed create on its way from the destroy of its tainted resource to the create that replaces it.
 type Unfinished struct {

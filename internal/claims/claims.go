@@ -1,14 +1,12 @@
 // Package claims tells the resources of one state apart. They share an origin, so the marks in a cluster cannot show
-// that two of them name one thing, or that a thing moves from one to another. Their plans can.
+// that two of them name one thing, or that one deletes what another wants. The process that plans them all can.
 package claims
 
 import (
 	"cmp"
 	"crypto/rand"
 	"fmt"
-	"slices"
 	"strings"
-	"sync"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
@@ -69,35 +67,6 @@ type claim struct {
 	place, claimant string
 }
 
-type drop struct{ place, giver string }
-
-// Run is what one process of the provider has planned and applied. Terraform starts one for a plan and another for
-// its apply, so what the apply must know of the plan goes through notes.
-type Run struct {
-	mu    sync.Mutex
-	notes *notes
-	// claimantPrefix tells the claimants of this process from those that an earlier one left in private state.
-	claimantPrefix string
-	claims         map[string][]claim
-	drops          map[string][]drop
-	// offers has, by giver, the names that it drops and another resource wants.
-	offers     map[string][]string
-	applying   map[string]map[string]bool
-	destroying map[string]bool
-	handedOver []Unfinished
-	topics     map[string]*topic
-	refreshed  map[string]bool
-}
-
-// NewRun returns a run that keeps its notes in folder. It does no I/O.
-func NewRun(folder, command string) *Run {
-	return &Run{
-		notes: newNotes(folder, command), claimantPrefix: rand.Text()[:8],
-		claims: map[string][]claim{}, drops: map[string][]drop{}, offers: map[string][]string{},
-		applying: map[string]map[string]bool{}, destroying: map[string]bool{}, topics: map[string]*topic{}, refreshed: map[string]bool{},
-	}
-}
-
 // Claimant returns the id under which a resource claims: the one that it has, if that is of this process.
 func (r *Run) Claimant(earlier string) string {
 	if strings.HasPrefix(earlier, r.claimantPrefix) {
@@ -105,8 +74,6 @@ func (r *Run) Claimant(earlier string) string {
 	}
 	return r.claimantPrefix + rand.Text()[:12]
 }
-
-func mayBeSame(a, b string) bool { return a == b || a == Unknown || b == Unknown }
 
 // Claim records what a resource's plan wants in a place. If another resource has claimed any of it, it records nothing.
 func (r *Run) Claim(claimant, place string, wants []Want) error {
@@ -120,70 +87,8 @@ func (r *Run) Claim(claimant, place string, wants []Want) error {
 			}
 		}
 	}
-	var givers []string
 	for _, want := range wants {
 		r.claims[want.Name] = append(r.claims[want.Name], claim{want, place, claimant})
-		for _, dropped := range r.drops[want.Name] {
-			if mayBeSame(dropped.place, place) {
-				r.offers[dropped.giver] = append(r.offers[dropped.giver], want.Name)
-				givers = append(givers, dropped.giver)
-			}
-		}
-	}
-	for _, giver := range slices.Compact(slices.Sorted(slices.Values(givers))) {
-		r.notes.add(giver, r.offers[giver])
 	}
 	return nil
-}
-
-// PlanDrop records that a plan has giver let go of things, or may have.
-func (r *Run) PlanDrop(giver, place string, names []string) {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	r.drop(giver, place, names)
-	r.notes.add(giver, r.offers[giver])
-}
-
-// StartDestroying is PlanDrop for a destroy, which the apply does not plan again.
-func (r *Run) StartDestroying(giver, place string, names []string) {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	r.drop(giver, place, names)
-	r.destroying[giver] = true
-}
-
-func (r *Run) drop(giver, place string, names []string) {
-	for _, name := range names {
-		r.drops[name] = append(r.drops[name], drop{place, giver})
-		if slices.ContainsFunc(r.claims[name], func(c claim) bool { return mayBeSame(c.place, place) }) {
-			r.offers[giver] = append(r.offers[giver], name)
-		}
-	}
-}
-
-// Offers tells whether giver lets go of a thing that another resource wants, by this process or by any plan that it
-// may be applying.
-func (r *Run) Offers(giver, name string) bool {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	planned := cmp.Or(r.notes.read(giver), new(note))
-	isOffered := slices.Contains(r.offers[giver], name) || slices.Contains(planned.Lines, name)
-	// A destroy cannot put anything off to its next apply, so it heeds no other plan where its own is at hand.
-	knowsItsPlan := r.destroying[giver] && planned.Command == r.notes.command
-	mayBeOffered := !knowsItsPlan && slices.Contains(planned.Earlier, name)
-	return (isOffered || mayBeOffered) && !r.applying[giver][name]
-}
-
-// NoteRefresh records that a holder was refreshed, which shows that this process serves a plan.
-func (r *Run) NoteRefresh(holder string) {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	r.refreshed[holder] = true
-}
-
-// WasRefreshed tells whether NoteRefresh was called.
-func (r *Run) WasRefreshed(holder string) bool {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	return r.refreshed[holder]
 }

@@ -26,7 +26,7 @@ func TestSecondClaimant(t *testing.T) {
 		{"same content", "b", "here", []Want{{Name: "set", Content: "1"}}, []Want{{Name: "set", Content: "1"}}, false},
 		{"other content", "b", "here", []Want{{Name: "set", Content: "1"}}, []Want{{Name: "set", Content: "2"}}, true},
 	} {
-		run := NewRun(t.TempDir(), "command")
+		run := NewRun()
 		if err := run.Claim("a", "here", c.first); err != nil {
 			t.Fatal(err)
 		}
@@ -36,38 +36,8 @@ func TestSecondClaimant(t *testing.T) {
 	}
 }
 
-func TestApplyKnowsWhatItsPlanMoves(t *testing.T) {
-	wants := object("ConfigMap", "a")
-	name := wants[0].Name
-	claim := func(run *Run) {
-		if err := run.Claim("taker", "here", wants); err != nil {
-			t.Fatal(err)
-		}
-	}
-	drop := func(run *Run) { run.PlanDrop("giver", "here", []string{name, "other"}) }
-	for _, order := range [][]func(*Run){{claim, drop}, {drop, claim}} {
-		folder := t.TempDir()
-		plan, apply, next := NewRun(folder, "command"), NewRun(folder, "command"), NewRun(folder, "command")
-		order[0](plan)
-		order[1](plan)
-		// The apply plans the giver again before it has met the taker.
-		drop(apply)
-		if !apply.HasNote("giver") || !apply.Offers("giver", name) || apply.Offers("giver", "other") {
-			t.Error("the apply does not know what the plan moved")
-		}
-		if next.Offers("giver", name) {
-			t.Error("a note outlived another plan of the same command, which moves nothing")
-		}
-	}
-	elsewhere := NewRun(t.TempDir(), "command")
-	drop(elsewhere)
-	if elsewhere.HasNote("giver") {
-		t.Error("a process took its own note for its plan's")
-	}
-}
-
 func TestUnfinishedCreateGoesToItsOwnSuccessor(t *testing.T) {
-	run, wants := NewRun(t.TempDir(), "command"), object("ConfigMap", "a")
+	run, wants := NewRun(), object("ConfigMap", "a")
 	run.HandOver(Unfinished{Type: "manifests", Holder: "in another cluster", Place: "there", For: Names(wants)})
 	run.HandOver(Unfinished{Type: "manifests", Holder: "for another", Place: "here", For: Names(object("Secret", "a")), Holdings: []kube.Ref{{APIVersion: "v1", Kind: "ConfigMap", Namespace: "a", Name: "name"}}})
 	run.HandOver(Unfinished{Type: "manifests", Holder: "ours", Place: "here", For: Names(wants)})
@@ -79,36 +49,11 @@ func TestUnfinishedCreateGoesToItsOwnSuccessor(t *testing.T) {
 	}
 }
 
-func TestLaterPlanOnlyAddsToANote(t *testing.T) {
-	folder, wants := t.TempDir(), object("ConfigMap", "a")
-	name := wants[0].Name
-	saved := NewRun(folder, "saved")
-	saved.PlanDrop("giver", "here", []string{name})
-	if err := saved.Claim("taker", "here", wants); err != nil {
-		t.Fatal(err)
-	}
-	NewRun(folder, "targeted").PlanDrop("giver", "here", []string{name})
-
-	apply := NewRun(folder, "apply of the saved plan")
-	if !apply.Offers("giver", name) {
-		t.Error("a later plan has taken something from the note")
-	}
-	destroy := NewRun(folder, "targeted")
-	destroy.StartDestroying("giver", "here", []string{name})
-	if destroy.Offers("giver", name) {
-		t.Error("a destroy that has its own plan heeds another")
-	}
-	apply.DiscardNote("giver")
-	if NewRun(folder, "next").Offers("giver", name) {
-		t.Error("the note outlived the apply that honoured it")
-	}
-}
-
 func TestKindThatIsKnownToHaveNoNamespaceIsClaimedAsOne(t *testing.T) {
 	role := func(namespace string) kube.Ref {
 		return kube.Ref{APIVersion: "rbac.authorization.k8s.io/v1", Kind: "ClusterRole", Namespace: namespace, Name: "one"}
 	}
-	run := NewRun(t.TempDir(), "command")
+	run := NewRun()
 	first := run.Claim("a", "here", WantsOf([]kube.Ref{role("a")}, role("")))
 	second := run.Claim("b", "here", WantsOf([]kube.Ref{role("b")}, role("")))
 	if first != nil || second == nil {

@@ -1,6 +1,8 @@
 package diff
 
 import (
+	"slices"
+
 	"github.com/capt-project/terraform-provider-capt/internal/kube"
 	"github.com/capt-project/terraform-provider-capt/internal/objects"
 )
@@ -25,22 +27,25 @@ func (r Report) Changes() []Change {
 		})
 	}
 	for _, effect := range r.Effects {
-		if e, isListed := r.entryOf(effect, v); isListed {
+		e, isListed := r.entryOf(effect, v)
+		// A check of the plan must hear of all that may go.
+		if effect.MayGo {
+			e.verb = deleting
+		}
+		if isListed {
 			add(e.word, effect.Ref, e.fields)
 		}
 	}
 	for _, hook := range r.Hooks {
-		if hook.Runs {
+		hasEffect := slices.ContainsFunc(r.Effects, func(effect objects.Effect) bool { return effect.Ref == hook.Ref })
+		if hook.Runs && !hasEffect {
 			add("run", hook.Ref, nil)
 		}
 	}
 	return changes
 }
 
-// OfDeleting returns the report of deleting objects.
-func OfDeleting(refs []kube.Ref) (report Report) {
-	for _, ref := range refs {
-		report.Effects = append(report.Effects, objects.Effect{Change: objects.Change{Ref: ref, Action: objects.Delete}})
-	}
-	return report
+// IsCertain tells whether the apply deletes just what Changes has.
+func (r Report) IsCertain() bool {
+	return !r.Incomplete && !slices.ContainsFunc(r.Effects, func(effect objects.Effect) bool { return !effect.IsCertain() })
 }

@@ -17,6 +17,9 @@ const (
 	maxLinesOfObject = 40
 )
 
+// ReleaseKind is the kind of the effect on a Helm release itself. A change set lists only the release's objects.
+const ReleaseKind = "Helm release"
+
 // Report is what the apply of one resource would do.
 type Report struct {
 	// Headline says whether a revision is made, and Notes stand before the objects.
@@ -92,6 +95,9 @@ type entry struct {
 }
 
 func (r Report) entryOf(effect objects.Effect, v *viewer) (e entry, listed bool) {
+	if effect.Ref.Kind == ReleaseKind {
+		return e, false
+	}
 	e.title = effect.Ref.String()
 	if slices.Contains(r.RandomNames, effect.Ref) {
 		e.title += " (its name differs on every render)"

@@ -20,8 +20,14 @@ type Holding struct {
 	InTheWay bool `json:"in_the_way,omitempty"`
 }
 
-func (c Holding) String() string {
-	return fmt.Sprintf("%s %s %s in zone %s", c.Key.Name, c.Key.Type, show(c.Key.Type, c.Values), c.Zone.Name)
+func (h Holding) String() string {
+	return fmt.Sprintf("%s %s %s in zone %s", h.Key.Name, h.Key.Type, show(h.Key.Type, h.Values), h.Zone.Name)
+}
+
+// Without returns the holding without some of its values.
+func (h Holding) Without(values []string) Holding {
+	h.Values = minus(h.Values, values)
+	return h
 }
 
 // write returns the change that makes live what is wanted, and the values of others that it removes.

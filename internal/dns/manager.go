@@ -31,6 +31,8 @@ type Manager struct {
 	wanted sync.Map
 	// refused has, by a placedName, the Set that an apply of this run could not write.
 	refused sync.Map
+	left    leftValues
+	planned plans
 }
 
 type placedName struct {
@@ -92,13 +94,13 @@ func (m *Manager) Apply(ctx context.Context, request Request, holdings []Holding
 
 // Remove withdraws the held values, and no others. It returns warnings for the user.
 func (m *Manager) Remove(ctx context.Context, request Request, holdings []Holding) (warnings []string, err error) {
-	run := &run{Manager: m, Request: request, isLast: true}
+	run := &run{Manager: m, Request: request}
 	for _, holding := range holdings {
 		if request.DryRun && len(holding.Values) > 0 {
 			run.Warnings = append(run.Warnings, fmt.Sprintf("dry_run is set, so %s is left behind", holding))
 			continue
 		}
-		switch _, err := run.release(ctx, holding); {
+		switch err := run.release(ctx, holding); {
 		case err == nil:
 		case request.Tolerates(ctx, err):
 			run.Warnings = append(run.Warnings, fmt.Sprintf("DNS record %s is left behind\n%v\nDelete it by hand.", holding, err))
@@ -107,6 +109,14 @@ func (m *Manager) Remove(ctx context.Context, request Request, holdings []Holdin
 		}
 	}
 	return run.Warnings, nil
+}
+
+// LeaveForSuccessor keeps the values that the create of a replacement wants too, so that they answer throughout. It
+// returns the rest of the holding.
+func (m *Manager) LeaveForSuccessor(holding Holding, wanted []string) (rest Holding) {
+	rest = holding.Without(wanted)
+	m.left.add(holding.Without(rest.Values))
+	return rest
 }
 
 // Read returns the set that holding is about, as it is now.

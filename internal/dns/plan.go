@@ -1,95 +1,153 @@
 package dns
 
 import (
+	"context"
+	"maps"
 	"slices"
+	"sync"
+
+	"github.com/capt-project/terraform-provider-capt/internal/input"
 )
 
-// DNS has no marks, so only plans can tell that a value which one resource gives up is another's too.
+// DNS has no marks, so only the process that plans all resources can tell that one deletes what another wants.
 
 // Want is the values that one resource names.
 type Want struct {
-	Key      Key      `json:"key"`
-	Values   []string `json:"values"`
-	ZoneHint string   `json:"zone_hint,omitempty"`
+	// Claimant tells the resource from others.
+	Claimant string
+	Key      Key
+	Values   []string
+	ZoneHint string
+	// OnConflict is the resource's own.
+	OnConflict string
 }
 
-// Plan is what the resources of a state do with one name.
-type Plan struct {
-	// Known is false if the plan that is being applied was made elsewhere.
-	Known bool
-	Wants []Want
-	// Drops are the values that their holders give up.
-	Drops []Holding
-	// These are of plans before the last. One of those may be the one that is being applied.
-	EarlierWants []Want
-	EarlierDrops []Holding
+// Drop is values that one resource gives up.
+type Drop struct {
+	Claimant string
+	Holding
+	// KeepsSet means that the resource still names the set, with other values.
+	KeepsSet bool
+	// IsDestroy means that the resource itself goes. IsUnsure means that its input is not known, so that it may keep them.
+	IsDestroy, IsUnsure bool
+	// HandOver is the resource's, which lacks this set.
+	HandOver []Key
 }
 
-// fate is what becomes of a value that its holder no longer wants.
-type fate int
-
-const (
-	withdrawn fate = iota
-	// leftToAnother is for a value that another resource wants, or replaces in one write with a set of its own.
-	leftToAnother
-	// putOff keeps the value, and the holding, for the next apply to decide.
-	putOff
-)
+// Move is a drop that takes something from a want.
+type Move struct {
+	Drop Drop
+	Want Want
+}
 
 // exclude tells whether two sets cannot exist side by side.
 func exclude(a, b Key) bool {
 	return a.Name == b.Name && a.Type != b.Type && (a.Type == "CNAME" || b.Type == "CNAME")
 }
 
-// needs tells whether the want is for a held value, or for the place of its set.
-func (w Want) needs(holding Holding, value string) bool {
-	if w.Key == holding.Key {
-		return slices.Contains(w.Values, value)
-	}
-	return len(w.Values) > 0 && exclude(w.Key, holding.Key)
-}
-
-// fateOf decides about a value of a holding. inZone tells whether a want may be for the holding's zone.
-func (p Plan) fateOf(holding Holding, value string, inZone func(Want) bool) fate {
-	needsIt := func(want Want) bool { return want.needs(holding, value) && inZone(want) }
+// needs tells whether the want has one of the dropped values, or is to answer for the name in their place.
+func (w Want) needs(drop Drop) bool {
 	switch {
-	case slices.ContainsFunc(p.Wants, needsIt):
-		return leftToAnother
-	case slices.ContainsFunc(p.EarlierWants, needsIt), !p.Known:
-		// Unlike an object, a value never shows that another resource has taken it, so only a known plan may delete it.
-		return putOff
+	case w.Claimant == drop.Claimant, len(w.Values) == 0, len(drop.Values) == 0:
+		return false
+	case w.Key != drop.Key:
+		return exclude(w.Key, drop.Key) && !drop.IsUnsure
+	case len(minus(drop.Values, w.Values)) < len(minus(drop.Values)):
+		return true
 	}
-	return withdrawn
+	return w.OnConflict != Merge && !drop.KeepsSet
 }
 
-// inherited returns the wanted values that another resource has written and gives up.
-func (p Plan) inherited(zone Zone, want Set) (values []string) {
-	for _, dropped := range slices.Concat(p.Drops, p.EarlierDrops) {
-		if dropped.Zone == zone && dropped.Key == want.Key {
-			values = append(values, minus(want.Values, minus(want.Values, dropped.Values))...)
+// NeedsReplace tells whether the receiver finds values that it does not list, once they are handed over.
+func (m Move) NeedsReplace() bool {
+	hasOthers := m.Want.Key == m.Drop.Key && len(minus(m.Drop.Values, m.Want.Values)) > 0
+	return hasOthers && m.Want.OnConflict != Replace && m.Want.OnConflict != Merge
+}
+
+// plans has what the plans of this process want and drop, by name.
+type plans struct {
+	mu    sync.Mutex
+	wants map[string][]Want
+	drops map[string][]Drop
+	// pending has the holdings of the pending resources that were refreshed, by their ids.
+	pending map[string][]Holding
+}
+
+// NotePending records the holdings of a pending resource, as one is whose create has failed.
+func (m *Manager) NotePending(id string, held []Holding) {
+	m.planned.mu.Lock()
+	defer m.planned.mu.Unlock()
+	if m.planned.pending == nil {
+		m.planned.pending = map[string][]Holding{}
+	}
+	m.planned.pending[id] = slices.Concat(m.planned.pending[id], held)
+}
+
+// Pending returns all that NotePending was told.
+func (m *Manager) Pending() map[string][]Holding {
+	m.planned.mu.Lock()
+	defer m.planned.mu.Unlock()
+	return maps.Clone(m.planned.pending)
+}
+
+// record returns the moves between one resource and those before it, whatever their zones.
+func (p *plans) record(wants []Want, drops []Drop) (moves []Move) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.wants == nil {
+		p.wants, p.drops = map[string][]Want{}, map[string][]Drop{}
+	}
+	for _, want := range wants {
+		p.wants[want.Key.Name] = append(p.wants[want.Key.Name], want)
+		for _, drop := range p.drops[want.Key.Name] {
+			moves = append(moves, Move{drop, want})
 		}
 	}
-	return minus(values)
+	for _, drop := range drops {
+		p.drops[drop.Key.Name] = append(p.drops[drop.Key.Name], drop)
+		for _, want := range p.wants[drop.Key.Name] {
+			moves = append(moves, Move{drop, want})
+		}
+	}
+	return slices.DeleteFunc(moves, func(move Move) bool { return !move.Want.needs(move.Drop) })
 }
 
-// inTheWayOf returns what others give up and nobody wants, of the sets beside which the wanted one cannot exist.
-func (p Plan) inTheWayOf(want Set, held []Holding) (obstacles []Holding) {
-	for _, dropped := range p.Drops {
-		isDropped := func(h Holding) bool { return h.Zone == dropped.Zone && h.Key == dropped.Key }
-		if !want.Exists() || !exclude(want.Key, dropped.Key) || slices.ContainsFunc(held, isDropped) {
+func (p *plans) wantsOf(name string) []Want {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return slices.Clone(p.wants[name])
+}
+
+// FindMoves records what one resource's plan wants and drops, and returns the moves between it and the resources that
+// were planned before it. It looks for a zone only if there is one.
+func (m *Manager) FindMoves(ctx context.Context, wants []Want, drops []Drop) []Move {
+	return slices.DeleteFunc(m.planned.record(wants, drops), func(move Move) bool {
+		return !m.MayBeIn(ctx, move.Drop.Zone, move.Want.Key.Name, move.Want.ZoneHint)
+	})
+}
+
+// MayBeIn is false only if a name is known to belong in another zone.
+func (m *Manager) MayBeIn(ctx context.Context, zone Zone, name, hint string) bool {
+	chosen, err := m.chooseZone(ctx, name, hint)
+	return err != nil || chosen == zone
+}
+
+// CheckRivals refuses a want that would replace the values of another, whose different hint leads to the same zone.
+func (m *Manager) CheckRivals(ctx context.Context, want Want) error {
+	for _, other := range m.planned.wantsOf(want.Key.Name) {
+		isAnother := other.Key == want.Key && other.Claimant != want.Claimant && other.ZoneHint != want.ZoneHint
+		if !isAnother || !want.displaces(other) && !other.displaces(want) {
 			continue
 		}
-		for _, other := range p.Wants {
-			if other.Key == dropped.Key {
-				dropped.Values = minus(dropped.Values, other.Values)
-			}
-		}
-		// Several resources may share the set.
-		if at := slices.IndexFunc(obstacles, isDropped); at >= 0 {
-			obstacles[at].Values = minus(slices.Concat(obstacles[at].Values, dropped.Values))
-		} else {
-			obstacles = append(obstacles, Holding{Zone: dropped.Zone, Key: dropped.Key, Values: dropped.Values, InTheWay: true})
+		ours, ourErr := m.chooseZone(ctx, want.Key.Name, want.ZoneHint)
+		theirs, theirErr := m.chooseZone(ctx, want.Key.Name, other.ZoneHint)
+		if ourErr == nil && theirErr == nil && ours == theirs {
+			return input.Invalid("fqdn", "%s is also named by another resource of this configuration, with other values; name it in only one", want.Key)
 		}
 	}
-	return obstacles
+	return nil
+}
+
+func (w Want) displaces(other Want) bool {
+	return w.OnConflict != Merge && len(minus(other.Values, w.Values)) > 0
 }

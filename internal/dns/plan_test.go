@@ -1,45 +1,46 @@
 package dns
 
-import (
-	"slices"
-	"testing"
-)
+import "testing"
 
-var (
-	addresses = Key{Name: "www.example.test", Type: "A"}
-	alias     = Key{Name: "www.example.test", Type: "CNAME"}
-)
-
-func TestFateOfADroppedValue(t *testing.T) {
-	same := []Want{{Key: addresses, Values: []string{"192.0.2.1"}}}
+func TestWhatCountsAsAMove(t *testing.T) {
+	addresses, alias := Key{Name: "www.example.test", Type: "A"}, Key{Name: "www.example.test", Type: "CNAME"}
+	one, two := []string{"192.0.2.1"}, []string{"192.0.2.2"}
 	for name, c := range map[string]struct {
-		plan      Plan
-		otherZone bool
-		want      fate
+		want     Want
+		keepsSet bool
+		isMove   bool
 	}{
-		"nobody wants it":          {plan: Plan{Known: true}, want: withdrawn},
-		"another wants it":         {plan: Plan{Known: true, Wants: same}, want: leftToAnother},
-		"wanted in another zone":   {plan: Plan{Known: true, Wants: same}, otherZone: true, want: withdrawn},
-		"another wants its fellow": {plan: Plan{Known: true, Wants: []Want{{Key: addresses, Values: []string{"192.0.2.2"}}}}, want: withdrawn},
-		"a CNAME takes its place":  {plan: Plan{Known: true, Wants: []Want{{Key: alias, Values: []string{"a.example"}}}}, want: leftToAnother},
-		"an empty CNAME":           {plan: Plan{Known: true, Wants: []Want{{Key: alias}}}, want: withdrawn},
-		"an earlier plan wants it": {plan: Plan{Known: true, EarlierWants: same}, want: putOff},
-		"planned elsewhere":        {want: putOff},
+		"the same value":                {want: Want{Key: addresses, Values: one}, isMove: true},
+		"the same value, merged":        {want: Want{Key: addresses, Values: one, OnConflict: Merge}, keepsSet: true, isMove: true},
+		"the name, with other values":   {want: Want{Key: addresses, Values: two}, isMove: true},
+		"another value of a shared set": {want: Want{Key: addresses, Values: two, OnConflict: Merge}},
+		"both change the set alike":     {want: Want{Key: addresses, Values: two}, keepsSet: true},
+		"a CNAME takes its place":       {want: Want{Key: alias, Values: []string{"a.example."}}, isMove: true},
+		"an empty CNAME":                {want: Want{Key: alias}},
+		"another type":                  {want: Want{Key: Key{Name: addresses.Name, Type: "TXT"}, Values: one}},
+		"its own successor":             {want: Want{Claimant: "giver", Key: addresses, Values: one}},
 	} {
-		got := c.plan.fateOf(Holding{Key: addresses}, "192.0.2.1", func(Want) bool { return !c.otherZone })
-		if got != c.want {
-			t.Errorf("%s: got fate %d, want %d", name, got, c.want)
+		wants, drops := []Want{c.want}, []Drop{{Claimant: "giver", Holding: Holding{Key: addresses, Values: one}, KeepsSet: c.keepsSet}}
+		giverFirst, giverLast := new(plans), new(plans)
+		giverFirst.record(nil, drops)
+		giverLast.record(wants, nil)
+		if first, last := giverFirst.record(wants, nil), giverLast.record(nil, drops); len(first) != len(last) || len(first) > 0 != c.isMove {
+			t.Errorf("%s: %v, and in the other order %v", name, first, last)
 		}
 	}
 }
 
-func TestOnlyWhatNobodyWantsIsInTheWay(t *testing.T) {
-	plan := Plan{
-		Drops: []Holding{{Key: addresses, Values: []string{"192.0.2.1", "192.0.2.2"}}, {Key: addresses, Values: []string{"192.0.2.3"}}},
-		Wants: []Want{{Key: addresses, Values: []string{"192.0.2.2"}}},
+func TestOnlyWhatWasHandedOverIsInTheWay(t *testing.T) {
+	zone := Zone{Name: "example.test"}
+	addresses := Key{Name: "www.example.test", Type: "A"}
+	var left leftValues
+	left.add(Holding{Zone: zone, Key: addresses, Values: []string{"192.0.2.1"}})
+	left.add(Holding{Zone: zone, Key: addresses, Values: []string{"192.0.2.3"}})
+	obstacles := left.inTheWayOf(Set{Key: Key{Name: addresses.Name, Type: "CNAME"}, Values: []string{"a.example."}}, nil)
+	if len(obstacles) != 1 || !SameValues(obstacles[0].Values, []string{"192.0.2.1", "192.0.2.3"}) {
+		t.Error(obstacles)
 	}
-	obstacles := plan.inTheWayOf(Set{Key: alias, Values: []string{"a.example"}}, nil)
-	if len(obstacles) != 1 || !slices.Equal(obstacles[0].Values, []string{"192.0.2.1", "192.0.2.3"}) {
-		t.Fatal(obstacles)
+	if inherited := left.of(zone, addresses); len(inherited) != 2 || left.of(Zone{}, addresses) != nil {
+		t.Error(inherited)
 	}
 }

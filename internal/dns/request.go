@@ -25,20 +25,25 @@ type Request struct {
 	Strict, DryRun       bool
 	// Abandon leaves a set that is no longer named, and Protect refuses to empty one.
 	Abandon, Protect bool
-	// PlanOf tells what the state's other resources do with a name. If it is nil, they do nothing.
-	PlanOf func(name string) Plan
+	// HandOver names the sets whose values are left for another resource once this one gives them up.
+	HandOver []Key
 }
 
-func (r Request) planOf(name string) Plan {
-	if r.PlanOf == nil {
-		return Plan{Known: true}
+func (r Request) handsOver(key Key) bool { return slices.Contains(r.HandOver, key) }
+
+// ParseHandOver reads an entry of `hand_over`, such as "shop.example.com/A".
+func ParseHandOver(entry string) (Key, error) {
+	at := strings.LastIndex(entry, "/")
+	key, err := ParseKey(entry[:max(at, 0)], strings.TrimSpace(entry[at+1:]))
+	if err != nil {
+		return Key{}, input.Invalid("hand_over", "%q names no record set; write it as fqdn/TYPE, such as shop.example.com/A", entry)
 	}
-	return r.PlanOf(name)
+	return key, nil
 }
 
 // guards tells whether protect keeps a holding from being deleted.
 func (r Request) guards(holding Holding) bool {
-	return r.Protect && !r.DryRun && len(holding.Values) > 0 && !holding.InTheWay
+	return r.Protect && !r.DryRun && len(holding.Values) > 0 && !holding.InTheWay && !r.handsOver(holding.Key)
 }
 
 // CheckProtection refuses a request that would delete a protected set. It does no I/O.

@@ -15,8 +15,6 @@ type run struct {
 	*Manager
 	Outcome
 	Request Request
-	// isLast means that the resource is destroyed, so that there is no next apply to put anything off to.
-	isLast bool
 }
 
 func (r *run) apply(ctx context.Context) error {
@@ -29,7 +27,7 @@ func (r *run) apply(ctx context.Context) error {
 		want.TTL = r.TTL(want.TTL)
 	}
 	// Their holder has left these to us, so they are ours from now on, even if all that follows fails.
-	r.Holdings = append(r.Holdings, request.planOf(want.Name).inTheWayOf(want, r.Holdings)...)
+	r.Holdings = append(r.Holdings, r.left.inTheWayOf(want, r.Holdings)...)
 	zone, err := r.chooseZone(ctx, want.Name, request.ZoneHint)
 	if err != nil {
 		return err
@@ -91,15 +89,15 @@ func (r *run) put(ctx context.Context, zone Zone, want Set) error {
 		// What is not listed is somebody else's.
 		own.Values = minus(own.Values, minus(own.Values, want.Values))
 	}
-	own.Values = minus(slices.Concat(own.Values, r.Request.planOf(want.Name).inherited(zone, want)))
-	if err := r.checkRivals(ctx, zone, want); err != nil {
-		return err
-	}
-	spared := r.spareIn(ctx, own, want)
 	onConflict := r.Request.OnConflict
-	if len(spared[putOff])+len(spared[leftToAnother]) > 0 {
-		onConflict = Merge
+	if handed := r.handedOverIn(own, want); len(handed.Values) > 0 {
+		r.warnOfUnowned(handed.Without(r.notWrittenByOthers(handed)))
+		r.handOver(ctx, handed)
+		own, onConflict = own.Without(handed.Values), Merge
 	}
+	// What others have left for this resource is its own, as far as it lists that.
+	left := r.left.of(zone, want.Key)
+	own.Values = minus(slices.Concat(own.Values, minus(left, minus(left, want.Values))))
 
 	var displaced, added []string
 	err := r.transact(ctx, zone, append(keysOf(swapped), want.Key), func(live []Set) (changes []Change, err error) {
@@ -107,8 +105,7 @@ func (r *run) put(ctx context.Context, zone Zone, want Set) error {
 			changes = append(changes, withdraw(live[i], r.notWrittenByOthers(holding)))
 		}
 		var change Change
-		ours := minus(r.notWrittenByOthers(own), spared[leftToAnother], spared[putOff])
-		change, displaced, err = write(live[len(swapped)], want, ours, onConflict)
+		change, displaced, err = write(live[len(swapped)], want, r.notWrittenByOthers(own), onConflict)
 		added = minus(want.Values, change.Old.Values)
 		r.noteWanted(zone, want)
 		return append(changes, change), err
@@ -124,7 +121,7 @@ func (r *run) put(ctx context.Context, zone Zone, want Set) error {
 		}
 		return err
 	}
-	r.Holdings = append([]Holding{r.afterPut(own, want, spared[putOff])}, elsewhere...)
+	r.Holdings = append([]Holding{r.afterPut(own, want)}, elsewhere...)
 	if len(displaced) > 0 && !r.Request.DryRun {
 		r.Message = fmt.Sprintf("Replaced values of %s that this resource had not written: %s", want.Key, show(want.Type, displaced))
 		r.Warnings = append(r.Warnings, r.Message)
@@ -139,27 +136,22 @@ func keysOf(holdings []Holding) (keys []Key) {
 	return keys
 }
 
-// spareIn decides about the values that leave the wanted set. Only in a shared set can any stay beside the wanted ones.
-func (r *run) spareIn(ctx context.Context, own Holding, want Set) map[fate][]string {
+// handedOverIn returns the values that leave the wanted set and stay in the zone. Only in a shared or an emptied set can any.
+func (r *run) handedOverIn(own Holding, want Set) Holding {
 	isShared := r.Request.OnConflict == Merge && want.Type != "CNAME"
-	if want.Exists() && !isShared {
-		return nil
+	if !r.Request.handsOver(want.Key) || want.Exists() && !isShared {
+		return Holding{}
 	}
-	own.Values = minus(own.Values, want.Values)
-	return r.fates(ctx, own)
+	return own.Without(want.Values)
 }
 
 // afterPut returns what the resource holds of a set that it has written.
-func (r *run) afterPut(own Holding, want Set, later []string) Holding {
+func (r *run) afterPut(own Holding, want Set) Holding {
 	// In a shared set, a value that was there before stays somebody else's though it is listed.
 	notOurs := minus(want.Values, own.Values)
 	own.Values = want.Values
 	if r.Request.OnConflict == Merge {
 		own.Values = minus(want.Values, notOurs)
-	}
-	if len(later) > 0 {
-		r.notePutOff(Holding{Zone: own.Zone, Key: own.Key, Values: later})
-		own.Values = minus(slices.Concat(own.Values, later))
 	}
 	return own
 }

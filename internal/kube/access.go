@@ -157,29 +157,38 @@ func loadKubeconfig(text string) (*clientapi.Config, error) {
 	return nil, errors.New(notKubeconfig + "; give the YAML that `kubectl config view --raw` prints")
 }
 
-func parseKubeconfig(text, context string) (*rest.Config, error) {
+func parseKubeconfig(text, context string) (login, error) {
 	file, err := loadKubeconfig(text)
 	if err != nil {
-		return nil, err
+		return login{}, err
 	}
 	return selectContext(file, context)
 }
 
-func readKubeconfig(path, context string) (*rest.Config, error) {
+// ServerIn returns the URL of the API server that a kubeconfig's context names.
+func ServerIn(path, context string) (string, error) {
+	chosen, err := readKubeconfig(path, context)
+	if err != nil {
+		return "", err
+	}
+	return chosen.config.Host, nil
+}
+
+func readKubeconfig(path, context string) (login, error) {
 	if rest, ok := strings.CutPrefix(path, "~/"); ok {
 		home, err := os.UserHomeDir()
 		if err != nil {
-			return nil, fmt.Errorf("expanding ~: %w", err)
+			return login{}, fmt.Errorf("expanding ~: %w", err)
 		}
 		path = filepath.Join(home, rest)
 	}
 	text, err := os.ReadFile(path)
 	if err != nil {
-		return nil, err
+		return login{}, err
 	}
 	file, err := loadKubeconfig(string(text))
 	if err != nil {
-		return nil, err
+		return login{}, err
 	}
 	// The paths in a kubeconfig are relative to it.
 	for _, cluster := range file.Clusters {
@@ -189,15 +198,16 @@ func readKubeconfig(path, context string) (*rest.Config, error) {
 		user.LocationOfOrigin = path
 	}
 	if err := clientcmd.ResolveLocalPaths(file); err != nil {
-		return nil, err
+		return login{}, err
 	}
 	return selectContext(file, context)
 }
 
-func selectContext(file *clientapi.Config, context string) (*rest.Config, error) {
+func selectContext(file *clientapi.Config, context string) (login, error) {
 	context = cmp.Or(context, file.CurrentContext)
 	if file.Contexts[context] == nil {
-		return nil, fmt.Errorf("the kubeconfig has no context %q; set `context` to one of %q", context, slices.Sorted(maps.Keys(file.Contexts)))
+		return login{}, fmt.Errorf("the kubeconfig has no context %q; set `context` to one of %q", context, slices.Sorted(maps.Keys(file.Contexts)))
 	}
-	return clientcmd.NewNonInteractiveClientConfig(*file, context, &clientcmd.ConfigOverrides{}, nil).ClientConfig()
+	config, err := clientcmd.NewNonInteractiveClientConfig(*file, context, &clientcmd.ConfigOverrides{}, nil).ClientConfig()
+	return login{config: config, context: context}, err
 }

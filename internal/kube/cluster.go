@@ -24,13 +24,15 @@ import (
 
 // Cluster is a connection to one API server.
 type Cluster struct {
-	endpoint  *rest.Config
-	transport http.RoundTripper
-	client    *rest.RESTClient
-	discovery discoveryCache
-	survey    survey
-	censuses  censuses
-	schemas   memo.Map[schema.GroupVersionKind, Schema]
+	endpoint *rest.Config
+	// contextName is that of the kubeconfig's context, if there is one.
+	contextName string
+	transport   http.RoundTripper
+	client      *rest.RESTClient
+	discovery   discoveryCache
+	survey      survey
+	censuses    censuses
+	schemas     memo.Map[schema.GroupVersionKind, Schema]
 	// hasWritten is the pool's, since two connections may lead to one cluster.
 	hasWritten *atomic.Bool
 }
@@ -41,7 +43,7 @@ func newCluster(ctx context.Context, hasWritten *atomic.Bool, login func(context
 	if err != nil {
 		return nil, err
 	}
-	cluster := &Cluster{endpoint: first.config, transport: writeWatcher{transport, hasWritten}, hasWritten: hasWritten}
+	cluster := &Cluster{endpoint: first.config, contextName: first.context, transport: writeWatcher{transport, hasWritten}, hasWritten: hasWritten}
 	cluster.client, err = rest.UnversionedRESTClientFor(dynamic.ConfigFor(cluster.Config(context.WithoutCancel(ctx))))
 	return cluster, err
 }

@@ -78,7 +78,7 @@ func TestInputThatWouldBeReadInPartIsRefused(t *testing.T) {
 func TestKubeconfigAsPeopleSaveIt(t *testing.T) {
 	const user = "- {name: me, user: {token: hidden}}\n"
 	const clean = "current-context: a\ncontexts: [{name: a, context: {cluster: a, user: me}}]\nclusters: [{name: a, cluster: {server: 'https://a'}}]\nusers:\n" + user
-	if config, err := parseKubeconfig("---\n# none\n---\n"+clean, ""); err != nil || config.BearerToken != "hidden" {
+	if chosen, err := parseKubeconfig("---\n# none\n---\n"+clean, ""); err != nil || chosen.config.BearerToken != "hidden" {
 		t.Error(err)
 	}
 	for text, want := range map[string]string{clean + user: `duplicate name, "me"`, clean + "\t" + user: "line 6 is indented with a tab"} {

@@ -25,6 +25,7 @@ type Pool struct {
 	fallback   *Access
 	clusters   memo.Map[string, *Cluster]
 	contacts   memo.Map[string, contact]
+	identities memo.Map[*Cluster, Identity]
 	hasWritten atomic.Bool
 }
 
@@ -60,8 +61,8 @@ func (p *Pool) Address(access *Access) string {
 	case a.Secret != nil:
 		return fmt.Sprintf("secret %q %q", *a.Secret, a.Context)
 	case a.Kubeconfig != "":
-		if config, err := parseKubeconfig(a.Kubeconfig, a.Context); err == nil {
-			return fmt.Sprintf("server %q %q", config.Host, cmp.Or(a.TLSServerName, config.ServerName))
+		if chosen, err := parseKubeconfig(a.Kubeconfig, a.Context); err == nil {
+			return fmt.Sprintf("server %q %q", chosen.config.Host, cmp.Or(a.TLSServerName, chosen.config.ServerName))
 		}
 		return "invalid"
 	case a.Host != "":
@@ -77,6 +78,8 @@ func (p *Pool) Address(access *Access) string {
 type login struct {
 	config  *rest.Config
 	renewAt time.Time
+	// context is the name of the kubeconfig's context, if there is one.
+	context string
 }
 
 func (p *Pool) login(ctx context.Context, a *Access) (login, error) {
@@ -92,19 +95,19 @@ func (p *Pool) wayIn(ctx context.Context, a *Access) (result login, err error) {
 	case a.EKS != nil:
 		return p.eksLogin(ctx, *a)
 	case a.Secret != nil:
-		result.config, err = p.kubeconfigFromSecret(ctx, a)
+		result, err = p.kubeconfigFromSecret(ctx, a)
 	case a.InCluster:
 		result.config, err = rest.InClusterConfig()
 		if err != nil {
 			err = fmt.Errorf("cluster.in_cluster works only inside a pod: %w", err)
 		}
 	case a.KubeconfigPath != "":
-		result.config, err = readKubeconfig(a.KubeconfigPath, a.Context)
+		result, err = readKubeconfig(a.KubeconfigPath, a.Context)
 		if err != nil {
 			err = input.Invalid("cluster.kubeconfig_path", "%w", err)
 		}
 	case a.Kubeconfig != "":
-		result.config, err = parseKubeconfig(a.Kubeconfig, a.Context)
+		result, err = parseKubeconfig(a.Kubeconfig, a.Context)
 	default:
 		result.config, err = a.spelledOut("cluster")
 	}
@@ -128,32 +131,32 @@ func (p *Pool) eksLogin(ctx context.Context, a Access) (login, error) {
 	return login{config: config, renewAt: time.Now().Add(time.Until(token.ExpiresAt) / 2)}, err
 }
 
-func (p *Pool) kubeconfigFromSecret(ctx context.Context, a *Access) (*rest.Config, error) {
+func (p *Pool) kubeconfigFromSecret(ctx context.Context, a *Access) (login, error) {
 	if p.fallback == nil || p.fallback.Secret != nil {
-		return nil, input.Invalid("cluster.secret", "the Secret is read from the provider's cluster; give the provider a `cluster` that is not itself a Secret")
+		return login{}, input.Invalid("cluster.secret", "the Secret is read from the provider's cluster; give the provider a `cluster` that is not itself a Secret")
 	}
 	management, err := p.Connect(ctx, nil)
 	if err != nil {
-		return nil, err
+		return login{}, err
 	}
 	ref := SecretRef(cmp.Or(a.Secret.Namespace, "default"), a.Secret.Name)
 	data, err := management.Data(ctx, ref)
 	if err != nil {
-		return nil, err
+		return login{}, err
 	}
 	if data == nil {
-		return nil, fmt.Errorf("%w: %s, which holds its kubeconfig, does not exist", errNoWayIn, ref)
+		return login{}, fmt.Errorf("%w: %s, which holds its kubeconfig, does not exist", errNoWayIn, ref)
 	}
 	key := cmp.Or(a.Secret.Key, "value")
 	text, ok := data[key]
 	if !ok {
-		return nil, input.Invalid("cluster.secret.key", "%s has no key %q; name the key that holds the kubeconfig", ref, key)
+		return login{}, input.Invalid("cluster.secret.key", "%s has no key %q; name the key that holds the kubeconfig", ref, key)
 	}
-	config, err := parseKubeconfig(text, a.Context)
+	chosen, err := parseKubeconfig(text, a.Context)
 	if err != nil {
-		return nil, input.Invalid("cluster.secret", "key %q of %s: %w", key, ref, err)
+		return login{}, input.Invalid("cluster.secret", "key %q of %s: %w", key, ref, err)
 	}
-	return config, nil
+	return chosen, nil
 }
 
 type contact struct {

@@ -43,6 +43,10 @@ type Change struct {
 	Reason string
 	// Warn means that the user should hear of it.
 	Warn bool
+	// MayGo marks a Namespace or CRD that stays for another resource of this state, and goes if that lets go too.
+	MayGo bool
+	// OtherHolders are the ids of the resources for whose holds a Namespace stays.
+	OtherHolders []string
 
 	// want is nil for an object that is not wanted.
 	want *kube.Object
@@ -53,6 +57,8 @@ type Change struct {
 	reruns bool
 	// unclaims means that a release leaves the object to whoever wants it next.
 	unclaims bool
+	// successor is the holder that has to create a deleted Job again.
+	successor string
 	// freeAt is when a foreign object can be taken, if an unfinished create holds it.
 	freeAt time.Time
 }
@@ -75,6 +81,16 @@ func (s ChangeSet) With(actions ...Action) ChangeSet {
 // Unserved returns the wanted objects that wait for their CRDs.
 func (s ChangeSet) Unserved() ChangeSet {
 	return slices.DeleteFunc(s.With(Defer), func(c Change) bool { return !c.IsWanted() })
+}
+
+// Successors returns the holders that have to create deleted Jobs again.
+func (s ChangeSet) Successors() (ids []string) {
+	for _, change := range s.With(Delete) {
+		if change.successor != "" && !slices.Contains(ids, change.successor) {
+			ids = append(ids, change.successor)
+		}
+	}
+	return ids
 }
 
 // Refs names the objects.

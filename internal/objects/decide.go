@@ -25,6 +25,8 @@ type decider struct {
 	// predecessors are the holders of our origin from which a create takes objects. inherited are those of them that
 	// never finished, and whose other objects are therefore ours too.
 	predecessors, inherited map[string]bool
+	// earlierOrigins are those in the holder's own marks.
+	earlierOrigins map[string]bool
 	// staying names the objects that no deletion of a Namespace or CRD may take along.
 	staying []kube.Ref
 }
@@ -32,7 +34,7 @@ type decider struct {
 func newDecider(in Intent, snapshot Snapshot) *decider {
 	d := &decider{
 		Intent: in, snapshot: snapshot, inventory: setOf(in.Inventory.Refs), before: map[kube.Ref]string{}, earlier: byIdentity(in.Before),
-		creates: map[string]hold.UnfinishedCreate{}, predecessors: map[string]bool{}, inherited: map[string]bool{},
+		creates: map[string]hold.UnfinishedCreate{}, predecessors: map[string]bool{}, inherited: map[string]bool{}, earlierOrigins: map[string]bool{},
 	}
 	d.Peers = cmp.Or(d.Peers, NoPeers)
 	for _, ref := range in.Inventory.Refs {
@@ -46,6 +48,7 @@ func newDecider(in Intent, snapshot Snapshot) *decider {
 	for _, ref := range snapshot.Refs {
 		if live := snapshot.live(ref); live != nil {
 			d.noteCreates(live)
+			d.noteOrigin(live)
 		}
 	}
 	if in.Holder.Unfinished {
@@ -70,7 +73,7 @@ func (d *decider) findPredecessors() {
 		// Sharing a Namespace makes nobody a predecessor.
 		if live := d.snapshot.live(ref); live != nil && !ref.IsNamespace() {
 			for _, m := range hold.MarksOn(live) {
-				d.predecessors[m.ID] = m.Origin == d.Holder.Origin && !d.Peers.IsApplying(m.ID)
+				d.predecessors[m.ID] = d.isOfSameState(m) && !d.Peers.IsApplying(m.ID)
 			}
 		}
 	}
@@ -83,6 +86,19 @@ func (d *decider) findPredecessors() {
 		}
 	}
 	delete(d.inherited, d.Holder.ID)
+}
+
+// isOfSameState also trusts the names under which the holder's own objects were marked, as they are where a state that
+// is named by its folder runs in changing folders.
+func (d *decider) isOfSameState(m hold.Mark) bool {
+	return IsOfSameState(d.Holder, d.Peers, m.ID, m.Origin) || d.earlierOrigins[m.Origin]
+}
+
+func (d *decider) noteOrigin(live *kube.Object) {
+	own, held := d.Holder.MarkOn(live)
+	if held && own.Origin != "" && d.Holder.IsNamedByFolder() {
+		d.earlierOrigins[own.Origin] = true
+	}
 }
 
 func (d *decider) inheritedIDs() []string { return slices.Sorted(maps.Keys(d.inherited)) }

@@ -29,15 +29,31 @@ func (d *decider) decideDropped(ref kube.Ref) (change Change, concernsUs bool) {
 		}
 		adopted := slices.ContainsFunc(own, func(m hold.Mark) bool { return m.Adopted })
 		return d.decideOurs(change, live, others, d.Holder.Unfinished && adopted), true
-	case len(others) > 0 && others[0].Origin == d.Holder.Origin, ref.IsNamespace() && len(others) > 0:
-		return change.Is(Leave, "is held by %s", others[0]), d.inventory.has(ref)
+	case len(others) > 0 && (d.isOfSameState(others[0]) || d.Holder.Is(others[0].From) || ref.IsNamespace()):
+		return d.decideTaken(change, live, others[0]), d.inventory.has(ref)
 	}
 	change = change.Is(Leave, "is left, since it does not have this resource's mark")
-	if rival := d.Holder.Rival(live); rival != "" {
+	rival := d.Holder.Rival(live)
+	if rival != "" {
 		change = change.Is(Leave, "is left, since it belongs to %s", rival)
 	}
-	change.Warn = !d.Holder.IsRelease()
+	// A release also looks at what failed revisions have named, and never held.
+	isReleasesLeftover := d.Holder.IsRelease() && (d.Destroys || rival == "")
+	change.Warn = !d.HandOver.Has(ref) && !isReleasesLeftover
 	return change, d.inventory.has(ref)
+}
+
+// decideTaken decides about an object that another resource of this state holds now.
+func (d *decider) decideTaken(change Change, live *kube.Object, taker hold.Mark) Change {
+	isHandedOver := d.HandOver.Has(change.Ref)
+	// Under create_before_destroy, the create of a replacement has taken the Job that was to run again.
+	isOurJob := change.Ref.IsJob() && d.Inventory.hasUID(live) && !isHandedOver
+	if isOurJob && d.RerunsJobs != nil && d.RerunsJobs(taker.ID) {
+		change.successor = taker.ID
+		return change.Is(Delete, "is replaced, and runs again")
+	}
+	change.Warn = !d.Destroys && !isHandedOver
+	return change.Is(Leave, "is not deleted, since it is held by %s", taker)
 }
 
 // hasLeftBehind tells whether an object is one that the gate has kept from going, and that nobody has taken since.
@@ -76,17 +92,16 @@ func (d *decider) decideOurs(change Change, live *kube.Object, others []hold.Mar
 		// Without the hold, the last of the others would delete it.
 		return change.Is(Leave, "is abandoned")
 	case ref.IsNamespace() && len(others) > 0:
-		return change.Is(Release, "is no longer wanted, and stays for another resource (%s)", others[0]).warning()
+		return d.leaveToOthers(change, others)
 	case ref.IsNamespace() && release != d.Holder.Release:
 		return change.Is(Release, "is no longer wanted, and stays for Helm release %s", release).warning()
-	case d.Peers.Offers(d.Holder.ID, ref):
-		return d.spare(change)
+	case d.HandOver.Has(ref):
+		change.unclaims = true
+		return change.Is(Release, "is handed over")
 	case onlyAdopted:
 		return change.Is(Release, "is left, since the create that adopted it never finished").warning()
 	case d.Policy == PolicyAbandon:
 		return change.Is(Release, "is abandoned")
-	case d.Unplanned && d.Policy != PolicyProtect && d.wasApplied(ref):
-		return change.Is(Defer, "is deleted by the next apply: this plan was made in another folder, and may move it to another resource").warning()
 	}
 	if content, found := d.stayingIn(live); found && d.Policy != PolicyProtect {
 		// A resource that names it again may then take it back.
@@ -96,14 +111,15 @@ func (d *decider) decideOurs(change Change, live *kube.Object, others []hold.Mar
 	return change.Is(Delete, "is no longer wanted")
 }
 
-// spare keeps an object for the resource that wants it now. A release cannot keep one on its list, and so lets go.
-func (d *decider) spare(change Change) Change {
-	const reason = "is left for another resource of this configuration, which names it now"
-	if d.Holder.IsRelease() {
-		change.unclaims = true
-		return change.Is(Release, reason).warning()
+// leaveToOthers gives up the hold on a Namespace that other resources hold too.
+func (d *decider) leaveToOthers(change Change, others []hold.Mark) Change {
+	change.Warn = !d.HandOver.Has(change.Ref)
+	for _, other := range others {
+		change.OtherHolders = append(change.OtherHolders, other.ID)
 	}
-	return change.Is(Defer, reason).warning()
+	isOutside := func(other hold.Mark) bool { return !d.isOfSameState(other) }
+	change.MayGo = change.Warn && d.Policy != PolicyProtect && !slices.ContainsFunc(others, isOutside)
+	return change.Is(Release, "is no longer wanted, and stays for another resource (%s)", others[0])
 }
 
 // stayingIn returns an object that is to stay, and that the deletion of a Namespace or CRD would take along.

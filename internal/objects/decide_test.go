@@ -42,11 +42,11 @@ func helms(name string) annotations {
 }
 
 // fixedPeers answers yes for the ids that it has.
-type fixedPeers struct{ keeps, offers string }
+type fixedPeers struct{ keeps, inState string }
 
-func (p fixedPeers) IsApplying(id string) bool         { return id == p.keeps }
-func (p fixedPeers) Keeps(id string, _ kube.Ref) bool  { return id == p.keeps }
-func (p fixedPeers) Offers(id string, _ kube.Ref) bool { return id == p.offers }
+func (p fixedPeers) IsApplying(id string) bool        { return id == p.keeps }
+func (p fixedPeers) Keeps(id string, _ kube.Ref) bool { return id == p.keeps }
+func (p fixedPeers) IsInState(id string) bool         { return id == p.inState }
 
 // situation is one object. Nil marks mean that it does not exist.
 type situation struct {
@@ -130,7 +130,7 @@ func TestDecideAboutSomebodysWantedObject(t *testing.T) {
 		{name: "imported", marks: with(theirs), intent: Intent{Inventory: Inventory{Imported: true}}, want: Update},
 		{name: "predecessor's", setUp: "create", marks: with(sibling), want: Update},
 		{name: "kept by a resource of this run", setUp: "create", marks: with(sibling), intent: Intent{Take: TakeAll, Peers: fixedPeers{keeps: "them"}}, want: Foreign},
-		{name: "offered", setUp: "new", marks: with(annotations{hold.OwnerKey: "manifests/other"}), intent: Intent{Peers: fixedPeers{offers: "manifests/other"}}, want: Update},
+		{name: "in this state under another name", setUp: "new", marks: with(annotations{hold.OwnerKey: "manifests/other"}), intent: Intent{Peers: fixedPeers{inState: "manifests/other"}}, want: Update},
 		{name: "lost within the state", marks: with(sibling), want: Foreign},
 		{name: "lost to a create that died", marks: with(marked(configMap, "them", "here", func(m *hold.Mark) { m.From = "us" })), want: Update},
 		{name: "stale create", setUp: "create", marks: with(theirs, unfinished("them", "there", -time.Second)), want: Update},
@@ -157,8 +157,7 @@ func TestDecideAboutDroppedObject(t *testing.T) {
 		{name: "unmarked", setUp: "dropped", marks: with(), want: Leave},
 		{name: "successor's", setUp: "dropped", marks: with(marked(configMap, "them", "here")), want: Leave},
 		{name: "abandoned", setUp: "dropped", marks: with(ours), intent: abandon, want: Release},
-		{name: "wanted elsewhere", setUp: "dropped", marks: with(ours), intent: Intent{Peers: fixedPeers{offers: "us"}}, want: Defer},
-		{name: "plan not known", setUp: "dropped", marks: with(ours), intent: Intent{Unplanned: true}, want: Defer},
+		{name: "handed over", setUp: "dropped", marks: with(ours), intent: Intent{HandOver: NewHandOver([]string{"configmap/shared/one"})}, want: Release},
 		{name: "adopted", setUp: "dropped", marks: with(marked(configMap, "us", "here", adopted)), want: Delete},
 		{name: "adopted by a failed create", setUp: "create dropped", marks: with(marked(configMap, "us", "here", adopted)), want: Release},
 		{name: "sole hold", ref: namespace, setUp: "dropped", marks: with(shared), want: Delete},

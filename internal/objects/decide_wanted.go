@@ -1,6 +1,7 @@
 package objects
 
 import (
+	"fmt"
 	"slices"
 
 	"github.com/capt-project/terraform-provider-capt/internal/kube"
@@ -35,7 +36,7 @@ func (d *decider) decideWanted(want *kube.Object) Change {
 }
 
 func (d *decider) decideMissing(change Change) Change {
-	unchanged := d.wasApplied(change.Ref) && d.before[change.Ref.Identity()] == change.mark.Digest
+	unchanged := !d.Refills && d.wasApplied(change.Ref) && d.before[change.Ref.Identity()] == change.mark.Digest
 	switch {
 	case unchanged && cleansItselfUp(change.want):
 		return change.Is(Keep, "has finished and was cleaned up")
@@ -120,7 +121,7 @@ func (d *decider) isNamesake(live *kube.Object) bool {
 
 func (d *decider) decideHeldByAnother(change Change, theirs hold.Mark) Change {
 	ref := change.Ref
-	sameOrigin := theirs.Origin == d.Holder.Origin
+	sameOrigin := d.isOfSameState(theirs)
 	create, unfinished := d.creates[theirs.ID]
 	change.mark.Adopted = theirs.Adopted
 	switch {
@@ -128,7 +129,7 @@ func (d *decider) decideHeldByAnother(change Change, theirs hold.Mark) Change {
 		return change.Is(Foreign, "is also named by another resource of this configuration (%s); name it in only one", theirs)
 	case theirs.ID == hold.Unclaimed:
 		return change.Is(Update, "was left behind by its holder")
-	case sameOrigin && !d.wasApplied(ref), d.Peers.Offers(theirs.ID, ref):
+	case sameOrigin && !d.wasApplied(ref):
 		change.mark.From = theirs.ID
 		return change.Is(Update, "is taken over from %s, of this state", theirs)
 	case sameOrigin && d.Holder.Is(theirs.From):
@@ -141,7 +142,19 @@ func (d *decider) decideHeldByAnother(change Change, theirs hold.Mark) Change {
 	case unfinished && !d.wasApplied(ref):
 		change.freeAt = create.StaleAt
 	}
-	return d.refuse(change, "already belongs to another resource ("+theirs.String()+")")
+	refusal := d.refuse(change, "already belongs to another resource ("+theirs.String()+")")
+	if !d.wasApplied(ref) {
+		refusal.Reason += OwnerHint(d.Holder, theirs.Origin)
+	}
+	return refusal
+}
+
+// OwnerHint ends a refusal with the way out for a state that meets its own marks under another name.
+func OwnerHint(holder hold.Holder, origin string) string {
+	if origin == "" || holder.FolderOrigin == "" {
+		return ""
+	}
+	return fmt.Sprintf("\nIf %[1]s is this very state, as it was named in another folder, set owner = %[1]q on the provider.", origin)
 }
 
 func (d *decider) mayTake(ref kube.Ref) bool {
@@ -160,9 +173,9 @@ func (d *decider) supersededHolds(namespace *kube.Object) (keys []string) {
 	ref := kube.RefOf(namespace)
 	for _, m := range hold.MarksOn(namespace) {
 		_, unfinished := d.creates[m.ID]
-		givenUp := unfinished && m.Origin == d.Holder.Origin && !d.Peers.IsApplying(m.ID)
+		givenUp := unfinished && d.isOfSameState(m) && !d.Peers.IsApplying(m.ID)
 		byCreate := d.Holder.Unfinished && (givenUp || d.predecessors[m.ID] || m.ID == d.Holder.Legacy)
-		if !d.Holder.Is(m.ID) && (byCreate || m.ID == hold.Unclaimed || d.Peers.Offers(m.ID, ref)) {
+		if !d.Holder.Is(m.ID) && (byCreate || m.ID == hold.Unclaimed) {
 			keys = append(keys, m.Keys(ref)...)
 		}
 	}

@@ -21,6 +21,8 @@ type Effect struct {
 	Recreated bool
 	// RecreatedInPlace means that this is no part of a replacement of the resource.
 	RecreatedInPlace bool
+	// MayRecreate means that the object is recreated if the server refuses the write as immutable.
+	MayRecreate bool
 	// Fault is why the write would fail, and Unchecked why that could not be learned.
 	Fault, Unchecked error
 
@@ -43,17 +45,60 @@ func (e Effect) Adopts() bool {
 	return e.Action == Update && (e.mark.Adopted || e.mark.From != "") && !e.wasHeld
 }
 
+// Deletes tells whether the object goes, or would once nothing else of this state keeps it.
+func (e Effect) Deletes() bool { return e.Action == Delete || e.MayGo }
+
+// IsCertain is false where the apply may delete an object that the effect keeps.
+func (e Effect) IsCertain() bool { return !e.MayGo && (!e.MayRecreate || e.Unchecked == nil) }
+
+// IsHeldByAnother tells whether a wanted object exists, and is not the resource's own yet.
+func (e Effect) IsHeldByAnother() bool { return e.IsWanted() && e.Before != nil && !e.wasHeld }
+
 // ComesFromThisState tells whether another resource of this state has the object, which the same plan may destroy first.
 func (e Effect) ComesFromThisState() bool { return e.mark.From != "" && !e.wasHeld }
 
-// AfterDeleting corrects effects for a destroy that comes first: what it deletes is no longer somebody else's.
-func AfterDeleting(deleted []kube.Ref, effects []Effect) {
-	gone := setOf(deleted)
-	for i, effect := range effects {
-		if effect.Action == Foreign && gone.has(effect.Ref) {
-			effects[i].Action, effects[i].Recreated, effects[i].Fault = Create, true, nil
+// AfterDestroying returns the effects of a replacement: those of a destroy, and those of the create that follows it.
+func AfterDestroying(destroy, create []Effect) (all []Effect) {
+	wanted, deleted := refSet{}, refSet{}
+	for _, effect := range create {
+		wanted[effect.Ref.Identity()] = effect.IsWanted()
+	}
+	for _, effect := range destroy {
+		deleted[effect.Ref.Identity()] = effect.Action == Delete
+		if !wanted.has(effect.Ref) {
+			all = append(all, effect)
 		}
 	}
+	for _, effect := range create {
+		if deleted.has(effect.Ref) && effect.IsWanted() {
+			if effect.Action == Foreign {
+				effect.Fault = nil
+			}
+			effect.Action, effect.Recreated = Create, true
+		}
+		if effect.IsWanted() || !deleted.has(effect.Ref) {
+			all = append(all, effect)
+		}
+	}
+	return all
+}
+
+// Deleting returns the effects of deleting objects.
+func Deleting(refs []kube.Ref) (effects []Effect) {
+	for _, ref := range refs {
+		effects = append(effects, Effect{Change: Change{Ref: ref, Action: Delete}})
+	}
+	return effects
+}
+
+// DeletedBy names the objects for which Deletes is true.
+func DeletedBy(effects []Effect) (refs []kube.Ref) {
+	for _, effect := range effects {
+		if effect.Deletes() {
+			refs = append(refs, effect.Ref)
+		}
+	}
+	return refs
 }
 
 // RefusalOfLosses says why a policy forbids the deletions among effects, or is nil. Other refusals are their faults.

@@ -89,6 +89,7 @@ func (f *forecaster) effectOf(change Change) Effect {
 	case f.Revises && change.Action != Leave:
 		effect.Action = Update
 	}
+	effect.MayRecreate = f.RecreateImmutable && effect.Action == Update
 	if effect.Action == Update && f.wroteLast(live) {
 		effect.Applied = f.Holder.AppliedValues(live)
 	}
@@ -100,7 +101,7 @@ func (f *forecaster) goesWithPredecessor(effect Effect, live *kube.Object) bool 
 		return effect.wasHeld && !hold.IsKept(live)
 	}
 	marks := hold.MarksOn(live)
-	return len(marks) == 1 && (marks[0].Origin == f.Holder.Origin || marks[0].ID == f.Holder.Legacy)
+	return len(marks) == 1 && (f.isOfSameState(marks[0]) || marks[0].ID == f.Holder.Legacy)
 }
 
 // helmRefuses is Helm's check of an object that is new to the release.

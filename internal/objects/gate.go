@@ -53,9 +53,17 @@ func (g gate) judge(ctx context.Context, decided Change, live *kube.Object) (rul
 	case err != nil:
 		return ruling{Change: g.leaveBehind(decided, "it could not be learned what would go with it: %s", veil.Scrub(err.Error()))}, nil
 	case found != nil:
-		return ruling{Change: g.leaveBehind(decided, "%s would go with it; it goes only if this run removes that too", found), tenant: found}, nil
+		left := g.leaveBehind(decided, "%s would go with it; it goes only if this run removes that too", found)
+		left.MayGo = g.mayRemove(*found)
+		return ruling{Change: left, tenant: found}, nil
 	}
 	return ruling{Change: decided}, nil
+}
+
+// mayRemove tells whether a tenant may belong to this state, so that the same run can still remove it.
+func (g gate) mayRemove(found tenant.Tenant) bool {
+	holder := g.tenants.Holder
+	return found.Holder != "" && (found.Origin == "" || holder.SharesOrigin(found.Origin) || holder.IsNamedByFolder())
 }
 
 // leaveBehind lets go of an object so that the next create can take it back.

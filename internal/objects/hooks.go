@@ -152,3 +152,44 @@ func ForecastHook(ctx context.Context, cluster Cluster, hook *kube.Object) (faul
 	}))
 	return effect.Fault
 }
+
+// ForecastRemoval tells what Remove would delete.
+func (h Hooks) ForecastRemoval(ctx context.Context, refs []kube.Ref) ([]Effect, error) {
+	var deleted []kube.Ref
+	for _, ref := range refs {
+		live, err := h.Cluster.Get(ctx, ref)
+		if err != nil && !apierrors.IsForbidden(err) {
+			return nil, err
+		}
+		if live != nil && h.reasonToStay(live) == "" {
+			deleted = append(deleted, ref)
+		}
+	}
+	return Deleting(deleted), nil
+}
+
+// HookPolicy is when Helm deletes a hook's object.
+type HookPolicy struct{ Before, After bool }
+
+// ForecastRun tells what running a hook does to the object of its name that exists. It returns nil if that stays. To
+// run a Job or a Pod is always to make it anew, which is no effect of its own.
+func (h Hooks) ForecastRun(ctx context.Context, ref kube.Ref, deletes HookPolicy) (*Effect, error) {
+	if ref.Name == "" || ref.IsJob() || ref.Kind == "Pod" {
+		return nil, nil
+	}
+	live, err := h.Cluster.Get(ctx, ref)
+	if live == nil || h.Holder.Rival(live) != "" {
+		return nil, err
+	}
+	ruled, err := h.gate().judge(ctx, Change{Ref: ref}.Is(Delete, "is a hook whose policy asks for that"), live)
+	switch effect := (&Effect{Change: ruled.Change}); {
+	case err != nil || ruled.Action != Delete:
+		return nil, err
+	case deletes.After:
+		return effect, nil
+	case deletes.Before && !h.comesFromAnotherRole(live):
+		effect.Action, effect.Recreated, effect.RecreatedInPlace = Create, true, true
+		return effect, nil
+	}
+	return nil, nil
+}

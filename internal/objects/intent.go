@@ -57,8 +57,8 @@ type Peers interface {
 	IsApplying(id string) bool
 	// Keeps tells whether such a holder wants the object.
 	Keeps(id string, ref kube.Ref) bool
-	// Offers tells whether a holder gives the object up, and the plan showed that another resource wants it.
-	Offers(id string, ref kube.Ref) bool
+	// IsInState tells whether Terraform has shown the holder to this run, whatever name its marks give the state.
+	IsInState(id string) bool
 }
 
 // NoPeers is a run that knows of no other resource.
@@ -66,9 +66,14 @@ var NoPeers Peers = noPeers{}
 
 type noPeers struct{}
 
-func (noPeers) IsApplying(string) bool       { return false }
-func (noPeers) Keeps(string, kube.Ref) bool  { return false }
-func (noPeers) Offers(string, kube.Ref) bool { return false }
+func (noPeers) IsApplying(string) bool      { return false }
+func (noPeers) Keeps(string, kube.Ref) bool { return false }
+func (noPeers) IsInState(string) bool       { return false }
+
+// IsOfSameState tells whether a mark with this id and origin is that of a resource in the holder's own state.
+func IsOfSameState(holder hold.Holder, peers Peers, id, origin string) bool {
+	return holder.SharesOrigin(origin) || peers.IsInState(id)
+}
 
 // Intent is what one resource wants. What it holds and no longer wants is to go.
 type Intent struct {
@@ -101,10 +106,14 @@ type Intent struct {
 	// OtherRoles is what a release's chart has had outside its templates.
 	OtherRoles OtherRoles
 	Peers      Peers
-	// Unplanned means that it is not known whether the plan moves a dropped object to another resource.
-	Unplanned bool
+	HandOver   HandOver
+	// Refills creates what is missing whatever Drift says, and completed Jobs too, since the cluster is a new one.
+	Refills bool
 	// Destroys means that the resource itself goes, and not just some of its objects.
 	Destroys bool
+	// RerunsJobs tells whether a holder is a create that has just succeeded, and can run again the Jobs that it has taken
+	// from this destroy. It may be nil.
+	RerunsJobs func(successor string) bool
 	// Waitlist may be nil.
 	Waitlist *Waitlist
 

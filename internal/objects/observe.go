@@ -1,6 +1,7 @@
 package objects
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"sync/atomic"
@@ -122,7 +123,7 @@ func (o *observer) leadsFrom(live *kube.Object) (leads []kube.Ref) {
 	}
 	sameOrigin := false
 	for _, m := range hold.MarksOn(live) {
-		sameOrigin = sameOrigin || m.Origin == o.Holder.Origin
+		sameOrigin = sameOrigin || IsOfSameState(o.Holder, cmp.Or(o.Peers, NoPeers), m.ID, m.Origin)
 		contested := !o.Holder.Is(m.ID) && !kube.RefOf(live).IsNamespace()
 		if m.First != nil && (contested || o.Holder.Unfinished) {
 			leads = append(leads, *m.First)
@@ -134,4 +135,15 @@ func (o *observer) leadsFrom(live *kube.Object) (leads []kube.Ref) {
 		}
 	}
 	return leads
+}
+
+// HoldsAny tells whether any of the objects has the holder's mark. It stops at the first that does.
+func HoldsAny(ctx context.Context, cluster Cluster, holder hold.Holder, refs []kube.Ref) (bool, error) {
+	for _, ref := range refs {
+		live, err := cluster.Get(ctx, ref)
+		if err != nil || live != nil && holder.Holds(live) {
+			return err == nil, err
+		}
+	}
+	return false, nil
 }

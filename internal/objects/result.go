@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/capt-project/terraform-provider-capt/internal/kube"
+	"github.com/capt-project/terraform-provider-capt/internal/objects/hold"
 )
 
 // Result is the outcome of Apply or Check. That of Apply is valid after an error too.
@@ -23,6 +24,16 @@ type Result struct {
 
 // Live returns an object as it was last read or written, or nil.
 func (r Result) Live(ref kube.Ref) *kube.Object { return r.latest[ref.Identity()] }
+
+// FindsHeld tells whether any of the objects carries the holder's mark.
+func (r Result) FindsHeld(holder hold.Holder) bool {
+	for _, live := range r.latest {
+		if live != nil && holder.Holds(live) {
+			return true
+		}
+	}
+	return false
+}
 
 func (e *execution) result(succeeded bool) Result {
 	result := Result{Changes: e.changes, first: e.first, latest: e.latest, Written: map[kube.Ref]string{}}

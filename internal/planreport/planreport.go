@@ -71,8 +71,14 @@ func (f Folder) Write(key string, report Report, hide func(string) string) error
 	if err != nil {
 		return err
 	}
-	name := fmt.Sprintf("capt-%s-%.16s.json", f.commandTag(), input.Digest(key))
-	return invalid(os.WriteFile(filepath.Join(f.Path, name), append(text, '\n'), 0o600))
+	return invalid(os.WriteFile(f.pathOf(key), append(text, '\n'), 0o600))
+}
+
+// Remove takes back a report that was written.
+func (f Folder) Remove(key string) error { return invalid(os.Remove(f.pathOf(key))) }
+
+func (f Folder) pathOf(key string) string {
+	return filepath.Join(f.Path, fmt.Sprintf("capt-%s-%.16s.json", f.commandTag(), input.Digest(key)))
 }
 
 // invalid fails the plan, since a pipeline would take a missing report for a resource without work.

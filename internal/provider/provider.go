@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"context"
 	"math"
+	"strings"
 	"sync"
 
 	"github.com/hashicorp/terraform-plugin-framework-validators/int64validator"
@@ -68,7 +69,7 @@ func newFramework(version string, surroundings shared.Surroundings) (tfprotov6.P
 }
 
 func withFastPaths(framework tfprotov6.ProviderServer, services *shared.Services) tfprotov6.ProviderServer {
-	return fastpath.New(framework, resources(services))
+	return phaseWatcher{fastpath.New(framework, resources(services)), services}
 }
 
 // resources is the one list of them.
@@ -87,14 +88,15 @@ type captProvider struct {
 }
 
 type providerModel struct {
-	Owner      types.String `tfsdk:"owner"`
-	PlanDiff   types.String `tfsdk:"plan_diff"`
-	PlanReport types.String `tfsdk:"plan_report"`
-	StrictPlan types.Bool   `tfsdk:"strict_plan"`
-	Cluster    types.Object `tfsdk:"cluster"`
-	Registries types.List   `tfsdk:"registries"`
-	AWS        types.Object `tfsdk:"aws"`
-	DNS        types.Object `tfsdk:"dns"`
+	Owner         types.String `tfsdk:"owner"`
+	AcceptCluster types.List   `tfsdk:"accept_cluster"`
+	PlanDiff      types.String `tfsdk:"plan_diff"`
+	PlanReport    types.String `tfsdk:"plan_report"`
+	StrictPlan    types.Bool   `tfsdk:"strict_plan"`
+	Cluster       types.Object `tfsdk:"cluster"`
+	Registries    types.List   `tfsdk:"registries"`
+	AWS           types.Object `tfsdk:"aws"`
+	DNS           types.Object `tfsdk:"dns"`
 }
 
 type dnsSettings struct {
@@ -112,8 +114,10 @@ func (p *captProvider) Schema(_ context.Context, _ provider.SchemaRequest, resp 
 	resp.Schema.Description = "Helm releases, manifests, Flux add-ons, kubeconfigs and DNS records for clusters that are run unattended."
 	resp.Schema.Attributes = shared.ForSchema[providerschema.Attribute](shared.Attributes{
 		"cluster": shared.ClusterAttribute("The default cluster of every resource. Falls back to `KUBE_CONFIG_PATH` and `KUBE_CTX`, and to nothing else."),
-		"owner": shared.OptionalString("Names this state in the marks on its objects. Default: the workspace's name with a digest of the working folder. "+
-			"Set it where one folder serves several states, or one state runs in changing folders. No two states may share it.", stringvalidator.LengthAtLeast(1)),
+		"accept_cluster": shared.OptionalStrings("The ids, as a refusal prints them, of clusters that take the place of those in state. " +
+			"`CAPT_ACCEPT_CLUSTER` adds more, joined by commas."),
+		"owner": shared.OptionalString("Names this state in the marks on its objects. Default: the workspace's name with a digest of where the backend stores the state, "+
+			"or for local state of the working folder. No two states may share it.", stringvalidator.LengthAtLeast(1)),
 		"plan_diff": shared.OptionalString("What a plan shows of a change in the cluster. `safe` (default): objects, fields, and contents that cannot have come from "+
 			"the strings in your values or `yaml`. `full`: all contents but Secrets and what is declared sensitive. `off`: nothing.",
 			shared.OneOf(string(diff.Safe), string(diff.Full), string(diff.Off))),
@@ -170,8 +174,10 @@ func (p *captProvider) Configure(ctx context.Context, req provider.ConfigureRequ
 		return
 	}
 	d := shared.NewDecoder(ctx, &resp.Diagnostics)
-	p.Run = claims.NewRun(p.NotesFolder(), p.Command)
-	p.Origin = sync.OnceValue(func() string { return p.OriginOf(config.Owner.ValueString()) })
+	p.Run = claims.NewRun()
+	p.Printed = &planreport.Printed{Root: p.CacheFolder, Command: p.Command}
+	p.StateName = sync.OnceValue(func() shared.StateName { return p.NameState(config.Owner.ValueString()) })
+	p.AcceptedClusters = acceptedClusters(shared.Elements[[]string](d, config.AcceptCluster), p.Getenv("CAPT_ACCEPT_CLUSTER"))
 	p.PlanDiff, p.StrictPlan = cmp.Or(diff.Mode(config.PlanDiff.ValueString()), diff.Safe), config.StrictPlan.ValueBool()
 	p.PlanReport = planreport.Folder{Path: cmp.Or(config.PlanReport.ValueString(), p.Getenv("CAPT_PLAN_REPORT")), Command: p.Command}
 	shared.Report(d.Diags, "", p.PlanReport.Open())
@@ -196,6 +202,10 @@ func (p *captProvider) Configure(ctx context.Context, req provider.ConfigureRequ
 	if !p.DNSUnknown {
 		shared.Report(&resp.Diagnostics, "", err)
 	}
+}
+
+func acceptedClusters(configured []string, joinedByCommas string) []string {
+	return strings.Fields(strings.ReplaceAll(strings.Join(configured, ",")+","+joinedByCommas, ",", " "))
 }
 
 func (p *captProvider) dnsDrivers(settings dnsSettings) (drivers map[string]dns.Driver, err error) {

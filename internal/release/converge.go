@@ -115,13 +115,10 @@ func (op *operation) continueFrom(last *engine.Revision) {
 		_, applied := op.Values.Cloak(keptValues(op.history, op.Applied), nil)
 		op.session.Hide(slices.Concat(kept, applied))
 	}
-	switch source := op.Source; {
-	case !source.HasVersions() || source.IsExact():
-	case last != nil && op.KeepVersion && (source.Version == "" || source.Allows(last.ChartVersion)):
+	source := op.Source
+	mayKeep := last != nil && op.KeepVersion && source.HasVersions() && !source.IsExact()
+	if mayKeep && (source.Version == "" || source.Allows(last.ChartVersion)) {
 		op.Source.Version = last.ChartVersion
-	case op.ShownVersion == "" || !source.Allows(op.ShownVersion):
-	case last == nil || !chart.IsOlder(op.ShownVersion, last.ChartVersion):
-		op.Source.Version = op.ShownVersion
 	}
 }
 
@@ -230,11 +227,12 @@ func (op *operation) repair(revision *engine.Revision) (repaired bool, err error
 
 // repairing looks only at Jobs where drift is not corrected, since one of those may be due to run again.
 func (op *operation) repairing(written []*kube.Object) objects.Intent {
-	if !op.Drift.Corrects() {
+	if !op.Drift.Corrects() && !op.Refills {
 		written = slices.DeleteFunc(slices.Clone(written), func(object *kube.Object) bool { return !kube.RefOf(object).IsJob() })
 	}
 	intent := keeping(op.Holder, written, op.Drift)
 	intent.Timeout, intent.Policy = op.Timeout, op.Policy
+	intent.Refills = op.Refills
 	return intent
 }
 

@@ -82,12 +82,12 @@ func markFor(history engine.History, spec Spec, stale bool) (ours mark, allowed 
 	holder, theirs, latest := spec.Holder, holderOf(history), history.Last()
 	ours = mark{id: holder.ID, origin: holder.Origin, adopted: theirs.adopted}
 	neverRan := history.LastGood() == nil
-	switch sameOrigin := theirs.origin == holder.Origin; {
+	switch sameOrigin := objects.IsOfSameState(holder, spec.Peers, theirs.id, theirs.origin); {
 	case holder.Is(theirs.id):
 		ours.from = theirs.from
 	case spec.Peers.Keeps(theirs.id, Ref(holder.Release)):
 		return ours, false
-	case holder.Unfinished && (sameOrigin || spec.Peers.Offers(theirs.id, Ref(holder.Release))):
+	case holder.Unfinished && sameOrigin:
 		ours.from = theirs.id
 	case sameOrigin && holder.Is(theirs.from):
 		// The create that took it never reached this state.
@@ -115,7 +115,7 @@ func refusal(theirs mark, spec Spec) string {
 			"To import it: terraform import <this resource's address> %s", name)
 	}
 	return fmt.Sprintf("a release of this name already belongs to another resource (%s); remove it there, import it or set upgrade_install = true\n"+
-		"To import it: terraform import <this resource's address> %s", theirs, name)
+		"To import it: terraform import <this resource's address> %s%s", theirs, name, objects.OwnerHint(spec.Holder, theirs.origin))
 }
 
 func takenOver(theirs mark) string {
@@ -128,14 +128,12 @@ func takenOver(theirs mark) string {
 // decideRemoval gives what a destroy does. It does no I/O.
 func decideRemoval(history engine.History, spec Spec) decision {
 	holder, theirs := spec.Holder, holderOf(history)
-	sameOrigin := theirs.origin == holder.Origin
+	sameOrigin := holder.SharesOrigin(theirs.origin)
 	inherited := holder.Unfinished && sameOrigin && history.LastGood() == nil && !spec.Peers.IsApplying(theirs.id)
 	imported := spec.Inventory.Imported && theirs.id == ""
 	switch {
 	case len(history) > 0 && !holder.Is(theirs.id) && !inherited && !imported:
 		return decision{action: leave, reason: "nothing was deleted: " + takenOver(theirs), warn: !sameOrigin && history.Last().Status != engine.Uninstalled}
-	case len(history) > 0 && spec.Peers.Offers(holder.ID, Ref(holder.Release)):
-		return decision{action: leave, reason: "left for another resource of this configuration, which names it now", warn: true}
 	case holder.Unfinished && theirs.adopted:
 		return decision{action: unmark, reason: "left running, since the create that adopted it never finished", mark: theirs, warn: true}
 	case spec.Policy == objects.PolicyProtect:

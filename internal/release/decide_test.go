@@ -41,7 +41,7 @@ func historyOf(text string, active time.Time) (history engine.History) {
 
 func specOf(t *testing.T, flags string) Spec {
 	has := func(flag string) bool { return strings.Contains(flags, flag) }
-	run := claims.NewRun(t.TempDir(), "")
+	run := claims.NewRun()
 	spec := Spec{
 		Holder: hold.Holder{ID: "us", Origin: "here", Legacy: LegacyID, Unfinished: has("create")}, Peers: run.Peers(),
 		Adopt: has("adopt"), Replace: has("replace"), Inventory: objects.Inventory{Imported: has("imported")},
@@ -52,12 +52,6 @@ func specOf(t *testing.T, flags string) Spec {
 	wants := []claims.Want{{Name: claims.NameOf(Ref(spec.Holder.Release))}}
 	if has("sibling-runs") {
 		run.StartApplying("sibling", wants)
-	}
-	if has("renamed") {
-		run.StartDestroying("us", "cluster", claims.Names(wants))
-		if err := run.Claim("successor", "cluster", wants); err != nil {
-			t.Fatal(err)
-		}
 	}
 	return spec
 }
@@ -133,7 +127,6 @@ func TestDecideRemoval(t *testing.T) {
 		{"deployed", "", leave},
 		{"deployed:them", "imported", leave},
 		{"deployed:successor", "", leave},
-		{"deployed:us", "renamed", leave},
 		{"deployed:us", "protect", refuse},
 		{"deployed:successor", "protect", leave},
 	} {

@@ -20,6 +20,7 @@ func (op *operation) deploy(how action) (made *engine.Revision, err error) {
 	if err := op.lint(loaded); err != nil {
 		return nil, err
 	}
+	op.deploying = how
 	op.inputs, err = op.digestInputs()
 	if err != nil {
 		return nil, err

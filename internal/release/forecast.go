@@ -288,7 +288,7 @@ func (f *forecaster) forecastHooks(how action) error {
 	}
 	for _, hook := range f.draft.Revision.Hooks() {
 		f.session.Hide(kube.SecretsIn([]*kube.Object{hook.Object}))
-		due := slices.DeleteFunc(slices.Clone(hook.Events), func(event string) bool { return !strings.HasSuffix(event, "-"+string(how)) })
+		due := hook.EventsOf(string(how))
 		shown := diff.Hook{Events: hook.Events, Runs: len(due) > 0 && !f.DisableHooks}
 		if f.previous != nil {
 			earlier := before[kube.RefOf(hook.Object)]
@@ -308,5 +308,8 @@ func (f *forecaster) forecastHooks(how action) error {
 		}
 		f.report.Hooks = append(f.report.Hooks, shown)
 	}
-	return nil
+	effects, err := f.hookEffects(f.draft.Revision, string(how))
+	f.report.Effects = append(f.report.Effects, effects...)
+	f.report.Faults = append(f.report.Faults, f.checkHookProtection(f.draft.Revision, how))
+	return err
 }

@@ -23,6 +23,8 @@ type guard struct {
 	mark    mark
 	// inputs is what the next revision is made from. It is empty for a rollback, which keeps its fingerprint.
 	inputs string
+	// deploying tells whether that revision is an install or an upgrade.
+	deploying action
 	// restoring names the objects of the revision that is rolled back to. Helm leaves out those whose version is
 	// no longer served, and would take them for unwanted.
 	restoring []kube.Ref
@@ -82,7 +84,7 @@ func (g *guard) Admit(next *engine.Revision) (map[string]string, error) {
 	labels := g.mark.labels(next.Number)
 	if g.inputs != "" {
 		labels[fingerprintLabel] = fingerprint(g.inputs, next)
-		if err := g.checkProtection(next); err != nil {
+		if err := cmp.Or(g.checkProtection(next), g.checkHookProtection(next, g.deploying)); err != nil {
 			return nil, err
 		}
 	}
@@ -110,6 +112,24 @@ func (g *guard) checkProtection(next *engine.Revision) error {
 		return err
 	}
 	return objects.Decide(intent, snapshot).Refusal(intent.Policy)
+}
+
+// checkHookProtection refuses a revision of a protected release whose hooks would cost data.
+func (g *guard) checkHookProtection(next *engine.Revision, how action) error {
+	if g.Policy != objects.PolicyProtect {
+		return nil
+	}
+	effects, err := g.hookEffects(next, string(how))
+	var lost []kube.Ref
+	for _, effect := range effects {
+		if objects.HoldsData(effect.Ref) {
+			lost = append(lost, effect.Ref)
+		}
+	}
+	if err != nil || len(lost) == 0 {
+		return err
+	}
+	return objects.ProtectedError(lost)
 }
 
 // overwriting returns the intent behind Helm's writes of target.
@@ -145,7 +165,7 @@ func (g *guard) pruning(earlier, target []kube.Ref, next *engine.Revision) objec
 	return objects.Intent{
 		Holder: g.Holder, Inventory: objects.Inventory{Refs: named(earlier)}, OtherRoles: g.otherRoles(),
 		Stay:  slices.Concat(target, g.restoring, g.crds, g.hooksOf(next), []kube.Ref{record}),
-		Peers: g.Peers, Waitlist: g.Waitlist, Removal: objects.Removal{NoWait: true},
+		Peers: g.Peers, Waitlist: g.Waitlist, HandOver: g.HandOver, Removal: objects.Removal{NoWait: true},
 	}
 }
 
@@ -170,15 +190,22 @@ func (g *guard) Uninstall(refs []kube.Ref) error {
 }
 
 func (g *guard) removeAll(refs []kube.Ref) (objects.ChangeSet, error) {
-	return g.apply(objects.Intent{
+	return g.apply(g.removing(refs))
+}
+
+// removing returns the intent of an uninstall.
+func (g *guard) removing(refs []kube.Ref) objects.Intent {
+	return objects.Intent{
 		Holder: g.Holder, Inventory: objects.Inventory{Refs: named(refs)}, Destroys: true, Peers: g.Peers, Waitlist: g.Waitlist, Timeout: g.Timeout,
-		OtherRoles: g.otherRoles(),
-	})
+		OtherRoles: g.otherRoles(), HandOver: g.HandOver,
+	}
 }
 
 func (g *guard) apply(intent objects.Intent) (objects.ChangeSet, error) {
 	result, err := objects.Apply(g.ctx, g.cluster, intent)
-	g.warnings = append(g.warnings, result.Changes.With(objects.Release).Warnings()...)
+	if len(intent.Want) == 0 {
+		g.warnings = append(g.warnings, result.Changes.Warnings()...)
+	}
 	return result.Changes, err
 }
 

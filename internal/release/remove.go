@@ -4,7 +4,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
+	"github.com/capt-project/terraform-provider-capt/internal/diff"
 	"github.com/capt-project/terraform-provider-capt/internal/kube"
 	"github.com/capt-project/terraform-provider-capt/internal/objects"
 	"github.com/capt-project/terraform-provider-capt/internal/release/engine"
@@ -43,6 +45,47 @@ func (m *Manager) Remove(ctx context.Context, cluster *kube.Cluster, spec Spec) 
 		err = op.unmark(next.mark)
 	}
 	return op.veiledWarnings(), op.veiled(err)
+}
+
+// ForecastRemoval tells what Remove would do, and changes nothing. Its first effect is that on the release itself.
+func (m *Manager) ForecastRemoval(ctx context.Context, cluster *kube.Cluster, spec Spec) (report diff.Report, err error) {
+	op, err := newOperation(ctx, cluster, m.Charts, spec)
+	if err == nil {
+		op.history, err = op.store.History()
+	}
+	if err != nil || decideRemoval(op.history, spec).action != uninstall {
+		return report, err
+	}
+	recorded, err := op.mayExist()
+	if err != nil {
+		return report, err
+	}
+	ofTemplates, templatesErr := objects.Forecast(ctx, cluster, op.removing(recorded), objects.Circumstances{})
+	ofHooks, hooksErr := op.forecastHookRemoval(recorded)
+	report.Effects = slices.Concat(objects.Deleting([]kube.Ref{Ref(spec.Holder.Release)}), ofTemplates, ofHooks)
+	if last := op.history.Last(); last != nil && !op.DisableHooks {
+		for _, hook := range last.Hooks() {
+			for _, ref := range op.placed([]*kube.Object{hook.Object}) {
+				report.Hooks = append(report.Hooks, diff.Hook{Ref: ref, Events: hook.EventsOf("delete"), Runs: true})
+			}
+		}
+	}
+	report.Hooks = slices.DeleteFunc(report.Hooks, func(hook diff.Hook) bool { return len(hook.Events) == 0 })
+	return report, errors.Join(templatesErr, hooksErr)
+}
+
+func (op *operation) forecastHookRemoval(templates []kube.Ref) ([]objects.Effect, error) {
+	hooks, err := op.hooks()
+	if err != nil {
+		return nil, err
+	}
+	swept, err := hooks.ForecastRemoval(op.ctx, kube.Without(kube.Union(op.HooksMade, hooks.OtherRoles.Hooks), templates))
+	if err != nil || op.history.Last() == nil {
+		return swept, err
+	}
+	run, err := op.hookEffects(op.history.Last(), "delete")
+	isSwept := func(effect objects.Effect) bool { return slices.Contains(objects.DeletedBy(swept), effect.Ref) }
+	return append(swept, slices.DeleteFunc(run, isSwept)...), err
 }
 
 func (op *operation) unmark(ours mark) error {

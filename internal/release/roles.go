@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+
 	"github.com/capt-project/terraform-provider-capt/internal/kube"
 	"github.com/capt-project/terraform-provider-capt/internal/objects"
 	"github.com/capt-project/terraform-provider-capt/internal/release/engine"
@@ -110,4 +112,31 @@ func (g *guard) removeHooks(templates []kube.Ref) error {
 		g.warnings = append(g.warnings, "objects of the chart's hooks stay; delete them yourself if nothing needs them\n  "+strings.Join(left, "\n  "))
 	}
 	return err
+}
+
+// hookEffects tells what the hooks that run for an operation, such as "upgrade", do to objects that exist.
+func (g *guard) hookEffects(revision *engine.Revision, operation string) (effects []objects.Effect, err error) {
+	if g.DisableHooks {
+		return nil, nil
+	}
+	templates, err := g.objectsOf(revision)
+	if err != nil {
+		return nil, err
+	}
+	hooks := objects.Hooks{Cluster: g.cluster, Holder: g.Holder, OtherRoles: g.otherRoles(), Templates: kube.RefsOf(templates)}
+	for _, hook := range revision.Hooks() {
+		if len(hook.EventsOf(operation)) == 0 {
+			continue
+		}
+		for _, ref := range g.placed([]*kube.Object{hook.Object}) {
+			effect, err := hooks.ForecastRun(g.ctx, ref, objects.HookPolicy{Before: hook.DeletedBefore, After: hook.DeletedAfter})
+			if err != nil && !apierrors.IsForbidden(err) {
+				return nil, err
+			}
+			if effect != nil {
+				effects = append(effects, *effect)
+			}
+		}
+	}
+	return effects, nil
 }

@@ -5,6 +5,7 @@ import (
 	"context"
 
 	"github.com/capt-project/terraform-provider-capt/internal/chart"
+	"github.com/capt-project/terraform-provider-capt/internal/diff"
 	"github.com/capt-project/terraform-provider-capt/internal/input"
 	"github.com/capt-project/terraform-provider-capt/internal/kube"
 	"github.com/capt-project/terraform-provider-capt/internal/memo"
@@ -26,6 +27,9 @@ type Spec struct {
 	Values   chart.Values
 	Drift    drift.Policy
 	Policy   objects.Policy
+	HandOver objects.HandOver
+	// Refills is objects.Intent.Refills.
+	Refills bool
 	// WaitFor is waited for once the release is deployed, since a hook may be what brings it about.
 	WaitFor ready.Expectations
 	// Inventory is what earlier applies put in the cluster.
@@ -42,15 +46,13 @@ type Spec struct {
 	Applied RevisionID
 	// KeepVersion prefers the installed version to a newer one that Source allows too.
 	KeepVersion bool
-	// ShownVersion is the one that the plan showed, which is preferred to one that has appeared since.
-	ShownVersion string
 	// WasPostRendered means that the resource that is being moved from had a post-renderer.
 	WasPostRendered bool
 }
 
 // Ref names a release as if it were an object, for telling which resources want it.
 func Ref(name hold.ReleaseName) kube.Ref {
-	return kube.Ref{APIVersion: "helm.sh/v3", Kind: "Helm release", Namespace: name.Namespace, Name: name.Name}
+	return kube.Ref{APIVersion: "helm.sh/v3", Kind: diff.ReleaseKind, Namespace: name.Namespace, Name: name.Name}
 }
 
 // ValidateName checks a release's name.

@@ -17,6 +17,8 @@ type Holder struct {
 	ID string
 	// Origin names the state that the resource is in. It is a valid label value.
 	Origin string
+	// FolderOrigin is the name that the state had while it was named by its folder. It is "" under an `owner`.
+	FolderOrigin string
 	// Legacy is the mark that state format 0 gives such a resource. It names no state.
 	Legacy string
 	// Unfinished is true from the start of a create until that has succeeded.
@@ -45,6 +47,14 @@ func DerivedID(legacy, origin string) string { return Digest(legacy, origin) }
 func (h Holder) Is(id string) bool {
 	return id != "" && (id == h.ID || id == h.Legacy && !h.Unfinished)
 }
+
+// SharesOrigin tells whether a mark's origin names the holder's own state.
+func (h Holder) SharesOrigin(origin string) bool {
+	return origin == h.Origin || origin != "" && origin == h.FolderOrigin
+}
+
+// IsNamedByFolder tells whether the holder's state gets another name in each working folder.
+func (h Holder) IsNamedByFolder() bool { return h.Origin == h.FolderOrigin }
 
 // IsRelease tells whether the holder is a Helm release.
 func (h Holder) IsRelease() bool { return h.Release != ReleaseName{} }

@@ -1,6 +1,7 @@
 package hold
 
 import (
+	"fmt"
 	"regexp"
 	"strings"
 
@@ -22,9 +23,14 @@ func Origin(owner string) string {
 	return originOf(owner, owner)
 }
 
-// DefaultOrigin returns the origin of a workspace in a working folder.
-func DefaultOrigin(workspace, folder string) string {
+// FolderOrigin returns the origin of a workspace in a working folder.
+func FolderOrigin(workspace, folder string) string {
 	return originOf(workspace+"."+folder[strings.LastIndexAny(folder, `/\`)+1:], workspace+"\n"+folder)
+}
+
+// BackendOrigin returns the origin of a workspace whose state a backend stores at a location.
+func BackendOrigin(workspace, backendType string, location []string) string {
+	return originOf(workspace+"."+backendType, fmt.Sprintf("%q %q %q", workspace, backendType, location))
 }
 
 func originOf(name, identity string) string {

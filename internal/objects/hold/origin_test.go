@@ -10,7 +10,7 @@ func TestOriginsAreDistinctLabelValues(t *testing.T) {
 	long := strings.Repeat("x", 80)
 	origins := []string{
 		Origin("team-a"), Origin("team a"), Origin("team/a"), Origin("ü"), Origin(long), Origin(long + "y"),
-		DefaultOrigin("default", "/a/root"), DefaultOrigin("default", "/b/root"), DefaultOrigin("other", "/a/root"), DefaultOrigin("_", `C:\`),
+		FolderOrigin("default", "/a/root"), FolderOrigin("default", "/b/root"), FolderOrigin("other", "/a/root"), FolderOrigin("_", `C:\`),
 	}
 	for i, origin := range origins {
 		if Origin(origin) != origin || slices.Index(origins, origin) != i {

@@ -137,8 +137,7 @@ func (d *decider) takeOverAll() (refusal string) {
 // isGivenUp tells whether a ledger is that of a create of this state which died, and which nobody will come for.
 func (d *decider) isGivenUp(id string) bool {
 	theirs := d.others[id]
-	isWanted := func(e ledger.Entry) bool { return d.Peers.Offers(id, d.fieldRef(e.Path)) }
-	return theirs.Unfinished && theirs.Origin == d.Holder.Origin && !d.Peers.IsApplying(id) && !slices.ContainsFunc(theirs.Entries, isWanted)
+	return theirs.Unfinished && d.Holder.SharesOrigin(theirs.Origin) && !d.Peers.IsApplying(id)
 }
 
 // takeOver moves a field here from earlier patches of this state, with what was there before them.
@@ -149,7 +148,7 @@ func (d *decider) takeOver(s setting) (refusal string) {
 		theirs := d.others[id]
 		_, wasOurs := d.Ledger.Find(s.path)
 		keeps := slices.ContainsFunc(theirs.Entries, func(e ledger.Entry) bool { return overlaps(e) && d.Peers.Keeps(id, d.fieldRef(e.Path)) })
-		mayTake := theirs.Origin == d.Holder.Origin && !wasOurs || d.Peers.Offers(id, d.fieldRef(s.path))
+		mayTake := objects.IsOfSameState(d.Holder, d.Peers, id, theirs.Origin) && !wasOurs
 		if keeps || !mayTake {
 			return fmt.Sprintf("has %s patched by another resource (%s); remove it from one of them, or if that one is gone, remove the annotation %s",
 				s.path, hold.Mark{ID: id, Origin: theirs.Origin}, hold.LedgerPrefix+id)

@@ -31,9 +31,6 @@ func (d *decider) restoreDropped() {
 		case slices.ContainsFunc(d.wanted, func(s setting) bool { return s.is(e) }):
 			d.ledger.Entries = append(d.ledger.Entries, e)
 		case d.Policy == objects.PolicyAbandon:
-		case d.Peers.Offers(d.Holder.ID, d.fieldRef(e.Path)) && !e.Ensures:
-			d.ledger.Entries = append(d.ledger.Entries, e)
-			d.leave(e, "another resource of this configuration patches it now")
 		case slices.Contains(d.retreat.leaves, groupOf(e)):
 			d.leave(e, "the object has changed so that the cluster refuses it")
 		default:

@@ -17,6 +17,8 @@ type standing struct {
 	isOwn bool
 	// holder names another resource of ours that holds the object, or some of its fields.
 	holder string
+	// origin names that resource's state, if its mark does.
+	origin string
 	// release has made the object. It counts only if it is ours, which the object does not tell.
 	release hold.ReleaseName
 }
@@ -27,7 +29,7 @@ func (s Search) standingOf(object *kube.Object) standing {
 	}
 	if marks := hold.MarksOn(object); len(marks) > 0 {
 		isOwn := s.Holder.Is(marks[0].ID) || slices.Contains(s.Inherited, marks[0].ID)
-		return standing{isOwn: isOwn, holder: marks[0].String()}
+		return standing{isOwn: isOwn, holder: marks[0].String(), origin: marks[0].Origin}
 	}
 	recorded := recordedIn(object)
 	release := cmp.Or(recorded, hold.ReleaseOf(object))

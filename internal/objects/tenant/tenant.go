@@ -25,6 +25,8 @@ type Tenant struct {
 	Ref kube.Ref
 	// Holder names who wants it. It is "" for an object that has no mark.
 	Holder string
+	// Origin names the holder's state, or is "" if the object does not tell.
+	Origin string
 }
 
 func (t Tenant) String() string {
@@ -59,6 +61,7 @@ func (s Search) Find(ctx context.Context, cluster Cluster, foundation *kube.Obje
 		case standing.isOwn, object.GetDeletionTimestamp() != nil:
 		case standing.holder != "", anyCounts:
 			found.Holder = standing.holder
+			found.Origin = standing.origin
 			return found, nil
 		case standing.release != hold.ReleaseName{} && !asked[standing.release]:
 			asked[standing.release] = true

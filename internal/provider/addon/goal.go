@@ -34,36 +34,29 @@ func (g goal) Differs() bool {
 func (g goal) Consequences() (c lifecycle.Consequences) {
 	m, prior := g.Model, g.Prior.Model
 	c.Replacing = g.ReplacedByCluster()
-	if !m.Name.Equal(prior.Name) {
-		c.Replacing = append(c.Replacing, "name")
-	}
-	if !m.Namespace.Equal(prior.Namespace) {
-		c.Replacing = append(c.Replacing, "namespace")
-	}
+	c.ReplaceIfChanged("name", m.Name, prior.Name)
+	c.ReplaceIfChanged("namespace", m.Namespace, prior.Namespace)
 	// A ClusterResourceSet's selector and strategy are immutable.
-	if !m.ResourceSet.Equal(prior.ResourceSet) {
-		c.Replacing = append(c.Replacing, "resource_set")
+	c.ReplaceIfChanged("resource_set", m.ResourceSet, prior.ResourceSet)
+	if len(c.Replacing) == 0 && g.priorIsLive() {
+		g.replaceIfReinstalled(&c)
 	}
-	if len(c.Replacing) > 0 || !g.priorIsLive() {
-		return c
-	}
-	return g.reinstall()
+	return c
 }
 
-// reinstall makes a replacement of what has Flux uninstall, so that protect and prevent_destroy see it.
-func (g goal) reinstall() lifecycle.Consequences {
+// replaceIfReinstalled makes a replacement of what has Flux uninstall, so that protect and prevent_destroy see it.
+func (g goal) replaceIfReinstalled(c *lifecycle.Consequences) {
 	before, after := g.Prior.Model.installation(g.Decoder), g.Model.installation(g.Decoder)
-	attribute, decided := after.differenceFrom(before)
-	if attribute == "" {
-		return lifecycle.Consequences{MayReplace: !decided}
-	}
-	if g.Prior.Model.Policy() == objects.PolicyAbandon && before.kind.Equal(after.kind) {
+	attribute, isDecided := after.differenceFrom(before)
+	isAbandoned := g.Prior.Model.Policy() == objects.PolicyAbandon
+	switch {
+	case attribute != "" && isAbandoned && before.kind.Equal(after.kind):
 		g.Report(input.Invalid(attribute, `changing it makes Flux uninstall the add-on, which deletion_policy = "abandon" is to leave running; `+
 			`change name too, or apply deletion_policy = "delete" first`))
-	}
-	return lifecycle.Consequences{
-		Replacing: []string{attribute},
-		TooLate:   input.Invalid(attribute, "it turned out to change, which makes Flux uninstall the add-on; nothing was changed, and the next plan shows a replacement"),
+	case attribute != "":
+		c.Replacing = append(c.Replacing, attribute)
+	case !isDecided && !isAbandoned:
+		c.Undecided = append(c.Undecided, g.Model.unknownInputs(g.Ctx)...)
 	}
 }
 

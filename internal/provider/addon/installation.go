@@ -1,8 +1,11 @@
 package addon
 
 import (
+	"context"
+
 	"github.com/hashicorp/terraform-plugin-framework/types"
 
+	"github.com/capt-project/terraform-provider-capt/internal/kube"
 	"github.com/capt-project/terraform-provider-capt/internal/provider/shared"
 )
 
@@ -33,9 +36,9 @@ func (m *model) installation(d shared.Decoder) installation {
 	return i
 }
 
-// differenceFrom names an attribute that is known to differ. If there is none, decided tells whether all are known.
-func (i installation) differenceFrom(before installation) (attribute string, decided bool) {
-	decided = true
+// differenceFrom names an attribute that is known to differ. If there is none, isDecided tells whether all are known.
+func (i installation) differenceFrom(before installation) (attribute string, isDecided bool) {
+	isDecided = true
 	for _, pair := range []struct {
 		attribute     string
 		before, after types.String
@@ -44,10 +47,18 @@ func (i installation) differenceFrom(before installation) (attribute string, dec
 		{"release_name", before.releaseName, i.releaseName}, {"storage_namespace", before.storageNamespace, i.storageNamespace},
 	} {
 		if pair.after.IsUnknown() {
-			decided = false
+			isDecided = false
 		} else if !pair.after.Equal(pair.before) {
 			return pair.attribute, true
 		}
 	}
-	return "", decided
+	return "", isDecided
+}
+
+// unknownInputs names those attributes of an installation that are not known yet.
+func (m *model) unknownInputs(ctx context.Context) []string {
+	return kube.Chosen(map[string]bool{
+		"chart": !shared.IsKnown(ctx, m.Chart), "target_namespace": m.TargetNamespace.IsUnknown(),
+		"release_name": m.ReleaseName.IsUnknown(), "storage_namespace": m.StorageNamespace.IsUnknown(),
+	})
 }

@@ -34,6 +34,7 @@ func (kind) Outline(_ shared.Decoder, m *model) lifecycle.Outline {
 	return lifecycle.Outline{
 		Common: &m.Common, Objects: &m.Objects, Cluster: m.Cluster,
 		Subject: "Flux add-on " + m.id(), LegacyMark: "addon/" + m.id(),
+		Name: []types.String{m.Namespace, m.Name}, TakesObjects: m.TakeOwnership.ValueBool(), Installs: true,
 		TakesOver: m.TakeOwnership.ValueBool(), RefreshTime: lifecycle.RefreshTime(shared.Seconds(m.Timeout)),
 	}
 }
@@ -81,6 +82,7 @@ func (kind) Observe(ctx context.Context, cluster *kube.Cluster, i *instance) (fo
 			return found, err
 		}
 		i.Inventory, found.Faults = checked.Inventory, checked.Changes.Faults()
+		found.Held = checked.FindsHeld(i.Holder)
 	}
 	// The inventory may also have what a run that died has left.
 	status, err := addon.Observe(ctx, cluster, kube.Union(kube.RefsOf(wanted), i.Inventory.Refs))

@@ -56,6 +56,7 @@ func (r Drain) ModifyPlan(ctx context.Context, req resource.ModifyPlanRequest, r
 	m := p.Planned
 	m.ID, m.OutOfSync = types.StringValue("drain"), shared.StringList(nil)
 	m.HolderID, m.Unfinished = types.StringNull(), types.BoolNull()
+	m.ClusterID = types.StringNull()
 	p.Save()
 }
 
@@ -64,6 +65,8 @@ func (r Drain) lift(d shared.Decoder, plan tfsdk.Plan, state *tfsdk.State, store
 	m := shared.Get[drainModel](d, plan)
 	if pools := shared.Elements[[]string](d, m.Pools); len(pools) > 0 {
 		site := r.site(d, m, store)
+		// It holds nothing that could be left behind in an earlier cluster.
+		site.ForgetCluster()
 		site.Report(site.Apply(func(ctx context.Context, cluster *kube.Cluster) error {
 			return karpenter.LiftDeadline(ctx, cluster, pools)
 		}))

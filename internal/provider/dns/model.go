@@ -15,6 +15,7 @@ import (
 type model struct {
 	requestModel
 	DeletionPolicy types.String `tfsdk:"deletion_policy"`
+	HandOver       types.List   `tfsdk:"hand_over"`
 	outputsModel
 }
 
@@ -50,6 +51,21 @@ func (m *model) subject() string {
 
 func (m *model) policy() objects.Policy { return objects.Policy(m.DeletionPolicy.ValueString()) }
 
+// parseHandOver leaves out the entries that are not known yet.
+func parseHandOver(attribute types.List) (keys []dns.Key, err error) {
+	for _, entry := range attribute.Elements() {
+		if entry.IsUnknown() {
+			continue
+		}
+		key, err := dns.ParseHandOver(entry.(types.String).ValueString())
+		if err != nil {
+			return nil, err
+		}
+		keys = append(keys, key)
+	}
+	return keys, nil
+}
+
 // request gives what is unknown as empty.
 func (m *model) request(d shared.Decoder) dns.Request {
 	request := dns.Request{
@@ -57,6 +73,7 @@ func (m *model) request(d shared.Decoder) dns.Request {
 		OnConflict: m.OnConflict.ValueString(), Strict: m.Strict.ValueBool(), DryRun: m.DryRun.ValueBool(),
 		Abandon: m.policy() == objects.PolicyAbandon, Protect: m.policy() == objects.PolicyProtect,
 	}
+	request.HandOver, _ = parseHandOver(m.HandOver) // Validation has reported that.
 	for _, value := range m.RData.Elements() {
 		if !value.IsUnknown() {
 			request.RData = append(request.RData, value.(types.String).ValueString())

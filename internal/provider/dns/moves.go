@@ -1,125 +1,153 @@
 package dns
 
 import (
-	"encoding/json"
 	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/capt-project/terraform-provider-capt/internal/claims"
 	"github.com/capt-project/terraform-provider-capt/internal/dns"
+	"github.com/capt-project/terraform-provider-capt/internal/provider/shared"
 )
 
-// This file tells package dns what the plans of a state do with a name, which is all that it has in place of marks.
+// This file tells the run what the plan of either resource wants and drops, so that it can refuse a conflict.
 
-// placeOf tells the zones of one name apart as far as a plan can.
+// intent is one resource's plan.
+type intent struct {
+	claimant, subject string
+	// request has the attributes that all of its sets share.
+	request dns.Request
+	// wanted has the sets that are known, and unknown those of which only the name is.
+	wanted  map[dns.Key]dns.Set
+	unknown map[dns.Key]bool
+	// mayNameMore means that not all names are known.
+	mayNameMore bool
+	// due has the wanted sets that the apply writes.
+	due []dns.Key
+	// held has the holdings that the apply decides about. priorHint is the zone_hint that they were written under.
+	held      []dns.Holding
+	priorHint string
+	isDestroy bool
+}
+
+func newIntent(claimant, subject string, request dns.Request) intent {
+	return intent{claimant: claimant, subject: subject, request: request, wanted: map[dns.Key]dns.Set{}, unknown: map[dns.Key]bool{}}
+}
+
+// add takes in one set, as far as it is known.
+func (in *intent) add(d shared.Decoder, m *model, isDue bool) {
+	key, err := dns.ParseKey(m.FQDN.ValueString(), m.Type.ValueString())
+	if err != nil {
+		in.mayNameMore = true
+		return
+	}
+	if set, err := m.request(d).Parse(); err == nil && m.isKnown(d.Ctx) {
+		in.wanted[key] = set
+	} else {
+		in.unknown[key] = true
+	}
+	if isDue {
+		in.due = append(in.due, key)
+	}
+}
+
+// placeOf tells the zones of one name apart as far as a plan can without asking.
 func placeOf(request dns.Request) string {
 	return "zone " + strings.ToLower(strings.TrimSuffix(request.ZoneHint, "."))
 }
 
-func topicOf(name string) string { return "dns " + name }
-
-// posting is one line on a name's topic.
-type posting struct {
-	Want *dns.Want    `json:"want,omitempty"`
-	Drop *dns.Holding `json:"drop,omitempty"`
+// wants returns what the resource names, and of that what it must have to itself. Two may name one set if they merge or agree.
+func (r Resource) wants(in intent) (wants []dns.Want, exclusive []claims.Want) {
+	if in.request.DryRun {
+		return nil, nil
+	}
+	for key, set := range in.wanted {
+		wants = append(wants, dns.Want{Claimant: in.claimant, Key: key, Values: set.Values, ZoneHint: in.request.ZoneHint, OnConflict: in.request.OnConflict})
+		if in.request.OnConflict != dns.Merge {
+			exclusive = append(exclusive, claims.Want{Name: key.String(), Title: "DNS record " + key.String(), Content: fmt.Sprintf("%d %q", r.DNS.TTL(set.TTL), set.Values)})
+		}
+	}
+	return wants, exclusive
 }
 
-func (r Resource) post(name string, p posting) {
-	line, _ := json.Marshal(p) // It has only strings and flags.
-	r.Run.Post(topicOf(name), string(line))
-}
-
-// claimsOf returns what a request must have to itself. Two resources may name one set if they merge or agree.
-func (r Resource) claimsOf(request dns.Request, set dns.Set, title string) []claims.Want {
-	if request.DryRun || request.OnConflict == dns.Merge {
+// drops returns the held values that the apply deletes, or may.
+func (r Resource) drops(d shared.Decoder, in intent) (drops []dns.Drop) {
+	if in.request.DryRun {
 		return nil
 	}
-	return []claims.Want{{Name: set.String(), Title: title, Content: fmt.Sprintf("%d %q", r.DNS.TTL(set.TTL), set.Values)}}
-}
-
-// planWant tells the other resources of a set that is wanted.
-func (r Resource) planWant(request dns.Request, set dns.Set) {
-	if !request.DryRun {
-		r.post(set.Name, posting{Want: &dns.Want{Key: set.Key, Values: set.Values, ZoneHint: request.ZoneHint}})
-	}
-}
-
-// renewNote keeps a set that has work from going by what only an earlier plan gave up.
-func (r Resource) renewNote(name string) {
-	if r.Run.HasNote(topicOf(name)) {
-		r.Run.Publish(topicOf(name))
-	}
-}
-
-// planDrops records the held values that kept does not have.
-func (r Resource) planDrops(request dns.Request, held []dns.Holding, kept dns.Set) {
-	for _, holding := range held {
-		isKept := holding.Key == kept.Key
-		if request.DryRun || request.Abandon && !isKept {
-			continue
+	for _, holding := range in.held {
+		set, keepsSet := in.wanted[holding.Key]
+		if keepsSet && in.request.ZoneHint != in.priorHint {
+			keepsSet = r.DNS.MayBeIn(d.Ctx, holding.Zone, holding.Key.Name, in.request.ZoneHint)
 		}
-		if isKept {
-			holding.Values = slices.DeleteFunc(slices.Clone(holding.Values), func(value string) bool { return slices.Contains(kept.Values, value) })
+		if keepsSet {
+			holding = holding.Without(set.Values)
 		}
-		if len(holding.Values) > 0 {
-			r.post(holding.Key.Name, posting{Drop: &holding})
-			r.Run.Publish(topicOf(holding.Key.Name))
+		isLeft := slices.Contains(in.request.HandOver, holding.Key) || in.request.Abandon && !keepsSet
+		// Under merge, an import owns only what it lists.
+		isOthers := holding.Imported && keepsSet && in.request.OnConflict == dns.Merge
+		if len(holding.Values) > 0 && !isLeft && !isOthers {
+			drops = append(drops, dns.Drop{
+				Claimant: in.claimant, Holding: holding, KeepsSet: keepsSet && set.Exists() || in.unknown[holding.Key],
+				IsDestroy: in.isDestroy, IsUnsure: in.unknown[holding.Key] || in.mayNameMore && !keepsSet, HandOver: in.request.HandOver,
+			})
 		}
 	}
+	return drops
 }
 
-// planWorkOn leaves the notes for the sets of an update. It may turn out to drop values that the plan does not know of,
-// as when a set goes to another zone.
-func (r Resource) planWorkOn(held []dns.Holding) {
-	for _, holding := range held {
-		r.Run.Publish(topicOf(holding.Key.Name))
+// checkAgainstOthers comes last in a plan. It also writes the plan's report.
+func (r Resource) checkAgainstOthers(d shared.Decoder, in intent) {
+	wants, exclusive := r.wants(in)
+	shared.Report(d.Diags, "", r.Run.Claim(in.claimant, placeOf(in.request), exclusive))
+	if !d.OK() {
+		return
 	}
+	drops := r.drops(d, in)
+	moves := r.DNS.FindMoves(d.Ctx, wants, drops)
+	for _, want := range wants {
+		shared.Report(d.Diags, "", r.DNS.CheckRivals(d.Ctx, want))
+	}
+	if len(moves) > 0 && r.Run.ServesPlan() {
+		r.refuseMoves(d, moves)
+	}
+	r.report(d, in, drops)
 }
 
-// withPlans lets a request see what the plans say.
-func (r Resource) withPlans(request dns.Request) dns.Request {
-	request.PlanOf = func(name string) dns.Plan { return planIn(r.Run.Postings(topicOf(name))) }
-	return request
-}
-
-// forDestroy is withPlans for a request that can put nothing off, and so heeds no other plan where its own is at hand.
-func (r Resource) forDestroy(request dns.Request) dns.Request {
-	request.PlanOf = func(name string) dns.Plan {
-		postings := r.Run.Postings(topicOf(name))
-		if postings.ByThisCommand {
-			postings.Earlier = nil
+// refuseMoves gives one message for each giver.
+func (r Resource) refuseMoves(d shared.Decoder, moves []dns.Move) {
+	slices.SortFunc(moves, func(a, b dns.Move) int {
+		return strings.Compare(a.Drop.Claimant+a.Drop.Key.String(), b.Drop.Claimant+b.Drop.Key.String())
+	})
+	for len(moves) > 0 {
+		giver := moves[0].Drop
+		isOthers := func(move dns.Move) bool {
+			return move.Drop.Claimant != giver.Claimant || move.Drop.IsUnsure != giver.IsUnsure
 		}
-		return planIn(postings)
+		own := slices.DeleteFunc(slices.Clone(moves), isOthers)
+		moves = slices.DeleteFunc(moves, func(move dns.Move) bool { return !isOthers(move) })
+		r.RefuseMove(d, explain(own), giver.IsUnsure)
 	}
-	// Protect has been heeded by then.
-	request.Protect = false
-	return request
 }
 
-func planIn(postings claims.Postings) dns.Plan {
-	plan := dns.Plan{Known: postings.Planned}
-	plan.Wants, plan.Drops = decodePostings(postings.Current)
-	plan.EarlierWants, plan.EarlierDrops = decodePostings(postings.Earlier)
-	return plan
-}
-
-func decodePostings(lines []string) (wants []dns.Want, drops []dns.Holding) {
-	for _, line := range lines {
-		var p posting
-		_ = json.Unmarshal([]byte(line), &p) // What is damaged says nothing.
-		if p.Want != nil {
-			wants = append(wants, *p.Want)
+func explain(moves []dns.Move) string {
+	giver := moves[0].Drop
+	way := claims.WayOut{HasHandOver: true}
+	if giver.IsDestroy {
+		way.Departure = claims.Destroyed
+	}
+	for _, key := range giver.HandOver {
+		way.Entries = append(way.Entries, key.String())
+	}
+	var titles []string
+	for _, move := range moves {
+		if entry := move.Drop.Key.String(); !slices.Contains(way.Entries, entry) {
+			way.Entries = append(way.Entries, entry)
+			titles = append(titles, "DNS record "+entry)
 		}
-		if p.Drop != nil {
-			drops = append(drops, *p.Drop)
+		if move.NeedsReplace() {
+			way.ForReceiver = `on_conflict = "replace"`
 		}
 	}
-	return wants, drops
-}
-
-func (r Resource) endNotes(held []dns.Holding) {
-	for _, holding := range held {
-		r.Run.DiscardNote(topicOf(holding.Key.Name))
-	}
+	return way.Explain(titles, giver.IsUnsure)
 }

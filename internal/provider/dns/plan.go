@@ -1,6 +1,7 @@
 package dns
 
 import (
+	"cmp"
 	"context"
 
 	"github.com/hashicorp/terraform-plugin-framework/attr"
@@ -17,7 +18,8 @@ import (
 func (Resource) ValidateConfig(ctx context.Context, req resource.ValidateConfigRequest, resp *resource.ValidateConfigResponse) {
 	d := shared.NewDecoder(ctx, &resp.Diagnostics)
 	if config := shared.Get[model](d, req.Config); d.OK() {
-		shared.Report(d.Diags, "", config.validate(d))
+		_, err := parseHandOver(config.HandOver)
+		shared.Report(d.Diags, "", cmp.Or(err, config.validate(d)))
 	}
 }
 
@@ -49,17 +51,10 @@ func (r Resource) PlanUnchanged(ctx context.Context, _ tfsdk.Config, state tfsdk
 	if !d.OK() || m.isPending() || !m.Alias.IsNull() {
 		return false
 	}
-	request := m.request(d)
-	set, err := request.Parse()
-	if err == nil {
-		err = r.claim(d, request, set, store)
-	}
-	return err == nil && d.OK()
-}
-
-func (r Resource) claim(d shared.Decoder, request dns.Request, set dns.Set, store shared.PrivateStore) error {
-	r.planWant(request, set)
-	return r.Claim(d, store, placeOf(request), r.claimsOf(request, set, "it"), false)
+	in := newIntent(r.StartPlan(d, store), m.subject(), m.request(d))
+	in.add(d, m, false)
+	r.checkAgainstOthers(d, in)
+	return len(in.wanted) > 0 && len(*d.Diags) == 0
 }
 
 // planDestroy serves both resources.
@@ -68,18 +63,17 @@ func (r Resource) planDestroy(d shared.Decoder, subject string, request dns.Requ
 		shared.Report(d.Diags, subject, shared.ErrProtected)
 		return
 	}
-	r.planDrops(request, loadRecord(d, store).all(), dns.Set{})
+	clearSuccessor(d, store)
+	r.checkAgainstOthers(d, intent{claimant: r.StartPlan(d, store), subject: subject, request: request, held: loadRecord(d, store).all(), isDestroy: true})
 }
 
 // planCreate serves both resources.
-func (r Resource) planCreate(d shared.Decoder, subject string, request dns.Request, store shared.PrivateStore) {
+func (r Resource) planCreate(d shared.Decoder, in intent, store shared.PrivateStore) {
 	if !r.DNSUnknown && !r.DNS.HasBackend() {
-		shared.Report(d.Diags, subject, dns.ErrNoBackend)
+		shared.Report(d.Diags, in.subject, dns.ErrNoBackend)
 		return
 	}
-	// The second plan of a replacement has the holdings of the instance that goes.
-	r.planDrops(request, loadRecord(d, store).all(), dns.Set{})
-	r.passOnFailedCreates(d, store)
+	r.saveSuccessor(d, in, store)
 }
 
 // ModifyPlan never replaces: a replacement would delete with the old dry_run, and leave the name unanswered meanwhile.
@@ -90,23 +84,27 @@ func (r Resource) ModifyPlan(ctx context.Context, req resource.ModifyPlanRequest
 		r.planDestroy(p.Decoder, p.State.subject(), p.State.request(p.Decoder), p.Store)
 		return
 	}
-	request := m.request(p.Decoder)
-	set, err := request.Parse()
-	isKnown := err == nil && m.isKnown(ctx)
-	if isKnown {
-		shared.Report(p.Diags, m.subject(), r.claim(p.Decoder, request, set, p.Store))
-	}
-	if p.IsCreate {
-		r.planCreate(p.Decoder, m.subject(), request, p.Store)
-	} else {
+	if !p.IsCreate {
 		r.keepSpelling(p.Decoder, m, p.State)
-		r.planUpdate(p, set, isKnown)
 	}
-	if p.IsCreate || m.hasWork(p.State) {
+	hasWork := p.IsCreate || m.hasWork(p.State)
+	in := newIntent(r.StartPlan(p.Decoder, p.Store), m.subject(), m.request(p.Decoder))
+	in.add(p.Decoder, m, hasWork)
+	in.mayNameMore = in.mayNameMore || !shared.IsKnown(ctx, m.HandOver)
+	switch {
+	case p.IsCreate:
+		r.planCreate(p.Decoder, in, p.Store)
 		r.planWork(p)
-	} else {
+	case hasWork:
+		in.held, in.priorHint = loadRecord(p.Decoder, p.Store).Holdings, p.State.ZoneHint.ValueString()
+		for _, set := range in.wanted {
+			shared.Report(p.Diags, m.subject(), in.request.CheckProtection(set, in.held))
+		}
+		r.planWork(p)
+	default:
 		m.outputsModel = p.State.outputsModel
 	}
+	r.checkAgainstOthers(p.Decoder, in)
 	p.Save()
 }
 
@@ -115,23 +113,11 @@ func (m *model) hasWork(prior *model) bool {
 	return prior.isPending() || !shared.Same(m.requestModel, prior.requestModel)
 }
 
-func (r Resource) planUpdate(p *shared.Plan[model], set dns.Set, isKnown bool) {
-	request, held := p.Planned.request(p.Decoder), loadRecord(p.Decoder, p.Store).Holdings
-	if isKnown {
-		shared.Report(p.Diags, p.Planned.subject(), request.CheckProtection(set, held))
-		r.planDrops(request, held, set)
-	}
-	if p.Planned.hasWork(p.State) {
-		r.planWorkOn(held)
-	}
-}
-
 func (r Resource) planWork(p *shared.Plan[model]) {
 	m, unknown := p.Planned, types.StringUnknown()
 	m.outputsModel = outputsModel{ID: unknown, Zone: unknown, Status: unknown, Message: unknown, Changes: types.ListUnknown(types.StringType)}
 	if key, err := dns.ParseKey(m.FQDN.ValueString(), m.Type.ValueString()); err == nil {
 		m.ID = types.StringValue(key.String())
-		r.renewNote(key.Name)
 	}
 }
 

@@ -4,9 +4,6 @@ import (
 	"encoding/json"
 	"maps"
 	"slices"
-	"strings"
-
-	"github.com/hashicorp/terraform-plugin-framework/types"
 
 	"github.com/capt-project/terraform-provider-capt/internal/dns"
 	"github.com/capt-project/terraform-provider-capt/internal/provider/shared"
@@ -31,39 +28,39 @@ func (r *record) all() []dns.Holding {
 // The Delete of a create that failed gets, in place of its own private state, the one that was planned for its
 // successor. So its refresh, which is the last call that has its holdings, leaves them with the plans of creates.
 
-// failedCreatesKey is the entry of a planned private state that has those holdings, by the ids of their resources.
-const failedCreatesKey = "capt_failed_creates"
+// successorKey is the entry of a create's planned private state that has a successor.
+const successorKey = "capt_dns_successor"
 
-// failedCreate is one of them.
-type failedCreate struct {
-	ID       string        `json:"id"`
-	Holdings []dns.Holding `json:"holdings"`
-}
-
-// offerToSuccessor is for the refresh of a resource that is pending, as a create that failed is.
-func (r Resource) offerToSuccessor(id types.String, request dns.Request, held []dns.Holding) {
-	r.planDrops(request, held, dns.Set{})
-	line, _ := json.Marshal(failedCreate{ID: id.ValueString(), Holdings: held}) // It has only strings and flags.
-	r.Run.Post(failedCreatesKey, string(line))
-}
-
-// passOnFailedCreates is for the plan of a create, which cannot tell which of them it replaces.
-func (r Resource) passOnFailedCreates(d shared.Decoder, store shared.PrivateStore) {
-	if lines := r.Run.Postings(failedCreatesKey).Current; len(lines) > 0 {
-		d.Add(store.SetKey(d.Ctx, failedCreatesKey, []byte("["+strings.Join(lines, ",")+"]")))
-	}
+// successor is what the plan of a create tells the Delete of the instance that it replaces.
+type successor struct {
+	// Values are those that the create wants, by the names of their sets.
+	Values   map[string][]string `json:"values"`
+	HandOver []dns.Key           `json:"hand_over"`
+	// FailedCreates has the holdings of all that were refreshed, by their ids: a create cannot tell which it replaces.
+	FailedCreates map[string][]dns.Holding `json:"failed_creates"`
 }
 
 // holdingsOfFailedCreate returns what passOnFailedCreates has left for a Delete.
-func holdingsOfFailedCreate(d shared.Decoder, id types.String, store shared.PrivateStore) (held []dns.Holding) {
-	stored, diags := store.GetKey(d.Ctx, failedCreatesKey)
-	d.Add(diags)
-	var all []failedCreate
-	_ = json.Unmarshal(stored, &all) // There may be none.
-	for _, failed := range all {
-		if failed.ID == id.ValueString() {
-			held = append(held, failed.Holdings...)
+func (r Resource) saveSuccessor(d shared.Decoder, in intent, store shared.PrivateStore) {
+	next := successor{Values: map[string][]string{}, HandOver: in.request.HandOver, FailedCreates: r.DNS.Pending()}
+	for key, set := range in.wanted {
+		if !in.request.DryRun {
+			next.Values[key.String()] = set.Values
 		}
 	}
-	return held
+	encoded, _ := json.Marshal(next) // It has only strings and flags.
+	d.Add(store.SetKey(d.Ctx, successorKey, encoded))
+}
+
+// successorIn returns nil in a Delete that is no part of a replacement.
+func successorIn(d shared.Decoder, store shared.PrivateStore) (next *successor) {
+	stored, diags := store.GetKey(d.Ctx, successorKey)
+	d.Add(diags)
+	_ = json.Unmarshal(stored, &next) // There may be none.
+	return next
+}
+
+// clearSuccessor undoes what a replacement that failed has left in state.
+func clearSuccessor(d shared.Decoder, store shared.PrivateStore) {
+	d.Add(store.SetKey(d.Ctx, successorKey, nil))
 }

@@ -26,11 +26,13 @@ func (r Records) one() Resource { return Resource(r) }
 
 // bulk returns the work for sets, of which those that have a result are settled.
 func (r Records) bulk(d shared.Decoder, m *recordsModel, sets map[string]*model, held map[string][]dns.Holding) dns.Bulk {
-	bulk := dns.Bulk{Due: map[string]dns.Request{}, Settled: map[string]bool{}, Holdings: held, Removal: r.one().withPlans(m.setWith().request(d))}
+	bulk := dns.Bulk{Due: map[string]dns.Request{}, Settled: map[string]bool{}, Holdings: held, Removal: m.request(d)}
 	for key, set := range sets {
 		bulk.Settled[key] = set.isSettled()
 		if !set.isSettled() {
-			bulk.Due[key] = r.one().withPlans(set.request(d))
+			request := set.request(d)
+			request.HandOver = bulk.Removal.HandOver
+			bulk.Due[key] = request
 		}
 	}
 	return bulk
@@ -75,13 +77,6 @@ func (r Records) apply(d shared.Decoder, m *recordsModel, store shared.PrivateSt
 	bulk := r.bulk(d, m, sets, loadRecord(d, store).Sets)
 	after := m.absorb(d, sets, bulk, r.DNS.ApplyAll(d.Ctx, bulk))
 	shared.SavePrivate(d, store, &record{Sets: after})
-	for _, held := range []map[string][]dns.Holding{bulk.Holdings, after} {
-		for key, holdings := range held {
-			if !bulk.Settled[key] {
-				r.one().endNotes(holdings)
-			}
-		}
-	}
 	return len(after) > 0
 }
 
@@ -141,7 +136,7 @@ func (r Records) Read(ctx context.Context, req resource.ReadRequest, resp *resou
 	m, private := shared.Get[recordsModel](d, req.State), loadRecord(d, req.Private)
 	held := private.Sets
 	if m.Status.ValueString() == dns.Pending {
-		r.one().offerToSuccessor(m.ID, m.setWith().request(d), private.all())
+		r.DNS.NotePending(m.ID.ValueString(), private.all())
 	}
 	if !d.OK() || r.DNSUnknown {
 		return
@@ -195,8 +190,8 @@ func (r Records) repeatDryRun(d shared.Decoder, m *recordsModel, held map[string
 func (r Records) Delete(ctx context.Context, req resource.DeleteRequest, resp *resource.DeleteResponse) {
 	d := shared.NewDecoder(ctx, &resp.Diagnostics)
 	m := shared.Get[recordsModel](d, req.State)
-	request := m.setWith().request(d)
-	held, err := toWithdraw(d, request, m.ID, m.Status, req.Private)
+	request := m.request(d)
+	held, err := r.one().toWithdraw(d, &request, m.ID, m.Status, req.Private)
 	shared.Report(d.Diags, recordsSubject, err)
 	if !d.OK() {
 		return
@@ -206,7 +201,7 @@ func (r Records) Delete(ctx context.Context, req resource.DeleteRequest, resp *r
 		bySet[holding.Key.String()] = append(bySet[holding.Key.String()], holding)
 	}
 	results := dns.Each(slices.Collect(maps.Keys(bySet)), func(set string) (result dns.Result) {
-		result.Warnings, result.Err = r.one().withdraw(ctx, request, bySet[set])
+		result.Warnings, result.Err = r.DNS.Remove(ctx, request, bySet[set])
 		return result
 	})
 	var said complaints

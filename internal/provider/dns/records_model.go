@@ -24,7 +24,9 @@ type recordsModel struct {
 	Records        types.Map    `tfsdk:"records"`
 	Strict         types.Bool   `tfsdk:"strict"`
 	DeletionPolicy types.String `tfsdk:"deletion_policy"`
+	HandOver       types.List   `tfsdk:"hand_over"`
 	commonModel
+
 	ID      types.String `tfsdk:"id"`
 	Status  types.String `tfsdk:"status"`
 	Changes types.List   `tfsdk:"changes"`
@@ -62,9 +64,10 @@ func (Records) Schema(_ context.Context, _ resource.SchemaRequest, resp *resourc
 			NestedObject: schema.NestedAttributeObject{Attributes: shared.Attributes{"fqdn": one["fqdn"], "type": one["type"], "rdata": one["rdata"], "alias": alias, "ttl": ttl}},
 		},
 		"zone_hint": one["zone_hint"], "strict": one["strict"], "dry_run": one["dry_run"], "on_conflict": one["on_conflict"], "deletion_policy": one["deletion_policy"],
-		"id":      shared.ComputedString("New with every create."),
-		"status":  shared.ComputedString("`applied`, `dry_run`, or `pending` while any set is."),
-		"changes": shared.ComputedStrings(fmt.Sprintf("What the last apply wrote, or would have written. More than %d changes are counted here, and listed in `results`.", mostChanges)),
+		"hand_over": one["hand_over"],
+		"id":        shared.ComputedString("New with every create."),
+		"status":    shared.ComputedString("`applied`, `dry_run`, or `pending` while any set is."),
+		"changes":   shared.ComputedStrings(fmt.Sprintf("What the last apply wrote, or would have written. More than %d changes are counted here, and listed in `results`.", mostChanges)),
 		"results": schema.MapAttribute{
 			Computed: true, ElementType: resultType, Description: "By the same keys, each set's `zone`, `status`, `message` and `changes`, as `capt_dns_record_set` has them.",
 		},
@@ -77,6 +80,13 @@ func (m *recordsModel) setWith() *model {
 		requestModel:   requestModel{ZoneHint: m.ZoneHint, Strict: m.Strict, DryRun: m.DryRun, OnConflict: m.OnConflict},
 		DeletionPolicy: m.DeletionPolicy,
 	}
+}
+
+// request has the attributes that all sets share.
+func (m *recordsModel) request(d shared.Decoder) dns.Request {
+	common := m.setWith()
+	common.HandOver = m.HandOver
+	return common.request(d)
 }
 
 // sets returns each entry as the capt_dns_record_set that it stands for. One that is null or unknown is left out.

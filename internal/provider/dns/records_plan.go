@@ -12,7 +12,6 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/tfsdk"
 	"github.com/hashicorp/terraform-plugin-framework/types"
 
-	"github.com/capt-project/terraform-provider-capt/internal/claims"
 	"github.com/capt-project/terraform-provider-capt/internal/dns"
 	"github.com/capt-project/terraform-provider-capt/internal/provider/shared"
 )
@@ -36,6 +35,8 @@ func (Records) ValidateConfig(ctx context.Context, req resource.ValidateConfigRe
 			said.fail(key, errors.New("this is null; give it fqdn, type and rdata, or leave the key out"))
 		}
 	}
+	_, err := parseHandOver(m.HandOver)
+	shared.Report(d.Diags, "", err)
 	sets, keys := m.sets(), map[dns.Key]string{}
 	for _, key := range slices.Sorted(maps.Keys(sets)) {
 		said.fail(key, sets[key].validate(d))
@@ -49,18 +50,13 @@ func (Records) ValidateConfig(ctx context.Context, req resource.ValidateConfigRe
 }
 
 // claim records what the sets that are known want, and returns those.
-func (r Records) claim(d shared.Decoder, m *recordsModel, sets map[string]*model, store shared.PrivateStore) (wanted map[dns.Key]dns.Set, err error) {
-	wanted = map[dns.Key]dns.Set{}
-	var all []claims.Want
+func (m *recordsModel) intent(d shared.Decoder, sets map[string]*model, claimant string) intent {
+	in := newIntent(claimant, recordsSubject, m.request(d))
+	in.mayNameMore = m.Records.IsUnknown() || len(sets) < len(m.Records.Elements()) || !shared.IsKnown(d.Ctx, m.HandOver)
 	for _, set := range sets {
-		request := set.request(d)
-		if parsed, err := request.Parse(); err == nil && set.isKnown(d.Ctx) {
-			wanted[parsed.Key] = parsed
-			r.one().planWant(request, parsed)
-			all = append(all, r.one().claimsOf(request, parsed, "DNS record "+parsed.String())...)
-		}
+		in.add(d, set, !set.isSettled())
 	}
-	return wanted, r.Claim(d, store, placeOf(m.setWith().request(d)), all, false)
+	return in
 }
 
 // PlanUnchanged is ModifyPlan for a configuration that has not changed. It gives up unless there is nothing to do.
@@ -70,27 +66,26 @@ func (r Records) PlanUnchanged(ctx context.Context, _ tfsdk.Config, state tfsdk.
 	if !d.OK() || m.Status.ValueString() == dns.Pending {
 		return false
 	}
-	_, err := r.claim(d, m, m.sets(), store)
-	return err == nil && d.OK()
+	r.one().checkAgainstOthers(d, m.intent(d, m.sets(), r.StartPlan(d, store)))
+	return len(*d.Diags) == 0
 }
 
 // ModifyPlan never replaces, as that of a single set does not.
 func (r Records) ModifyPlan(ctx context.Context, req resource.ModifyPlanRequest, resp *resource.ModifyPlanResponse) {
 	p := shared.ReadPlan[recordsModel](ctx, req, resp)
 	if p.IsDestroy {
-		r.one().planDestroy(p.Decoder, recordsSubject, p.State.setWith().request(p.Decoder), p.Store)
+		r.one().planDestroy(p.Decoder, recordsSubject, p.State.request(p.Decoder), p.Store)
 		return
 	}
 	m, sets := p.Planned, p.Planned.sets()
-	wanted, err := r.claim(p.Decoder, m, sets, p.Store)
-	shared.Report(p.Diags, "", err)
 	hasWork := r.planSets(p, sets)
+	in := m.intent(p.Decoder, sets, r.StartPlan(p.Decoder, p.Store))
 	if p.IsCreate {
 		m.ID = types.StringUnknown()
-		r.one().planCreate(p.Decoder, recordsSubject, m.setWith().request(p.Decoder), p.Store)
+		r.one().planCreate(p.Decoder, in, p.Store)
 	} else {
 		m.ID = p.State.ID
-		r.planUpdate(p, sets, wanted)
+		in.held, in.priorHint = r.planUpdate(p, sets, in), p.State.ZoneHint.ValueString()
 	}
 	m.Status, m.Changes = p.State.Status, p.State.Changes
 	if hasWork {
@@ -100,27 +95,26 @@ func (r Records) ModifyPlan(ctx context.Context, req resource.ModifyPlanRequest,
 	if !m.Records.IsUnknown() {
 		m.store(ctx, sets)
 	}
+	r.one().checkAgainstOthers(p.Decoder, in)
 	p.Save()
 }
 
-func (r Records) planUpdate(p *shared.Plan[recordsModel], sets map[string]*model, wanted map[dns.Key]dns.Set) {
-	m := p.Planned
-	request := m.setWith().request(p.Decoder)
-	isKnown := shared.IsKnown(p.Ctx, m.Records, m.DryRun, m.ZoneHint, m.OnConflict, m.Strict)
+// planUpdate heeds protect, and returns the holdings that the apply decides about.
+func (r Records) planUpdate(p *shared.Plan[recordsModel], sets map[string]*model, in intent) (undecided []dns.Holding) {
 	var said complaints
 	for key, held := range loadRecord(p.Decoder, p.Store).Sets {
 		if set := sets[key]; set != nil && set.isSettled() {
 			continue
 		}
-		r.one().planWorkOn(held)
+		undecided = append(undecided, held...)
 		for _, holding := range held {
-			r.one().planDrops(request, []dns.Holding{holding}, wanted[holding.Key])
-			if isKnown {
-				said.fail(key, request.CheckProtection(wanted[holding.Key], []dns.Holding{holding}))
+			if !in.mayNameMore && !in.unknown[holding.Key] {
+				said.fail(key, in.request.CheckProtection(in.wanted[holding.Key], []dns.Holding{holding}))
 			}
 		}
 	}
 	said.report(p.Decoder)
+	return undecided
 }
 
 // isSettled tells whether the plan has given one of the sets a result, so that it needs nothing done.
@@ -135,13 +129,7 @@ func (r Records) planSets(p *shared.Plan[recordsModel], sets map[string]*model) 
 		if before := prior[key]; before != nil {
 			r.planSet(p.Decoder, set, before)
 		}
-		if set.isSettled() {
-			continue
-		}
-		hasWork = true
-		if named, err := dns.ParseKey(set.FQDN.ValueString(), set.Type.ValueString()); err == nil {
-			r.one().renewNote(named.Name)
-		}
+		hasWork = hasWork || !set.isSettled()
 	}
 	keysChange := p.Planned.Records.IsUnknown() || len(prior) != len(p.Planned.Records.Elements()) || len(prior) != len(sets)
 	allAreDue := p.IsCreate || !shared.Same(p.Planned.commonModel, p.State.commonModel)

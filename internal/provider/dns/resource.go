@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"regexp"
-	"slices"
 	"strings"
 
 	"github.com/hashicorp/terraform-plugin-framework/diag"
@@ -27,8 +26,7 @@ func (r Resource) apply(d shared.Decoder, m *model, store shared.PrivateStore) (
 	if err != nil {
 		return before, err
 	}
-	outcome, err := r.DNS.Apply(d.Ctx, r.withPlans(request), before)
-	r.endNotes(slices.Concat(before, outcome.Holdings))
+	outcome, err := r.DNS.Apply(d.Ctx, request, before)
 	shared.SavePrivate(d, store, &record{Holdings: outcome.Holdings})
 	shared.Warn(d.Diags, "", outcome.Warnings...)
 	m.ID = types.StringValue(key.String())
@@ -93,7 +91,7 @@ func (r Resource) Read(ctx context.Context, req resource.ReadRequest, resp *reso
 	case !d.OK():
 		return
 	case m.isPending():
-		r.offerToSuccessor(m.ID, m.request(d), held)
+		r.DNS.NotePending(m.ID.ValueString(), held)
 	case r.DNSUnknown:
 	case m.DryRun.ValueBool():
 		r.repeatDryRun(d, m, held)
@@ -130,46 +128,43 @@ func (r Resource) refresh(d shared.Decoder, m *model, holding dns.Holding) {
 	}
 }
 
-// toWithdraw returns the holdings that the Delete of either resource withdraws.
-func toWithdraw(d shared.Decoder, request dns.Request, id, status types.String, store shared.PrivateStore) ([]dns.Holding, error) {
-	held := loadRecord(d, store).all()
+// toWithdraw returns the holdings that the Delete of either resource withdraws. In a replacement, the request gets the
+// hand_over of the configuration.
+func (r Resource) toWithdraw(d shared.Decoder, request *dns.Request, id, status types.String, store shared.PrivateStore) ([]dns.Holding, error) {
+	held, next := loadRecord(d, store).all(), successorIn(d, store)
 	isFailedCreate := len(held) == 0 && status.ValueString() == dns.Pending
 	switch {
-	case request.Abandon, request.Protect && isFailedCreate:
-		// A create that failed is continued, which is no deletion.
+	case request.Abandon:
 		return nil, nil
-	case request.Protect:
+	case request.Protect && !isFailedCreate:
 		// -replace gets past the check in the plan.
 		return nil, shared.ErrProtected
+	case next == nil:
+		return held, nil
 	case isFailedCreate:
-		return holdingsOfFailedCreate(d, id, store), nil
+		held = next.FailedCreates[id.ValueString()]
+	}
+	request.HandOver = next.HandOver
+	for i, holding := range held {
+		held[i] = r.DNS.LeaveForSuccessor(holding, next.Values[holding.Key.String()])
+	}
+	// Under protect, a create that failed is continued, and nothing is deleted.
+	if request.Protect {
+		return nil, nil
 	}
 	return held, nil
-}
-
-// withdraw is the Delete of holdings, which Terraform does not plan again.
-func (r Resource) withdraw(ctx context.Context, request dns.Request, held []dns.Holding) (warnings []string, err error) {
-	for _, holding := range held {
-		if !request.DryRun {
-			r.post(holding.Key.Name, posting{Drop: &holding})
-		}
-	}
-	warnings, err = r.DNS.Remove(ctx, r.forDestroy(request), held)
-	if err == nil {
-		r.endNotes(held)
-	}
-	return warnings, err
 }
 
 func (r Resource) Delete(ctx context.Context, req resource.DeleteRequest, resp *resource.DeleteResponse) {
 	d := shared.NewDecoder(ctx, &resp.Diagnostics)
 	m := shared.Get[model](d, req.State)
-	held, err := toWithdraw(d, m.request(d), m.ID, m.Status, req.Private)
+	request := m.request(d)
+	held, err := r.toWithdraw(d, &request, m.ID, m.Status, req.Private)
 	shared.Report(d.Diags, m.subject(), err)
 	if !d.OK() {
 		return
 	}
-	warnings, err := r.withdraw(ctx, m.request(d), held)
+	warnings, err := r.DNS.Remove(ctx, request, held)
 	shared.Warn(d.Diags, "", warnings...)
 	shared.Report(d.Diags, m.subject(), err)
 }

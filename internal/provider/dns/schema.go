@@ -47,6 +47,8 @@ func setAttributes() shared.Attributes {
 		// It has no default, which state format 0 lacks and so would plan an update for.
 		"deletion_policy": shared.OptionalString("What a destroy, or a change of name, type or zone, does to the values: `delete` (default), "+
 			"`abandon` (leave them to somebody else) or `protect` (refuse).", shared.IsDeletionPolicy),
+		"hand_over": shared.OptionalStrings("Sets, such as `shop.example.com/A`, whose values are left for another resource and not deleted once this one no longer has them. " +
+			"An entry that matches nothing is harmless."),
 		"id":      shared.ComputedString("`fqdn/TYPE`, which is also the import id. For an import, `/` and a zone hint may follow."),
 		"zone":    shared.ComputedString("Name of the zone, without a trailing dot."),
 		"status":  shared.ComputedString("`applied`, `pending` or `dry_run`."),

@@ -2,6 +2,7 @@ package helm
 
 import (
 	"context"
+	"sync"
 
 	"github.com/hashicorp/terraform-plugin-framework/types"
 
@@ -18,14 +19,20 @@ import (
 // goal is the release that a change aims at.
 type goal struct {
 	*lifecycle.Change[model, record]
+	// outlook is worked out once, and only for a plan.
+	outlook func() release.Outlook
 }
 
 var (
 	_ lifecycle.FileReader      = goal{}
 	_ lifecycle.FailureRecorder = goal{}
+	_ lifecycle.InputBinder     = goal{}
+	_ lifecycle.DropFinder      = goal{}
 )
 
-func (kind) Goal(c *lifecycle.Change[model, record]) lifecycle.Goal { return goal{c} }
+func (kind) Goal(c *lifecycle.Change[model, record]) lifecycle.Goal {
+	return goal{Change: c, outlook: sync.OnceValue(goal{Change: c}.lookAhead)}
+}
 
 func (g goal) Wants() []claims.Want { return g.Model.wants() }
 
@@ -63,20 +70,15 @@ func (g goal) FilesDiffer() bool {
 func (g goal) Consequences() (c lifecycle.Consequences) {
 	// Only a render tells which objects the chart drops.
 	c.Replacing, c.Drops = g.ReplacedByCluster(), g.objects()
-	if !g.Model.Name.Equal(g.Prior.Model.Name) {
-		c.Replacing = append(c.Replacing, "name")
-	}
-	if !g.Model.Namespace.Equal(g.Prior.Model.Namespace) {
-		c.Replacing = append(c.Replacing, "namespace")
-	}
+	c.ReplaceIfChanged("name", g.Model.Name, g.Prior.Model.Name)
+	c.ReplaceIfChanged("namespace", g.Model.Namespace, g.Prior.Model.Namespace)
 	return c
 }
 
 // isManaged is false while hands_off is on, or not known.
 func (m *model) isManaged() bool { return m.HandsOff.Equal(types.BoolValue(false)) }
 
-// Promise keeps as much known as rests on the configuration and the state alone, and so is the same when the apply
-// plans again.
+// Promise keeps as much known as is the same when the apply plans again, or else should stop that apply.
 func (g goal) Promise() {
 	m := g.Model
 	m.Manifest, m.Resources = types.StringNull(), types.MapNull(types.StringType)
@@ -85,6 +87,9 @@ func (g goal) Promise() {
 	}
 	if shared.IsKnown(g.Ctx, m.Chart, m.Repository) && !m.source().IsLocal() {
 		m.ChartDigest = types.StringNull()
+	}
+	if m.HandsOff.IsUnknown() {
+		m.ClusterID = types.StringUnknown()
 	}
 	if !m.isManaged() {
 		return
@@ -100,6 +105,7 @@ func (g goal) Promise() {
 	if prior := g.Prior.Model.metadata(g.Decoder); prior != nil {
 		m.Objects, m.Metadata = g.PriorObjects(), m.promisedMetadata(*prior)
 	}
+	g.bindInputs()
 }
 
 // adopts tells whether an update takes up a release that the resource has not managed so far.
@@ -111,7 +117,7 @@ func (g goal) spec() release.Spec {
 	m.writeOnlyModel = g.Config.writeOnlyModel
 	spec := m.spec(g.Decoder, g.Intent())
 	spec.Inventory.Refs = g.objects()
-	spec.ShownVersion, spec.HooksMade = g.ShownVersion, g.Record.Hooks
+	spec.HooksMade = g.Record.Hooks
 	spec.TakeObjects = takeObjects(m.TakeOwnership.ValueBool(), g.IsCreate || prior.TakeOwnership.ValueBool())
 	if g.IsCreate {
 		spec.Adopt, spec.KeepVersion = m.UpgradeInstall.ValueBool(), m.UpgradeInstall.ValueBool()
@@ -148,15 +154,18 @@ func takeObjects(isOn, wasOn bool) objects.Take {
 }
 
 func (g goal) Forecast() lifecycle.Forecast {
+	if g.Model.HandsOff.IsUnknown() {
+		return lifecycle.Forecast{Silent: true, Unknown: "hands_off"}
+	}
 	if !g.Model.isManaged() {
-		return lifecycle.Forecast{}
+		return lifecycle.Forecast{Silent: true}
 	}
 	spec := g.spec()
 	if g.knowsValues() {
 		g.Report(spec.Values.Validate())
 	}
 	question := release.Question{Mode: g.PlanDiff, Before: g.Prior.Model.values(g.Decoder), Replaces: g.FollowsDestroy}
-	forecast := lifecycle.Forecast{Unknown: g.unknown(), StrictAdoption: g.Model.StrictAdoption.ValueBool(), Wants: adopted, Warnings: spec.Values.Warnings()}
+	forecast := lifecycle.Forecast{Unknown: g.unknown(), StrictAdoption: g.Model.StrictAdoption.ValueBool(), Warnings: spec.Values.Warnings()}
 	forecast.InCluster = func(ctx context.Context, cluster *kube.Cluster) (diff.Report, error) {
 		return g.Releases.Forecast(ctx, cluster, spec, question)
 	}
@@ -165,16 +174,6 @@ func (g goal) Forecast() lifecycle.Forecast {
 		forecast.Offline = func(ctx context.Context) diff.Report { return g.Releases.CheckChart(ctx, spec, g.unknown() == "") }
 	}
 	return forecast
-}
-
-// adopted lets other resources know of the objects that the chart takes over, so that they do not delete them first.
-func adopted(effects []objects.Effect) (wants []claims.Want) {
-	for _, effect := range effects {
-		if effect.Adopts() {
-			wants = append(wants, claims.Want{Name: claims.NameOf(effect.Ref), Shared: true})
-		}
-	}
-	return wants
 }
 
 func (g goal) knowsValues() bool {
@@ -226,6 +225,9 @@ func (g goal) Converge(ctx context.Context, cluster *kube.Cluster) error {
 	}
 	g.Inventory.Refs = outcome.Objects
 	*g.Record = record{Revision: outcome.Revision, FilesDigest: outcome.FilesDigest, Hooks: outcome.HooksMade}
+	if m.FilesDigest.IsUnknown() {
+		m.FilesDigest = shared.NullIfEmpty(outcome.FilesDigest)
+	}
 	m.holdNotesBack(&outcome.Metadata, g.Record)
 	m.setApplied(g.Decoder, outcome.State)
 	return nil

@@ -8,6 +8,7 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/resource"
 	"github.com/hashicorp/terraform-plugin-framework/types"
 
+	"github.com/capt-project/terraform-provider-capt/internal/diff"
 	"github.com/capt-project/terraform-provider-capt/internal/input"
 	"github.com/capt-project/terraform-provider-capt/internal/kube"
 	"github.com/capt-project/terraform-provider-capt/internal/provider/lifecycle"
@@ -25,8 +26,10 @@ type kind struct{}
 type instance = lifecycle.Instance[model, record]
 
 var (
-	_ lifecycle.Importer[model] = kind{}
-	_ lifecycle.Mover[model]    = kind{}
+	_ lifecycle.Importer[model]                  = kind{}
+	_ lifecycle.Mover[model]                     = kind{}
+	_ lifecycle.InputChecker[model, record]      = kind{}
+	_ lifecycle.RemovalForecaster[model, record] = kind{}
 )
 
 func (kind) Validate(d shared.Decoder, config *model) {
@@ -48,6 +51,8 @@ func (kind) Outline(d shared.Decoder, m *model) lifecycle.Outline {
 	return lifecycle.Outline{
 		Common: &m.Common, Objects: &m.Objects, Cluster: m.Cluster,
 		Subject: "Helm release " + m.name().String(), LegacyMark: release.LegacyID,
+		Name: []types.String{m.Namespace, m.Name}, HandOver: &m.HandOver, DataDeletions: &m.DataDeletions,
+		IsRelease: true, Installs: true, TakesObjects: m.TakeOwnership.ValueBool(),
 		Detached: m.HandsOff.ValueBool(), TakesOver: m.UpgradeInstall.ValueBool(),
 		RefreshTime: cmp.Or(limitOf(m.timeouts(d).Read), lifecycle.RefreshTime(shared.Seconds(m.Timeout))),
 	}
@@ -83,7 +88,9 @@ func (kind) Observe(ctx context.Context, cluster *kube.Cluster, i *instance) (li
 	default:
 		observeRelease(i, seen.State)
 	}
-	return lifecycle.Findings{Faults: seen.Faults, Drifted: seen.Drifted}, nil
+	m.Deletions = types.StringNull()
+	isHeld := !seen.TakenOver && seen.Status != release.StatusMissing
+	return lifecycle.Findings{Faults: seen.Faults, Drifted: seen.Drifted, Held: isHeld}, nil
 }
 
 // isSameRelease tells the release that was imported or moved from none, and from a namesake in another cluster.
@@ -116,10 +123,18 @@ func observeImport(i *instance, seen release.Observation) {
 func (kind) Remove(ctx context.Context, cluster *kube.Cluster, i *instance) error {
 	ctx, cancel := within(ctx, i.Model.timeouts(i.Decoder).Delete)
 	defer cancel()
+	warnings, err := i.Releases.Remove(ctx, cluster, removalOf(i))
+	i.Warn(warnings...)
+	return err
+}
+
+func (kind) ForecastRemoval(ctx context.Context, cluster *kube.Cluster, i *instance) (diff.Report, error) {
+	return i.Releases.ForecastRemoval(ctx, cluster, removalOf(i))
+}
+
+func removalOf(i *instance) release.Spec {
 	spec := i.Model.spec(i.Decoder, i.Intent())
 	spec.DisableHooks = spec.DisableHooks || i.IsSet(release.SkipDeleteHooks)
 	spec.HooksMade = i.Record.Hooks
-	warnings, err := i.Releases.Remove(ctx, cluster, spec)
-	i.Warn(warnings...)
-	return err
+	return spec
 }

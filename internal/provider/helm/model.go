@@ -89,6 +89,7 @@ type settingsModel struct {
 	SkipCRDs            types.Bool   `tfsdk:"skip_crds"`
 	UpgradeCRDs         types.Bool   `tfsdk:"upgrade_crds"`
 	WaitFor             types.List   `tfsdk:"wait_for"`
+	HandOver            types.List   `tfsdk:"hand_over"`
 }
 
 // accessModel only says how a chart is reached, so rotating it gives no upgrade.
@@ -127,11 +128,14 @@ type flagsModel struct {
 }
 
 type outputsModel struct {
-	Metadata    types.Object `tfsdk:"metadata"`
-	Objects     types.List   `tfsdk:"objects"`
-	ChartDigest types.String `tfsdk:"chart_digest"`
-	Manifest    types.String `tfsdk:"manifest"`
-	Resources   types.Map    `tfsdk:"resources"`
+	Metadata      types.Object `tfsdk:"metadata"`
+	Objects       types.List   `tfsdk:"objects"`
+	ChartDigest   types.String `tfsdk:"chart_digest"`
+	FilesDigest   types.String `tfsdk:"files_digest"`
+	Deletions     types.String `tfsdk:"planned_deletions"`
+	DataDeletions types.String `tfsdk:"planned_data_deletions"`
+	Manifest      types.String `tfsdk:"manifest"`
+	Resources     types.Map    `tfsdk:"resources"`
 }
 
 func (m *model) name() hold.ReleaseName {
@@ -178,6 +182,7 @@ func (m *model) spec(d shared.Decoder, intent objects.Intent) release.Spec {
 	intent.Holder.Release = m.name()
 	return release.Spec{
 		Holder: intent.Holder, Peers: intent.Peers, Waitlist: intent.Waitlist, Inventory: intent.Inventory, Policy: intent.Policy,
+		HandOver: intent.HandOver, Refills: intent.Refills,
 		Source: m.source(), Values: m.values(d), Drift: shared.DriftPolicy(d, m.Drift),
 		WaitFor: shared.Expectations(d, m.WaitFor),
 		Atomic:  m.Atomic.ValueBool(), CreateNamespace: m.CreateNamespace.ValueBool(), Replace: m.Replace.ValueBool(),

@@ -43,8 +43,9 @@ func (kind) Describe() lifecycle.Description {
 					"namespace": shared.OptionalString("The namespace that they state."), "label_selector": shared.OptionalString("Such as `app=web`."),
 				}),
 			}),
-			"cluster": shared.ClusterAttribute(shared.OwnCluster),
-			"drift":   shared.DriftAttribute(shared.AboutDrift),
+			"hand_over": shared.HandOverAttribute(),
+			"cluster":   shared.ClusterAttribute(shared.OwnCluster),
+			"drift":     shared.DriftAttribute(shared.AboutDrift),
 			"hands_off": shared.BoolOr(false, "Leaves the release to another tool: nothing is installed, read, upgraded or uninstalled. "+
 				"Unlike removing the resource, this hands a live release over in one apply."),
 			"timeouts": shared.OptionalObject("Limits on whole operations. By default only `timeout` applies.", shared.Attributes{
@@ -161,8 +162,12 @@ func outputAttributes() shared.Attributes {
 		},
 		"metadata":     metadataAttribute(),
 		"objects":      shared.ObjectsAttribute(),
-		"chart_digest": shared.ComputedString("Digest of a local chart's content at the last apply."),
-		"manifest":     shared.ComputedString(unused),
-		"resources":    schema.MapAttribute{Computed: true, ElementType: types.StringType, Description: unused},
+		"chart_digest": shared.ComputedString("Digest of a local chart's content. It is planned, so Terraform refuses to apply a plan to another chart."),
+		"files_digest": schema.StringAttribute{Computed: true, Sensitive: true, Description: "The same for `postrender.files`."},
+		"planned_deletions": shared.ComputedString("In the plan of an update, the objects that the chart no longer has. " +
+			"Terraform refuses to apply that plan if they have become others."),
+		"planned_data_deletions": lifecycle.DataDeletionsAttribute(),
+		"manifest":               shared.ComputedString(unused),
+		"resources":              schema.MapAttribute{Computed: true, ElementType: types.StringType, Description: unused},
 	}
 }

@@ -76,7 +76,20 @@ func (g goal) Forecast() lifecycle.Forecast {
 	if secret := g.Model.secret(g.Decoder); secret != nil {
 		g.Warn(secret.Warnings(g.Model.ClusterName.ValueString(), g.Model.request(g.Decoder).Auth)...)
 	}
-	return lifecycle.Forecast{}
+	forecast := lifecycle.Forecast{Silent: true}
+	earlier := secretsOf(g.Prior)
+	switch {
+	case g.IsCreate, g.Model.Policy() == objects.PolicyAbandon:
+	case !g.Model.knowsSecret(g.Decoder) && len(earlier) > 0:
+		forecast.Unknown = "secret"
+	default:
+		forecast.Effects = objects.Deleting(kube.Without(earlier, g.Model.refs(g.Decoder)))
+		// Under another address, a Secret of the same name may be in another cluster.
+		if g.Place() != g.Prior.Place() && len(forecast.Effects) < len(earlier) {
+			forecast.Unknown = "the cluster of secret"
+		}
+	}
+	return forecast
 }
 
 func (g goal) Converge(ctx context.Context, cluster *kube.Cluster) error {

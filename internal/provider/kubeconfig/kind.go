@@ -46,6 +46,7 @@ func (kind) Outline(d shared.Decoder, m *model) lifecycle.Outline {
 	}
 	return lifecycle.Outline{
 		Common: &m.Common, Cluster: parts.Cluster, Subject: m.subject(), LegacyMark: "kubeconfig/" + m.ClusterName.ValueString(),
+		ChangesCluster: true, TakesObjects: parts.TakeOwnership.ValueBool(),
 		Detached: m.Secret.IsNull(), TakesOver: parts.TakeOwnership.ValueBool(), RefreshTime: secretTimeout,
 	}
 }
@@ -76,6 +77,7 @@ func (kind) Observe(ctx context.Context, cluster *kube.Cluster, i *instance) (fo
 	intent.Inventory.Refs = secretsOf(i)
 	checked, err := objects.Check(ctx, cluster, intent)
 	found.Faults = append(found.Faults, checked.Changes.Faults()...)
+	found.Held = checked.FindsHeld(i.Holder)
 	return found, err
 }
 

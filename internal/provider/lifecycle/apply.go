@@ -7,6 +7,7 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/resource"
 	"github.com/hashicorp/terraform-plugin-framework/types"
 
+	"github.com/capt-project/terraform-provider-capt/internal/claims"
 	"github.com/capt-project/terraform-provider-capt/internal/objects"
 	"github.com/capt-project/terraform-provider-capt/internal/provider/shared"
 )
@@ -18,15 +19,14 @@ func (r *Resource[M, R]) Create(ctx context.Context, req resource.CreateRequest,
 	c := r.newChange(d, shared.Get[M](d, req.Config), shared.Get[M](d, req.Plan), nil)
 	goal := r.kind.Goal(c)
 
-	unfinished, continues := c.Run.TakeOver(r.typeName, c.Place(), goal.Wants())
-	if continues {
-		c.Holder.ID, c.Inventory.Refs = unfinished.Holder, unfinished.Holdings
-	}
+	continues := r.continuePredecessor(c, goal)
 	promise := shared.OrZero(c.outline.Objects)
 	r.converge(c, goal)
-
-	if !d.OK() {
+	if d.OK() {
+		r.offerToRerunJobs(c, goal)
+	} else {
 		promise = shared.UnknownRefs()
+		c.private.Wanted = claims.Names(goal.Wants())
 	}
 	c.listInventory(promise)
 	c.savePrivate(resp.Private)
@@ -43,8 +43,6 @@ func (r *Resource[M, R]) Update(ctx context.Context, req resource.UpdateRequest,
 	c := r.newChange(d, shared.Get[M](d, req.Config), shared.Get[M](d, req.Plan), prior)
 	goal := r.kind.Goal(c)
 
-	c.Run.DiscardNote(noWorkNote(prior.Holder))
-	c.Run.DiscardNote(filesNote(prior.Holder))
 	// Work that files call for shows only in the outputs that the plan has left unknown.
 	if !isDue(c, goal) && req.Plan.Raw.IsFullyKnown() {
 		shared.SetState(d, &resp.State, c.Model)
@@ -52,11 +50,6 @@ func (r *Resource[M, R]) Update(ctx context.Context, req resource.UpdateRequest,
 	}
 	// A resource whose apply can never succeed must still be able to change how it is destroyed.
 	prior.common.DeletionPolicy, prior.common.Forget = c.common.DeletionPolicy, c.common.Forget
-	c.unplanned = len(goal.Consequences().Drops) > 0 && !c.Run.HasNote(prior.Holder.ID)
-	if c.unplanned {
-		// The plan that Terraform has just made again knew of no other resource, and must not pass for the first.
-		c.endOffers()
-	}
 	promise := shared.OrZero(c.outline.Objects)
 	r.converge(c, goal)
 
@@ -78,28 +71,22 @@ func (r *Resource[M, R]) converge(c *Change[M, R], goal Goal) {
 		c.common.Unfinished = types.BoolValue(true)
 	}
 	c.Run.StartApplying(c.Holder.ID, wants)
-	if !c.IsCreate {
-		for _, giver := range giverNames(c.Holder) {
-			c.Run.StartApplying(giver, wants)
-		}
+	// Its objects may still carry its legacy mark. That of a release is the same for all releases, and so names none.
+	if !c.IsCreate && strings.Contains(c.Holder.Legacy, "/") {
+		c.Run.StartApplying(c.Holder.Legacy, wants)
 	}
-	c.ShownVersion = c.takeShownVersion(forecastNote(r.typeName, c.Place(), wants))
 
 	if c.OK() {
 		c.Report(c.reach(goal))
 	}
 	if c.OK() {
-		c.common.Unfinished, c.private.TakeWasOff = types.BoolNull(), false
-		c.endOffers()
+		c.common.Unfinished = types.BoolNull()
+		c.private.TakeWasOff = false
+		c.private.Wanted = nil
 	} else if recorder, records := goal.(FailureRecorder); records {
 		recorder.RecordFailure()
 	}
 	c.Waitlist.Retry(c.Ctx)
-}
-
-func (c *Change[M, R]) takeShownVersion(note string) string {
-	defer c.Run.DiscardNote(note)
-	return strings.Join(c.Run.Note(note), "")
 }
 
 // reach has the goal converge in the resource's cluster, if it has one.

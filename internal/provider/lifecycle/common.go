@@ -15,7 +15,8 @@ type Common struct {
 	DeletionPolicy types.String `tfsdk:"deletion_policy"`
 	Forget         types.Bool   `tfsdk:"forget_if_unreachable"`
 	OutOfSync      types.List   `tfsdk:"out_of_sync"`
-	// These two are attributes because the Delete of a tainted resource does not get its private state.
+	// These are attributes because the Delete of a tainted resource does not get its private state.
+	ClusterID  types.String `tfsdk:"cluster_id"`
 	HolderID   types.String `tfsdk:"holder_id"`
 	Unfinished types.Bool   `tfsdk:"unfinished"`
 }
@@ -29,6 +30,7 @@ func WithCommon(aboutID string, groups ...shared.Attributes) shared.Attributes {
 		"forget_if_unreachable": shared.BoolOr(false, "Makes a cluster that does not answer a warning: a refresh keeps the state, and a destroy drops it. "+
 			"`CAPT_FORGET_IF_UNREACHABLE=true` does the same."),
 		"out_of_sync": shared.ComputedStrings("What the last refresh found wrong and the next apply repairs. It names objects and fields, never values."),
+		"cluster_id":  shared.ComputedString("The cluster that the resource is in: its account, region and name in EKS, or else the UID of its `kube-system`."),
 		"holder_id":   shared.ComputedString("The id by which the marks in the cluster name this resource. It is new with every create."),
 		"unfinished":  shared.ComputedBool("True after a create that failed, until an apply has completed it. Otherwise null."),
 	}

@@ -2,13 +2,11 @@ package lifecycle
 
 import (
 	"context"
-	"slices"
 
 	"github.com/hashicorp/terraform-plugin-framework/resource"
 
 	"github.com/capt-project/terraform-provider-capt/internal/claims"
 	"github.com/capt-project/terraform-provider-capt/internal/kube"
-	"github.com/capt-project/terraform-provider-capt/internal/objects"
 	"github.com/capt-project/terraform-provider-capt/internal/provider/shared"
 )
 
@@ -22,50 +20,50 @@ func (r *Resource[M, R]) Delete(ctx context.Context, req resource.DeleteRequest,
 	case !d.OK():
 	case i.outline.Detached:
 		i.RefuseIfProtected()
+	case successor == nil:
+		r.remove(i)
+		i.Waitlist.Retry(ctx)
+	case successor.Undecided != nil:
+		r.leaveUndecided(i, *successor.Undecided)
 	case i.Holder.Unfinished && continues(successor, i.Place(), claims.NamesOf(holdings)):
-		r.handOver(i, successor, holdings)
+		r.checkInputs(i, successor)
+		if d.OK() {
+			r.leaveUnfinished(i, successor, holdings)
+		}
 	default:
-		// The Delete of a tainted resource gets its successor's private state in place of its own.
-		if successor != nil && !i.private.Seen {
-			i.private.Applied, i.Inventory.Imported = true, false
-		}
-		r.remove(i, holdings)
-		if successor != nil {
-			i.Waitlist.Spare(holdings)
-		}
+		r.removeReplaced(i, successor)
+		i.Waitlist.Spare(holdings)
 		i.Waitlist.Retry(ctx)
 	}
 }
 
-// continues tells whether the create that replaces an unfinished one may want some of what that holds.
-func continues(successor *shared.Successor, place string, holdings []string) bool {
-	switch {
-	case successor == nil:
-		return false
-	case successor.Place != claims.Unknown && successor.Place != place:
-		return false
-	case successor.Wants == nil:
-		return true
+// checkInputs fails a replacement before its destroy, if Terraform would refuse its create as not the one that was planned.
+func (r *Resource[M, R]) checkInputs(i *Instance[M, R], successor *shared.Successor) {
+	checker, checks := r.kind.(InputChecker[M, R])
+	if checks && successor.Inputs != nil {
+		i.Report(checker.CheckInputs(i, successor.Inputs))
 	}
-	return slices.ContainsFunc(successor.Wants, func(name string) bool { return slices.Contains(holdings, name) })
 }
 
-// handOver leaves an unfinished create to its successor, and deletes nothing.
-func (r *Resource[M, R]) handOver(i *Instance[M, R], successor *shared.Successor, holdings []kube.Ref) {
-	if successor.Wants == nil {
-		i.Warn("left for the create that follows, whose plan did not know what it names\nIf that is none of these, they stay behind: " + kube.Names(holdings))
+func (r *Resource[M, R]) removeReplaced(i *Instance[M, R], successor *shared.Successor) {
+	// The Delete of a tainted resource gets its successor's private state in place of its own.
+	if !i.private.Seen {
+		i.private.Applied, i.Inventory.Imported = true, false
 	}
-	objects.LogDecision(i.Ctx, i.subject, "hand over", "is an unfinished create, which the create that follows continues")
-	i.Run.HandOver(claims.Unfinished{Type: r.typeName, Holder: i.Holder.ID, Place: i.Place(), Holdings: holdings, For: successor.Wants})
-}
-
-func (r *Resource[M, R]) remove(i *Instance[M, R], holdings []kube.Ref) {
-	for _, giver := range giverNames(i.Holder) {
-		i.Run.StartDestroying(giver, i.Place(), claims.NamesOf(holdings))
-	}
-	i.isDestroyed = true
-	i.Report(i.Discard(func(ctx context.Context, cluster *kube.Cluster) error { return r.kind.Remove(ctx, cluster, i) }))
+	i.handOver = successor.HandOver
+	r.checkInputs(i, successor)
 	if i.OK() {
-		i.endOffers()
+		r.remove(i)
+	}
+}
+
+func (r *Resource[M, R]) remove(i *Instance[M, R]) {
+	i.isDestroyed = true
+	if !i.Holder.Unfinished {
+		i.rerunsJobs = func(successor string) bool { return r.memory().createWithJobs(successor) != nil }
+	}
+	i.Report(i.Discard(func(ctx context.Context, cluster *kube.Cluster) error { return r.kind.Remove(ctx, cluster, i) }))
+	for _, successor := range i.successors {
+		r.memory().createWithJobs(successor)(i.Decoder)
 	}
 }

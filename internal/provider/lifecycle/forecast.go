@@ -3,8 +3,8 @@ package lifecycle
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -20,7 +20,6 @@ import (
 
 // Forecast is how a goal works out what its apply would do. All of it is told in warnings, which Terraform neither
 // stores nor compares with those of the apply, so nothing that a render reads or invents can make a plan inconsistent.
-// Its zero value shows nothing.
 type Forecast struct {
 	// Title heads the change set. Default: the subject.
 	Title string
@@ -28,10 +27,14 @@ type Forecast struct {
 	Unknown string
 	// OnlySurprises is for a kind whose plan is Terraform's own diff. It prints a change set only if that would mislead.
 	OnlySurprises bool
+	// Silent is for a kind that prints no change set, and only writes its report.
+	Silent bool
 	// StrictAdoption makes an adoption that changes anything an error.
 	StrictAdoption bool
 	// Warnings are about the configuration. A command gives them once, though it plans twice.
 	Warnings []string
+	// Effects is the report of a kind that has no InCluster.
+	Effects []objects.Effect
 	// InCluster gives the report. Its error means that it cannot be told.
 	InCluster func(context.Context, *kube.Cluster) (diff.Report, error)
 	// Wants returns those that only the cluster can tell. It may be nil.
@@ -46,18 +49,17 @@ const (
 	forecastTime = 5 * time.Minute
 )
 
-// show prints the change set, and what the apply would fail on. deletedFirst goes with the resource's predecessor.
-// Terraform plans each change again while it applies: if the same command has printed it already, that costs nothing.
-func (p *plan[M, R]) show(deletedFirst []kube.Ref) {
+// show prints and reports what the apply would do, and what it would fail on.
+func (p *plan[M, R]) show() {
 	forecast := p.goal.Forecast()
-	note := forecastNote(p.resource.typeName, p.Place(), p.goal.Wants())
-	if !p.OK() || p.Run.WasLeftByThisCommand(note) {
+	key := p.key()
+	// Terraform plans each change again while it applies. Only strict_plan lets a forecast stop that apply.
+	isPrinted := p.Printed.Has(key) && !p.Run.HasRefreshed()
+	if !p.OK() || isPrinted && !p.StrictPlan {
 		return
 	}
-	p.Warn(forecast.Warnings...)
-	if forecast.InCluster == nil {
-		p.fileWithoutForecast(note)
-		return
+	if !isPrinted {
+		p.Warn(forecast.Warnings...)
 	}
 	ctx, cancel := context.WithTimeout(p.Ctx, forecastTime)
 	defer cancel()
@@ -65,23 +67,19 @@ func (p *plan[M, R]) show(deletedFirst []kube.Ref) {
 	if p.Ctx.Err() != nil {
 		return
 	}
-	if forecast.Wants != nil && p.claimant != "" {
+	if forecast.Wants != nil {
 		p.Report(p.Run.Claim(p.claimant, p.Place(), forecast.Wants(report.Effects)))
 	}
-	objects.AfterDeleting(deletedFirst, report.Effects)
-	p.file(note, cmp.Or(forecast.Title, p.subject), report, err == nil && !report.Incomplete, deletedFirst)
-	summary, lines := report.Text()
-	if err == nil {
-		p.Run.LeaveNote(note, report.ChartVersion)
-	} else {
-		p.Run.DiscardNote(note)
-		summary, lines = "the changes are not known yet: "+shared.Summary(err), nil
+	if err == nil && !report.Incomplete {
+		p.effects = append([]objects.Effect{}, report.Effects...)
+		p.Printed.Add(key)
 	}
-	isWorthPrinting := !forecast.OnlySurprises || report.HasSurprise()
-	if isWorthPrinting && !report.Incomplete {
-		p.print(cmp.Or(forecast.Title, p.subject), note, summary, lines)
+	title := cmp.Or(forecast.Title, p.subject)
+	report = p.withReplaced(report)
+	p.file(p.reportKey(key), title, report, err == nil)
+	if !isPrinted {
+		p.printForecast(title, key, forecast, report, err)
 	}
-	p.Warn(report.Warnings...)
 	if forecast.StrictAdoption {
 		p.Report(CheckAdoption(report, nil))
 	}
@@ -90,20 +88,65 @@ func (p *plan[M, R]) show(deletedFirst []kube.Ref) {
 	}
 }
 
-// showReplaced prints what goes with a resource that is replaced.
-func (p *plan[M, R]) showReplaced(title string) {
-	prior := p.Prior
-	deletes := prior.common.Policy() != objects.PolicyAbandon && len(prior.Inventory.Refs) > 0
-	if !deletes || !p.OK() || prior.mayBeApplying() {
-		return
+// key stands for the instance, in the plan and in the apply of one command. A create has no id yet.
+func (p *plan[M, R]) key() string {
+	switch wants := claims.Names(p.goal.Wants()); {
+	case !p.IsCreate && !p.Inventory.Imported:
+		return p.Prior.Holder.ID
+	case len(wants) == 0 || p.Place() == claims.Unknown:
+		return p.claimant
+	default:
+		return p.Printed.Unique(input.Digest(p.resource.typeName, p.Place(), wants))
 	}
-	if p.goal.Forecast().OnlySurprises {
-		return
+}
+
+// reportKey lets the report of a -replace take the place of that of the update which Terraform plans first.
+func (p *plan[M, R]) reportKey(key string) string {
+	if p.replaced != nil {
+		return p.replaced.Holder.ID
 	}
-	report := diff.OfDeleting(prior.Inventory.Refs)
-	report.Headline, report.Notes = "replaced", []string{"what its successor names too is created again, and what somebody else holds now stays"}
+	return key
+}
+
+// withReplaced puts the destroy of a create's predecessor before the create's own effects.
+func (p *plan[M, R]) withReplaced(report diff.Report) diff.Report {
+	if p.replaced == nil {
+		return report
+	}
+	removal := p.resource.forecastRemoval(p.replaced)
+	report.Hooks = slices.Concat(removal.Hooks, report.Hooks)
+	if p.replaced.Place() == p.Place() {
+		report.Effects = objects.AfterDestroying(removal.Effects, report.Effects)
+	} else {
+		report.Effects = slices.Concat(removal.Effects, report.Effects)
+	}
+	return report
+}
+
+func (p *plan[M, R]) printForecast(title, key string, forecast Forecast, report diff.Report, err error) {
 	summary, lines := report.Text()
-	p.print(title, input.Digest(prior.Holder.ID), summary, lines)
+	if err != nil {
+		summary, lines = "the changes are not known yet: "+shared.Summary(err), nil
+	}
+	isWorthPrinting := !forecast.OnlySurprises || p.replaced == nil && report.HasSurprise()
+	if isWorthPrinting && !report.Incomplete && !forecast.Silent {
+		p.print(title, input.Digest(key), summary, lines)
+	}
+	p.Warn(report.Warnings...)
+}
+
+// showReplacement is show for the create of a replacement, after what goes with the instance that it replaces.
+func (p *plan[M, R]) showReplacement(title string, isUndecided bool) {
+	report := p.resource.forecastRemoval(p.replaced)
+	report.Headline, report.Notes = "replaced", []string{"what its successor names too is created again, and what somebody else holds now stays"}
+	if isUndecided {
+		report.Notes = []string{"if its name turns out the same, nothing is deleted"}
+	}
+	if len(report.Effects) > 0 && !p.goal.Forecast().OnlySurprises {
+		summary, lines := report.Text()
+		p.print(cmp.Or(title, p.replaced.subject), input.Digest("replaced", p.replaced.Holder.ID), summary, lines)
+	}
+	p.show()
 }
 
 // report gives the forecast's report, or with an error what can be told without the cluster.
@@ -122,10 +165,10 @@ func (s *Site) reportInCluster(ctx context.Context, forecast Forecast) (diff.Rep
 	switch {
 	case forecast.Unknown != "":
 		return diff.Report{}, fmt.Errorf("%s will be known only at apply", forecast.Unknown)
-	case !s.isKnown():
-		return diff.Report{}, errors.New("the cluster will be known only at apply")
+	case forecast.InCluster == nil:
+		return diff.Report{Effects: forecast.Effects}, nil
 	}
-	cluster, err := s.Clusters.Contact(ctx, s.access, contactTime)
+	cluster, err := s.Contact(ctx)
 	if err != nil {
 		return diff.Report{}, err
 	}
@@ -171,7 +214,7 @@ func ForecastIntent(ctx context.Context, cluster *kube.Cluster, intent objects.I
 	}
 	report.Faults = []error{objects.RefusalOfLosses(report.Effects, intent.Policy)}
 	if followsDestroy {
-		report.Notes = []string{"with create_before_destroy, objects are kept and not recreated"}
+		report.Notes = []string{"with create_before_destroy, objects other than Jobs are kept and not recreated"}
 	}
 	return report, nil
 }

@@ -1,8 +1,12 @@
 package lifecycle
 
 import (
+	"context"
+
+	"github.com/hashicorp/terraform-plugin-framework/diag"
 	"github.com/hashicorp/terraform-plugin-framework/types"
 
+	"github.com/capt-project/terraform-provider-capt/internal/claims"
 	"github.com/capt-project/terraform-provider-capt/internal/objects"
 	"github.com/capt-project/terraform-provider-capt/internal/objects/hold"
 	"github.com/capt-project/terraform-provider-capt/internal/provider/shared"
@@ -21,13 +25,24 @@ type Instance[M, R any] struct {
 
 	outline     Outline
 	isDestroyed bool
+	// handOver has the entries of `hand_over` that count for this run.
+	handOver []string
+	// rerunsJobs is Intent.RerunsJobs, and successors are the creates whose Jobs a destroy has deleted under it.
+	rerunsJobs func(successor string) bool
+	successors []string
 }
 
 // open returns the instance that a model and a private state describe.
 func (r *Resource[M, R]) open(d shared.Decoder, m *M, private *private, record *R) *Instance[M, R] {
 	outline := r.kind.Outline(d, m)
 	i := &Instance[M, R]{Site: newSite(r.services, d, outline, private), Model: m, Record: record, Found: private.Seen, outline: outline}
-	i.Holder = hold.Holder{ID: i.common.HolderID.ValueString(), Origin: i.Origin(), Legacy: outline.LegacyMark, Unfinished: i.common.Unfinished.ValueBool()}
+	i.Holder = hold.Holder{
+		ID: i.common.HolderID.ValueString(), Origin: i.StateName().Origin, FolderOrigin: i.StateName().FolderOrigin,
+		Legacy: outline.LegacyMark, Unfinished: i.common.Unfinished.ValueBool(),
+	}
+	if outline.HandOver != nil {
+		i.handOver = shared.Elements[[]string](d, *outline.HandOver)
+	}
 	if i.Holder.ID == "" {
 		i.Holder.ID = hold.DerivedID(r.typeName+" "+i.common.ID.ValueString(), i.Holder.Origin)
 	}
@@ -38,20 +53,54 @@ func (r *Resource[M, R]) open(d shared.Decoder, m *M, private *private, record *
 	return i
 }
 
+// load opens an instance that is in state.
 func (r *Resource[M, R]) load(d shared.Decoder, m *M, store shared.PrivateStore) *Instance[M, R] {
-	return r.open(d, m, shared.LoadPrivate[private](d, store), shared.LoadPrivate[R](d, store))
+	i := r.open(d, m, shared.LoadPrivate[private](d, store), shared.LoadPrivate[R](d, store))
+	// The id that an import has read is that of a holder in any state.
+	if i.private.Applied || i.Holder.Unfinished {
+		i.Run.NoteInState(i.Holder.ID)
+	}
+	return i
+}
+
+// within returns a copy of an instance that an earlier call has opened, for use in this call.
+func (i *Instance[M, R]) within(d shared.Decoder) *Instance[M, R] {
+	copied := *i
+	copied.Site = new(*i.Site)
+	copied.private = new(*i.private)
+	copied.Decoder = d
+	return &copied
+}
+
+// forLaterCall returns a copy that works in the call for another resource, when its own has ended. It reports nothing.
+func (i *Instance[M, R]) forLaterCall() *Instance[M, R] {
+	return i.within(shared.NewDecoder(context.WithoutCancel(i.Ctx), new(diag.Diagnostics)))
+}
+
+// name returns the instance's name as far as it is known.
+func (i *Instance[M, R]) name() (name claims.Name) {
+	for _, part := range i.outline.Name {
+		if part.IsUnknown() {
+			name = append(name, claims.AnyPart)
+		} else {
+			name = append(name, part.ValueString())
+		}
+	}
+	return name
 }
 
 // Intent returns the parts of an intent that all kinds fill in alike.
 func (i *Instance[M, R]) Intent() objects.Intent {
 	return objects.Intent{
 		Holder: i.Holder, Inventory: i.Inventory, Policy: i.common.Policy(), Destroys: i.isDestroyed, Peers: i.Run.Peers(), Waitlist: &i.Waitlist,
+		HandOver: objects.NewHandOver(i.handOver), Refills: i.needsRefill(), RerunsJobs: i.rerunsJobs,
 	}
 }
 
 // Absorb takes in the inventory and the warnings of an apply, whether or not it succeeded.
 func (i *Instance[M, R]) Absorb(result objects.Result) {
 	i.Inventory = result.Inventory
+	i.successors = result.Changes.Successors()
 	i.Warn(result.Changes.Warnings()...)
 }
 
@@ -84,14 +133,10 @@ type Change[M, R any] struct {
 	// FollowsDestroy means that this create is the second half of a replacement. Only a plan knows that.
 	FollowsDestroy bool
 	Take           objects.Take
-	// ShownVersion is the Forecast's chart version in the plan that is being applied, if that is known.
-	ShownVersion string
 	// Touched is for Converge to set if a destroy would have something to undo that is not in the inventory.
 	Touched bool
 
 	isPlan bool
-	// unplanned means that the apply cannot tell whether its plan moves what it drops to another resource.
-	unplanned bool
 }
 
 // newChange returns the change from prior, or without one a create, to a model.
@@ -102,6 +147,12 @@ func (r *Resource[M, R]) newChange(d shared.Decoder, config, next *M, prior *Ins
 	}
 	c.Instance = r.open(d, next, new(*c.Prior.private), new(*c.Prior.Record))
 	c.Inventory = c.Prior.Inventory
+	c.recordedID = c.Prior.recordedID
+	// An import was found in the provider's cluster, which says nothing of the resource's own.
+	leavesCluster := c.Inventory.Imported && c.access != nil || c.outline.ChangesCluster && c.Place() != c.Prior.Place()
+	if leavesCluster {
+		c.ForgetCluster()
+	}
 	c.Take = c.private.take(c.outline.TakesOver, c.Prior.outline.TakesOver)
 	switch {
 	case c.IsCreate:
@@ -115,10 +166,10 @@ func (r *Resource[M, R]) newChange(d shared.Decoder, config, next *M, prior *Ins
 	return c
 }
 
-// Intent adds what the change may take over and must put off.
+// Intent adds what the change may take over.
 func (c *Change[M, R]) Intent() objects.Intent {
 	intent := c.Instance.Intent()
-	intent.Take, intent.Unplanned = c.Take, c.unplanned
+	intent.Take = c.Take
 	return intent
 }
 

@@ -1,5 +1,5 @@
 // Package lifecycle is the one implementation of plan, create, read, update, delete and import for the resources that
-// hold something in a cluster. It knows Terraform's ways: private state, taints, replacements and notes. What a
+// hold something in a cluster. It knows Terraform's ways: private state, taints and replacements. What a
 // resource wants, and how to observe and converge that, is its Kind's to say.
 package lifecycle
 
@@ -8,10 +8,12 @@ import (
 	"encoding/json"
 	"time"
 
+	"github.com/hashicorp/terraform-plugin-framework/attr"
 	"github.com/hashicorp/terraform-plugin-framework/tfsdk"
 	"github.com/hashicorp/terraform-plugin-framework/types"
 
 	"github.com/capt-project/terraform-provider-capt/internal/claims"
+	"github.com/capt-project/terraform-provider-capt/internal/diff"
 	"github.com/capt-project/terraform-provider-capt/internal/kube"
 	"github.com/capt-project/terraform-provider-capt/internal/provider/shared"
 )
@@ -52,6 +54,20 @@ type Outline struct {
 	Unlisted bool
 	// Named is the inventory of a kind that has no such attribute, and whose model names all that it holds.
 	Named []kube.Ref
+	// Name is the attributes whose change replaces the resource, or nil.
+	Name []types.String
+	// HandOver is the attribute `hand_over`, or nil if the kind has none.
+	HandOver *types.List
+	// DataDeletions is the attribute `planned_data_deletions`, or nil if the kind has none.
+	DataDeletions *types.String
+	// IsRelease means that the objects carry Helm's marks.
+	IsRelease bool
+	// Installs means that a destroy uninstalls a chart or the like, with all the data that this may have.
+	Installs bool
+	// OnlyPatches means that the kind holds fields, and deletes nothing.
+	OnlyPatches bool
+	// ChangesCluster means that an update may take the resource to another cluster, and clears the earlier one itself.
+	ChangesCluster bool
 	// Subject starts each diagnostic.
 	Subject string
 	// Cluster is the resource's own `cluster`.
@@ -63,6 +79,8 @@ type Outline struct {
 	LegacyMark string
 	// TakesOver is the flag that allows taking what others hold, such as take_ownership.
 	TakesOver bool
+	// TakesObjects is `take_ownership`, which for a release is another flag.
+	TakesObjects bool
 	// RefreshTime limits Observe.
 	RefreshTime time.Duration
 }
@@ -89,19 +107,29 @@ type Consequences struct {
 	Replacing []string
 	// ReplacedTitle heads the change set of what goes in a replacement. Default: the subject.
 	ReplacedTitle string
-	// MayReplace means that only the apply will know whether it is a replacement. If it then is, it fails with TooLate, or
-	// without one is made as an update.
-	MayReplace bool
-	TooLate    error
+	// Undecided names the attributes that are not known yet, and replace the resource if they turn out to change.
+	Undecided []string
 	// Drops names the holdings that are no longer wanted, or may not be. Deletes means that they surely go.
 	Drops   []kube.Ref
 	Deletes bool
+}
+
+// ReplaceIfChanged adds an attribute to Replacing or Undecided, unless it is known to stay as it was.
+func (c *Consequences) ReplaceIfChanged(attribute string, planned, prior attr.Value) {
+	switch {
+	case !shared.IsKnown(context.Background(), planned):
+		c.Undecided = append(c.Undecided, attribute)
+	case !planned.Equal(prior):
+		c.Replacing = append(c.Replacing, attribute)
+	}
 }
 
 // Findings is the result of a refresh.
 type Findings struct {
 	// Faults are what an apply has to put right, and Drifted what it is to let be.
 	Faults, Drifted []string
+	// Held means that something in the cluster has the resource's mark.
+	Held bool
 }
 
 // FileReader is a Goal that rests on files too.
@@ -110,11 +138,28 @@ type FileReader interface {
 	FilesDiffer() bool
 }
 
-// FileBinder is a FileReader that promises a digest of its files, so that Terraform refuses to apply the plan to others.
-type FileBinder interface {
-	FileReader
-	// PlannedFiles returns that digest, or "" if there is none.
-	PlannedFiles() string
+// InputBinder is a Goal that promises a digest or version of what it reads from outside, so that Terraform refuses to
+// apply its plan to anything else. That comes too late for a replacement, whose destroy therefore asks an InputChecker.
+type InputBinder interface {
+	// PlannedInputs follows Promise. It returns nil if nothing was promised.
+	PlannedInputs() json.RawMessage
+}
+
+// InputChecker is the Kind of an InputBinder.
+type InputChecker[M, R any] interface {
+	// CheckInputs fails unless what the plan of the instance's successor has read is still the same.
+	CheckInputs(i *Instance[M, R], planned json.RawMessage) error
+}
+
+// DropFinder is a Goal that has to render before it knows what an update deletes.
+type DropFinder interface {
+	// FindDrops follows Promise. isKnown is false if the plan cannot tell.
+	FindDrops() (drops []kube.Ref, isKnown bool)
+}
+
+// RemovalForecaster is a Kind whose Remove does more than delete its Holdings.
+type RemovalForecaster[M, R any] interface {
+	ForecastRemoval(ctx context.Context, cluster *kube.Cluster, i *Instance[M, R]) (diff.Report, error)
 }
 
 // FailureRecorder is a Goal that has more to put in state after a failed apply than the inventory. That state is the

@@ -18,10 +18,16 @@ type private struct {
 	Applied bool `json:"applied,omitempty"`
 	// Seen means that a refresh has found what was imported or moved.
 	Seen bool `json:"seen,omitempty"`
-	// Rejected means that the last refresh was skipped because the cluster refused the credentials in state.
+	// Rejected means that the last refresh was skipped because the `cluster` in state had outdated credentials, or led elsewhere.
 	Rejected bool `json:"rejected,omitempty"`
 	// Location is where the EKS cluster was last seen.
 	Location *eks.Location `json:"home,omitempty"`
+	// Cluster is the one that the resource is in.
+	Cluster *kube.Identity `json:"cluster,omitempty"`
+	// NeedsRefill means that this cluster has taken the place of another, and has nothing of the resource yet.
+	NeedsRefill bool `json:"needs_refill,omitempty"`
+	// Wanted names all that a create wanted, if it failed.
+	Wanted []string `json:"wanted,omitempty"`
 	// UIDs are those of the inventory's objects.
 	UIDs []string `json:"uids,omitzero"`
 	// TakeWasOff means that the flag for taking over was off in an update that failed, and so is not in state.

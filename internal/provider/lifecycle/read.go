@@ -8,7 +8,9 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/diag"
 	"github.com/hashicorp/terraform-plugin-framework/resource"
 	"github.com/hashicorp/terraform-plugin-framework/tfsdk"
+	"github.com/hashicorp/terraform-plugin-framework/types"
 
+	"github.com/capt-project/terraform-provider-capt/internal/claims"
 	"github.com/capt-project/terraform-provider-capt/internal/kube"
 	"github.com/capt-project/terraform-provider-capt/internal/provider/shared"
 )
@@ -56,11 +58,18 @@ func (r *Resource[M, R]) read(ctx context.Context, state tfsdk.State, store shar
 	if !d.OK() || i.Inventory.Imported && !r.describe().FindsImports {
 		return &reading[M, R]{Instance: i, isSkipped: true}
 	}
-	i.Run.NoteRefresh(i.Holder.ID)
+	if i.Holder.Unfinished {
+		names := slices.Concat(i.private.Wanted, claims.NamesOf(r.kind.Holdings(i)))
+		i.Run.NoteFailedCreate(claims.FailedCreate{Type: r.typeName, HolderID: i.Holder.ID, Names: names})
+	}
 	if i.private.LateObjects != nil {
 		i.listInventory(shared.UnknownRefs())
 	}
-	return &reading[M, R]{Instance: i, stored: stored, outcome: r.refresh(i)}
+	outcome := r.refresh(i)
+	if outcome != stateGoes {
+		r.awaitPlan(i)
+	}
+	return &reading[M, R]{Instance: i, stored: stored, outcome: outcome}
 }
 
 func (r *reading[M, R]) isKept() bool { return !r.isSkipped && r.outcome != stateGoes }
@@ -94,6 +103,7 @@ func (r *Resource[M, R]) refresh(i *Instance[M, R]) (outcome refreshOutcome) {
 func (r *Resource[M, R]) observe(ctx context.Context, cluster *kube.Cluster, i *Instance[M, R]) error {
 	// An unfinished create is continued or destroyed, whatever a refresh would find.
 	if i.Holder.Unfinished {
+		i.recordRefreshedCluster(false)
 		return nil
 	}
 	found, err := r.kind.Observe(ctx, cluster, i)
@@ -101,7 +111,14 @@ func (r *Resource[M, R]) observe(ctx context.Context, cluster *kube.Cluster, i *
 		return err
 	}
 	i.private.Seen = i.private.Seen || i.Inventory.Imported
+	i.recordRefreshedCluster(found.Held || i.Inventory.Imported)
+	if i.private.NeedsRefill {
+		found.Faults = append([]string{"the cluster is a new one"}, found.Faults...)
+	}
 	i.common.OutOfSync = shared.StringList(found.Faults)
+	if i.outline.DataDeletions != nil {
+		*i.outline.DataDeletions = types.StringNull()
+	}
 	if len(found.Drifted) > 0 {
 		i.Warn("drifted: " + strings.Join(found.Drifted, "\n"))
 	}

@@ -1,10 +1,11 @@
 package lifecycle
 
 import (
+	"context"
 	"slices"
 
+	"github.com/capt-project/terraform-provider-capt/internal/claims"
 	"github.com/capt-project/terraform-provider-capt/internal/diff"
-	"github.com/capt-project/terraform-provider-capt/internal/kube"
 	"github.com/capt-project/terraform-provider-capt/internal/objects"
 	"github.com/capt-project/terraform-provider-capt/internal/planreport"
 	"github.com/capt-project/terraform-provider-capt/internal/veil"
@@ -12,42 +13,8 @@ import (
 
 // This file writes plan_report.
 
-// file reports a create or an update. That of a replacement also has what goes with its predecessor.
-func (p *plan[M, R]) file(note, subject string, report diff.Report, isKnown bool, deletedFirst []kube.Ref) {
-	var named []kube.Ref
-	for _, effect := range report.Effects {
-		named = append(named, effect.Ref)
-	}
-	report.Effects = slices.Concat(diff.OfDeleting(kube.Without(deletedFirst, named)).Effects, report.Effects)
-	key := p.Prior.Holder.ID
-	if p.replaces != "" {
-		key = p.replaces
-	} else if p.IsCreate {
-		// Creates that do not know what they name, or where, can have the same note.
-		key = note
-		if !isKnown {
-			key += p.claimant
-		}
-	}
-	p.fileAs(key, subject, report, isKnown)
-}
-
-// fileWithoutForecast serves a kind that cannot tell what it changes, but knows whether it gives anything up.
-func (p *plan[M, R]) fileWithoutForecast(note string) {
-	mayDelete := !p.IsCreate && !p.outline.Detached && len(p.goal.Consequences().Drops) > 0
-	p.file(note, p.subject, diff.Report{}, !mayDelete, nil)
-}
-
-// fileDestroy takes the place of what the ordinary plan before a destroy has reported.
-func (i *Instance[M, R]) fileDestroy() {
-	var deleted []kube.Ref
-	if i.common.Policy() != objects.PolicyAbandon && !i.outline.Detached {
-		deleted = i.Inventory.Refs
-	}
-	i.fileAs(i.Holder.ID, i.subject, diff.OfDeleting(deleted), true)
-}
-
-func (s *Site) fileAs(key, subject string, report diff.Report, isKnown bool) {
+// file writes the report of the instance that key stands for.
+func (s *Site) file(key, subject string, report diff.Report, isKnown bool) {
 	if s.PlanReport.Path == "" {
 		return
 	}
@@ -57,5 +24,109 @@ func (s *Site) fileAs(key, subject string, report diff.Report, isKnown bool) {
 			changes[i].Fields = []string{}
 		}
 	}
-	s.Report(s.PlanReport.Write(key, planreport.Report{Subject: subject, Known: isKnown, Changes: changes}, veil.HiderIn(s.Ctx)))
+	filed := planreport.Report{Subject: subject, Known: isKnown && report.IsCertain(), Changes: changes}
+	s.Report(s.PlanReport.Write(key, filed, veil.HiderIn(s.Ctx)))
+}
+
+// forecastRemoval tells what the destroy of an instance does. Without the cluster, that is to delete all that it holds.
+func (r *Resource[M, R]) forecastRemoval(i *Instance[M, R]) diff.Report {
+	if i.common.Policy() == objects.PolicyAbandon || i.outline.Detached || i.outline.OnlyPatches {
+		return diff.Report{}
+	}
+	ctx, cancel := context.WithTimeout(i.Ctx, forecastTime)
+	defer cancel()
+	report, err := r.forecastRemovalInCluster(ctx, i)
+	if err != nil {
+		return diff.Report{Effects: objects.Deleting(objects.NewHandOver(i.handOver).Without(r.kind.Holdings(i)))}
+	}
+	return report
+}
+
+func (r *Resource[M, R]) forecastRemovalInCluster(ctx context.Context, i *Instance[M, R]) (report diff.Report, err error) {
+	cluster, err := i.Contact(ctx)
+	if err != nil {
+		return report, err
+	}
+	if forecaster, hasOwn := r.kind.(RemovalForecaster[M, R]); hasOwn {
+		return forecaster.ForecastRemoval(ctx, cluster, i)
+	}
+	intent := i.Intent()
+	intent.Destroys, intent.Inventory.Refs = true, r.kind.Holdings(i)
+	report.Effects, err = objects.Forecast(ctx, cluster, intent, objects.Circumstances{})
+	return report, err
+}
+
+// Terraform refreshes a tainted instance, and then plans only the create that replaces it. So each plan of a create
+// reports the destroy of every instance that was refreshed and not planned, and a plan that does come takes that back.
+
+// unplanned is such an instance.
+type unplanned[M, R any] struct {
+	*Instance[M, R]
+	// removal is nil until its destroy has been reported.
+	removal *diff.Report
+}
+
+func (r *Resource[M, R]) awaitPlan(i *Instance[M, R]) {
+	if i.PlanReport.Path == "" || !i.private.Applied && !i.Holder.Unfinished {
+		return
+	}
+	m := r.memory()
+	m.reporting.Lock()
+	defer m.reporting.Unlock()
+	m.unplanned[i.Holder.ID] = &unplanned[M, R]{Instance: i}
+}
+
+func (r *Resource[M, R]) notePlanned(i *Instance[M, R]) {
+	if i.PlanReport.Path == "" {
+		return
+	}
+	m := r.memory()
+	m.reporting.Lock()
+	defer m.reporting.Unlock()
+	if one := m.unplanned[i.Holder.ID]; one != nil && one.removal != nil {
+		i.Report(i.PlanReport.Remove(i.Holder.ID))
+	}
+	delete(m.unplanned, i.Holder.ID)
+}
+
+func (r *Resource[M, R]) reportTainted(create *plan[M, R]) {
+	if create.PlanReport.Path == "" {
+		return
+	}
+	m := r.memory()
+	m.reporting.Lock()
+	defer m.reporting.Unlock()
+	for _, name := range claims.Names(create.goal.Wants()) {
+		m.created[name] = true
+	}
+	for _, effect := range create.effects {
+		m.created[claims.NameOf(effect.Ref)] = m.created[claims.NameOf(effect.Ref)] || effect.IsWanted()
+	}
+	for holder, one := range m.unplanned {
+		old := one.within(create.Decoder)
+		if one.removal == nil {
+			one.removal = new(r.forecastRemoval(old))
+		}
+		isContinued := old.Holder.Unfinished && slices.ContainsFunc(claims.NamesOf(r.kind.Holdings(old)), func(name string) bool { return m.created[name] })
+		old.file(holder, old.subject, beforeCreates(*one.removal, m.created, isContinued), true)
+	}
+}
+
+// beforeCreates corrects the report of a destroy for the creates that follow it. One that continues it deletes nothing
+// that they want, and runs no delete hook.
+func beforeCreates(removal diff.Report, created map[string]bool, isContinued bool) (corrected diff.Report) {
+	if !isContinued {
+		corrected.Hooks = removal.Hooks
+	}
+	for _, effect := range removal.Effects {
+		comesBack := created[claims.NameOf(effect.Ref)]
+		if comesBack && isContinued {
+			continue
+		}
+		if comesBack && effect.Action == objects.Delete {
+			effect.Action, effect.Recreated = objects.Create, true
+		}
+		corrected.Effects = append(corrected.Effects, effect)
+	}
+	return corrected
 }

@@ -25,12 +25,17 @@ type Site struct {
 	// accessUnknown means that a plan does not know all of the resource's `cluster`.
 	accessUnknown bool
 	private       *private
+	// recordedID is the cluster_id in state, or "".
+	recordedID string
+	// seen is nil until the cluster has been identified.
+	seen *sighting
 }
 
 func newSite(services *shared.Services, d shared.Decoder, outline Outline, private *private) *Site {
 	return &Site{
 		Services: services, Decoder: d, common: outline.Common, subject: outline.Subject, private: private,
 		access:        shared.Object[kube.Access](d, outline.Cluster),
+		recordedID:    outline.Common.ClusterID.ValueString(),
 		accessUnknown: !outline.Cluster.IsNull() && !shared.IsKnown(d.Ctx, outline.Cluster),
 	}
 }
@@ -63,6 +68,24 @@ func (s *Site) Place() string {
 	return s.Clusters.Address(s.access)
 }
 
+func (s *Site) placeWithID() claims.Place {
+	place := claims.Place{Address: s.Place()}
+	if s.seen != nil {
+		place.ClusterID = s.seen.ShownID()
+	} else if recorded := s.recordedCluster(); recorded != nil {
+		place.ClusterID = recorded.ShownID()
+	}
+	return place
+}
+
+// Contact returns the cluster for a plan, or an error if that is not known yet or does not answer soon.
+func (s *Site) Contact(ctx context.Context) (*kube.Cluster, error) {
+	if !s.isKnown() {
+		return nil, errors.New("the cluster will be known only at apply")
+	}
+	return s.Clusters.Contact(ctx, s.access, contactTime)
+}
+
 func (s *Site) isKnown() bool { return !s.accessUnknown && s.CanConnect(s.access) }
 
 // Connect returns the cluster without asking whether it is still the one of the last apply.
@@ -71,7 +94,12 @@ func (s *Site) Connect(ctx context.Context) (*kube.Cluster, error) {
 }
 
 func (s *Site) revisit(ctx context.Context, seenAt *eks.Location, work Work) error {
-	return s.Clusters.Revisit(ctx, s.access, seenAt, func(cluster *kube.Cluster) error { return work(ctx, cluster) })
+	return s.Clusters.Revisit(ctx, s.access, s.expectedLocation(ctx, seenAt), func(cluster *kube.Cluster) error {
+		if err := s.identify(ctx); err != nil {
+			return err
+		}
+		return work(ctx, cluster)
+	})
 }
 
 func (s *Site) forgets(err error) bool {
@@ -114,10 +142,15 @@ func (s *Site) refresh(limit time.Duration, observe Work) refreshOutcome {
 }
 
 func (s *Site) judgeRefresh(err error) refreshOutcome {
-	s.private.Rejected = s.rejectsState(err)
+	// An error would keep a corrected `cluster` from ever being applied. The plan tries that.
+	s.private.Rejected = s.rejectsState(err) || isOtherCluster(err) && s.access != nil
 	switch {
 	case err == nil:
 		return stateIsObserved
+	case isOtherCluster(err) && s.private.Rejected:
+		s.Warn("not refreshed: " + shared.Summary(err))
+	case isOtherCluster(err):
+		s.Report(err)
 	case !s.private.Applied && errors.Is(err, kube.ErrNoCluster):
 	case !s.private.Applied:
 		// The provider's cluster may not even be this resource's.
@@ -126,7 +159,6 @@ func (s *Site) judgeRefresh(err error) refreshOutcome {
 		s.Warn(fmt.Sprintf("%s no longer exists, so this is gone with it", s.private.Location))
 		return stateGoes
 	case s.private.Rejected:
-		// An error here would keep new credentials from ever being applied. The plan tries those.
 		s.Warn("not refreshed: the cluster rejects the credentials in state (401 Unauthorized)")
 	case s.forgets(err):
 		s.Warn(fmt.Sprintf("not refreshed, as forget_if_unreachable allows: %v", err))
@@ -158,6 +190,12 @@ func (s *Site) Apply(work Work) error {
 	return s.applyAt(seenAt, work)
 }
 
+// ForgetCluster lets the next apply take any cluster.
+func (s *Site) ForgetCluster() {
+	s.private.Cluster = nil
+	s.recordedID = ""
+}
+
 func (s *Site) applyAt(seenAt *eks.Location, work Work) error {
 	reached := false
 	err := s.revisit(s.Ctx, seenAt, func(ctx context.Context, cluster *kube.Cluster) error {
@@ -168,9 +206,12 @@ func (s *Site) applyAt(seenAt *eks.Location, work Work) error {
 	isInState := err == nil || s.common.Unfinished.ValueBool()
 	if reached && isInState {
 		s.private.Location = cmp.Or(s.Clusters.Locate(s.Ctx, s.access), s.private.Location)
+		s.recordCluster()
 	}
 	if err == nil {
-		s.private.Applied, s.private.Rejected = true, false
+		s.private.Applied = true
+		s.private.Rejected = false
+		s.private.NeedsRefill = false
 	}
 	return err
 }

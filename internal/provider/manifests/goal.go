@@ -15,7 +15,6 @@ import (
 	"github.com/capt-project/terraform-provider-capt/internal/kube"
 	"github.com/capt-project/terraform-provider-capt/internal/manifests"
 	"github.com/capt-project/terraform-provider-capt/internal/objects"
-	"github.com/capt-project/terraform-provider-capt/internal/objects/drift"
 	"github.com/capt-project/terraform-provider-capt/internal/provider/lifecycle"
 	"github.com/capt-project/terraform-provider-capt/internal/provider/plain"
 	"github.com/capt-project/terraform-provider-capt/internal/provider/shared"
@@ -28,7 +27,10 @@ type goal struct {
 	read func() manifests.Documents
 }
 
-var _ lifecycle.FileBinder = goal{}
+var (
+	_ lifecycle.FileReader  = goal{}
+	_ lifecycle.InputBinder = goal{}
+)
 
 func (k kind) Goal(c *lifecycle.Change[model, record]) lifecycle.Goal {
 	// That is all that a new release of modules/flux changes, and the object is the same. Terraform lets a plan keep the prior value.
@@ -74,8 +76,8 @@ func (g goal) FilesDiffer() bool {
 	return g.Model.isOnDisk() && (g.documents() == nil || input.Digest(g.documents()) != g.Record.FilesDigest)
 }
 
-// PlannedFiles is salted with all that a plan and its apply are sure to share: a create has nothing random yet.
-func (g goal) PlannedFiles() string {
+// filesDigest is salted with all that a plan and its apply are sure to share: a create has nothing random yet.
+func (g goal) filesDigest() string {
 	if !g.Model.isOnDisk() || g.documents() == nil {
 		return ""
 	}
@@ -92,7 +94,7 @@ func (g goal) Consequences() lifecycle.Consequences {
 
 func (g goal) Promise() {
 	m := g.Model
-	switch planned := g.PlannedFiles(); {
+	switch planned := g.filesDigest(); {
 	case !m.isOnDisk():
 		m.Digest, m.FilesDigest = types.StringNull(), types.StringNull()
 	case planned != "":
@@ -159,10 +161,6 @@ func (g goal) intent() objects.Intent {
 	} else {
 		intent.Before = prior.source(g.Decoder).Applied()
 	}
-	if g.Place() != g.Prior.Place() {
-		// In what may be another cluster, a missing object is no drift that the policy could let be.
-		intent.Drift.Mode = drift.Correct
-	}
 	return intent
 }
 
@@ -189,7 +187,7 @@ func (g goal) unknown() string {
 		return "the files"
 	case g.documents() == nil:
 		return "yaml"
-	case !shared.IsKnown(g.Ctx, m.Drift, m.DeferUnserved, m.TakeOwnership, m.DeletionPolicy, m.RecreateImmutable):
+	case !shared.IsKnown(g.Ctx, m.Drift, m.DeferUnserved, m.TakeOwnership, m.DeletionPolicy, m.RecreateImmutable, m.HandOver):
 		return "some attributes"
 	}
 	return ""
@@ -205,9 +203,6 @@ func (g goal) forecast(ctx context.Context, cluster *kube.Cluster) (diff.Report,
 		report.Veil = diff.OfPublicText(report.Effects)
 	}
 	report.Veil.Secrets = slices.Concat(g.Model.variables(g.Decoder).Secrets(), g.Prior.Model.variables(g.Decoder).Secrets())
-	if slices.ContainsFunc(report.Effects, func(effect objects.Effect) bool { return effect.Action == objects.Delete }) {
-		report.Notes = append(report.Notes, "an object that another resource of this plan adopts is not deleted")
-	}
 	return report, err
 }
 

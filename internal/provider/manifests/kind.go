@@ -27,8 +27,9 @@ type kind struct {
 type instance = lifecycle.Instance[model, record]
 
 var (
-	_ lifecycle.Importer[model] = kind{}
-	_ lifecycle.Mover[model]    = kind{}
+	_ lifecycle.Importer[model]             = kind{}
+	_ lifecycle.Mover[model]                = kind{}
+	_ lifecycle.InputChecker[model, record] = kind{}
 )
 
 func legacyMark(id string) string { return "manifests/" + id }
@@ -36,6 +37,7 @@ func legacyMark(id string) string { return "manifests/" + id }
 func (kind) Outline(_ shared.Decoder, m *model) lifecycle.Outline {
 	return lifecycle.Outline{
 		Common: &m.Common, Objects: &m.Objects, Unlisted: m.isUnlisted(), Cluster: m.Cluster,
+		HandOver: &m.HandOver, DataDeletions: &m.DataDeletions, TakesObjects: m.TakeOwnership.ValueBool(),
 		Subject: "Manifests", LegacyMark: legacyMark(m.ID.ValueString()),
 		TakesOver: m.TakeOwnership.ValueBool(), RefreshTime: lifecycle.RefreshTime(shared.Seconds(m.Timeout)),
 	}
@@ -56,12 +58,13 @@ func (k kind) Observe(ctx context.Context, cluster *kube.Cluster, i *instance) (
 	intent := i.Model.tune(i.Decoder, i.Intent())
 	intent.Want = k.applied(i)
 	if intent.Want == nil {
-		// Such files call for work anyway.
-		return lifecycle.Findings{Faults: shared.Elements[[]string](i.Decoder, i.Model.OutOfSync)}, nil
+		// Such files call for work anyway, so all that is left to learn is whether this cluster has the objects.
+		held, err := objects.HoldsAny(ctx, cluster, i.Holder, i.Inventory.Refs)
+		return lifecycle.Findings{Faults: shared.Elements[[]string](i.Decoder, i.Model.OutOfSync), Held: held}, err
 	}
 	checked, err := objects.Check(ctx, cluster, intent)
 	i.Inventory = checked.Inventory
-	return lifecycle.Findings{Faults: checked.Changes.Faults(), Drifted: checked.Changes.Drifted()}, err
+	return lifecycle.Findings{Faults: checked.Changes.Faults(), Drifted: checked.Changes.Drifted(), Held: checked.FindsHeld(i.Holder)}, err
 }
 
 func (kind) Remove(ctx context.Context, cluster *kube.Cluster, i *instance) error {

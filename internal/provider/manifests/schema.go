@@ -19,9 +19,10 @@ type model struct {
 	lifecycle.Common
 	contentModel
 	plain.Handling
-	Objects     types.List   `tfsdk:"objects"`
-	Digest      types.String `tfsdk:"digest"`
-	FilesDigest types.String `tfsdk:"files_digest"`
+	Objects       types.List   `tfsdk:"objects"`
+	Digest        types.String `tfsdk:"digest"`
+	FilesDigest   types.String `tfsdk:"files_digest"`
+	DataDeletions types.String `tfsdk:"planned_data_deletions"`
 }
 
 // record is the private state of manifests from files, of whose text state has nothing.
@@ -48,6 +49,7 @@ type contentModel struct {
 	Drift              types.Object `tfsdk:"drift"`
 	DeferUnserved      types.Bool   `tfsdk:"defer_unserved"`
 	ListObjects        types.Bool   `tfsdk:"list_objects"`
+	HandOver           types.List   `tfsdk:"hand_over"`
 }
 
 func (kind) Describe() lifecycle.Description {
@@ -76,6 +78,9 @@ func (kind) Describe() lifecycle.Description {
 				"The plan stays empty until the CRD is there, and then creates them."),
 			"list_objects": shared.OptionalBool("With `false`, `objects` is null, which spares Terraform most of its time in the plan of thousands of objects. Default: `true`."),
 			"objects":      shared.ObjectsAttribute(),
+			"hand_over":    shared.HandOverAttribute(),
+
+			"planned_data_deletions": lifecycle.DataDeletionsAttribute(),
 		}},
 	}
 }

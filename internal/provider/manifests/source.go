@@ -2,6 +2,8 @@ package manifests
 
 import (
 	"context"
+	"encoding/json"
+	"errors"
 
 	"github.com/hashicorp/terraform-plugin-framework/types"
 
@@ -82,4 +84,30 @@ func (k kind) applied(i *instance) []*kube.Object {
 		return nil
 	}
 	return read.Objects
+}
+
+// plannedFiles is what the plan of a create has read.
+type plannedFiles struct {
+	Source manifests.Source `json:"source"`
+	Digest string           `json:"digest"`
+}
+
+func (g goal) PlannedInputs() json.RawMessage {
+	if g.filesDigest() == "" {
+		return nil
+	}
+	encoded, _ := json.Marshal(plannedFiles{g.Model.source(g.Decoder), input.Digest(g.documents())}) // It has only strings and flags.
+	return encoded
+}
+
+func (kind) CheckInputs(_ *instance, encoded json.RawMessage) error {
+	var planned plannedFiles
+	if err := json.Unmarshal(encoded, &planned); err != nil {
+		return err
+	}
+	read, err := planned.Source.Read()
+	if err != nil || input.Digest(read.Objects) != planned.Digest {
+		return errors.New("its files have changed since the plan was made, so it is not replaced; plan again")
+	}
+	return nil
 }

@@ -13,7 +13,6 @@ import (
 	"github.com/capt-project/terraform-provider-capt/internal/kube"
 	"github.com/capt-project/terraform-provider-capt/internal/manifests"
 	"github.com/capt-project/terraform-provider-capt/internal/objects"
-	"github.com/capt-project/terraform-provider-capt/internal/objects/drift"
 	"github.com/capt-project/terraform-provider-capt/internal/provider/lifecycle"
 	"github.com/capt-project/terraform-provider-capt/internal/provider/plain"
 	"github.com/capt-project/terraform-provider-capt/internal/provider/shared"
@@ -61,19 +60,35 @@ func (g goal) dropped() []kube.Ref {
 	return objects.Dropped(g.Inventory.Refs, []*kube.Object{kube.NewObject(g.Model.ref(), nil)})
 }
 
-// Consequences never replaces for a name that is unknown, and may turn out the same. If it does not, the update makes
-// the new object and then deletes the old. Nor does it delete an import that the configuration does not name.
+// Consequences never deletes an import that the configuration does not name.
 func (g goal) Consequences() lifecycle.Consequences {
-	c := lifecycle.Consequences{Replacing: g.ReplacedByCluster(), MayReplace: !g.knowsName(), Drops: g.dropped()}
-	if len(c.Drops) == 0 || c.MayReplace || g.Inventory.Imported {
+	c := lifecycle.Consequences{Replacing: g.ReplacedByCluster(), Drops: g.dropped()}
+	if len(c.Drops) == 0 || g.Inventory.Imported {
 		return c
 	}
 	is, was := g.Model, g.Prior.Model
-	c.Replacing = append(c.Replacing, kube.Chosen(map[string]bool{
-		"api_version": !is.APIVersion.Equal(was.APIVersion), "kind": !is.Kind.Equal(was.Kind),
-		"name": !is.Name.Equal(was.Name), "namespace": !is.Namespace.Equal(was.Namespace),
-	})...)
+	c.ReplaceIfChanged("api_version", is.APIVersion, was.APIVersion)
+	c.ReplaceIfChanged("kind", is.Kind, was.Kind)
+	c.ReplaceIfChanged("name", is.Name, was.Name)
+	c.ReplaceIfChanged("namespace", is.Namespace, was.Namespace)
+	if !g.knowsName() && g.mayStillName(c.Drops[0]) {
+		// Another version of one API, or the default namespace spelled out, is the same object.
+		c.Replacing = g.ReplacedByCluster()
+	}
 	return c
+}
+
+// mayStillName tells whether the parts of the name that are known fit an object.
+func (g goal) mayStillName(held kube.Ref) bool {
+	assumed, known := g.Model.nameModel, nameOf(held)
+	for part, same := range map[*types.String]types.String{
+		&assumed.APIVersion: known.APIVersion, &assumed.Kind: known.Kind, &assumed.Namespace: known.Namespace, &assumed.Name: known.Name,
+	} {
+		if part.IsUnknown() {
+			*part = same
+		}
+	}
+	return len(objects.Dropped([]kube.Ref{held}, []*kube.Object{kube.NewObject(assumed.ref(), nil)})) == 0
 }
 
 func (g goal) Promise() {
@@ -104,10 +119,6 @@ func (g goal) intent() objects.Intent {
 		return intent
 	}
 	intent.Before = prior.applied(g.Decoder)
-	if g.Place() != g.Prior.Place() {
-		// In what may be another cluster, a missing object is no drift that the policy could let be.
-		intent.Drift.Mode = drift.Correct
-	}
 	return intent
 }
 

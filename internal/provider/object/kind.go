@@ -26,6 +26,7 @@ type instance = lifecycle.Instance[model, record]
 func (kind) Outline(_ shared.Decoder, m *model) lifecycle.Outline {
 	outline := lifecycle.Outline{
 		Common: &m.Common, Cluster: m.Cluster, Subject: strings.TrimSpace(m.ref().String()),
+		Name: []types.String{m.Kind, m.Namespace, m.Name}, TakesObjects: m.TakeOwnership.ValueBool(),
 		TakesOver: m.TakeOwnership.ValueBool(), RefreshTime: lifecycle.RefreshTime(shared.Seconds(m.Timeout)),
 	}
 	// Unlike the attributes, the id has the namespace as the cluster has it.
@@ -70,7 +71,7 @@ func (kind) Observe(ctx context.Context, cluster *kube.Cluster, i *instance) (li
 			m.Exported = m.exportedBy(live)
 		}
 	}
-	return lifecycle.Findings{Faults: checked.Changes.Faults(), Drifted: checked.Changes.Drifted()}, nil
+	return lifecycle.Findings{Faults: checked.Changes.Faults(), Drifted: checked.Changes.Drifted(), Held: checked.FindsHeld(i.Holder)}, nil
 }
 
 func (kind) Remove(ctx context.Context, cluster *kube.Cluster, i *instance) error {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/capt-project/terraform-provider-capt/internal/kube"
 	"github.com/capt-project/terraform-provider-capt/internal/manifests"
+	"github.com/capt-project/terraform-provider-capt/internal/objects/drift"
 	fieldpatch "github.com/capt-project/terraform-provider-capt/internal/objects/patch"
 	"github.com/capt-project/terraform-provider-capt/internal/provider/lifecycle"
 	"github.com/capt-project/terraform-provider-capt/internal/provider/shared"
@@ -34,7 +35,7 @@ func (kind) Validate(d shared.Decoder, m *model) {
 }
 
 func (kind) Outline(_ shared.Decoder, m *model) lifecycle.Outline {
-	return lifecycle.Outline{Common: &m.Common, Cluster: m.Cluster, Subject: "Patch", RefreshTime: lifecycle.RefreshTime(shared.Seconds(m.Timeout))}
+	return lifecycle.Outline{Common: &m.Common, Cluster: m.Cluster, Subject: "Patch", OnlyPatches: true, RefreshTime: lifecycle.RefreshTime(shared.Seconds(m.Timeout))}
 }
 
 func (kind) Holdings(i *instance) []kube.Ref { return patchOf(i).Fields() }
@@ -77,7 +78,7 @@ func send(ctx context.Context, cluster *kube.Cluster, i *instance, patch fieldpa
 
 func (kind) Observe(ctx context.Context, cluster *kube.Cluster, i *instance) (lifecycle.Findings, error) {
 	checked, err := patchOf(i).Check(ctx, cluster)
-	return lifecycle.Findings{Faults: checked.Faults, Drifted: checked.Drifted}, err
+	return lifecycle.Findings{Faults: checked.Faults, Drifted: checked.Drifted, Held: len(checked.Faults)+len(checked.Drifted) == 0 && shared.DriftPolicy(i.Decoder, i.Model.Drift).Mode != drift.Off}, err
 }
 
 func (kind) Remove(ctx context.Context, cluster *kube.Cluster, i *instance) error {

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/hashicorp/terraform-plugin-framework-validators/int64validator"
+	"github.com/hashicorp/terraform-plugin-framework-validators/listvalidator"
 	"github.com/hashicorp/terraform-plugin-framework-validators/stringvalidator"
 	"github.com/hashicorp/terraform-plugin-framework/resource/schema"
 	"github.com/hashicorp/terraform-plugin-framework/resource/schema/booldefault"
@@ -94,6 +95,16 @@ func OptionalStrings(description string) schema.Attribute {
 
 func ComputedStrings(description string) schema.Attribute {
 	return schema.ListAttribute{Computed: true, ElementType: types.StringType, Description: description}
+}
+
+// HandOverAttribute is `hand_over` for objects.
+func HandOverAttribute() schema.Attribute {
+	isEntry := stringvalidator.RegexMatches(regexp.MustCompile(`^\s*[A-Za-z][A-Za-z0-9]*(/[^/]+){1,2}$`), "must be Kind/namespace/name, or Kind/name")
+	return schema.ListAttribute{
+		Optional: true, ElementType: types.StringType, Validators: []validator.List{listvalidator.NoNullValues(), listvalidator.ValueStringsAre(isEntry)},
+		Description: "Objects, such as `ConfigMap/shop/prices` or `Namespace/shop`, that are left for another resource and not deleted once this one no longer has them. " +
+			"An entry that matches nothing is harmless.",
+	}
 }
 
 func OptionalMap(description string) schema.Attribute {

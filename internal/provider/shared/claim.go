@@ -1,12 +1,14 @@
 package shared
 
 import (
+	"encoding/json"
+
 	"github.com/capt-project/terraform-provider-capt/internal/claims"
 )
 
-// planned is the private state that a plan writes. Terraform hands it to the second plan of a replacement, and that of
+// Planned is the private state that a plan writes. Terraform hands it to the second plan of a replacement, and that of
 // a create to the Delete of the instance that the create replaces.
-type planned struct {
+type Planned struct {
 	// Claimant tells this resource's claims from those of others. It is new in every process.
 	Claimant string `json:"claimant"`
 	// Successor is set by the plan of a create.
@@ -18,27 +20,25 @@ type Successor struct {
 	Place string `json:"place"`
 	// Wants is nil if the plan does not know.
 	Wants []string `json:"wants"`
+	// HandOver is the configuration's, of which state knows nothing yet.
+	HandOver []string `json:"hand_over,omitempty"`
+	// Undecided is set if the replacement is only for a name that is not known yet.
+	Undecided *claims.Undecided `json:"undecided,omitempty"`
+	// Inputs is the kind's own account of the chart or the files that the plan has seen.
+	Inputs json.RawMessage `json:"inputs,omitempty"`
 }
 
 // SuccessorIn returns, in a Delete, the create that replaces the instance, or nil.
 func SuccessorIn(d Decoder, store PrivateStore) *Successor {
-	return load[planned](d, store, plannedKey).Successor
+	return load[Planned](d, store, plannedKey).Successor
 }
 
-// ClaimantIn returns the id under which Claim has recorded a resource's wants.
-func ClaimantIn(d Decoder, store PrivateStore) string {
-	return load[planned](d, store, plannedKey).Claimant
+// StartPlan returns the id under which a resource's plan claims, and clears what earlier plans have written.
+func (s *Services) StartPlan(d Decoder, store PrivateStore) (claimant string) {
+	claimant = s.Run.Claimant(load[Planned](d, store, plannedKey).Claimant)
+	SavePlanned(d, store, Planned{Claimant: claimant})
+	return claimant
 }
 
-// Claim records what a resource's plan wants, and refuses what another resource has claimed. wants is nil if it is not known.
-func (s *Services) Claim(d Decoder, store PrivateStore, place string, wants []claims.Want, isCreate bool) error {
-	plan := planned{Claimant: s.Run.Claimant(load[planned](d, store, plannedKey).Claimant)}
-	if isCreate {
-		plan.Successor = &Successor{Place: place}
-	}
-	if isCreate && wants != nil {
-		plan.Successor.Wants = claims.Names(wants)
-	}
-	save(d, store, plannedKey, plan)
-	return s.Run.Claim(plan.Claimant, place, wants)
-}
+// SavePlanned replaces what the plan has written.
+func SavePlanned(d Decoder, store PrivateStore, planned Planned) { save(d, store, plannedKey, planned) }

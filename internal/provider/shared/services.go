@@ -2,6 +2,8 @@
 package shared
 
 import (
+	"errors"
+
 	"github.com/capt-project/terraform-provider-capt/internal/claims"
 	"github.com/capt-project/terraform-provider-capt/internal/diff"
 	"github.com/capt-project/terraform-provider-capt/internal/dns"
@@ -21,14 +23,17 @@ type Services struct {
 	DNS      *dns.Manager
 	Run      *claims.Run
 	Waitlist objects.Waitlist
-	// Origin names this state in marks.
-	Origin func() string
+	// StateName is what marks call this state.
+	StateName func() StateName
+	// AcceptedClusters are the ids of clusters that take the place of those in state.
+	AcceptedClusters []string
 	// Parts of the configuration that depend on resources not yet created.
 	AWSUnknown, ClusterUnknown, DNSUnknown, RegistriesUnknown bool
 
 	PlanDiff   diff.Mode
 	StrictPlan bool
 	PlanReport planreport.Folder
+	Printed    *planreport.Printed
 }
 
 // CanConnect is false while the provider's configuration that the connection needs is not known.
@@ -37,4 +42,15 @@ func (s *Services) CanConnect(access *kube.Access) bool {
 		return !s.ClusterUnknown
 	}
 	return access.EKS == nil || !s.AWSUnknown
+}
+
+// RefuseMove reports that one resource deletes what another wants. A giver that is unsure refuses nothing.
+func (s *Services) RefuseMove(d Decoder, explanation string, isUnsure bool) {
+	switch {
+	case s.IsSet(claims.AllowRecreate):
+	case isUnsure:
+		Warn(d.Diags, "", explanation)
+	default:
+		Report(d.Diags, "", errors.New(explanation))
+	}
 }

@@ -9,6 +9,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/capt-project/terraform-provider-capt/internal/backend"
 	"github.com/capt-project/terraform-provider-capt/internal/objects/hold"
 )
 
@@ -55,16 +56,25 @@ func (s Surroundings) dataFolder() string {
 	return cmp.Or(s.Getenv("TF_DATA_DIR"), filepath.Join(s.Folder, ".terraform"))
 }
 
-// NotesFolder is where a plan leaves notes for its apply.
-func (s Surroundings) NotesFolder() string { return filepath.Join(s.dataFolder(), "capt") }
+// StateName is what the marks in a cluster call this state.
+type StateName struct {
+	Origin string
+	// FolderOrigin is the name by its working folder, which marks may still carry. It is "" under an `owner`.
+	FolderOrigin string
+}
 
-// OriginOf returns the origin for the provider's `owner`, which may be empty.
-func (s Surroundings) OriginOf(owner string) string {
+// NameState names the state by the provider's `owner`, else by where it is stored, else by its folder.
+func (s Surroundings) NameState(owner string) StateName {
 	if owner != "" {
-		return hold.Origin(owner)
+		return StateName{Origin: hold.Origin(owner)}
 	}
 	selected, _ := os.ReadFile(filepath.Join(s.dataFolder(), "environment")) // The default workspace has no such file.
 	workspace := cmp.Or(s.Getenv("TF_WORKSPACE"), strings.TrimSpace(string(selected)), "default")
 	resolved, _ := filepath.EvalSymlinks(s.Folder)
-	return hold.DefaultOrigin(workspace, cmp.Or(resolved, s.Folder))
+	byFolder := hold.FolderOrigin(workspace, cmp.Or(resolved, s.Folder))
+	location, isKnown := backend.Locate(s.dataFolder(), s.Getenv)
+	if !isKnown {
+		return StateName{Origin: byFolder, FolderOrigin: byFolder}
+	}
+	return StateName{Origin: hold.BackendOrigin(workspace, location.Type, location.Parts), FolderOrigin: byFolder}
 }

@@ -28,6 +28,13 @@ type Draft struct {
 type Hook struct {
 	Object *kube.Object
 	Events []string
+	// DeletedBefore and DeletedAfter say when Helm deletes the object around a run that succeeds.
+	DeletedBefore, DeletedAfter bool
+}
+
+// EventsOf returns the hook's events that belong to an operation, such as "upgrade".
+func (h Hook) EventsOf(operation string) []string {
+	return slices.DeleteFunc(slices.Clone(h.Events), func(event string) bool { return !strings.HasSuffix(event, "-"+operation) })
 }
 
 // Hooks returns the revision's hooks, as far as they can be read.
@@ -39,7 +46,11 @@ func (r *Revision) Hooks() (hooks []Hook) {
 		}
 		decoded, _ := kube.Decode(hook.Manifest) // Helm reports that when the hook is due.
 		for _, object := range decoded {
-			hooks = append(hooks, Hook{Object: object, Events: events})
+			// Helm deletes no CRD that is a hook.
+			mayDelete := !kube.RefOf(object).IsCRD()
+			before := len(hook.DeletePolicies) == 0 || slices.Contains(hook.DeletePolicies, helm.HookBeforeHookCreation)
+			after := slices.Contains(hook.DeletePolicies, helm.HookSucceeded)
+			hooks = append(hooks, Hook{Object: object, Events: events, DeletedBefore: mayDelete && before, DeletedAfter: mayDelete && after})
 		}
 	}
 	return hooks

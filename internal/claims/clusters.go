@@ -1,0 +1,31 @@
+package claims
+
+// A create has no state that says which cluster it belongs in. Its plan is stopped by the refresh of the other resources,
+// and without a refresh by the checks here, which cost no request unless there is a create.
+
+// CheckBesideCreates runs the check of an unrefreshed resource's cluster if a create is planned in its place, now or later.
+func (r *Run) CheckBesideCreates(place string, check func() error) error {
+	r.mu.Lock()
+	hasCreate := r.createdAt[place]
+	if !hasCreate && r.clusterChecks[place] == nil {
+		r.clusterChecks[place] = check
+	}
+	r.mu.Unlock()
+	if !hasCreate {
+		return nil
+	}
+	return check()
+}
+
+// NoteCreateAt records the plan of a create, and runs the check that has waited for one.
+func (r *Run) NoteCreateAt(place string) error {
+	r.mu.Lock()
+	check := r.clusterChecks[place]
+	delete(r.clusterChecks, place)
+	r.createdAt[place] = true
+	r.mu.Unlock()
+	if check == nil {
+		return nil
+	}
+	return check()
+}

@@ -1,0 +1,90 @@
+package lifecycle
+
+import (
+	"slices"
+	"sync"
+
+	"github.com/capt-project/terraform-provider-capt/internal/claims"
+	"github.com/capt-project/terraform-provider-capt/internal/objects"
+	"github.com/capt-project/terraform-provider-capt/internal/provider/shared"
+)
+
+// This file tells the run what a plan deletes and wants, so that it can refuse a move that nobody has announced.
+
+// refuseMoves comes last in a plan. Either argument may be nil.
+func (s *Site) refuseMoves(giver *claims.Giver, receiver *claims.Receiver) {
+	if !s.OK() {
+		return
+	}
+	for _, move := range s.Run.FindMoves(giver, receiver) {
+		s.RefuseMove(s.Decoder, move.Explain(), move.IsUnsure)
+	}
+}
+
+func (i *Instance[M, R]) knowsHandOver() bool {
+	return i.outline.HandOver == nil || shared.IsKnown(i.Ctx, *i.outline.HandOver)
+}
+
+// newGiver returns nil for an instance that deletes nothing.
+func (r *Resource[M, R]) newGiver(i *Instance[M, R], claimant string, departure claims.Departure) *claims.Giver {
+	if i.outline.OnlyPatches || i.outline.Detached {
+		return nil
+	}
+	return &claims.Giver{
+		Claimant: claimant, Type: r.typeName, HolderID: i.Holder.ID, Place: i.placeWithID(), Holdings: r.kind.Holdings(i),
+		WayOut: claims.WayOut{Departure: departure, HasHandOver: i.outline.HandOver != nil, Entries: i.handOver, IsRelease: i.outline.IsRelease},
+	}
+}
+
+// leaving returns the giver that an instance is when it is destroyed, or nil.
+func (r *Resource[M, R]) leaving(i *Instance[M, R], claimant string, departure claims.Departure) *claims.Giver {
+	giver := r.newGiver(i, claimant, departure)
+	if giver == nil || i.common.Policy() == objects.PolicyAbandon {
+		return nil
+	}
+	giver.Refs = objects.NewHandOver(i.handOver).Without(giver.Holdings)
+	later := i.forLaterCall()
+	giver.Effects = sync.OnceValue(func() []objects.Effect { return r.forecastRemoval(later).Effects })
+	return giver
+}
+
+// giver returns what an update drops, or nil.
+func (p *plan[M, R]) giver(consequences Consequences) *claims.Giver {
+	giver := p.resource.newGiver(p.Prior, p.claimant, claims.Stays)
+	// The policy of a release or an add-on is about its destroy, and not about the objects that it drops.
+	abandons := p.common.Policy() == objects.PolicyAbandon && consequences.Deletes
+	if giver == nil || abandons || p.outline.Detached && p.outline.IsRelease {
+		return nil
+	}
+	giver.WayOut.Entries = p.handOver
+	effects := p.effects
+	giver.Refs = objects.DeletedBy(effects)
+	if effects == nil {
+		drops, isKnown := p.drops(consequences)
+		giver.Refs, giver.IsUnsure = drops, !isKnown
+		effects = objects.Deleting(drops)
+	}
+	giver.Effects = func() []objects.Effect { return effects }
+	return giver
+}
+
+// receiver returns all that a plan with work wants, but for the objects that it is known to hold already.
+func (p *plan[M, R]) receiver() *claims.Receiver {
+	if p.outline.Detached || p.outline.OnlyPatches {
+		return nil
+	}
+	names := claims.Names(p.goal.Wants())
+	for _, effect := range p.effects {
+		if effect.IsHeldByAnother() {
+			names = append(names, claims.NameOf(effect.Ref))
+		}
+	}
+	if p.Prior.isInSync() && !p.IsCreate {
+		held := map[string]bool{}
+		for _, name := range claims.NamesOf(p.Inventory.Refs) {
+			held[name] = true
+		}
+		names = slices.DeleteFunc(names, func(name string) bool { return held[name] })
+	}
+	return &claims.Receiver{Claimant: p.claimant, Place: p.placeWithID(), Names: names, IsRelease: p.outline.IsRelease, TakesOver: p.outline.TakesObjects}
+}
