@@ -2,6 +2,7 @@ package acceptance
 
 import (
 	"context"
+	"fmt"
 	"net/http"
 	"os"
 	"path/filepath"
@@ -28,9 +29,10 @@ func (f *fixture) newProject(cli testenv.Tool) {
 	f.initialised, f.servedHere = false, cli.Binary == inProcess.Binary
 	// The keys for a provider's handshake are a good part of a short command. TestResourceContracts still makes them.
 	f.project.Env = append(f.project.Env, testenv.LazyGC, "TF_DISABLE_PLUGIN_TLS=1")
+	f.runner = &runner{folder: f.project.Dir, home: f.project.Getenv("HOME")}
 	f.attachToAWS()
 	if f.servedHere {
-		f.harness = &harness.Project{Dir: f.project.Dir, NewServer: serversFor(f.project)}
+		f.harness = &harness.Project{Dir: f.project.Dir, NewServer: serversFor(f.project, f.runner)}
 	}
 }
 
@@ -45,11 +47,18 @@ func (f *fixture) attachToAWS() {
 	}
 }
 
-// serversFor starts providers that see a project's folder and environment. AWS's SDK reads that of this process.
-func serversFor(project *testenv.Project) func(command string) tfprotov6.ProviderServer {
+// runner is a machine on which commands run.
+type runner struct {
+	folder, home string
+	// backend is what `terraform init` records there, or "" for local state.
+	backend string
+}
+
+// serversFor starts providers that see a runner's folders and a project's environment. AWS's SDK reads that of this process.
+func serversFor(project *testenv.Project, on *runner) func(command string) tfprotov6.ProviderServer {
 	return func(command string) tfprotov6.ProviderServer {
 		return provider.NewServer(testenv.ProviderVersion, shared.Surroundings{
-			Folder: project.Dir, CacheFolder: project.Getenv("HOME"), Command: command, Getenv: project.Getenv,
+			Folder: on.folder, CacheFolder: on.home, Command: command, Getenv: project.Getenv,
 		})
 	}
 }
@@ -72,11 +81,33 @@ func (f *fixture) callsModules() bool {
 	return len(tests) > 0 || slices.ContainsFunc(files, func(path string) bool { return strings.Contains(f.read(filepath.Base(path)), `module "`) })
 }
 
-// moveToFreshRunner forgets all that earlier commands have left beside the state and the saved plans.
+// moveToFreshRunner goes on in another folder, with nothing that earlier commands have left but the state and saved plans.
 func (f *fixture) moveToFreshRunner() {
 	f.Helper()
-	f.check(os.RemoveAll(filepath.Join(f.project.Dir, ".terraform")))
-	f.init()
+	if f.harness == nil {
+		f.check(f.project.MoveToNewRunner())
+		f.succeeds("init")
+		return
+	}
+	f.runner.folder, f.runner.home = f.TempDir(), f.TempDir()
+	if f.runner.backend != "" {
+		f.check(testenv.WriteFiles(f.runner.folder, map[string]string{".terraform/terraform.tfstate": f.runner.backend}))
+	}
+}
+
+// useBackend has a provider in this process take the state for a remote one.
+func (f *fixture) useBackend() {
+	f.runner.backend = fmt.Sprintf(`{"backend": {"type": "s3", "config": {"bucket": "states", "key": %q}}}`, f.project.Dir)
+	f.moveToFreshRunner()
+}
+
+// pipeline saves a plan on one new runner, and applies it on another.
+func (f *fixture) pipeline(flags string, planTexts ...string) (applied string) {
+	f.Helper()
+	f.moveToFreshRunner()
+	f.succeeds("plan -out=saved "+flags, planTexts...)
+	f.moveToFreshRunner()
+	return f.succeeds("apply -parallelism=1 saved")
 }
 
 // running is a command under way.
@@ -115,7 +146,7 @@ func (f *fixture) kill(command *running) {
 		f.proxy.TryToFail(failAll(http.StatusForbidden))
 		defer f.proxy.Mend()
 		command.stop()
-		f.proxy.CloseClientConnections()
+		f.proxy.AbortRequests()
 	}
 	command.stop()
 	command.wait()

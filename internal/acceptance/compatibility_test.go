@@ -12,6 +12,7 @@ import (
 var (
 	formatZero = sync.OnceValues(func() (string, error) { return env.BuildCommit("e37f094") })
 	formatOne  = sync.OnceValues(func() (string, error) { return env.BuildCommit("2f49ecb") })
+	formatTwo  = sync.OnceValues(func() (string, error) { return env.BuildCommit("0c36974") })
 )
 
 func (f *fixture) useProvider(built func() (string, error)) {
@@ -45,6 +46,8 @@ func TestStateOfFormatZero(t *testing.T) { testOldState(t, formatZero) }
 
 func TestStateOfFormatOne(t *testing.T) { testOldState(t, formatOne) }
 
+func TestStateOfFormatTwo(t *testing.T) { testOldState(t, formatTwo) }
+
 func testOldState(t *testing.T, writer func() (string, error)) {
 	t.Parallel()
 	replaceAll := "apply -replace=capt_manifests.this -replace=capt_dns_record_set.this"
@@ -57,7 +60,11 @@ func testOldState(t *testing.T, writer func() (string, error)) {
 			f.succeeds("apply", "0 added, 2 changed, 0 destroyed")
 		},
 		"replacement": func(f *fixture) { f.everything("this", createBeforeDestroy); f.succeeds(replaceAll, "5 destroyed") },
-		"rename":      func(f *fixture) { f.everything("renamed"); f.succeeds("apply", "5 destroyed") },
+		"rename": func(f *fixture) {
+			f.everything("renamed")
+			f.fails("plan", "Helm release NS/app, which another wants", "Secret NS/app-kubeconfig, which", "Namespace NS-own", "DNS record NS.example.test/TXT, which")
+			f.everything("this")
+		},
 	}
 	// Each step is once the first to meet the old state.
 	for name, order := range map[string][]string{
@@ -154,7 +161,11 @@ func TestDocumentOfFormatZeroMoves(t *testing.T) {
 	f.succeeds("apply")
 	uid := f.uid("configmap/moving")
 	f.useProvider(env.Provider)
-	f.blocks(manifestsBlock("a", configMapNamed("a"), first), manifestsBlock("b", configMapNamed("b"), configMapNamed("moving")))
+	// A mark that names no state is taken only from a giver that has been applied since.
+	const handOver = `hand_over = ["ConfigMap/NS/moving"]`
+	f.blocks(manifestsBlock("a", configMapNamed("a"), configMapNamed("moving"), first, handOver), manifestsBlock("b", configMapNamed("b")))
+	f.settles()
+	f.blocks(manifestsBlock("a", configMapNamed("a"), first, handOver), manifestsBlock("b", configMapNamed("b"), configMapNamed("moving")))
 	f.settles()
 	f.equal(f.uid("configmap/moving"), uid)
 }

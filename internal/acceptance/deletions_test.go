@@ -108,11 +108,12 @@ func TestAddonChangeThatUninstallsIsAReplacement(t *testing.T) {
 		f.addon(podinfo, "release_name = terraform_data.name.output")
 	}
 	late("app", 1)
-	f.settles("!must be replaced")
-	late("other", 2)
-	f.fails("apply", "release_name: it turned out to change, which makes Flux uninstall the add-on", "!bug in the provider")
-	f.equal(f.get("helmrelease/app", ".spec.releaseName"), "app")
+	uid := f.uid("helmrelease/app")
 	f.settles("capt_flux_addon.this must be replaced")
+	f.equal(f.uid("helmrelease/app"), uid)
+	late("other", 2)
+	f.settles("capt_flux_addon.this must be replaced")
+	f.has(f.uid("helmrelease/app"), "!"+uid)
 	f.equal(f.get("helmrelease/app", ".spec.releaseName"), "other")
 }
 

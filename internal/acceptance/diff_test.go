@@ -130,17 +130,15 @@ func TestSavedPlanSurvivesWhatTemplatesInvent(t *testing.T) {
 		publish("1.0.0")
 		f.remote("chart = \"app\"\nrepository = %q\nvalues = [\"round: 1\"]", server.URL)
 		f.succeeds("plan -out=saved", "chart app 1.0.0")
-		publish("1.1.0")
 		f.succeeds("apply saved", `version = "1.0.0"`)
+		publish("1.1.0")
 
 		// Within the second of the install, its time would not have changed.
 		time.Sleep(time.Second)
 		f.remote("chart = \"app\"\nrepository = %q\nvalues = [\"round: 2\"]", server.URL)
 		f.succeeds("plan -out=saved", "data.random: (differs on every render)", "data.time: (differs on every render)", "(its name differs on every render)", "!switched")
-		publish("1.2.0")
 		f.kubectl("create configmap switch")
-		f.check(os.RemoveAll(filepath.Join(f.project.Dir, ".terraform", "capt")))
-		f.succeeds("apply saved", `version = "1.2.0"`)
+		f.succeeds("apply saved", `version = "1.1.0"`)
 		f.exists("configmap/switched")
 		f.quiet()
 	})
@@ -152,7 +150,7 @@ func TestChartEditedAfterAPlanWithoutWork(t *testing.T) {
 	f.release("timeout = 77")
 	f.succeeds("plan -out=saved", "!Warning")
 	f.write("chart/values.yaml", "{greeting: edited, replicas: 1, password: same}")
-	f.succeeds("apply saved")
+	f.fails("apply saved", "inconsistent")
 	f.settles("upgrade as revision 2")
 }
 

@@ -44,7 +44,7 @@ func TestRecordsLifecycle(t *testing.T) {
 
 		f.records(98, entry("renamed", "r99", "A", `"192.0.2.1"`)+", "+entry("late", "late", "TXT", "terraform_data.late.id"))
 		f.write("late.tf", `resource "terraform_data" "late" {}`)
-		f.settles("!is left for another")
+		f.settles()
 		f.resolves("r98.NS.example.test", "A", "")
 		f.resolves("r99.NS.example.test", "A", "300 192.0.2.1")
 		f.succeeds("apply -replace=capt_dns_records.this")
@@ -84,16 +84,4 @@ func TestOneBadRecordHoldsNoOtherUp(t *testing.T) {
 	f.succeeds("destroy")
 	f.resolves("r0.NS.example.test", "A", "")
 	f.resolves("r28.NS.example.test", "A", "300 192.0.2.1")
-}
-
-func TestRecordSetMovesIntoRecords(t *testing.T) {
-	f := newFixture(t)
-	f.useDNS(f.rfc2136(f.bind().Address))
-	f.record("r0.NS.example.test", "A", `rdata = ["192.0.2.1"]`, `on_conflict = "merge"`)
-	f.succeeds("apply")
-	f.records(2, "", `on_conflict = "merge"`)
-	f.settles()
-	f.resolves("r0.NS.example.test", "A", "300 192.0.2.1")
-	f.succeeds("destroy")
-	f.resolves("r0.NS.example.test", "A", "")
 }

@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -25,6 +26,8 @@ type fixture struct {
 	provider string
 	// harness runs the commands, unless a real CLI does.
 	harness *harness.Project
+	// runner is where a provider in this process believes that it runs.
+	runner *runner
 	// servedHere means that the provider runs in this process.
 	servedHere  bool
 	proxy       *testenv.Proxy
@@ -68,6 +71,9 @@ func (f *fixture) useOwnCluster() {
 	f.use(cluster)
 	env.AWS.SetEndpoint(f.ns, cluster.URL, env.CA.PEM)
 }
+
+// secondCluster is one more that tests share, and in which none may need anything to itself.
+var secondCluster = sync.OnceValues(func() (*testenv.Cluster, error) { return env.NewCluster() })
 
 func (f *fixture) useProxy() *testenv.Proxy {
 	proxy, err := f.cluster.NewProxy()

@@ -1,7 +1,6 @@
 package acceptance
 
 import (
-	"fmt"
 	"net/http"
 	"os"
 	"path/filepath"
@@ -16,47 +15,6 @@ const ownNamespace = "{apiVersion: v1, kind: Namespace, metadata: {name: NS-own}
 
 func tenantNamed(name string) string {
 	return "{apiVersion: v1, kind: ConfigMap, metadata: {name: " + name + ", namespace: NS-own}}"
-}
-
-// newMoveFixture has planned the move of a document from a, which applies first, to b.
-func newMoveFixture(t *testing.T) (f *fixture, uid string) {
-	f = newFixture(t)
-	f.blocks(manifestsBlock("a", configMapNamed("a"), configMapNamed("moving")), manifestsBlock("b", configMapNamed("b")))
-	f.succeeds("apply")
-	f.blocks(manifestsBlock("a", configMapNamed("a")), manifestsBlock("b", configMapNamed("b"), configMapNamed("moving")))
-	f.succeeds("plan -out=saved")
-	return f, f.uid("configmap/moving")
-}
-
-func TestLaterPlanTakesNothingFromASavedOne(t *testing.T) {
-	f, uid := newMoveFixture(t)
-	f.succeeds("plan -target=capt_manifests.a")
-	f.succeeds("apply -parallelism=1 saved")
-	f.quiet()
-	f.equal(f.uid("configmap/moving"), uid)
-}
-
-func TestPlanAndApplyAgreeAfterAMoveThatWasNeverApplied(t *testing.T) {
-	f, _ := newMoveFixture(t)
-	f.blocks(manifestsBlock("a", configMapNamed("a")), manifestsBlock("b", configMapNamed("b")))
-	f.succeeds("apply", "= leave ConfigMap NS/moving")
-	f.exists("configmap/moving")
-	f.settles("- delete ConfigMap NS/moving")
-	f.exists("!configmap/moving")
-}
-
-func TestSavedPlanThatIsKilledOnAFreshRunnerStillPutsDeletionsOff(t *testing.T) {
-	f := newFixture(t)
-	f.useProxy()
-	f.blocks(manifestsBlock("a", configMapNamed("a"), configMapNamed("moving")), manifestsBlock("b", configMapNamed("b")))
-	f.succeeds("apply")
-	uid := f.uid("configmap/moving")
-	f.blocks(manifestsBlock("a", configMapNamed("a"), configMapNamed("new")), manifestsBlock("b", configMapNamed("b"), configMapNamed("moving")))
-	f.succeeds("plan -out=saved")
-	f.moveToFreshRunner()
-	f.faultWrite("apply -parallelism=1 saved", 1, testenv.WithholdReply)
-	f.succeeds("apply -parallelism=1 saved")
-	f.equal(f.uid("configmap/moving"), uid)
 }
 
 func TestSavedPlanIsRefusedForOtherFiles(t *testing.T) {
@@ -232,28 +190,6 @@ func TestHookNamespaceStaysForItsTenant(t *testing.T) {
 	f.equal(f.uid("--namespace=NS-own configmap/precious"), uid)
 }
 
-func TestObjectMovesBetweenAChartAndManifests(t *testing.T) {
-	f := newFixture(t)
-	configure := func(inChart, inManifests []string) {
-		f.writeChart("chart", onlyTemplate(strings.Join(append(inChart, greetingConfigMap), "\n---\n")))
-		after := map[bool]string{true: "depends_on = [capt_helm_release_safe.this]", false: "wait = false"}[len(inManifests) > 0]
-		before := map[bool]string{true: "depends_on = [capt_manifests.this]"}[len(inChart) > 0]
-		f.blocks(releaseKind.block("this", "hello", "take_ownership = true", before), manifestsBlock("this", append(inManifests, configMapNamed("a"), after)...))
-	}
-	moving := []string{configMapNamed("moving")}
-	configure(moving, nil)
-	f.succeeds("apply")
-	uid := f.uid("configmap/moving")
-	configure(nil, moving)
-	f.settles()
-	f.equal(f.uid("configmap/moving"), uid)
-	configure(moving, nil)
-	f.succeeds("apply")
-	f.succeeds("apply")
-	f.quiet()
-	f.equal(f.uid("configmap/moving"), uid)
-}
-
 func TestRenamedKubeconfigSecretFollowsTheNewPolicy(t *testing.T) {
 	f := newFixture(t)
 	const plain = "endpoint = \"https://cluster.example\"\nauth = { token = \"a-token\" }"
@@ -298,69 +234,11 @@ func TestClusterWideObjectHasOneResourceWhateverTheNamespace(t *testing.T) {
 	f.fails("plan", "ClusterRole NS is also named by another resource")
 }
 
-func TestDNSSetThatAnotherResourceNamesKeepsAnswering(t *testing.T) {
-	t.Parallel()
-	for name, c := range map[string]struct {
-		hint      string
-		elsewhere bool
-	}{"zone_hint": {hint: `zone_hint = "example.test"`}, "fresh runner": {elsewhere: true}} {
-		t.Run(name, func(t *testing.T) {
-			f := newDNSFixture(t)
-			kept := f.txt("b", `["one"]`, c.hint)
-			f.blocks(f.txt("a", `["one"]`), kept)
-			f.settles()
-			f.blocks(strings.Replace(f.txt("a", `["one"]`), "NS.", "other.NS.", 1), kept)
-			for range 2 {
-				f.succeeds("plan -out=saved")
-				if c.elsewhere {
-					f.moveToFreshRunner()
-				}
-				f.succeeds("apply saved")
-				f.resolves("NS.example.test", "TXT", `300 "one"`)
-			}
-			f.succeeds("apply")
-			f.resolves("NS.example.test", "TXT", `300 "one"`)
-			f.quiet()
-			f.succeeds("destroy")
-			f.resolves("NS.example.test", "TXT", "")
-		})
-	}
-}
-
-func TestDNSNameThatMovesAndTurnsIntoACNAMEAlwaysAnswers(t *testing.T) {
-	t.Parallel()
-	for name, labels := range map[string][2]string{"giver first": {"a", "z"}, "receiver first": {"z", "a"}} {
-		t.Run(name, func(t *testing.T) {
-			f := newDNSFixture(t)
-			block := func(label, entries string) string {
-				return fmt.Sprintf("resource \"capt_dns_records\" %q {\nrecords = { %s }\n}", label, entries)
-			}
-			f.blocks(block(labels[0], entry("www", "www", "A", `"192.0.2.1"`)), block(labels[1], ""))
-			f.settles()
-			f.blocks(block(labels[0], ""), block(labels[1], entry("www", "www", "CNAME", `"front.example."`)))
-			for range 2 {
-				f.succeeds("apply -parallelism=1")
-				addresses, _ := f.bind().Lookup(f.expand("www.NS.example.test"), "A")
-				aliases, _ := f.bind().Lookup(f.expand("www.NS.example.test"), "CNAME")
-				if len(addresses)+len(aliases) == 0 {
-					t.Fatal("the name does not answer")
-				}
-			}
-			f.quiet()
-			f.resolves("www.NS.example.test", "CNAME", "300 front.example.")
-		})
-	}
-}
-
 func TestDNSSetIsNotEmptiedUnderAnotherHint(t *testing.T) {
 	f := newDNSFixture(t)
 	kept := f.txt("b", `["one"]`, `zone_hint = "example.test"`)
 	f.blocks(f.txt("a", `["one"]`), kept)
 	f.settles()
 	f.blocks(f.txt("a", "[]"), kept)
-	f.succeeds("plan -out=saved")
-	f.moveToFreshRunner()
-	f.succeeds("apply saved", "is deleted by the next apply")
-	f.fails("apply", "is also named by another resource")
-	f.resolves("NS.example.test", "TXT", `300 "one"`)
+	f.fails("plan", "is also named by another resource")
 }

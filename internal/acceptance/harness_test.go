@@ -74,7 +74,7 @@ func TestHarnessMakesTheCallsOfTheCLIs(t *testing.T) {
 }
 
 func (f *fixture) recordCalls(run func(*fixture)) []string {
-	newServer := serversFor(f.project)
+	newServer := serversFor(f.project, f.runner)
 	recorder := harness.NewRecorder(func() tfprotov6.ProviderServer { return newServer(rand.Text()) })
 	if f.harness != nil {
 		f.harness.NewServer = func(string) tfprotov6.ProviderServer { return recorder }

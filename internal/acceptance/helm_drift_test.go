@@ -140,8 +140,8 @@ func TestHelmEmptyPlanReadsEachObjectOnce(t *testing.T) {
 	f.install(nil)
 	proxy.Requests.Store(0)
 	f.quiet()
-	// Two for discovery, which all releases share, one for the record, and one for each object.
-	if got := proxy.Requests.Load(); got != 2+1+6 {
+	// Three for discovery and the cluster's id, which all releases share, one for the record, and one for each object.
+	if got := proxy.Requests.Load(); got != 3+1+6 {
 		t.Fatalf("the plan made %d requests", got)
 	}
 }

@@ -141,9 +141,13 @@ func (l life) configure(value string, attributes ...string) {
 // rename relies on the harness, which with one worker goes by the alphabet.
 func (l life) rename(label string) {
 	l.blocks(l.kind.block(label, "first"))
+	if l.kind != patchKind {
+		l.fails("plan -parallelism=1", "which another wants", "moved {", "CAPT_ALLOW_RECREATE")
+		l.setenv("CAPT_ALLOW_RECREATE=true")
+	}
 	l.succeeds("apply -parallelism=1", "1 added, 0 changed, 1 destroyed")
 	l.quiet()
-	l.isKept("first")
+	l.shows(l.kind, "first")
 	l.isDestroyed()
 }
 

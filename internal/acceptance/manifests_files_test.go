@@ -47,7 +47,7 @@ func TestManifestsFromFiles(t *testing.T) {
 		f.write("k8s/one.yaml", bareConfigMap("one", "reviewed"))
 		f.succeeds("plan -out=saved")
 		f.write("k8s/one.yaml", bareConfigMap("three", "unseen"))
-		f.fails("apply saved", "its files have changed since the plan was made")
+		f.fails("apply saved", "its files have changed since the last refresh")
 		f.settles("- delete ConfigMap NS/one")
 
 		f.check(os.RemoveAll(filepath.Join(f.project.Dir, "k8s")))

@@ -1,10 +1,13 @@
 package acceptance
 
 import (
+	"cmp"
 	"flag"
 	"fmt"
 	"math/rand/v2"
 	"net/http"
+	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -18,13 +21,14 @@ var (
 
 const stepsOfASeed = 14
 
-// TestModel draws edits, plans, faults and kills for two states, and holds each step to what the provider promises.
+// TestModel draws edits, runners, clusters, faults and kills for two states, and holds each step to what the provider promises.
 func TestModel(t *testing.T) {
 	t.Parallel()
 	for i := range *seeds {
 		seed := *firstSeed + i
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
 			w := newWorld(newKindsFixture(t, inProcess), seed)
+			w.addRunnersAndSecondCluster(seed)
 			for _, s := range w.states {
 				s.converge()
 			}
@@ -48,12 +52,12 @@ func (s *modelState) step() {
 	for range 1 + s.random.IntN(2) {
 		s.edit()
 	}
-	pick(s.random, []func(){s.apply, s.applySaved, s.applySaved, s.moveBySavedPlan, s.applyWithFault, s.applyWithFault, s.dropPlan})()
+	pick(s.random, []func(){s.apply, s.applySaved, s.applySaved, s.replace, s.applyWithFault, s.applyWithFault, s.dropPlan, s.applyElsewhere})()
 }
 
 func (s *modelState) edit() {
 	c := &s.wants
-	switch s.random.IntN(7) {
+	switch s.random.IntN(11) {
 	case 0:
 		c.value = fmt.Sprint("v", s.random.IntN(100))
 	case 1, 2:
@@ -62,87 +66,160 @@ func (s *modelState) edit() {
 		c.documents[home] = pick(s.random, []string{"x", "y", "", ""})
 	case 4:
 		c.records[pick(s.random, []string{"one", "two"})] = pick(s.random, []string{"x", "y", ""})
-		s.leavesNoTrail = true
+	case 5:
+		c.list = pick(s.random, [][]string{{"a", "b", "c"}, {"b", "c"}, {"a", "c"}, {"a"}, {"a", "d"}})
+	case 6:
+		c.chartHas = pick(s.random, []string{"hook", "hook", "template", "nothing"})
+	case 7:
+		c.lateName, c.lateness = pick(s.random, []string{c.lateName, "early", "late"}), c.lateness+1
+	case 8:
+		c.createsFirst = !c.createsFirst
 	default:
 		// Another label is a rename without `moved`.
 		c.labels[pick(s.random, modelKinds).name] = pick(s.random, []string{"a", "z", ""})
-		s.leavesNoTrail = true
 	}
 	s.configure()
 }
 
-func (s *modelState) apply() {
-	if s.command(s.wants, "apply").Code == 0 {
-		s.leavesNoTrail, s.hasPutOff = false, false
+var handOverLine = regexp.MustCompile(`hand_over = (\[[^\]]*\])`)
+
+// plan saves one, and takes a way out of each refusal of a move. It returns nil if the plan fails for another reason.
+func (s *modelState) plan(flags string) *savedPlan {
+	s.allowRecreate(false)
+	for range 6 {
+		result := s.command(s.wants, nil, "plan -out=saved "+flags)
+		if result.Code == 0 {
+			return &savedPlan{config: s.wants.clone(), reports: s.readReports()}
+		}
+		if !strings.Contains(result.Output, "which another wants") {
+			return nil
+		}
+		if !s.hasMovedAnything() {
+			s.Fatalf("%s is refused a move that it has not made:\n%s", s.name, result.Output)
+		}
+		s.takeWayOut(result.Output)
+	}
+	s.Fatalf("%s finds no way out", s.name)
+	return nil
+}
+
+func (s *modelState) takeWayOut(refusal string) {
+	lines := handOverLine.FindAllStringSubmatch(refusal, -1)
+	renamed := slices.IndexFunc(modelKinds, func(k kind) bool { return s.renamedFrom(k) != "" })
+	switch {
+	case len(lines) > 0:
+		for _, line := range lines {
+			s.wants.handOver = append(s.wants.handOver, strings.Split(strings.Trim(line[1], "[]"), ", ")...)
+		}
+		s.configure()
+	case renamed >= 0 && s.random.IntN(3) > 0:
+		k := modelKinds[renamed]
+		s.succeeds(fmt.Sprintf("state mv %s %s.%s", s.renamedFrom(k), k.resourceType, s.wants.labels[k.name]))
+	default:
+		s.allowRecreate(true)
 	}
 }
 
-func (s *modelState) dropPlan() { s.command(s.wants, "plan") }
+// applyPlan holds an apply to its plan.
+func (s *modelState) applyPlan(plan *savedPlan, command string) {
+	before := s.snapshot()
+	result := s.command(plan.config, s.recreatedBy(plan), command)
+	s.checkNothingElseWasDeleted(plan, before)
+	if result.Code != 0 {
+		return
+	}
+	s.checkAllWasDeleted(plan, before, result.Output)
+	s.forgetMoves(plan.config)
+}
+
+func (s *modelState) apply() {
+	// The command plans again, and must come to the same.
+	if plan := s.plan(""); plan != nil {
+		s.applyPlan(plan, "apply")
+	}
+}
+
+func (s *modelState) dropPlan() { s.command(s.wants, nil, "plan") }
 
 func (s *modelState) applySaved() {
-	planned := s.wants.clone()
-	plan := s.command(planned, "plan -out=saved")
-	if plan.Code != 0 {
+	plan := s.plan("")
+	if plan == nil {
 		return
 	}
 	switch s.random.IntN(4) {
 	case 0:
-		s.planEachAlone()
+		// These plans see a giver without its receiver.
+		for _, address := range []string{"capt_manifests.x", "capt_manifests.y", "capt_dns_records.x"} {
+			s.command(s.wants, nil, "plan -target="+address)
+		}
 	case 1:
 		s.edit()
 		s.dropPlan()
-	default:
-		// The guides name both limits: a destroy cannot be put off, and no object's deletion is put off twice.
-		if strings.Contains(plan.Output, " 0 to destroy") && !s.hasPutOff {
-			s.Log(s.name, "moves to a fresh runner")
-			s.moveToFreshRunner()
-			s.hasPutOff = true
-		}
 	}
-	s.command(planned, "apply saved")
+	s.applyPlan(plan, "apply saved")
 }
 
-func (s *modelState) moveBySavedPlan() {
-	for _, name := range []string{"one", "two"} {
-		s.wants.documents[name] = map[string]string{"x": "y", "y": "x", "": "x"}[s.wants.documents[name]]
+func (s *modelState) replace() {
+	k := pick(s.random, append(slices.Clone(modelKinds), manifestsKind))
+	address := k.resourceType + "." + cmp.Or(s.wants.labels[k.name], "x")
+	flags := "-replace=" + address
+	if s.random.IntN(2) == 0 && s.start("taint "+address).wait().Code == 0 {
+		s.isTainted, flags = true, ""
 	}
-	s.configure()
-	if s.command(s.wants, "plan -out=saved").Code == 0 {
-		s.planEachAlone()
-		s.command(s.wants, "apply saved")
-	}
-}
-
-// planEachAlone makes plans that see a giver without its receiver.
-func (s *modelState) planEachAlone() {
-	for _, address := range []string{"capt_manifests.x", "capt_manifests.y", "capt_dns_records.x"} {
-		s.command(s.wants, "plan -target="+address)
+	if plan := s.plan(flags); plan != nil {
+		plan.replaces = true
+		s.applyPlan(plan, "apply saved")
 	}
 }
 
 func (s *modelState) applyWithFault() {
+	plan := s.plan("")
+	if plan == nil {
+		return
+	}
 	fault, nth := pick(s.random, []int{http.StatusInternalServerError, testenv.LoseReply, testenv.WithholdReply}), 1+s.random.Int64N(4)
 	s.Log(s.name, "applies with fault", fault, "at write", nth)
-	fired := false
-	s.keepingAllWanted(s.wants, func() {
-		var result testenv.Result
-		fired, result = s.runWithFault("apply -parallelism=1", nth, fault)
-		s.noteWarnings(result.Output)
-	})
-	// A receiver that has failed leaves its object with the giver.
-	s.hasPutOff = s.hasPutOff || fired
-	if fired && fault == testenv.WithholdReply && s.leavesNoTrail {
-		s.converge()
+	before, fired, result := s.snapshot(), false, testenv.Result{}
+	s.keepingAllWanted(plan.config, s.recreatedBy(plan), func() { fired, result = s.runWithFault("apply -parallelism=1 saved", nth, fault) })
+	s.noteWarnings(result.Output)
+	s.checkNothingElseWasDeleted(plan, before)
+	if result.Code != 0 {
+		s.noteLostTrail(plan, before, fired && fault == testenv.WithholdReply)
 	}
 }
 
-// converge allows for a deletion that is put off, and for a patch whose object comes later.
+// applyElsewhere switches the kubeconfig's context before a plan, before its apply, or before a destroy.
+func (s *modelState) applyElsewhere() {
+	command := pick(s.random, []string{"apply", "apply -refresh=false", "destroy", "destroy -refresh=false", "apply saved", "apply saved"})
+	var plan *savedPlan
+	if command == "apply saved" {
+		plan = s.plan("")
+		if plan == nil {
+			return
+		}
+	}
+	// Without a refresh a destroy would reach DNS, which is in no cluster.
+	if command == "destroy -refresh=false" {
+		command += " -target=capt_manifests.x"
+	}
+	s.useContext("other")
+	defer s.useContext("test")
+	var result testenv.Result
+	s.keepingAllWanted(s.wants, s.recreatedBy(plan), func() { result = s.start(command).wait() })
+	s.Log(s.name, command, "in the other cluster ended with", result.Code)
+	if s.writesElsewhere.Load() > 0 || result.Code == 0 && !strings.HasPrefix(command, "apply ") {
+		s.Fatalf("%s has worked in the wrong cluster:\n%s", s.name, result.Output)
+	}
+}
+
+// converge allows for a patch whose object comes later, and for a Namespace that waited for its tenant.
 func (s *modelState) converge() {
 	var last testenv.Result
 	for range 3 {
 		s.apply()
-		last = s.command(s.wants, "plan -detailed-exitcode")
+		last = s.command(s.wants, nil, "plan -detailed-exitcode")
 		if last.Code == 0 {
+			s.checkAllExists()
 			return
 		}
 	}
@@ -150,40 +227,25 @@ func (s *modelState) converge() {
 }
 
 func (s *modelState) destroy() {
-	if result := s.command(modelConfig{}, "destroy"); result.Code != 0 {
-		s.Fatalf("%s is not destroyed:\n%s", s.name, result.Output)
+	plan := s.plan("-destroy")
+	if plan == nil {
+		s.Fatalf("the destroy of %s cannot be planned", s.name)
 	}
-	s.wants = modelConfig{}
+	plan.config, s.wants = modelConfig{}, modelConfig{}
+	s.applyPlan(plan, "apply saved")
+	s.equal(s.succeeds("state list"), "")
 }
 
-// command runs one that heeds a configuration. It may fail, but not on an inconsistency.
-func (s *modelState) command(heeded modelConfig, command string) (result testenv.Result) {
-	s.keepingAllWanted(heeded, func() {
+// command runs one that heeds a configuration, on any runner. It may fail, but not on an inconsistency.
+func (s *modelState) command(heeded modelConfig, recreated []thing, command string) (result testenv.Result) {
+	s.chooseRunner()
+	s.keepingAllWanted(heeded, recreated, func() {
 		result = s.start(strings.Replace(command+" ", " ", " -parallelism=1 ", 1)).wait()
 	})
-	s.Log(s.name, command, "ended with", result.Code)
+	s.Log(s.name, command, "ended with", result.Code, errorLines.FindAllString(result.Output, -1))
 	s.has(result.Output, "!inconsistent")
 	s.noteWarnings(result.Output)
 	return result
 }
 
-// keepingAllWanted checks that work deletes nothing that a configuration of this state, or the other's, wants.
-func (s *modelState) keepingAllWanted(heeded modelConfig, work func()) {
-	s.provideHome()
-	wanted := s.thingsOf(heeded)
-	for _, other := range s.states {
-		if other != s {
-			wanted = append(wanted, other.thingsOf(other.wants)...)
-		}
-	}
-	before := map[thing]string{}
-	for _, one := range wanted {
-		before[one] = s.identityOf(one)
-	}
-	work()
-	for one, identity := range before {
-		if identity != "" && s.identityOf(one) != identity {
-			s.Fatalf("%s has deleted %s, which is wanted", s.name, one.Name)
-		}
-	}
-}
+var errorLines = regexp.MustCompile(`Error: .*`)

@@ -4,33 +4,46 @@ import (
 	"fmt"
 	"maps"
 	"math/rand/v2"
+	"net/http"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/capt-project/terraform-provider-capt/internal/kube"
+	"github.com/capt-project/terraform-provider-capt/internal/objects"
 	"github.com/capt-project/terraform-provider-capt/internal/objects/hold"
 )
 
-// world is two states in one cluster and one DNS zone.
+// world is two states in one cluster and one DNS zone, and a second cluster that is none of theirs.
 type world struct {
 	states []*modelState
 	random *rand.Rand
 	// warnings has all that the user was warned of, but for change sets.
 	warnings []string
+	// excused has the things that may be left behind without a warning.
+	excused map[thing]bool
+	// deleted has the names in the DELETEs since the last snapshot.
+	deleted         sync.Map
+	writesElsewhere atomic.Int64
+	// contexts has the text of the kubeconfig under each current context.
+	contexts map[string]string
 }
 
 // modelState is one of them. The names of its things start with its own.
 type modelState struct {
 	*fixture
 	*world
-	name  string
-	wants modelConfig
-	// leavesNoTrail means that the next apply makes a resource or a record. Only the same apply again finds those after a kill.
-	leavesNoTrail bool
-	// hasPutOff means that an apply may have left deletions to the next.
-	hasPutOff bool
+	name string
+	// wants is the configuration, and applied that of the last apply that succeeded.
+	wants, applied modelConfig
+	// holders has the addresses that have named each thing since then.
+	holders                   map[thing][]string
+	runners                   []runner
+	allowsRecreate, isTainted bool
 }
 
 // modelConfig says for each thing which resource has it. "" is none.
@@ -38,38 +51,104 @@ type modelConfig struct {
 	value string
 	// documents and records are in the resources x and y. Each other kind has one resource, under some label.
 	documents, records, labels map[string]string
+	// list names the instances of a count.
+	list []string
+	// chartHas is the role of one more object in the release's chart.
+	chartHas string
+	// lateName is an object's name, which is unknown in the plan after each change of lateness.
+	lateName     string
+	lateness     int
+	createsFirst bool
+	// handOver has quoted entries, as refusals have given them.
+	handOver []string
 }
+
+// thing is an object, or with the kind "record" a DNS name.
+type thing = kube.Ref
 
 // home is the document of a Namespace that both states may name, and in which each has its tenant.
 const home = "home"
 
 var modelKinds = []kind{releaseKind, objectKind, addonKind, kubeconfigKind, patchKind}
 
+const modelTemplates = `{apiVersion: v1, kind: ConfigMap, metadata: {name: "{{ .Release.Name }}"}, data: {greeting: "{{ .Values.greeting }}"} }
+{{ if ne .Values.has "nothing" }}
+---
+apiVersion: v1
+kind: ServiceAccount
+metadata:
+  name: "{{ .Release.Name }}-more"
+  {{ if eq .Values.has "hook" }}annotations: {helm.sh/hook: "pre-install,pre-upgrade"}{{ end }}
+{{ end }}`
+
 func (c modelConfig) clone() modelConfig {
-	return modelConfig{value: c.value, documents: maps.Clone(c.documents), records: maps.Clone(c.records), labels: maps.Clone(c.labels)}
+	c.documents, c.records, c.labels, c.handOver = maps.Clone(c.documents), maps.Clone(c.records), maps.Clone(c.labels), slices.Clone(c.handOver)
+	return c
 }
 
 func newWorld(f *fixture, seed uint64) *world {
-	w := &world{random: rand.New(rand.NewPCG(seed, 0))}
-	f.useProxy()
+	w := &world{random: rand.New(rand.NewPCG(seed, 0)), excused: map[thing]bool{}}
+	f.useProxy().Observe = w.observe
 	f.provider += "\ndns = { " + f.rfc2136(f.bind().Address) + " }"
 	for i, project := range []*fixture{f, f.another()} {
-		s := &modelState{fixture: project, world: w, name: []string{"left", "right"}[i], wants: modelConfig{
+		s := &modelState{fixture: project, world: w, name: []string{"left", "right"}[i], holders: map[thing][]string{}, wants: modelConfig{
 			value: "first", documents: map[string]string{"one": "x", "two": "y"}, records: map[string]string{"one": "x"}, labels: map[string]string{},
+			list: []string{"a", "b", "c"}, chartHas: "template", lateName: "early",
 		}}
 		for _, k := range modelKinds {
 			s.wants.labels[k.name] = "a"
 		}
-		if s.harness != nil {
-			s.harness.Order = rand.New(rand.NewPCG(seed, 1))
-			s.wants.documents[[]string{home, "tenant"}[i]] = "x"
-		}
-		s.writeChart("chart", onlyTemplate(strings.Replace(greetingConfigMap, "name: app", `name: "{{ .Release.Name }}"`, 1)))
+		s.writeChart("chart", onlyTemplate(modelTemplates))
 		f.check(f.cluster.CreateAll(f.Context(), []*kube.Object{kube.NewObject(s.objectOf(patchKind), nil)}))
 		s.configure()
 		w.states = append(w.states, s)
 	}
 	return w
+}
+
+// addRunnersAndSecondCluster needs the harness. One state is named by its backend, and the other by its owner.
+func (w *world) addRunnersAndSecondCluster(seed uint64) {
+	left, right := w.states[0], w.states[1]
+	other, err := secondCluster()
+	left.check(err)
+	left.check(other.Client().EnsureNamespace(left.Context(), left.ns, time.Minute))
+	proxy, err := other.NewProxy()
+	left.check(err)
+	proxy.Observe = func(r *http.Request) {
+		if isWrite(r) {
+			w.writesElsewhere.Add(1)
+		}
+	}
+	w.contexts = map[string]string{"test": left.cluster.KubeconfigFor(left.proxy.URL, left.cluster.Token), "other": other.KubeconfigFor(proxy.URL, other.Token)}
+	left.useBackend()
+	right.provider += "\nowner = \"right-NS\""
+	for i, s := range w.states {
+		s.provider = strings.Replace(s.provider, s.proxy.Kubeconfig, filepath.Join(s.project.Dir, "kubeconfig"), 1)
+		s.provider += fmt.Sprintf("\nplan_report = %q", filepath.Join(s.project.Dir, "reports"))
+		s.useContext("test")
+		s.harness.Order = rand.New(rand.NewPCG(seed, 1))
+		s.wants.documents[[]string{home, "tenant"}[i]] = "x"
+		s.configure()
+	}
+}
+
+func (s *modelState) useContext(name string) { s.write("kubeconfig", s.contexts[name]) }
+
+// chooseRunner goes to a new runner, or back to one that was used before.
+func (s *modelState) chooseRunner() {
+	if len(s.runners) > 0 && s.random.IntN(2) == 0 {
+		*s.runner = pick(s.random, s.runners)
+		return
+	}
+	s.moveToFreshRunner()
+	s.runners = append(s.runners, *s.runner)
+}
+
+func (s *modelState) allowRecreate(allows bool) {
+	if allows != s.allowsRecreate {
+		s.setenv(fmt.Sprint("CAPT_ALLOW_RECREATE=", allows))
+	}
+	s.allowsRecreate = allows
 }
 
 func (s *modelState) document(name string) kube.Ref {
@@ -88,40 +167,59 @@ func (s *modelState) objectOf(k kind) kube.Ref {
 	return ref
 }
 
-func (s *modelState) fqdn(name string) string {
-	return s.name + "-" + name + "." + s.ns + ".example.test"
+func (s *modelState) record(name string) thing {
+	return thing{Kind: "record", Name: s.name + "-" + name + "." + s.ns + ".example.test"}
 }
 
 var wordApp = regexp.MustCompile(`\bapp\b`)
 
 func (s *modelState) configure() {
-	s.Logf("%s: %+v", s.name, s.wants)
+	c := s.wants
+	s.Logf("%s: %+v", s.name, c)
+	for one, address := range s.addressesIn(c) {
+		if !slices.Contains(s.holders[one], address) {
+			s.holders[one] = append(s.holders[one], address)
+		}
+	}
+	lifecycle := fmt.Sprintf("lifecycle { create_before_destroy = %t }", c.createsFirst)
 	var blocks []string
 	for _, label := range []string{"x", "y"} {
-		blocks = append(blocks, s.manifestsOf(label), s.recordsOf(label))
+		blocks = append(blocks, s.manifestsOf(label, lifecycle), s.recordsOf(label))
 	}
 	for _, k := range modelKinds {
-		if label := s.wants.labels[k.name]; label != "" {
-			blocks = append(blocks, wordApp.ReplaceAllString(k.block(label, s.wants.value, k.shortTimeout), s.name+"-"+k.name))
+		if label := c.labels[k.name]; label != "" {
+			block := strings.Replace(k.block(label, c.value, k.shortTimeout, lifecycle), `"./chart"`, fmt.Sprintf("\"./chart\"\nvalues = [\"has: %s\"]", c.chartHas), 1)
+			blocks = append(blocks, wordApp.ReplaceAllString(block, s.name+"-"+k.name))
 		}
 	}
-	s.blocks(blocks...)
+	const configMap = "api_version = \"v1\"\nkind = \"ConfigMap\"\nnamespace = \"NS\"\n"
+	s.blocks(append(blocks,
+		fmt.Sprintf("resource \"capt_object\" \"listed\" {\n%scount = %d\nname = \"%s-listed-${[\"%s\"][count.index]}\"\n}", configMap, len(c.list), s.name, strings.Join(c.list, `", "`)),
+		fmt.Sprintf("resource \"terraform_data\" \"late\" { input = { name = \"%s-named-%s\", nonce = %d } }", s.name, c.lateName, c.lateness),
+		fmt.Sprintf("resource \"capt_object\" \"named\" {\n%sname = terraform_data.late.output.name\n}", configMap),
+	)...)
 }
 
-func (s *modelState) manifestsOf(label string) string {
-	// One document stays, for a trail to start from.
-	names := []string{"anchor-" + label}
+func (s *modelState) handOverLine(forDNS bool) string {
+	entries := slices.DeleteFunc(slices.Clone(s.wants.handOver), func(entry string) bool { return strings.HasSuffix(entry, `/A"`) != forDNS })
+	if len(entries) == 0 {
+		return "depends_on = []"
+	}
+	return "hand_over = [" + strings.Join(slices.Compact(slices.Sorted(slices.Values(entries))), ", ") + "]"
+}
+
+func (s *modelState) isHandedOver(c modelConfig, one thing) bool {
+	return slices.Contains(c.handOver, `"`+objects.HandOverEntry(one)+`"`) || slices.Contains(c.handOver, `"`+one.Name+`/A"`)
+}
+
+func (s *modelState) manifestsOf(label, lifecycle string) string {
+	entries := []string{lifecycle, s.handOverLine(false)}
 	for _, name := range slices.Sorted(maps.Keys(s.wants.documents)) {
-		if s.wants.documents[name] == label {
-			names = append(names, name)
+		if ref := s.document(name); s.wants.documents[name] == label {
+			entries = append(entries, fmt.Sprintf("{apiVersion: v1, kind: %s, metadata: {name: %s, namespace: %q, labels: {value: %s}}}", ref.Kind, ref.Name, ref.Namespace, s.wants.value))
 		}
 	}
-	var documents []string
-	for _, name := range names {
-		ref := s.document(name)
-		documents = append(documents, fmt.Sprintf("{apiVersion: v1, kind: %s, metadata: {name: %s, namespace: %q, labels: {value: %s}}}", ref.Kind, ref.Name, ref.Namespace, s.wants.value))
-	}
-	return manifestsBlock(label, documents...)
+	return manifestsBlock(label, entries...)
 }
 
 func (s *modelState) recordsOf(label string) string {
@@ -131,29 +229,78 @@ func (s *modelState) recordsOf(label string) string {
 			entries = append(entries, entry(name, s.name+"-"+name, "A", `"192.0.2.1"`))
 		}
 	}
-	return fmt.Sprintf("resource \"capt_dns_records\" %q {\nrecords = { %s }\n}\n", label, strings.Join(entries, ", "))
+	return fmt.Sprintf("resource \"capt_dns_records\" %q {\nrecords = { %s }\n%s\n}\n", label, strings.Join(entries, ", "), s.handOverLine(true))
 }
 
-// thing is an object, or with the kind "record" a DNS name.
-type thing = kube.Ref
-
-func (s *modelState) thingsOf(c modelConfig) (things []thing) {
+// addressesIn returns, for each thing that a configuration wants, the resource that names it.
+func (s *modelState) addressesIn(c modelConfig) map[thing]string {
+	addresses := map[thing]string{}
 	for name, label := range c.documents {
-		if label != "" {
-			things = append(things, s.document(name))
-		}
+		addresses[s.document(name)] = label
 	}
 	for name, label := range c.records {
-		if label != "" {
-			things = append(things, thing{Kind: "record", Name: s.fqdn(name)})
-		}
+		addresses[s.record(name)] = label
 	}
 	for _, k := range modelKinds {
-		if c.labels[k.name] != "" {
-			things = append(things, s.objectOf(k))
-		}
+		addresses[s.objectOf(k)] = c.labels[k.name]
+	}
+	for i, name := range c.list {
+		addresses[s.document("listed-"+name)] = fmt.Sprint(i)
+	}
+	if c.lateName != "" {
+		addresses[s.document("named-"+c.lateName)] = "named"
+	}
+	if c.chartHas == "template" {
+		addresses[s.chartsMore()] = c.labels[releaseKind.name]
+	}
+	maps.DeleteFunc(addresses, func(_ thing, address string) bool { return address == "" })
+	return addresses
+}
+
+func (s *modelState) chartsMore() thing {
+	return thing{APIVersion: "v1", Kind: "ServiceAccount", Namespace: s.ns, Name: s.name + "-release-more"}
+}
+
+func (s *modelState) thingsOf(c modelConfig) []thing {
+	return slices.Collect(maps.Keys(s.addressesIn(c)))
+}
+
+func (s *modelState) allThings() []thing {
+	things := []thing{s.record("one"), s.record("two"), s.chartsMore()}
+	for _, name := range []string{"one", "two", "tenant", home, "listed-a", "listed-b", "listed-c", "listed-d", "named-early", "named-late"} {
+		things = append(things, s.document(name))
+	}
+	for _, k := range modelKinds {
+		things = append(things, s.objectOf(k))
 	}
 	return things
+}
+
+func (s *modelState) hasMovedAnything() bool {
+	return slices.ContainsFunc(slices.Collect(maps.Values(s.holders)), func(addresses []string) bool { return len(addresses) > 1 })
+}
+
+// forgetMoves follows an apply that has succeeded. A user would take the hand_over lines out again, too.
+func (s *modelState) forgetMoves(applied modelConfig) {
+	s.applied, s.isTainted, s.holders = applied, false, map[thing][]string{}
+	for one, address := range s.addressesIn(applied) {
+		s.holders[one] = []string{address}
+	}
+	if s.wants.documents != nil {
+		s.wants.handOver = nil
+		s.configure()
+	}
+}
+
+// renamedFrom returns the address under which state has a kind's resource, if the configuration has it under another alone.
+func (s *modelState) renamedFrom(k kind) string {
+	listed := strings.Fields(s.succeeds("state list"))
+	label := s.wants.labels[k.name]
+	old := k.resourceType + "." + map[string]string{"a": "z", "z": "a"}[label]
+	if !slices.Contains(listed, old) || slices.Contains(listed, k.resourceType+"."+label) {
+		return ""
+	}
+	return old
 }
 
 // identityOf is "" for a thing that does not exist, and changes when an object is made anew.
@@ -181,36 +328,7 @@ func (s *modelState) provideHome() {
 	live, err := client.Get(s.Context(), ref)
 	s.check(err)
 	if len(hold.MarksOn(live)) == 0 {
-		s.warnings = append(s.warnings, "provided "+ref.Name)
+		s.excused[ref] = true
 		s.check(client.Merge(s.Context(), ref, kube.AnnotationPatch(nil, hold.Mark{ID: hold.Unclaimed}.Annotations(ref))))
-	}
-}
-
-func (w *world) noteWarnings(output string) {
-	for line := range strings.Lines(output) {
-		if strings.HasPrefix(line, "Warning:") && !diffHeading.MatchString(line) {
-			w.warnings = append(w.warnings, line)
-		}
-	}
-}
-
-// checkLeftovers checks that nothing is left of which nobody was warned.
-func (w *world) checkLeftovers() {
-	warned := strings.Join(w.warnings, "")
-	for _, s := range w.states {
-		everything := modelConfig{
-			documents: map[string]string{"anchor-x": "x", "anchor-y": "y", "one": "x", "two": "x", "tenant": "x", home: "x"},
-			records:   map[string]string{"one": "x", "two": "x"}, labels: map[string]string{"release": "a", "addon": "a", "kubeconfig": "a"},
-		}
-		for _, one := range s.thingsOf(everything) {
-			if s.identityOf(one) != "" && !strings.Contains(warned, one.Name) {
-				s.Errorf("%s is left without a warning", one.Name)
-			}
-		}
-		patched, err := s.cluster.Client().Get(s.Context(), s.objectOf(patchKind))
-		s.check(err)
-		if kube.Text(patched, patchKind.steps()...) != "" && !strings.Contains(warned, patched.GetName()) {
-			s.Errorf("%s stays patched without a warning", patched.GetName())
-		}
 	}
 }

@@ -64,10 +64,10 @@ func TestObjectIsReplacedOnlyForAnotherName(t *testing.T) {
 	uid := f.uid(tenant + "a")
 	// The name is unknown at plan, and turns out the same.
 	configure("a", "2")
-	f.settles("1 to add, 2 to change, 1 to destroy", "!Warning")
+	f.settles("2 to add, 1 to change, 2 to destroy", "!Warning")
 	f.equal(f.uid(tenant+"a"), uid)
 	configure("b", "3")
-	f.settles("- delete ConfigMap NS-team/a")
+	f.settles("capt_object.tenant must be replaced")
 	f.exists("!"+tenant+"a", tenant+"b")
 	f.equal(f.output("id"), "apiVersion=v1,kind=ConfigMap,namespace=NS-team,name=b")
 	f.write("name_override.tf", `resource "capt_object" "tenant" { name = "c" }`)

@@ -14,6 +14,10 @@ import (
 	"github.com/capt-project/terraform-provider-capt/internal/testenv"
 )
 
+func (f *fixture) useReports() {
+	f.provider += fmt.Sprintf("\nplan_report = %q", filepath.Join(f.project.Dir, "reports"))
+}
+
 // reports returns a line for each file in the folder `reports`.
 func (f *fixture) reports() string {
 	files, _ := filepath.Glob(filepath.Join(f.project.Dir, "reports", "*"))

@@ -47,52 +47,6 @@ func TestNamespaceAndCRDStayWithWantedContent(t *testing.T) {
 	f.exists("widgets.NS.example.test/one")
 }
 
-func TestDocumentMovesBetweenResources(t *testing.T) {
-	t.Parallel()
-	for name, order := range map[string][2]string{
-		"giver first": {"wait = false", "depends_on = [capt_manifests.a]"}, "taker first": {"depends_on = [capt_manifests.b]", "wait = false"},
-		"at once": {"wait = false", "wait = false"},
-	} {
-		t.Run(name, func(t *testing.T) {
-			f := newFixture(t)
-			f.kubectl("delete namespace NS")
-			namespace, moving := namespaceLabelled("a"), configMapNamed("moving")
-			role := func(name string) string {
-				return "{apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRole, metadata: {name: NS-" + name + "}}"
-			}
-			f.blocks(manifestsBlock("a", role("a"), role("dropped"), namespace, moving, order[0]), manifestsBlock("b", role("b"), order[1]))
-			f.succeeds("apply")
-			uid := f.uid("configmap/moving")
-			f.blocks(manifestsBlock("a", role("a"), order[0]), manifestsBlock("b", role("b"), namespace, moving, order[1]))
-			f.succeeds("plan -out=saved")
-			f.succeeds("apply saved")
-			f.quiet()
-			f.exists("!clusterrole/NS-dropped")
-
-			f.blocks(manifestsBlock("b", role("b"), namespace, moving))
-			f.settles()
-			f.equal(f.uid("configmap/moving"), uid)
-			f.succeeds("destroy")
-			f.exists("!namespace/NS", "!clusterrole/NS-a")
-		})
-	}
-}
-
-func TestPlanFromAnotherFolderPutsDeletionsOff(t *testing.T) {
-	f := newFixture(t)
-	const after = "depends_on = [capt_manifests.a]"
-	f.blocks(manifestsBlock("a", configMapNamed("a"), configMapNamed("moving"), configMapNamed("dropped")), manifestsBlock("b", after))
-	f.succeeds("apply")
-	uid := f.uid("configmap/moving")
-	f.blocks(manifestsBlock("a", configMapNamed("a")), manifestsBlock("b", configMapNamed("moving"), after))
-	f.succeeds("plan -out=saved")
-	f.check(os.RemoveAll(filepath.Join(f.project.Dir, ".terraform", "capt")))
-	f.succeeds("apply saved", "is deleted by the next apply")
-	f.settles("ConfigMap NS/dropped is no longer wanted")
-	f.exists("!configmap/dropped")
-	f.equal(f.uid("configmap/moving"), uid)
-}
-
 func (f *fixture) txt(label, rdata string, attributes ...string) string {
 	block := "resource \"capt_dns_record_set\" \"" + label + "\" {\nfqdn = \"NS.example.test\"\ntype = \"TXT\"\nrdata = " + rdata + "\n"
 	for _, attribute := range attributes {
@@ -123,26 +77,26 @@ func TestDNSMergeOwnsOnlyWhatItAdds(t *testing.T) {
 	f.resolves("NS.example.test", "TXT", `60 "ours", 60 "theirs"`)
 }
 
-func TestDNSReplacementAndRename(t *testing.T) {
+func TestDNSReplacement(t *testing.T) {
 	t.Parallel()
-	for name, conflict := range map[string]string{"replace": "", "merge": merge} {
+	for name, attributes := range map[string][]string{"destroy first": nil, "destroy first, merged": {merge}, "create first": {createBeforeDestroy}} {
 		t.Run(name, func(t *testing.T) {
 			f := newDNSFixture(t)
-			f.blocks(f.txt("this", `["ours"]`, conflict, createBeforeDestroy))
+			f.blocks(f.txt("this", `["ours"]`, attributes...))
 			f.succeeds("apply")
-			f.succeeds("apply -replace=capt_dns_record_set.this")
-			f.quiet()
-			for _, label := range []string{"a", "b", "c"} {
-				f.blocks(f.txt(label, `["ours"]`, conflict))
-				f.succeeds("apply -parallelism=1")
-				f.resolves("NS.example.test", "TXT", `300 "ours"`)
-			}
-			f.succeeds("apply -replace=capt_dns_record_set.c")
+			f.has(f.pipeline("-replace=capt_dns_record_set.this"), "!Warning")
 			f.quiet()
 			f.succeeds("destroy")
 			f.resolves("NS.example.test", "TXT", "")
 		})
 	}
+	t.Run("create first, merged", func(t *testing.T) {
+		f := newDNSFixture(t)
+		f.blocks(f.txt("this", `["ours"]`, merge, createBeforeDestroy))
+		f.succeeds("apply")
+		f.succeeds("apply -replace=capt_dns_record_set.this", "whose destroy will leave it")
+		f.quiet()
+	})
 }
 
 func TestDNSTwoResourcesForOneSet(t *testing.T) {
@@ -152,7 +106,11 @@ func TestDNSTwoResourcesForOneSet(t *testing.T) {
 	f.blocks(f.txt("a", `["one"]`), f.txt("b", `["one"]`))
 	f.settles()
 	f.blocks(f.txt("b", `["one"]`))
-	f.settles("is left for another resource")
+	f.fails("plan", "would delete DNS record NS.example.test/TXT, which another wants", `deletion_policy = "abandon"`)
+	f.blocks(f.txt("a", `["one"]`, abandon), f.txt("b", `["one"]`))
+	f.succeeds("apply")
+	f.blocks(f.txt("b", `["one"]`))
+	f.settles()
 	f.succeeds("destroy")
 	f.resolves("NS.example.test", "TXT", "")
 }

@@ -35,6 +35,8 @@ type Project struct {
 
 	// Mirror is the folder from which it installs providers.
 	Mirror string
+	// checkout is Dir, or the folder above it that has the modules too.
+	checkout string
 	// attachment is the variable that leads its commands to a Resident, or "".
 	attachment string
 }
@@ -51,7 +53,7 @@ func (e *Env) NewProject(cli Tool, others ...Provider) (*Project, error) {
 	}}
 	p.Env = append(p.Env, e.AWSEnvironment()...)
 	mirror := filepath.Join(base, "mirror")
-	p.Mirror = mirror
+	p.Mirror, p.checkout = mirror, p.Dir
 	ours, err := e.Provider()
 	err = errors.Join(err, addToMirror(mirror, "capt-project/capt", ProviderVersion, ours))
 	for _, other := range others {

@@ -2,6 +2,7 @@ package testenv
 
 import (
 	"cmp"
+	"context"
 	"encoding/json"
 	"io"
 	"net/http"
@@ -9,6 +10,7 @@ import (
 	"net/http/httputil"
 	"net/url"
 	"path/filepath"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -29,6 +31,10 @@ type Proxy struct {
 	Saying   string
 	Withheld chan struct{}
 	fault    atomic.Pointer[Fault]
+	// Observe, if it is set, sees each request that passes the fault. Set it before the first.
+	Observe func(*http.Request)
+	// underWay has the cancel function of each request that is being served.
+	underWay sync.Map
 }
 
 // Fault returns the status with which to fail a request, or zero to let it pass.
@@ -59,8 +65,16 @@ func (c *Cluster) NewProxy() (*Proxy, error) {
 	p.Server = c.env.ServeTLS(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		p.Requests.Add(1)
 		time.Sleep(p.Delay)
-		fault := *p.fault.Load()
-		switch code := fault(r); code {
+		ctx, abort := context.WithCancel(r.Context())
+		r = r.WithContext(ctx)
+		p.underWay.Store(r, abort)
+		defer p.underWay.Delete(r)
+		defer abort()
+		code := (*p.fault.Load())(r)
+		if p.Observe != nil && code <= 0 && code != Reset {
+			p.Observe(r)
+		}
+		switch code {
 		case 0:
 			target.ServeHTTP(w, r)
 		case Reset:
@@ -83,6 +97,24 @@ func (c *Cluster) NewProxy() (*Proxy, error) {
 	name := "proxy-" + portOf(p.Listener.Addr().String())
 	p.Kubeconfig = filepath.Join(c.dir, name)
 	return p, WriteFiles(c.dir, map[string]string{name: c.KubeconfigFor(p.URL, c.Token)})
+}
+
+// Forward has the cluster answer a request as its admin's.
+func (c *Cluster) Forward(w http.ResponseWriter, r *http.Request) {
+	target := httputil.NewSingleHostReverseProxy(must(url.Parse(c.URL)))
+	transport := c.env.CA.Transport()
+	defer transport.CloseIdleConnections()
+	target.Transport = transport
+	r.Header.Set("Authorization", "Bearer "+c.Token)
+	target.ServeHTTP(w, r)
+}
+
+// AbortRequests ends those under way, and keeps the connections. Providers in one process share those, so closing them
+// would also break the first request of the next run, which a real kill cannot.
+func (p *Proxy) AbortRequests() {
+	for _, abort := range p.underWay.Range {
+		abort.(context.CancelFunc)()
+	}
 }
 
 type countedBody struct {

@@ -1,9 +1,11 @@
 package manifests
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"reflect"
 	"slices"
 	"sync"
 
@@ -99,10 +101,20 @@ func (g goal) Promise() {
 		m.Digest, m.FilesDigest = types.StringNull(), types.StringNull()
 	case planned != "":
 		m.FilesDigest = types.StringValue(planned)
+		g.explainOtherFiles()
 	}
 	m.Objects = g.promisedObjects()
 	if !g.IsCreate {
 		m.ID = g.Prior.Model.ID
+	}
+}
+
+// explainOtherFiles gives the cause of a refusal that Terraform words as a bug in the provider. What a plan's refresh
+// puts in private state reaches its apply.
+func (g goal) explainOtherFiles() {
+	isComparable := !g.IsCreate && !g.Run.HasRefreshed() && reflect.DeepEqual(g.Model.source(g.Decoder), g.Prior.Model.source(g.Decoder))
+	if isComparable && input.Digest(g.documents()) != cmp.Or(g.Record.RefreshedDigest, g.Record.FilesDigest) {
+		g.Warn("its files have changed since the last refresh\nIf that was a saved plan's, Terraform refuses the plan as inconsistent, and nothing of them is applied. Plan again.")
 	}
 }
 

@@ -80,7 +80,12 @@ func (k kind) applied(i *instance) []*kube.Object {
 		return i.Model.source(i.Decoder).Applied()
 	}
 	read, err := k.read(i.Decoder, i.Model)
-	if err != nil || input.Digest(read.Objects) != i.Record.FilesDigest {
+	i.Record.RefreshedDigest = ""
+	if err != nil {
+		return nil
+	}
+	if digest := input.Digest(read.Objects); digest != i.Record.FilesDigest {
+		i.Record.RefreshedDigest = digest
 		return nil
 	}
 	return read.Objects

@@ -175,6 +175,13 @@ func (c *command) stateCommand(verb string, addresses []string) error {
 	switch verb {
 	case "rm":
 		return c.editState(addresses[0], c.state.remove)
+	case "mv":
+		for _, o := range c.state.Objects {
+			if o.Resource == addresses[0] {
+				o.Resource = addresses[1]
+			}
+		}
+		return c.state.save(c.Dir)
 	case "list":
 		var lines []string
 		for _, o := range c.state.Objects {

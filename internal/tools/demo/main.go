@@ -1,4 +1,4 @@
-// Command demo applies and destroys examples/complete against servers on loopback.
+// Command demo applies and destroys examples/complete against servers on loopback, and then plays a pipeline.
 package main
 
 import (
@@ -66,6 +66,7 @@ func run(ctx context.Context) error {
 		{"Deleting Karpenter's namespace behind Terraform's back", d.sabotage},
 		{"Leaving what controllers leave in AWS: load balancers, security groups, interfaces, an instance", d.leaveLitter},
 		{"Destroying", d.destroy},
+		{"Planning a change in one folder, and applying it in another", d.pipeline},
 	} {
 		fmt.Printf("[%3.0fs] %s\n", time.Since(started).Seconds(), step.title)
 		outcome, err := step.run()
