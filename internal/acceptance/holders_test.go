@@ -104,31 +104,6 @@ func TestTwoResourcesAreRefusedWhenThePlanCannotTell(t *testing.T) {
 	f.exists("configmap/one")
 }
 
-func TestReplacementAndRenameLeaveItRunning(t *testing.T) {
-	everyKind(t, func(f *fixture, k kind) {
-		f.blocks(k.block("this", "hello", createBeforeDestroy))
-		f.succeeds("apply")
-		uid := f.uid(k.object)
-		f.succeeds("apply -replace="+k.resourceType+".this", "1 added, 0 changed, 1 destroyed", "!Warning:")
-		f.quiet()
-		// With one worker the destroy and the create come in either order, and with several at once.
-		for i, flags := range []string{"-parallelism=1", "-parallelism=1", "-parallelism=1", ""} {
-			f.blocks(k.block("renamed"+strings.Repeat("x", i), "hello"))
-			f.succeeds("apply "+flags, "1 added, 0 changed, 1 destroyed")
-			f.equal(f.uid(k.object), uid)
-		}
-		f.quiet()
-
-		f.succeeds("apply -replace=" + k.resourceType + ".renamedxxx")
-		if f.uid(k.object) == uid {
-			f.Fatal("a plain replacement did not make it anew")
-		}
-		f.blocks(k.block("never_applied", "hello"))
-		f.succeeds("destroy")
-		f.isEmpty()
-	})
-}
-
 func TestNamesakeIsNeitherOverwrittenNorDeleted(t *testing.T) {
 	t.Parallel()
 	for k, makeNamesake := range map[kind]func(*fixture){

@@ -108,7 +108,11 @@ func TestRebuiltClusterIsFilledAgain(t *testing.T) {
 		"under its EKS name": func(f *fixture) func(*testenv.Cluster) {
 			f.addEKSCluster()
 			f.provider = `cluster = { eks = { name = "NS" } }`
-			return func(cluster *testenv.Cluster) { env.AWS.SetEndpoint(f.ns, cluster.URL, env.CA.PEM) }
+			return func(cluster *testenv.Cluster) {
+				f.check(env.AWS.DeleteCluster(testenv.Region, f.ns))
+				env.AWS.SetEndpoint(f.ns, cluster.URL, env.CA.PEM)
+				f.addEKSCluster()
+			}
 		},
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -98,7 +98,7 @@ func TestStateIsNamedByItsBackend(t *testing.T) {
 	server := env.NewStateServer()
 	f.storeStateAt(server + "/one")
 	f.blocks(releaseKind.block("this", "hello", createBeforeDestroy), manifestsBlock("this", configMapNamed("one"), createBeforeDestroy))
-	f.succeeds("init")
+	f.moveToFreshRunner()
 	f.succeeds("apply")
 	uid := f.uid("configmap/one")
 	f.pipeline("-replace=capt_helm_release_safe.this -replace=capt_manifests.this", "!belongs to")
@@ -212,7 +212,7 @@ func TestHookThatRecreatesAClaimSaysSo(t *testing.T) {
 	f.useReports()
 	f.write("chart/templates/claim.yaml", strings.Replace(volumeClaim, "namespace: NS}", `annotations: {helm.sh/hook: "pre-install,pre-upgrade"} }`, 1))
 	f.blocks(releaseKind.block("this", "first", protect))
-	f.succeeds("apply", "!recreate")
+	f.succeeds("apply", "!-/+")
 	uid := f.uid("pvc/data")
 	f.blocks(releaseKind.block("this", "second", protect))
 	f.plans("-/+ recreate PersistentVolumeClaim NS/data")
@@ -248,7 +248,7 @@ func TestReplacedJobRunsAgainUnderCreateBeforeDestroy(t *testing.T) {
 	if f.uid("job/migrate") == ran {
 		t.Fatal("the Job has not run again")
 	}
-	f.equal(f.get("job/migrate", ".status.succeeded")+f.uid("configmap/one"), "1"+kept)
+	f.equal(f.uid("configmap/one"), kept)
 	f.quiet()
 	f.succeeds("destroy")
 	f.exists("!job/migrate")

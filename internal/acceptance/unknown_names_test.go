@@ -41,6 +41,7 @@ func TestEveryKindOutlastsAnUnknownName(t *testing.T) {
 		configure := func(round int, name string, attributes ...string) {
 			f.blocks(lateNames(round, name), strings.Replace(k.block("this", "hello", attributes...), `name = "app"`, "name = terraform_data.late.output[0]", 1))
 		}
+		f.useBackend()
 		configure(1, "app")
 		f.succeeds("apply")
 		uid := f.uid(k.object)

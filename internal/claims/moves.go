@@ -153,7 +153,7 @@ func (m Move) Explain() string {
 		titles[i] = ref.String()
 	}
 	way := m.WayOut
-	way.Entries = slices.Concat(way.Entries, entries)
+	way.Entries = slices.Concat(way.Entries, slices.Sorted(slices.Values(entries)))
 	if m.NeedsTakeOwnership && way.Departure == Stays {
 		way.ForReceiver = "take_ownership = true"
 	}

@@ -175,6 +175,7 @@ func (p *captProvider) Configure(ctx context.Context, req provider.ConfigureRequ
 	}
 	d := shared.NewDecoder(ctx, &resp.Diagnostics)
 	p.Run = claims.NewRun()
+	p.Memories.Clear()
 	p.Printed = &planreport.Printed{Root: p.CacheFolder, Command: p.Command}
 	p.StateName = sync.OnceValue(func() shared.StateName { return p.NameState(config.Owner.ValueString()) })
 	p.AcceptedClusters = acceptedClusters(shared.Elements[[]string](d, config.AcceptCluster), p.Getenv("CAPT_ACCEPT_CLUSTER"))

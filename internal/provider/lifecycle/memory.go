@@ -1,7 +1,6 @@
 package lifecycle
 
 import (
-	"context"
 	"sync"
 
 	"github.com/capt-project/terraform-provider-capt/internal/claims"
@@ -35,14 +34,14 @@ type predecessor[M, R any] struct {
 }
 
 func (r *Resource[M, R]) memory() *memory[M, R] {
-	// Nothing here fails or waits.
-	m, _ := r.memories.Get(context.Background(), r.services.Run, func() (*memory[M, R], error) {
-		return &memory[M, R]{
+	known, exists := r.services.Memories.Load(r.typeName)
+	if !exists {
+		known, _ = r.services.Memories.LoadOrStore(r.typeName, &memory[M, R]{
 			predecessors: map[string]predecessor[M, R]{}, withJobs: map[string]func(shared.Decoder){},
 			unplanned: map[string]*unplanned[M, R]{}, created: map[string]bool{},
-		}, nil
-	})
-	return m
+		})
+	}
+	return known.(*memory[M, R])
 }
 
 func (m *memory[M, R]) keepPredecessor(claimant string, one predecessor[M, R]) {

@@ -7,8 +7,6 @@ import (
 
 	"github.com/hashicorp/terraform-plugin-framework/resource"
 
-	"github.com/capt-project/terraform-provider-capt/internal/claims"
-	"github.com/capt-project/terraform-provider-capt/internal/memo"
 	"github.com/capt-project/terraform-provider-capt/internal/provider/fastpath"
 	"github.com/capt-project/terraform-provider-capt/internal/provider/shared"
 )
@@ -19,7 +17,6 @@ type Resource[M, R any] struct {
 	kind     Kind[M, R]
 	typeName string
 	describe func() Description
-	memories memo.Map[*claims.Run, *memory[M, R]]
 }
 
 // New returns the resource of a kind.

@@ -3,6 +3,7 @@ package shared
 
 import (
 	"errors"
+	"sync"
 
 	"github.com/capt-project/terraform-provider-capt/internal/claims"
 	"github.com/capt-project/terraform-provider-capt/internal/diff"
@@ -23,6 +24,8 @@ type Services struct {
 	DNS      *dns.Manager
 	Run      *claims.Run
 	Waitlist objects.Waitlist
+	// Memories has, by the name of each resource type, what the life cycle keeps of its instances during this run.
+	Memories sync.Map
 	// StateName is what marks call this state.
 	StateName func() StateName
 	// AcceptedClusters are the ids of clusters that take the place of those in state.
