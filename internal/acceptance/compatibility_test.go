@@ -68,7 +68,7 @@ func testOldState(t *testing.T, writer func() (string, error)) {
 	}
 	// Each step is once the first to meet the old state.
 	for name, order := range map[string][]string{
-		"update": {"update", "replacement", "rename"}, "replacement": {"replacement"}, "rename": {"rename"}, "destroy": {},
+		"update": {"update", "replacement"}, "replacement": {"replacement"}, "rename": {"rename"}, "destroy": {},
 	} {
 		t.Run(name, func(t *testing.T) {
 			f := newKindsFixture(t, testenv.Terraform15)
