@@ -6,8 +6,7 @@ import (
 	"strings"
 	"time"
 
-	"sigs.k8s.io/yaml"
-
+	"github.com/capt-project/terraform-provider-capt/internal/input"
 	"github.com/capt-project/terraform-provider-capt/internal/kube"
 	"github.com/capt-project/terraform-provider-capt/internal/objects/hold"
 )
@@ -83,7 +82,7 @@ func (s *Spec) describeSource(workload, source *kube.Object) error {
 	s.StorageNamespace = cmp.Or(kube.Text(workload, "spec", "storageNamespace"), s.Namespace)
 	s.TargetNamespace = cmp.Or(s.TargetNamespace, s.Namespace)
 	if fields, _ := workload.Object["spec"].(kube.Fields); fields["values"] != nil {
-		text, err := yaml.Marshal(fields["values"])
+		text, err := input.ToYAML(fields["values"])
 		s.Values = []string{strings.ReplaceAll(string(text), "${", "$${")}
 		return err
 	}

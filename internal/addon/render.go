@@ -6,8 +6,7 @@ import (
 	"strings"
 	"time"
 
-	"sigs.k8s.io/yaml"
-
+	"github.com/capt-project/terraform-provider-capt/internal/input"
 	"github.com/capt-project/terraform-provider-capt/internal/kube"
 	vars "github.com/capt-project/terraform-provider-capt/internal/variables"
 )
@@ -119,7 +118,7 @@ func (s Spec) renderChart(variables vars.Set) (objects []*kube.Object, err error
 		release["values"] = inline
 	}
 	if len(sensitive) > 0 {
-		text, err := yaml.Marshal(sensitive)
+		text, err := input.ToYAML(sensitive)
 		if err != nil {
 			return nil, err
 		}

@@ -86,6 +86,7 @@ func (d Discretion) SecretKeys() veil.Secrets {
 	}
 	others := d.values
 	others.SensitiveFiles, others.WriteOnlyFile = nil, ""
+	others.inherited = nil
 	plain, _ := others.Merge(nil)
 	plainKeys := keysOf(plain)
 	return slices.DeleteFunc(keys, func(key string) bool {

@@ -7,9 +7,6 @@ import (
 	"maps"
 	"slices"
 	"strconv"
-	"strings"
-
-	"helm.sh/helm/v3/pkg/strvals"
 
 	"github.com/capt-project/terraform-provider-capt/internal/input"
 )
@@ -27,25 +24,32 @@ type Values struct {
 	// KeepWriteOnly leaves the paths of WriteOnly as the release has them, since their revision did not change.
 	// KeepWriteOnlyFile does so for those of WriteOnlyFile.
 	KeepWriteOnly, KeepWriteOnlyFile bool
-}
-
-// Setting is one --set. Its type is "auto" (or empty), "string", "literal" or "verbatim".
-type Setting struct {
-	Name  string `tfsdk:"name"`
-	Value string `tfsdk:"value"`
-	Type  string `tfsdk:"type"`
-}
-
-// ListSetting is one --set with a list.
-type ListSetting struct {
-	Name  string    `tfsdk:"name"`
-	Value []*string `tfsdk:"value"`
+	// BesideWriteOnly is the other values of the last apply, if that had write-only ones. Otherwise it is nil.
+	BesideWriteOnly *Values
+	// KeepsAbsentWriteOnly keeps those of them that are not given now, since their revision did not change.
+	KeepsAbsentWriteOnly bool
+	// inherited is set by Inherit.
+	inherited input.Values
 }
 
 // Validate reports what is wrong with the values.
 func (v Values) Validate() error {
 	_, err := v.Merge(nil)
 	return err
+}
+
+// settingsLayer is one of the `set` attributes.
+type settingsLayer struct {
+	attribute string
+	settings  []Setting
+}
+
+func (v Values) layers() []settingsLayer {
+	lists := make([]Setting, len(v.SetList))
+	for i, list := range v.SetList {
+		lists[i] = list.setting()
+	}
+	return []settingsLayer{{"set", v.Set}, {"set_list", lists}, {"set_sensitive", v.Sensitive}, {"set_wo", v.WriteOnly}}
 }
 
 // Merge returns the values to install. installed is what the release has now.
@@ -57,35 +61,39 @@ func (v Values) Merge(installed input.Values) (input.Values, error) {
 		return nil, err
 	}
 	if v.KeepWriteOnlyFile {
-		keepLeaves(unseen, installed)
+		keepLeaves(unseen, AsStored(installed))
 	}
-	merged := input.Merge(input.Merge(input.Merge(plain, sensitive), unseen), v.Object)
-	lists := make([]Setting, len(v.SetList))
-	for i, list := range v.SetList {
-		lists[i] = list.setting()
-	}
-	writeOnly := input.Values{}
-	for _, layer := range []struct {
-		attribute string
-		settings  []Setting
-		into      input.Values
-	}{{"set", v.Set, merged}, {"set_list", lists, merged}, {"set_sensitive", v.Sensitive, merged}, {"set_wo", v.WriteOnly, writeOnly}} {
+	merged := input.Merge(input.Merge(input.Merge(plain, sensitive), unseen), copyOf(v.Object))
+	for _, layer := range v.layers() {
 		for i, setting := range layer.settings {
 			// The parser's message quotes parts of the value, so it is not passed on.
-			if setting.applyTo(layer.into) != nil {
+			if setting.applyTo(merged) != nil {
 				return nil, input.Invalid(fmt.Sprintf("%s[%d]", layer.attribute, i),
 					`%q or its value is not valid for Helm's --set; check the path, and set type = "verbatim" or write a comma in the value as \\,`, setting.Name)
 			}
 		}
 	}
 	if v.KeepWriteOnly {
-		keepLeaves(writeOnly, installed)
+		keepAt(pathsOf(v.WriteOnly), merged, installed)
 	}
-	return input.Merge(merged, writeOnly), nil
+	if !v.KeepsAbsentWriteOnly || len(v.inherited) == 0 || installed == nil {
+		return merged, nil
+	}
+	before, err := v.BesideWriteOnly.Merge(nil)
+	merged, _ = withEdits(installed, before, merged).(input.Values)
+	return merged, err
+}
+
+// copyOf keeps a setting from writing into the lists of its source.
+func copyOf(values input.Values) input.Values {
+	copied, _ := mapScalars(values, func(scalar any) any { return scalar }).(input.Values)
+	return copied
 }
 
 // HasWriteOnly tells whether some of the values must reach no state.
-func (v Values) HasWriteOnly() bool { return len(v.WriteOnly) > 0 || v.WriteOnlyFile != "" }
+func (v Values) HasWriteOnly() bool {
+	return len(v.WriteOnly) > 0 || v.WriteOnlyFile != "" || len(v.inherited) > 0
+}
 
 func (v Values) parseWriteOnlyFile() (input.Values, error) {
 	file, err := input.ParseValues(v.WriteOnlyFile)
@@ -99,7 +107,7 @@ func (v Values) parseWriteOnlyFile() (input.Values, error) {
 func (v Values) secretFiles() input.Values {
 	sensitive, _ := mergeFiles("", v.SensitiveFiles)
 	unseen, _ := v.parseWriteOnlyFile()
-	return input.Merge(sensitive, unseen)
+	return input.Merge(v.inherited, input.Merge(sensitive, unseen))
 }
 
 func mergeFiles(attribute string, texts []string) (input.Values, error) {
@@ -112,34 +120,6 @@ func mergeFiles(attribute string, texts []string) (input.Values, error) {
 		merged = input.Merge(merged, file)
 	}
 	return merged, nil
-}
-
-func (l ListSetting) setting() Setting {
-	var items []string
-	for _, item := range l.Value {
-		if item != nil {
-			items = append(items, *item)
-		}
-	}
-	return Setting{Name: l.Name, Value: "{" + strings.Join(items, ",") + "}"}
-}
-
-var escapeSetting = strings.NewReplacer(`\`, `\\`, `,`, `\,`, `{`, `\{`)
-
-// Warnings tells of values that will not reach the chart as they were written. It shows none of them.
-func (v Values) Warnings() []string {
-	warnings := append(input.IgnoredDocuments("values", v.Files), input.IgnoredDocuments("values_sensitive", v.SensitiveFiles)...)
-	warnings = append(warnings, input.IgnoredDocuments("values_wo", []string{v.WriteOnlyFile})...)
-	for attribute, settings := range map[string][]Setting{"set_sensitive": v.Sensitive, "set_wo": v.WriteOnly} {
-		for i, setting := range settings {
-			parsed := input.Values{}
-			if setting.Value != "" && setting.applyTo(parsed) == nil && !slices.Equal(leavesOf(parsed), []string{setting.Value}) {
-				warnings = append(warnings, fmt.Sprintf("%s[%d]: the value of %q is changed by the syntax of Helm's --set\n"+
-					`If it is meant as it stands, set type = "verbatim".`, attribute, i, setting.Name))
-			}
-		}
-	}
-	return warnings
 }
 
 // leavesOf returns the scalars of a tree as text.
@@ -160,24 +140,6 @@ func leavesOf(value any) (leaves []string) {
 		leaves = []string{fmt.Sprint(value)}
 	}
 	return leaves
-}
-
-func (s Setting) applyTo(values input.Values) error {
-	switch s.Type {
-	case "string":
-		return strvals.ParseIntoString(s.Name+"="+s.Value, values)
-	case "verbatim":
-		return strvals.ParseIntoString(s.Name+"="+escapeSetting.Replace(s.Value), values)
-	case "literal":
-		// As in hashicorp/helm, the name is one top-level key and the value is YAML.
-		parsed, err := input.ParseValues("value: " + s.Value)
-		values[s.Name] = parsed["value"]
-		if err != nil || len(parsed) != 1 {
-			values[s.Name] = s.Value
-		}
-		return nil
-	}
-	return strvals.ParseInto(s.Name+"="+s.Value, values)
 }
 
 func keepLeaves(values, installed input.Values) {

@@ -2,9 +2,11 @@ package chart
 
 import (
 	"encoding/json"
+	"fmt"
 	"strings"
 	"testing"
 
+	"github.com/capt-project/terraform-provider-capt/internal/input"
 	"github.com/capt-project/terraform-provider-capt/internal/veil"
 )
 
@@ -22,19 +24,60 @@ func TestCloak(t *testing.T) {
 	}
 }
 
-func TestOnlyVerbatimKeepsEveryPassword(t *testing.T) {
-	for _, c := range []struct{ value, changedBy string }{
-		{"plain-12", ""}, {"12345", ""}, {"ab,cd=ef", "auto string"}, {`ab\cd`, "auto string"}, {"abc #def", "literal"}, {"{a,b}", "auto string literal"},
+func TestSettingThatWouldBeAlteredIsRefused(t *testing.T) {
+	for _, c := range []struct{ value, refusedAs string }{
+		{"plain-12", ""},
+		{"12345", ""},
+		{`a\,b`, ""},
+		{"{a,b}", ""},
+		{"ab,cd=ef", "auto string"},
+		{`ab\cd`, "auto string"},
+		{"{a,b}c", "auto string"},
+		{`{"a":1}`, "auto string"},
+		{"+49123", "auto literal"},
+		{"abc #def", "literal"},
 	} {
 		for _, kind := range []string{"auto", "string", "literal", "verbatim"} {
 			values := Values{Sensitive: []Setting{{Name: "password", Value: c.value, Type: kind}}}
-			warnings := strings.Join(values.Warnings(), "")
-			if (warnings != "") != strings.Contains(c.changedBy, kind) || strings.Contains(warnings, c.value) {
-				t.Errorf("%q as %s gave %q", c.value, kind, warnings)
+			err := values.CheckSettings()
+			if (err != nil) != strings.Contains(c.refusedAs, kind) || strings.Contains(fmt.Sprint(err), c.value) {
+				t.Errorf("%q as %s gave %v", c.value, kind, err)
 			}
 			if merged, err := values.Merge(nil); kind == "verbatim" && (err != nil || merged["password"] != c.value) {
 				t.Errorf("%q became %v, %v", c.value, merged, err)
 			}
+		}
+	}
+}
+
+func TestWriteOnlyValuesAreKeptFromTheRelease(t *testing.T) {
+	const users = "users: [{name: a}, {name: b}]"
+	before := Values{Files: []string{users, "size: 1"}}
+	installed, _ := input.ParseValues("{users: [{name: a}, {name: b, password: old}], size: 1}")
+	for name, c := range map[string]struct {
+		values Values
+		want   string
+	}{
+		"a new revision": {
+			Values{Files: []string{users}, WriteOnly: []Setting{{Name: "users[1].password", Value: "new"}}},
+			`{"users":[{"name":"a"},{"name":"b","password":"new"}]}`,
+		},
+		"the same revision": {
+			Values{Files: []string{users}, WriteOnly: []Setting{{Name: "users[1].password", Value: "new"}}, KeepWriteOnly: true},
+			`{"users":[{"name":"a"},{"name":"b","password":"old"}]}`,
+		},
+		"not given in this run": {
+			Values{Files: []string{users, "size: 2"}, BesideWriteOnly: &before, KeepsAbsentWriteOnly: true},
+			`{"size":2,"users":[{"name":"a"},{"name":"b","password":"old"}]}`,
+		},
+		"removed with its revision": {
+			Values{Files: []string{users}, BesideWriteOnly: &before},
+			`{"users":[{"name":"a"},{"name":"b"}]}`,
+		},
+	} {
+		merged, err := c.values.Inherit(installed, false).Merge(installed)
+		if got, _ := json.Marshal(merged); err != nil || string(got) != c.want {
+			t.Errorf("%s: got %s, %v", name, got, err)
 		}
 	}
 }

@@ -6,6 +6,8 @@ import (
 	"cmp"
 	"crypto/rand"
 	"fmt"
+	"maps"
+	"slices"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -23,6 +25,52 @@ type Want struct {
 	// Shared things may have any number of claimants. Others may have several only if all give the same Content.
 	Shared  bool
 	Content string
+	// Metadata has the labels and annotations of a Namespace, on which those who share it must agree.
+	Metadata map[string]string
+	// IsEdited means that the resource is new or its configuration has changed.
+	IsEdited bool
+}
+
+// WithMetadata gives the wants of Namespaces the labels and annotations of their documents.
+func WithMetadata(wants []Want, documents []*kube.Object, isEdited bool) []Want {
+	byName := map[string]map[string]string{}
+	for _, document := range documents {
+		ref := kube.RefOf(document)
+		if !ref.IsNamespace() {
+			continue
+		}
+		metadata := map[string]string{}
+		for key, value := range document.GetLabels() {
+			metadata[fmt.Sprintf("label %q", key)] = value
+		}
+		for key, value := range document.GetAnnotations() {
+			metadata[fmt.Sprintf("annotation %q", key)] = value
+		}
+		byName[NameOf(kube.NamespaceRef(ref.Name))] = metadata
+	}
+	for i, want := range wants {
+		wants[i].Metadata = byName[want.Name]
+		wants[i].IsEdited = isEdited
+	}
+	return wants
+}
+
+// conflictWith says why two resources cannot both have what they want, or is nil.
+func (w Want) conflictWith(other Want) error {
+	isCompatible := w.Shared || other.Shared || w.Content != "" && w.Content == other.Content
+	if !isCompatible {
+		return fmt.Errorf("%s is also named by another resource of this configuration; name it in only one", w.Title)
+	}
+	// A disagreement that has been applied is for the apply to refuse, since a destroy starts with this plan.
+	if !w.IsEdited && !other.IsEdited {
+		return nil
+	}
+	for _, key := range slices.Sorted(maps.Keys(w.Metadata)) {
+		if theirs, isSet := other.Metadata[key]; isSet && theirs != w.Metadata[key] {
+			return fmt.Errorf("%s gets another value for %s from another resource of this configuration; give both the same value, or set it in only one", w.Title, key)
+		}
+	}
+	return nil
 }
 
 // NameOf identifies an object whose scope is known, whatever its API version.
@@ -81,9 +129,11 @@ func (r *Run) Claim(claimant, place string, wants []Want) error {
 	defer r.mu.Unlock()
 	for _, want := range wants {
 		for _, other := range r.claims[want.Name] {
-			compatible := want.Shared || other.Shared || want.Content != "" && want.Content == other.Content
-			if !compatible && other.claimant != claimant && other.place == place && place != Unknown {
-				return fmt.Errorf("%s is also named by another resource of this configuration; name it in only one", want.Title)
+			if other.claimant == claimant || other.place != place || place == Unknown {
+				continue
+			}
+			if err := want.conflictWith(other.Want); err != nil {
+				return err
 			}
 		}
 	}

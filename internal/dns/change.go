@@ -1,6 +1,7 @@
 package dns
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"strconv"
@@ -16,6 +17,8 @@ type Holding struct {
 	Values []string `json:"values"`
 	// Imported means that Values is all that the set had, and no apply has said yet which of them are ours.
 	Imported bool `json:"imported,omitempty"`
+	// Shared means that the values were merged with those of others, so that the set is not ours as a whole.
+	Shared bool `json:"shared,omitempty"`
 	// InTheWay means that another resource has given these values up, and that they go when ours can take their place.
 	InTheWay bool `json:"in_the_way,omitempty"`
 }
@@ -30,6 +33,8 @@ func (h Holding) Without(values []string) Holding {
 	return h
 }
 
+var errOccupied = errors.New("already has values that this resource did not write")
+
 // write returns the change that makes live what is wanted, and the values of others that it removes.
 func write(live, want Set, owned []string, onConflict string) (change Change, displaced []string, err error) {
 	foreign := minus(live.Values, owned, want.Values)
@@ -42,6 +47,9 @@ func write(live, want Set, owned []string, onConflict string) (change Change, di
 	case onConflict == Fail:
 		return change, nil, input.Invalid("on_conflict", "%s holds %s, which this resource did not write; remove that, or use replace or merge",
 			live.Key, show(live.Type, foreign))
+	case onConflict == "" && want.Exists():
+		return change, nil, fmt.Errorf(`%s %w: %s; to keep that too, set on_conflict = "merge", and to overwrite it, "replace"`,
+			live.Key, errOccupied, show(live.Type, foreign))
 	case onConflict != Merge:
 		displaced = foreign
 	case want.Exists() && (live.Type == "CNAME" || live.Alias() != nil):

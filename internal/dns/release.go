@@ -87,14 +87,18 @@ func (r *run) warnOfUnowned(taken Holding) {
 func (r *run) refusedFor(holding Holding) (successor Set, found bool) {
 	stored, _ := r.refused.Load(placedName{holding.Zone, holding.Key.Name})
 	successor, found = stored.(Set)
-	return successor, found && exclude(successor.Key, holding.Key)
+	hasOtherValues := successor.Key == holding.Key && len(minus(holding.Values, successor.Values)) > 0 && !r.Request.handsOver(holding.Key)
+	return successor, found && (hasOtherValues || exclude(successor.Key, holding.Key))
 }
 
 // makeWayFor swaps a holding for its successor in one write, so that the name answers throughout.
 func (r *run) makeWayFor(ctx context.Context, holding Holding, successor Set) error {
 	return r.transact(ctx, holding.Zone, []Key{holding.Key, successor.Key}, func(live []Set) ([]Change, error) {
 		changes := []Change{withdraw(live[0], r.notWrittenByOthers(holding))}
-		if !changes[0].New.Exists() && !live[1].Exists() {
+		switch rest := changes[0].New; {
+		case successor.Key == holding.Key && len(minus(rest.Values, successor.Values)) == 0:
+			changes[0].New = successor
+		case !rest.Exists() && !live[1].Exists():
 			changes = append(changes, Change{Old: live[1], New: successor})
 		}
 		return changes, nil

@@ -1,6 +1,7 @@
 package dns
 
 import (
+	"errors"
 	"slices"
 	"strings"
 
@@ -14,15 +15,21 @@ const (
 	Merge   = "merge"
 )
 
+// ErrEmptyValue is no fault of the configuration, which a destroy must still get past: it is what the address of a load
+// balancer looks like that never came up.
+var ErrEmptyValue = errors.New("a value in rdata or alias is empty, so nothing is written; if it is an address that comes later, have its source wait for that")
+
 // Request is a record set as its user wrote it.
 type Request struct {
 	FQDN, Type string
 	RData      []string
 	Alias      *Alias
 	// TTL is zero for the default.
-	TTL                  uint32
-	ZoneHint, OnConflict string
-	Strict, DryRun       bool
+	TTL      uint32
+	ZoneHint string
+	// OnConflict is "" by default: the first write to a set overwrites nothing, and later ones replace.
+	OnConflict     string
+	Strict, DryRun bool
 	// Abandon leaves a set that is no longer named, and Protect refuses to empty one.
 	Abandon, Protect bool
 	// HandOver names the sets whose values are left for another resource once this one gives them up.
@@ -99,6 +106,9 @@ func (r Request) Parse() (Set, error) {
 
 func (r Request) values(recordType string) ([]string, error) {
 	if r.Alias != nil {
+		if r.Alias.Name == "" {
+			return nil, ErrEmptyValue
+		}
 		value, err := r.Alias.Value()
 		switch {
 		case err != nil:
@@ -113,14 +123,19 @@ func (r Request) values(recordType string) ([]string, error) {
 		return []string{value}, nil
 	}
 	values := make([]string, len(r.RData))
+	var empty error
 	for i, value := range r.RData {
+		if value == "" && recordType != "TXT" {
+			empty = ErrEmptyValue
+			continue
+		}
 		var err error
 		values[i], err = CanonicalValue(recordType, value)
 		if err != nil {
 			return nil, input.Invalid("rdata", "%w", err)
 		}
 	}
-	return minus(values), nil
+	return minus(values), empty
 }
 
 // hintedName returns the zone name in a hint. Route 53's ids have no dot, and Azure's have slashes.

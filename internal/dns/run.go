@@ -90,6 +90,9 @@ func (r *run) put(ctx context.Context, zone Zone, want Set) error {
 		own.Values = minus(own.Values, minus(own.Values, want.Values))
 	}
 	onConflict := r.Request.OnConflict
+	if onConflict == "" && slices.ContainsFunc(r.Holdings, own.isSameSet) && !own.Shared {
+		onConflict = Replace
+	}
 	if handed := r.handedOverIn(own, want); len(handed.Values) > 0 {
 		r.warnOfUnowned(handed.Without(r.notWrittenByOthers(handed)))
 		r.handOver(ctx, handed)
@@ -111,10 +114,12 @@ func (r *run) put(ctx context.Context, zone Zone, want Set) error {
 		return append(changes, change), err
 	})
 	// A write whose answer was lost may have been made all the same.
-	if errors.Is(err, ErrRejected) || input.IsInvalid(err) {
+	if errors.Is(err, ErrRejected) || errors.Is(err, errOccupied) || input.IsInvalid(err) {
 		added = nil
 	}
-	own = Holding{Zone: zone, Key: want.Key, Values: minus(slices.Concat(own.Values, added))}
+	// Values that were only left for this resource do not make the set its own.
+	isShared := err != nil && (own.Shared || errors.Is(err, errOccupied))
+	own = Holding{Zone: zone, Key: want.Key, Values: minus(slices.Concat(own.Values, added)), Shared: isShared}
 	if err != nil {
 		if len(own.Values) > 0 {
 			r.Holdings = slices.Concat([]Holding{own}, swapped, elsewhere)

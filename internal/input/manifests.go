@@ -15,7 +15,7 @@ import (
 // Manifests reads YAML or JSON documents with kubectl's decoder, within the limits, and returns each as JSON.
 // It refuses what that decoder would read in part.
 func Manifests(text string) ([]json.RawMessage, error) {
-	text = Clean(text)
+	text, restore := protectNextLine(Clean(text))
 	// JSON need not be YAML, so the syntax is for the decoder to judge.
 	nodes, notYAML := Documents(text)
 	if notYAML != nil && !errors.Is(notYAML, errNotYAML) {
@@ -31,6 +31,9 @@ func Manifests(text string) ([]json.RawMessage, error) {
 		return nil, err
 	}
 	documents, err := decodeAll(text)
+	for i, document := range documents {
+		documents[i] = restore(document)
+	}
 	switch {
 	case err != nil && notYAML != nil:
 		return nil, notYAML

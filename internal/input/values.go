@@ -1,11 +1,11 @@
 package input
 
 import (
+	"bytes"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"maps"
-	"slices"
+	"regexp"
 	"strings"
 
 	yamlv3 "go.yaml.in/yaml/v3"
@@ -16,68 +16,74 @@ import (
 // Values is a tree of chart values. Its shape is the user's, so it has no narrower type.
 type Values = map[string]any
 
-// FirstDocument returns the first document of a text that is not empty, which must be a map, and how many follow it.
-// It returns "" if there is none.
-func FirstDocument(text string) (first string, ignored int, err error) {
+// Maps returns the text of each document that is not empty. Each must be a map.
+func Maps(text string) (texts []string, err error) {
 	text = Clean(text)
 	documents, err := Documents(text)
 	if errors.Is(err, errNotYAML) && json.Valid([]byte(text)) {
 		return asYAML(text)
 	} else if err != nil {
-		return "", 0, err
+		return nil, err
 	}
-	at := slices.IndexFunc(documents, func(document *yamlv3.Node) bool { return !IsEmpty(document) })
-	if at < 0 {
-		return "", 0, nil
+	lines := linesOf.FindAllString(text, -1)
+	for i, document := range documents {
+		if IsEmpty(document) {
+			continue
+		}
+		if document.Content[0].Kind != yamlv3.MappingNode {
+			return nil, errors.New("the top level is not a map; write it as `key: value` lines")
+		}
+		end := len(lines)
+		if i+1 < len(documents) {
+			end = documents[i+1].Line - 1
+		}
+		one, err := withoutAliases(strings.Join(lines[document.Line-1:end], ""), documents[i:i+1])
+		if err != nil {
+			return nil, err
+		}
+		texts = append(texts, one)
 	}
-	document := documents[at]
-	if document.Content[0].Kind != yamlv3.MappingNode {
-		return "", 0, errors.New("the top level is not a map; write it as `key: value` lines")
-	}
-	if at > 0 {
-		text = strings.SplitAfterN(text, "\n", document.Line)[document.Line-1]
-	}
-	first, err = withoutAliases(text, documents[at:at+1])
-	return first, countYAML(documents) - 1, err
+	return texts, nil
 }
 
+// linesOf splits a cleaned text as the YAML parser counts its lines.
+var linesOf = regexp.MustCompile(`[^\n\x{85}\x{2028}\x{2029}]*(?:[\n\x{85}\x{2028}\x{2029}]|$)`)
+
 // asYAML rewrites JSON that has escapes which YAML lacks.
-func asYAML(text string) (first string, ignored int, err error) {
+func asYAML(text string) ([]string, error) {
 	var content any
 	if err := utiljson.Unmarshal([]byte(text), &content); err != nil {
-		return "", 0, err
+		return nil, err
 	}
 	rewritten, err := yamlv3.Marshal(content)
 	if err != nil {
-		return "", 0, err
+		return nil, err
 	}
-	return FirstDocument(string(rewritten))
+	return Maps(string(rewritten))
 }
 
-// ParseValues reads one values file as Helm 3 does: YAML 1.1, and only its first document.
-// Empty documents before that one are skipped.
+// ParseValues reads one values file as Helm 4 does: as YAML 1.1, with its documents merged in order.
 func ParseValues(text string, options ...yaml.JSONOpt) (Values, error) {
-	first, _, err := FirstDocument(text)
+	text, restore := protectNextLine(text)
+	documents, err := Maps(text)
 	if err != nil {
 		return nil, err
 	}
-	values := Values{}
-	if first != "" && yaml.Unmarshal([]byte(first), &values, options...) != nil {
-		// The library's message may quote a value.
-		return nil, errors.New("a key or value has no JSON form; quote keys that are null, lists or maps, and values such as .nan")
-	}
-	return values, nil
-}
-
-// IgnoredDocuments warns of each values text that has more than the one document that counts.
-func IgnoredDocuments(attribute string, texts []string) (warnings []string) {
-	for i, text := range texts {
-		if _, ignored, _ := FirstDocument(text); ignored > 0 {
-			warnings = append(warnings, fmt.Sprintf("%s[%d]: only the first of its %d documents is used\n"+
-				"Helm 4 would merge them all. Give each as an entry of its own.", attribute, i, ignored+1))
+	merged := Values{}
+	for _, document := range documents {
+		encoded, err := yaml.YAMLToJSON([]byte(document))
+		decoder := json.NewDecoder(bytes.NewReader(restore(encoded)))
+		for _, option := range options {
+			decoder = option(decoder)
 		}
+		var values Values
+		if err != nil || decoder.Decode(&values) != nil {
+			// The library's message may quote a value.
+			return nil, errors.New("a key or value has no JSON form; quote keys that are null, lists or maps, and values such as .nan")
+		}
+		merged = Merge(merged, values)
 	}
-	return warnings
+	return merged, nil
 }
 
 // Merge lays over on top of base: maps merge, and everything else replaces. Neither argument changes.

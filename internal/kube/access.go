@@ -143,11 +143,11 @@ var duplicateName = regexp.MustCompile(`duplicate name ("[^"]*") in list`)
 // loadKubeconfig does not pass the loader's message on, which can quote the text and its credentials.
 func loadKubeconfig(text string) (*clientapi.Config, error) {
 	const notKubeconfig = "this is not a kubeconfig"
-	first, _, err := input.FirstDocument(text)
+	documents, err := input.Maps(text)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", notKubeconfig, err)
 	}
-	file, err := clientcmd.Load([]byte(first))
+	file, err := clientcmd.Load([]byte(cmp.Or(documents...)))
 	if err == nil {
 		return file, nil
 	}

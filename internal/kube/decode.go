@@ -13,7 +13,6 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	utiljson "k8s.io/apimachinery/pkg/util/json"
 	utilyaml "k8s.io/apimachinery/pkg/util/yaml"
-	"sigs.k8s.io/yaml"
 
 	"github.com/capt-project/terraform-provider-capt/internal/input"
 )
@@ -79,7 +78,11 @@ func Decode(text string) ([]*Object, error) {
 			return nil, fmt.Errorf("document %d: %w", number, err)
 		}
 		var content any
-		if err := utilyaml.Unmarshal(document, &content); err != nil {
+		encoded, err := input.ToJSON(string(document))
+		if err == nil {
+			err = utiljson.Unmarshal(encoded, &content)
+		}
+		if err != nil {
 			return nil, fmt.Errorf("document %d: %w", number, err)
 		}
 		objects, err = appendObjects(objects, content)
@@ -124,7 +127,7 @@ func appendObjects(objects []*Object, content any) (_ []*Object, err error) {
 func Encode(objects []*Object) (string, error) {
 	var text strings.Builder
 	for _, object := range objects {
-		document, err := yaml.Marshal(object.Object)
+		document, err := input.ToYAML(object.Object)
 		if err != nil {
 			return "", err
 		}

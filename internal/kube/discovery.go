@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 	"sync/atomic"
@@ -173,15 +172,12 @@ func (c *Cluster) Version(ctx context.Context) (*version.Info, error) {
 	})
 }
 
-// NamespacedKinds returns the kinds, as they are served now, whose objects go with their Namespace. It fails if an API
-// group does not say what it has.
+// NamespacedKinds returns the kinds, as they are served now, whose objects go with their Namespace. An API group
+// that is down has none.
 func (c *Cluster) NamespacedKinds(ctx context.Context) (kinds []Ref, err error) {
 	api, err := c.Discover(ctx, time.Now())
 	if err != nil {
 		return nil, err
-	}
-	if len(api.broken) > 0 {
-		return nil, fmt.Errorf("API group %q does not answer", slices.Min(slices.Collect(maps.Keys(api.broken))))
 	}
 	for kind := range api.contents {
 		newest := api.kinds[kind][0].GroupVersionKind

@@ -9,6 +9,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/rest"
+
+	"github.com/capt-project/terraform-provider-capt/internal/input"
 )
 
 // FieldManager is the provider's name in managedFields.
@@ -68,7 +70,8 @@ func (c *Cluster) patch(ctx context.Context, object *Object, patchType types.Pat
 	}
 	request := locate(c.client.Patch(patchType), mapping, RefOf(object)).Body(body)
 	if patchType == types.ApplyPatchType {
-		request = request.Param("force", "true")
+		// The server reads this one sort of patch as YAML.
+		request = request.Body(input.EscapeForYAML(body)).Param("force", "true")
 	}
 	return sendForObject(ctx, options.on(request))
 }

@@ -9,7 +9,6 @@ import (
 
 	"sigs.k8s.io/kustomize/api/krusty"
 	"sigs.k8s.io/kustomize/kyaml/filesys"
-	"sigs.k8s.io/yaml"
 
 	"github.com/capt-project/terraform-provider-capt/internal/input"
 	"github.com/capt-project/terraform-provider-capt/internal/kube"
@@ -89,7 +88,7 @@ func (o *Overlay) normalise() error {
 		return nil
 	}
 	named := kube.Fields{"apiVersion": "v1", "kind": "Any", "metadata": kube.Fields{"name": "any"}}
-	encoded, err := yaml.Marshal(input.Merge(named, fields))
+	encoded, err := input.ToYAML(input.Merge(named, fields))
 	o.Patch = string(encoded)
 	return err
 }

@@ -53,6 +53,8 @@ type Change struct {
 	// mark is what a write puts on the object, and unmark the annotations that it or a release takes off.
 	mark   hold.Mark
 	unmark []string
+	// adopts means that the object comes from outside, and keeps the fields that are not named.
+	adopts bool
 	// reruns means that a Create first deletes the Job that is there.
 	reruns bool
 	// unclaims means that a release leaves the object to whoever wants it next.

@@ -46,8 +46,8 @@ type ChartCRDs struct {
 	Timeout time.Duration
 }
 
-func (c ChartCRDs) decide(ref kube.Ref, live *kube.Object) Change {
-	change := Change{Ref: ref}
+func (c ChartCRDs) decide(crd, live *kube.Object) Change {
+	change := Change{Ref: kube.RefOf(crd)}
 	switch {
 	case live == nil && c.Skip:
 		return change.Is(Keep, "is skipped")
@@ -58,10 +58,15 @@ func (c ChartCRDs) decide(ref kube.Ref, live *kube.Object) Change {
 	case c.Skip || !c.Update:
 		return change.Is(Keep, "exists")
 	}
-	if rival := (hold.Holder{Release: c.Release}).Rival(live); rival != "" {
-		return change.Is(Leave, "of the chart's crds/ is left as it is, since it belongs to %s", rival).warning()
+	reason := reasonNotToOverwrite(c.Release, crd, live)
+	if reason == "" {
+		return change.Is(Update, "is in the chart's crds/")
 	}
-	return change.Is(Update, "is in the chart's crds/")
+	isAlike := len(drift.Unmet("", drift.Stated(crd).Object["spec"], live.Object["spec"])) == 0 && firstLoss(crd, live) == ""
+	if isAlike && (hold.Holder{Release: c.Release}).Rival(live) == "" {
+		return change.Is(Keep, "is as the chart has it")
+	}
+	return change.Is(Leave, "of the chart's crds/ is left as it is, since %s", reason).warning()
 }
 
 // Apply writes the CRDs that nothing else manages, and waits until they are served.
@@ -91,7 +96,7 @@ func (c ChartCRDs) Apply(ctx context.Context, cluster *kube.Cluster) (changes Ch
 
 func (c ChartCRDs) applyOne(ctx context.Context, cluster *kube.Cluster, crd *kube.Object) (Change, error) {
 	live, err := cluster.Get(ctx, kube.RefOf(crd))
-	change := c.decide(kube.RefOf(crd), live)
+	change := c.decide(crd, live)
 	switch {
 	case c.Skip && apierrors.IsForbidden(err):
 		// A runner that may not read a CRD has not installed it either.
@@ -122,7 +127,7 @@ func (c ChartCRDs) Forecast(ctx context.Context, cluster *kube.Cluster) (effects
 		if err != nil {
 			return nil, err
 		}
-		effect := Effect{Change: c.decide(kube.RefOf(crd), live)}
+		effect := Effect{Change: c.decide(crd, live)}
 		effect.want = crd
 		if live != nil {
 			effect.Before, effect.After = forDiff(live), forDiff(live)
@@ -137,6 +142,7 @@ func (c ChartCRDs) Forecast(ctx context.Context, cluster *kube.Cluster) (effects
 
 func (c ChartCRDs) write(ctx context.Context, cluster *kube.Cluster, crd, live *kube.Object, dryRun bool) (*kube.Object, error) {
 	target := drift.Stated(crd)
+	drift.KeepControllerFields(target, live, nil)
 	kube.Annotate(target, c.mark())
 	kube.OnlyIfUnchanged(target, live)
 	// Being lenient accepts unknown fields, as Helm does.

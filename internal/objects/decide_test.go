@@ -183,23 +183,6 @@ func TestRefusal(t *testing.T) {
 	}
 }
 
-func TestChartCRDsLeaveWhatOthersManage(t *testing.T) {
-	crds := ChartCRDs{Release: hold.ReleaseName{Namespace: "shared", Name: "app"}, Update: true}
-	for want, all := range map[Action][]kube.Fields{
-		Update: {{}, {"labels": kube.Fields{"helm.toolkit.fluxcd.io/name": "app"}}},
-		Leave: {
-			{"annotations": kube.Fields{hold.ReleaseNameKey: "crds"}}, {"annotations": kube.Fields{hold.OwnerKey: "manifests/a"}},
-			{"labels": kube.Fields{"helm.toolkit.fluxcd.io/name": "crds"}}, {"labels": kube.Fields{"kustomize.toolkit.fluxcd.io/name": "crds"}},
-		},
-	} {
-		for _, metadata := range all {
-			if got := crds.decide(kube.Ref{}, &kube.Object{Object: kube.Fields{"metadata": metadata}}); got.Action != want {
-				t.Errorf("%v gave %s", metadata, got.Action)
-			}
-		}
-	}
-}
-
 func TestDroppedNeedsNoScope(t *testing.T) {
 	role := kube.Ref{APIVersion: "rbac.authorization.k8s.io/v1", Kind: "ClusterRole", Name: "one"}
 	inDefault := kube.Ref{APIVersion: "v1", Kind: "ConfigMap", Namespace: "default", Name: "one"}

@@ -24,6 +24,7 @@ func (d *decider) decideWanted(want *kube.Object) Change {
 	case d.Holder.Holds(live):
 		change = d.decideHeld(change, observed)
 	default:
+		change.adopts = d.Inventory.Imported
 		change = d.decideNotHeld(change, live)
 	}
 	if live.GetDeletionTimestamp() != nil && (change.Action == Update || change.Action == Foreign) {
@@ -31,6 +32,7 @@ func (d *decider) decideWanted(want *kube.Object) Change {
 	}
 	if ref.IsNamespace() && change.Action == Update && !d.Holder.IsRelease() {
 		change.unmark = d.supersededHolds(live)
+		change = d.orRefusedForMetadata(change, live)
 	}
 	return orRerun(change, live)
 }
@@ -49,6 +51,9 @@ func (d *decider) decideMissing(change Change) Change {
 	}
 	return change.Is(Create, "does not exist")
 }
+
+// toIgnore ends a report of drift. Terraform does not tell a provider of ignore_changes.
+const toIgnore = " (to allow that, use drift.ignore; ignore_changes does not)"
 
 // drifted repairs drift, warns of it or lets it be, as the policy says.
 func (d *decider) drifted(change Change, repair Action, reason string) Change {
@@ -82,7 +87,7 @@ func (d *decider) decideHeld(change Change, observed Observed) Change {
 	case !sameText:
 		return change.Is(Update, "%s", drift.Describe(observed.Drift))
 	case len(observed.Drift) > 0:
-		change = d.drifted(change, Update, drift.Describe(observed.Drift))
+		change = d.drifted(change, Update, drift.Describe(observed.Drift)+toIgnore)
 	default:
 		change = change.Is(Keep, "is as wanted")
 	}
@@ -107,6 +112,7 @@ func (d *decider) decideNotHeld(change Change, live *kube.Object) Change {
 		return d.drifted(change, Update, "has lost this resource's mark")
 	case d.mayTake(change.Ref), rival == "" && d.Take != TakeNothing:
 		change.mark.Adopted = true
+		change.adopts = true
 		return change.Is(Update, "exists, and is adopted")
 	case rival != "":
 		return d.refuse(change, "already exists and belongs to "+rival)
@@ -136,6 +142,7 @@ func (d *decider) decideHeldByAnother(change Change, theirs hold.Mark) Change {
 		return change.Is(Update, "is taken back from %s, which did not reach this state", theirs)
 	case theirs.ID == d.Holder.Legacy, d.mayTake(ref):
 		change.mark.Adopted = true
+		change.adopts = change.adopts || theirs.ID != d.Holder.Legacy
 		return change.Is(Update, "is taken over from %s", theirs)
 	case unfinished && !d.wasApplied(ref) && !d.snapshot.Time.Before(create.StaleAt):
 		return change.Is(Update, "was left by %s, whose create never finished", theirs)
@@ -188,7 +195,7 @@ func (d *decider) decideForRelease(change Change, observed Observed) Change {
 	live := observed.Live
 	switch rival := d.Holder.Rival(live); {
 	case d.hasLeftBehind(live):
-		change.unmark = []string{hold.OwnerKey}
+		change.unmark = hold.Mark{ID: hold.Unclaimed}.Keys(change.Ref)
 		return change.Is(Update, "was left behind by this release")
 	case !d.Holder.Holds(live) && d.mayTake(change.Ref):
 		change.mark.Adopted = true
@@ -199,7 +206,7 @@ func (d *decider) decideForRelease(change Change, observed Observed) Change {
 	case rival != "":
 		return change.Is(Leave, "is left as it is, since it belongs to %s", rival).warning()
 	case len(observed.Drift) > 0:
-		return d.drifted(change, Update, drift.Describe(observed.Drift))
+		return d.drifted(change, Update, drift.Describe(observed.Drift)+toIgnore)
 	}
 	return change.Is(Keep, "is as wanted")
 }

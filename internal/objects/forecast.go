@@ -42,8 +42,11 @@ func Forecast(ctx context.Context, cluster *kube.Cluster, in Intent, given Circu
 	}
 	f.decider = newDecider(in, snapshot)
 	var effects []Effect
-	for _, change := range f.decideAll() {
-		ruled, err := f.gate(cluster).judge(ctx, change, snapshot.live(change.Ref))
+	changes := f.decideAll()
+	gate := f.gate(cluster)
+	gate.tenants.Leaving = slices.Concat(changes.With(Delete).Refs(), in.Removal.Along)
+	for _, change := range changes {
+		ruled, err := gate.judge(ctx, change, snapshot.live(change.Ref))
 		if err != nil {
 			return nil, err
 		}

@@ -27,7 +27,7 @@ type gate struct {
 }
 
 func (d *decider) gate(cluster Cluster) gate {
-	search := tenant.Search{Holder: d.Holder, Inherited: d.inheritedIDs(), AnyCustomObject: !d.Destroys}
+	search := tenant.Search{Holder: d.Holder, Inherited: d.inheritedIDs()}
 	return gate{cluster: cluster, tenants: search, foreground: d.Removal.Foreground}
 }
 
@@ -54,7 +54,7 @@ func (g gate) judge(ctx context.Context, decided Change, live *kube.Object) (rul
 		return ruling{Change: g.leaveBehind(decided, "it could not be learned what would go with it: %s", veil.Scrub(err.Error()))}, nil
 	case found != nil:
 		left := g.leaveBehind(decided, "%s would go with it; it goes only if this run removes that too", found)
-		left.MayGo = g.mayRemove(*found)
+		left.MayGo = g.mayRemove(found.Keeper())
 		return ruling{Change: left, tenant: found}, nil
 	}
 	return ruling{Change: decided}, nil

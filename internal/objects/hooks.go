@@ -11,7 +11,6 @@ import (
 	"github.com/capt-project/terraform-provider-capt/internal/objects/drift"
 	"github.com/capt-project/terraform-provider-capt/internal/objects/dryrun"
 	"github.com/capt-project/terraform-provider-capt/internal/objects/hold"
-	"github.com/capt-project/terraform-provider-capt/internal/objects/tenant"
 )
 
 // Hooks deals with the objects of a release's hooks, of which Helm keeps no track.
@@ -21,12 +20,20 @@ type Hooks struct {
 	OtherRoles OtherRoles
 	// Templates names the objects of the revision for which the hooks run.
 	Templates []kube.Ref
-	Timeout   time.Duration
+	// Shared has the objects that were somebody else's when a hook's policy deleted them. Delete adds to it.
+	Shared  map[kube.Ref]bool
+	Timeout time.Duration
+}
+
+// isMadeByRelease is false for an object that was there before the release's hook first ran.
+func (h Hooks) isMadeByRelease(live *kube.Object) bool {
+	hasMark := kube.Annotation(live, hold.HookKey) == h.Holder.Release.String() || h.Holder.Holds(live)
+	return hasMark && kube.Annotation(live, hold.SharedHookKey) == ""
 }
 
 // gate counts the release's own objects as tenants, since it still wants them.
 func (h Hooks) gate() gate {
-	return gate{cluster: h.Cluster, tenants: tenant.Search{AnyCustomObject: true}}
+	return gate{cluster: h.Cluster}
 }
 
 // comesFromAnotherRole tells whether a hook's object exists as a former template, or from crds/. It is then updated in
@@ -52,6 +59,7 @@ func (h Hooks) Delete(ctx context.Context, refs []kube.Ref) (left ChangeSet, err
 			if rival := h.Holder.Rival(live); rival != "" {
 				return Held("%s is a hook of the chart, but belongs to %s; rename one of them", ref, rival)
 			}
+			h.Shared[ref.Identity()] = !h.isMadeByRelease(live)
 			ruled.Change = Change{Ref: ref}.Is(Keep, "has only become a hook")
 			if !h.comesFromAnotherRole(live) {
 				ruled, err = h.gate().delete(ctx, Change{Ref: ref}.Is(Delete, "is a hook whose policy asks for that"), live)
@@ -73,6 +81,9 @@ func (h Hooks) Delete(ctx context.Context, refs []kube.Ref) (left ChangeSet, err
 func (h Hooks) Prepare(ctx context.Context, hook *kube.Object) (isWritten bool, err error) {
 	kube.Annotate(hook, map[string]string{hold.HookKey: h.Holder.Release.String()})
 	ref := kube.RefOf(hook)
+	if h.Shared[ref.Identity()] {
+		kube.Annotate(hook, map[string]string{hold.SharedHookKey: "true"})
+	}
 	if ref.Name == "" || ref.IsJob() {
 		return false, nil
 	}
@@ -100,11 +111,12 @@ func (h Hooks) Prepare(ctx context.Context, hook *kube.Object) (isWritten bool, 
 // reasonToStay says why a hook's object outlives its release, or is "".
 func (h Hooks) reasonToStay(live *kube.Object) string {
 	ref := kube.RefOf(live)
-	isOurs := kube.Annotation(live, hold.HookKey) == h.Holder.Release.String() || h.Holder.Holds(live)
 	switch rival := h.Holder.Rival(live); {
 	case rival != "":
 		return "it belongs to " + rival
-	case !isOurs:
+	case kube.Annotation(live, hold.SharedHookKey) != "":
+		return "it was there before this release's hook ran"
+	case !h.isMadeByRelease(live):
 		return "there is no record that this release made it"
 	case hold.IsKept(live):
 		return "it has " + hold.ResourcePolicyKey + ": keep"
@@ -114,9 +126,10 @@ func (h Hooks) reasonToStay(live *kube.Object) string {
 	return ""
 }
 
-// Remove deletes what the hooks of an uninstalled release have created, and describes what stays.
+// Remove deletes what the hooks of an uninstalled release have created, and describes what stays. It does not wait for
+// custom resources, whose controller may be gone.
 func (h Hooks) Remove(ctx context.Context, refs []kube.Ref) (left []string, err error) {
-	var deleted []*kube.Object
+	var deleted []kube.Ref
 	for _, ref := range refs {
 		err := kube.WhileContended(func() error {
 			live, err := h.Cluster.Get(ctx, ref)
@@ -129,8 +142,8 @@ func (h Hooks) Remove(ctx context.Context, refs []kube.Ref) (left []string, err 
 			}
 			ruled, err := h.gate().delete(ctx, Change{Ref: ref}.Is(Delete, "was made by a hook of the release"), live)
 			ChangeSet{ruled.Change}.Log(ctx)
-			if err == nil && !ruled.gone {
-				deleted = append(deleted, live)
+			if err == nil && !ruled.gone && !ref.IsCustom() {
+				deleted = append(deleted, ref)
 			}
 			return err
 		})
@@ -141,7 +154,7 @@ func (h Hooks) Remove(ctx context.Context, refs []kube.Ref) (left []string, err 
 			return left, fmt.Errorf("removing %s, which a hook made: %w", ref, err)
 		}
 	}
-	return left, waitGone(ctx, h.Cluster, deleted, h.Timeout)
+	return left, waitUntilTerminated(ctx, h.Cluster, deleted, h.Timeout)
 }
 
 // ForecastHook tells whether the server would refuse to create a hook's object.

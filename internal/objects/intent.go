@@ -87,6 +87,8 @@ type Intent struct {
 	// Digests stands in for Before where state has no text.
 	Digests Digests
 
+	// Baselines does so for the fields that are exempt from drift.
+	Baselines Baselines
 	// WriteOnly is for an intent that wants one Secret.
 	WriteOnly WriteOnly
 
@@ -135,6 +137,8 @@ type Removal struct {
 	Stage func(kube.Ref) int
 	// Prepare runs before an object is deleted, and returns a merge patch that it needs first, or nil.
 	Prepare func(ctx context.Context, live *kube.Object) (kube.Fields, error)
+	// Along names custom resources that somebody else deletes at the same time. They are waited for with the intent's own.
+	Along []kube.Ref
 	// ForgetsTerminating makes an object that outlasts the timeout a warning.
 	ForgetsTerminating bool
 }

@@ -7,6 +7,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/capt-project/terraform-provider-capt/internal/kube"
+	"github.com/capt-project/terraform-provider-capt/internal/objects/drift"
 	"github.com/capt-project/terraform-provider-capt/internal/objects/hold"
 )
 
@@ -25,6 +26,23 @@ func (i Inventory) hasUID(live *kube.Object) bool {
 
 // Digests has the digest of each object that an apply wanted, by a digest of its identity. It is part of the state format.
 type Digests map[string]string
+
+// Baselines has those that are not empty, by the keys of Digests. It is part of the state format.
+type Baselines map[string]drift.Baseline
+
+// Baselines returns those of the wanted objects.
+func (s ChangeSet) Baselines(policy drift.Policy) Baselines {
+	baselines := Baselines{}
+	for _, change := range s {
+		if !change.IsWanted() {
+			continue
+		}
+		if baseline := policy.Baseline(change.want); len(baseline) > 0 {
+			baselines[digestKey(change.Ref)] = baseline
+		}
+	}
+	return baselines
+}
 
 func digestKey(ref kube.Ref) string { return hold.Digest(ref.Identity()) }
 

@@ -47,7 +47,7 @@ func (o *observer) isComparable(want, live *kube.Object) bool {
 // driftOf returns the paths at which live is not as wanted, and whether the server has a later version by now.
 func (o *observer) driftOf(ctx context.Context, want, live *kube.Object) (paths []string, overtaken bool, err error) {
 	ref := kube.RefOf(want)
-	target := o.Drift.Target(o.WriteOnly.filledIn(want, live), live)
+	target := o.Drift.Target(o.WriteOnly.filledIn(want, live), live, nil)
 	o.keepWhatOthersSet(target, live)
 	if _, stated := replicasOf(target); stated {
 		if err := o.keepAutoscaled(ctx, o.cluster, target, live); err != nil {

@@ -26,25 +26,21 @@ func (e *execution) removeDropped(ctx context.Context) error {
 
 // removeAt goes through some of the changes, last first, and waits after each stage until it is gone.
 func (e *execution) removeAt(ctx context.Context, indexes []int) error {
-	stages := map[int][]int{}
+	stages := map[int][]int{customStage: nil}
 	for _, i := range slices.Backward(indexes) {
 		stage := e.stageOf(e.changes[i].Ref)
 		stages[stage] = append(stages[stage], i)
 	}
 	for _, stage := range slices.Sorted(maps.Keys(stages)) {
-		var lingering []*kube.Object
 		for _, wave := range e.journalsLast(stages[stage]) {
 			if err := e.carryOutAll(ctx, wave); err != nil {
 				return err
 			}
 		}
-		for _, i := range stages[stage] {
-			change := e.changes[i]
-			if live := e.latest[change.Ref.Identity()]; live != nil && change.Action == Delete && !e.Removal.NoWait {
-				lingering = append(lingering, live)
-			}
+		err := e.awaitDeletions(ctx, stages[stage])
+		if err == nil && stage == customStage {
+			err = waitUntilTerminated(ctx, e.cluster, e.Removal.Along, e.Timeout)
 		}
-		err := e.waitGone(ctx, lingering)
 		if errors.Is(err, kube.ErrTimeout) && e.Removal.ForgetsTerminating {
 			err = e.forgetTerminating(ctx, stages[stage])
 		}
@@ -53,6 +49,32 @@ func (e *execution) removeAt(ctx context.Context, indexes []int) error {
 		}
 	}
 	return nil
+}
+
+// awaitDeletions waits for the objects of those changes that are deletions.
+func (e *execution) awaitDeletions(ctx context.Context, indexes []int) error {
+	lingering := slices.DeleteFunc(slices.Clone(indexes), func(i int) bool {
+		return e.Removal.NoWait || e.changes[i].Action != Delete || e.latest[e.changes[i].Ref.Identity()] == nil
+	})
+	return withAdvice(kube.PollEach(ctx, lingering, e.Timeout, func(ctx context.Context, i int) (string, error) {
+		change := e.changes[i]
+		live, err := e.cluster.Get(ctx, change.Ref)
+		if live == nil || live.GetUID() != e.latest[change.Ref.Identity()].GetUID() {
+			return "", err
+		}
+		if !waitsOnlyForAnAPI(live) {
+			return WhyNotGone(live), nil
+		}
+		e.changes[i] = change.Is(Leave, "is deleted, and stays terminating until an aggregated API answers again; `kubectl get apiservices` shows which").warning()
+		return "", nil
+	}))
+}
+
+// waitsOnlyForAnAPI tells whether a terminating Namespace is empty as far as its controller can see.
+func waitsOnlyForAnAPI(live *kube.Object) bool {
+	holds := func(condition string) bool { return kube.ConditionOf(live, condition).Holds() }
+	obstacles := []string{"NamespaceContentRemaining", "NamespaceFinalizersRemaining", "NamespaceDeletionContentFailure"}
+	return holds("NamespaceDeletionDiscoveryFailure") && !slices.ContainsFunc(obstacles, holds) && len(live.GetFinalizers()) == 0
 }
 
 func (e *execution) forgetTerminating(ctx context.Context, indexes []int) error {
@@ -81,17 +103,27 @@ func (e *execution) journalsLast(indexes []int) (waves [][]int) {
 	return slices.AppendSeq(wavesOf(e.changes, plain, true), slices.Chunk(carriers, 1))
 }
 
-// stageOf puts custom resources first, while their controllers still run, and CRDs and Namespaces last.
+// The usual stages of a removal. Custom resources go while their controllers still run. A Namespace may take the last
+// objects of a CRD along.
+const (
+	customStage = iota
+	builtInStage
+	namespaceStage
+	crdStage
+)
+
 func (e *execution) stageOf(ref kube.Ref) int {
 	switch {
 	case e.Removal.Stage != nil:
 		return e.Removal.Stage(ref)
-	case ref.IsFoundation():
-		return 2
+	case ref.IsCRD():
+		return crdStage
+	case ref.IsNamespace():
+		return namespaceStage
 	case !ref.IsCustom():
-		return 1
+		return builtInStage
 	}
-	return 0
+	return customStage
 }
 
 // delete replaces the change if the gate keeps the object.
@@ -118,7 +150,7 @@ func (e *execution) delete(ctx context.Context, change *Change) error {
 		return err
 	}
 	if ruled.tenant != nil {
-		e.Waitlist.add(gate, e.latest[identity], ruled.tenant.Ref)
+		e.Waitlist.add(gate, e.latest[identity], ruled.tenant.Keeper().Ref)
 	}
 	return nil
 }
@@ -144,17 +176,21 @@ func (e *execution) release(ctx context.Context, change Change) error {
 }
 
 func (e *execution) waitGone(ctx context.Context, objects []*kube.Object) error {
-	return waitGone(ctx, e.cluster, objects, e.Timeout)
+	return waitUntilTerminated(ctx, e.cluster, kube.RefsOf(objects), e.Timeout)
 }
 
-func waitGone(ctx context.Context, cluster Cluster, objects []*kube.Object, timeout time.Duration) error {
-	err := kube.PollEach(ctx, objects, timeout, func(ctx context.Context, object *kube.Object) (string, error) {
-		live, err := cluster.Get(ctx, kube.RefOf(object))
-		if live == nil || live.GetUID() != object.GetUID() {
+// waitUntilTerminated waits for those of the objects that are being deleted.
+func waitUntilTerminated(ctx context.Context, cluster Cluster, refs []kube.Ref, timeout time.Duration) error {
+	return withAdvice(kube.PollEach(ctx, refs, timeout, func(ctx context.Context, ref kube.Ref) (string, error) {
+		live, err := cluster.Get(ctx, ref)
+		if live == nil || live.GetDeletionTimestamp() == nil {
 			return "", err
 		}
 		return WhyNotGone(live), nil
-	})
+	}))
+}
+
+func withAdvice(err error) error {
 	if errors.Is(err, kube.ErrTimeout) {
 		return fmt.Errorf("%w\nRun again once the controller behind the finalizer has finished, or remove the finalizer", err)
 	}

@@ -75,7 +75,7 @@ func (w *waiter) retry(ctx context.Context) (settled bool, err error) {
 	ruled, err := w.delete(ctx, Change{Ref: kube.RefOf(live)}.Is(Delete, "has lost its last tenant"), live)
 	ChangeSet{ruled.Change}.Log(ctx)
 	if ruled.tenant != nil {
-		w.tenant = ruled.tenant.Ref
+		w.tenant = ruled.tenant.Keeper().Ref
 	}
 	return ruled.Action == Delete, err
 }

@@ -29,7 +29,7 @@ type draft struct {
 // draftOf fits what is wanted to what patches and an autoscaler have made of live. ignoring says which other fields stay.
 func (d *decider) draftOf(ctx context.Context, cluster Cluster, change Change, live *kube.Object, ignoring drift.Policy) (draft, error) {
 	change.want = d.WriteOnly.filledIn(change.want, live)
-	made := draft{target: ignoring.Target(change.want, live), options: d.Holder.WriteOptions(change.Ref, change.mark)}
+	made := draft{target: ignoring.Target(change.want, live, d.baselineOf(change.Ref, live, ignoring)), options: d.Holder.WriteOptions(change.Ref, change.mark)}
 	if live == nil {
 		return made, nil
 	}
@@ -37,12 +37,31 @@ func (d *decider) draftOf(ctx context.Context, cluster Cluster, change Change, l
 	err := d.keepAutoscaled(ctx, cluster, made.target, live)
 	earlier := d.earlier[change.Ref.Identity()]
 	made.cleared = drift.WithoutObstacles(made.target, earlier, live)
+	if change.adopts {
+		made.cleared = hold.WithEarlierFieldsKept(made.cleared, made.options.Manager)
+	}
 	owner := ledger.Owner{Manager: made.options.Manager, Wants: drift.Stated(change.want)}
 	if earlier != nil {
 		owner.Earlier = drift.Stated(earlier)
 	}
 	made.withheld = owner.Tell(made.target, live)
 	return made, err
+}
+
+// baselineOf returns nil for an object that is only being moved, imported or adopted.
+func (d *decider) baselineOf(ref kube.Ref, live *kube.Object, policy drift.Policy) drift.Baseline {
+	if !d.wasApplied(ref) {
+		return nil
+	}
+	if earlier := d.earlier[ref.Identity()]; earlier != nil {
+		// State has no write-only values, and only a new revision edits them.
+		unchanged := WriteOnly{Values: d.WriteOnly.Values}
+		return policy.Baseline(unchanged.filledIn(earlier, live))
+	}
+	if recorded := d.Baselines[digestKey(ref)]; recorded != nil {
+		return recorded
+	}
+	return drift.Baseline{}
 }
 
 // keepWhatOthersSet leaves patched fields, and defaults that an earlier owner spelled out, as they are in live.

@@ -35,7 +35,7 @@ func newOperation(ctx context.Context, cluster *kube.Cluster, charts *chart.Load
 	name := spec.Holder.Release
 	ctx = maskInLogs(ctx, spec.Values)
 	spec.Wait = spec.Wait || spec.Atomic
-	op := &operation{guard: &guard{Spec: spec, ctx: ctx, cluster: cluster}, charts: charts}
+	op := &operation{guard: &guard{Spec: spec, ctx: ctx, cluster: cluster, sharedHooks: map[kube.Ref]bool{}}, charts: charts}
 	op.session = engine.NewSession(ctx, cluster, name, spec.Options, op.guard, spec.Values.Secrets())
 	var err error
 	op.store, err = engine.OpenStore(ctx, cluster, name.Namespace, name.Name)
@@ -111,6 +111,7 @@ func (op *operation) converge() (State, error) {
 func (op *operation) continueFrom(last *engine.Revision) {
 	if last != nil {
 		// Write-only and reused values come from the record.
+		op.Values = op.Values.Inherit(keptValues(op.history, op.Applied), op.ReuseValues)
 		_, kept := op.Values.Cloak(last.Values, nil)
 		_, applied := op.Values.Cloak(keptValues(op.history, op.Applied), nil)
 		op.session.Hide(slices.Concat(kept, applied))

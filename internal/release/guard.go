@@ -33,6 +33,8 @@ type guard struct {
 	admitted *engine.Revision
 	// crds names what is in the crds/ of the chart that is deployed.
 	crds []kube.Ref
+	// sharedHooks is objects.Hooks.Shared.
+	sharedHooks map[kube.Ref]bool
 	// roles is nil until the history has been read for it.
 	roles *objects.OtherRoles
 	// uninstalled names what an uninstall has dealt with. It is nil until that has got past its hooks.
@@ -185,12 +187,14 @@ func (g *guard) Prune(earlier, target []kube.Ref) error {
 
 func (g *guard) Uninstall(refs []kube.Ref) error {
 	g.uninstalled = append([]kube.Ref{}, refs...)
-	_, err := g.removeAll(refs)
+	intent := g.removing(refs)
+	var err error
+	intent.Removal.Along, err = g.removeCustomHooks(refs)
+	if err != nil {
+		return err
+	}
+	_, err = g.apply(intent)
 	return err
-}
-
-func (g *guard) removeAll(refs []kube.Ref) (objects.ChangeSet, error) {
-	return g.apply(g.removing(refs))
 }
 
 // removing returns the intent of an uninstall.

@@ -60,8 +60,10 @@ func (m *Manager) ForecastRemoval(ctx context.Context, cluster *kube.Cluster, sp
 	if err != nil {
 		return report, err
 	}
-	ofTemplates, templatesErr := objects.Forecast(ctx, cluster, op.removing(recorded), objects.Circumstances{})
 	ofHooks, hooksErr := op.forecastHookRemoval(recorded)
+	intent := op.removing(recorded)
+	intent.Removal.Along = objects.DeletedBy(ofHooks)
+	ofTemplates, templatesErr := objects.Forecast(ctx, cluster, intent, objects.Circumstances{})
 	report.Effects = slices.Concat(objects.Deleting([]kube.Ref{Ref(spec.Holder.Release)}), ofTemplates, ofHooks)
 	if last := op.history.Last(); last != nil && !op.DisableHooks {
 		for _, hook := range last.Hooks() {
@@ -114,7 +116,7 @@ func (op *operation) uninstall() error {
 			return err
 		}
 	}
-	changes, err := op.removeAll(kube.Without(recorded, op.uninstalled))
+	changes, err := op.apply(op.removing(kube.Without(recorded, op.uninstalled)))
 	if swept := changes.With(objects.Delete); len(swept) > 0 && err == nil {
 		op.warnings = append(op.warnings, "Removed objects that the release had left behind\n"+kube.Names(swept.Refs()))
 	}

@@ -67,7 +67,7 @@ func (g *guard) Rendered(target []*kube.Object) error {
 }
 
 func (g *guard) hooks() (objects.Hooks, error) {
-	hooks := objects.Hooks{Cluster: g.cluster, Holder: g.Holder, OtherRoles: g.otherRoles(), Timeout: g.Timeout}
+	hooks := objects.Hooks{Cluster: g.cluster, Holder: g.Holder, OtherRoles: g.otherRoles(), Shared: g.sharedHooks, Timeout: g.Timeout}
 	current := cmp.Or(g.admitted, g.history.Last())
 	if current == nil {
 		return hooks, nil
@@ -98,6 +98,23 @@ func (g *guard) DeleteHooks(refs []kube.Ref) (left []kube.Ref, err error) {
 		g.HooksMade = kube.Without(g.HooksMade, kube.Without(refs, kept.Refs()))
 	}
 	return kept.Refs(), err
+}
+
+// removeCustomHooks deletes the custom resources that hooks have made, while their controller still runs, and returns them.
+func (g *guard) removeCustomHooks(templates []kube.Ref) ([]kube.Ref, error) {
+	hooks, err := g.hooks()
+	if err != nil {
+		return nil, err
+	}
+	made := kube.Without(kube.Union(g.HooksMade, hooks.OtherRoles.Hooks), templates)
+	custom := slices.DeleteFunc(made, func(ref kube.Ref) bool { return !ref.IsCustom() })
+	removable, err := hooks.ForecastRemoval(g.ctx, custom)
+	if err != nil {
+		return nil, err
+	}
+	// removeHooks tells of those that stay.
+	_, err = hooks.Remove(g.ctx, objects.DeletedBy(removable))
+	return objects.DeletedBy(removable), err
 }
 
 // removeHooks comes last in an uninstall, after the hooks that run for that.

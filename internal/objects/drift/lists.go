@@ -72,30 +72,6 @@ func counterpart(field string, wanted []any, i int, live []any) int {
 	})
 }
 
-// copyLive makes wanted agree with live at a path, whose indexes are those of wanted, and returns the result.
-func copyLive(field string, wanted, live any, path []string) any {
-	if len(path) == 0 {
-		return live
-	}
-	step := unescapePointer.Replace(path[0])
-	switch wanted := wanted.(type) {
-	case kube.Fields:
-		liveFields, _ := live.(kube.Fields)
-		if child, ok := wanted[step]; ok {
-			wanted[step] = copyLive(step, child, liveFields[step], path[1:])
-			if wanted[step] == nil {
-				delete(wanted, step)
-			}
-		}
-	case []any:
-		liveItems, _ := live.([]any)
-		if i, at := follow(field, wanted, step, liveItems); at >= 0 {
-			wanted[i] = copyLive(field, wanted[i], liveItems[at], path[1:])
-		}
-	}
-	return wanted
-}
-
 // follow returns the index that a step names in wanted, and that of its counterpart in live, or -1.
 func follow(field string, wanted []any, step string, live []any) (i, at int) {
 	i, err := strconv.Atoi(step)

@@ -46,14 +46,17 @@ func (p Policy) Ignored(ref kube.Ref) (paths []string, whole bool) {
 	return paths, whole
 }
 
-// Target returns what to write for want: its stated fields, with ignored paths as they are in live.
-func (p Policy) Target(want, live *kube.Object) *kube.Object {
+// Target returns what to write for want: its stated fields, with those that are ignored or a controller's as they are
+// in live. An ignored field that the configuration has changed since before is written.
+func (p Policy) Target(want, live *kube.Object, before Baseline) *kube.Object {
 	target := Stated(want)
-	if live != nil {
-		paths, _ := p.Ignored(kube.RefOf(want))
-		for _, pointer := range paths {
-			copyLive("", target.Object, live.Object, strings.Split(pointer, "/")[1:])
-		}
+	if live == nil {
+		return target
 	}
+	pointers, _ := p.Ignored(kube.RefOf(want))
+	for _, pointer := range pointers {
+		before.keepIgnored(target, live, pointer)
+	}
+	KeepControllerFields(target, live, before)
 	return target
 }

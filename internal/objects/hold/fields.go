@@ -15,6 +15,11 @@ import (
 // HelmFieldManager is the Helm CLI's, so that Helm 4, which applies server-side, meets no conflict in our objects.
 const HelmFieldManager = "helm"
 
+// IsHelmManager tells whether a field manager is the Helm CLI or hashicorp/helm, which goes by the name of its binary.
+func IsHelmManager(manager string) bool {
+	return strings.EqualFold(manager, HelmFieldManager) || strings.HasPrefix(manager, "terraform-provider-helm")
+}
+
 // WriteOptionsOn says how the holder writes an object that exists.
 func (h Holder) WriteOptionsOn(live *kube.Object) kube.WriteOptions {
 	own, _ := h.MarkOn(live)
@@ -192,4 +197,21 @@ func HandBack(live *kube.Object, ownerOf func(fieldpath.Path) string) ([]metav1.
 		entries[i].FieldsV1 = metav1.NewFieldsV1(string(raw))
 	}
 	return entries, nil
+}
+
+// earlierFieldManager has what this provider wrote to an object for a resource that has since given it up.
+const earlierFieldManager = kube.FieldManager + "-before-adoption"
+
+// WithEarlierFieldsKept returns live with the fields that a manager has applied under another manager. Server-side
+// apply would otherwise remove all that an earlier resource has written and its adopter does not name.
+func WithEarlierFieldsKept(live *kube.Object, manager string) *kube.Object {
+	ownership := OwnershipOf(live, manager)
+	at := slices.IndexFunc(ownership.entries, ownership.isOurs)
+	if at < 0 {
+		return live
+	}
+	ownership.entries[at].Manager = earlierFieldManager
+	kept := live.DeepCopy()
+	kept.SetManagedFields(ownership.entries)
+	return kept
 }

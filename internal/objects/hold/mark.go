@@ -33,6 +33,8 @@ const (
 	// HookKey names the release whose hook has created an object, and CRDsKey the last one that had it in crds/.
 	HookKey = "capt.terraform/hook"
 	CRDsKey = "capt.terraform/crds"
+	// SharedHookKey is on a hook's object that has taken the place of somebody else's.
+	SharedHookKey = "capt.terraform/hook-shared"
 	// FailedKey has the UID of a Job whose failure has failed an apply.
 	FailedKey = "capt.terraform/failed"
 
@@ -46,6 +48,8 @@ type Mark struct {
 	ID string `json:"-"`
 	// Origin is empty in a legacy mark.
 	Origin string `json:"origin"`
+	// For is a digest of the kind, namespace and name that the mark was written for. Formats 0 to 2 lack it.
+	For string `json:"for,omitempty"`
 	// Digest covers the text that was applied.
 	Digest string `json:"digest,omitempty"`
 	// From is the holder of the same origin that had the object before. It may take it back.
@@ -82,14 +86,18 @@ func (m Mark) Annotations(ref kube.Ref) map[string]string {
 	if ref.Kind == "Secret" {
 		m.Digest = m.salted(m.Digest)
 	}
+	m.For = digestOfName(ref)
 	switch {
-	case m.IsLegacy():
+	case m.IsLegacy() && (m.ID != Unclaimed || ref.IsNamespace()):
 		return map[string]string{OwnerKey: m.ID}
 	case ref.IsNamespace():
 		return map[string]string{sharedHoldPrefix + m.ID: Encode(m)}
 	}
 	return map[string]string{OwnerKey: m.ID, HoldKey: Encode(m)}
 }
+
+// digestOfName leaves out the UID, which a restore from a backup changes.
+func digestOfName(ref kube.Ref) string { return Digest(ref.Kind, ref.Namespace, ref.Name) }
 
 // salted keeps two Secrets from showing that they are alike, and either from being looked up in a table.
 func (m Mark) salted(digest string) string { return Digest(m.ID, digest) }
@@ -103,26 +111,27 @@ func IsUnclaimed(live *kube.Object) bool {
 	return len(marks) == 1 && marks[0].ID == Unclaimed
 }
 
-// MarksOn returns the marks on a live object. Only a Namespace has more than one.
+// MarksOn returns the marks on a live object, without those that were copied from another. Only a Namespace has more
+// than one.
 func MarksOn(live *kube.Object) (marks []Mark) {
+	ref := kube.RefOf(live)
 	if id := kube.Annotation(live, OwnerKey); id != "" {
-		sole := Mark{ID: id}
-		if !sole.IsLegacy() {
-			sole = decode[Mark](kube.Annotation(live, HoldKey))
-			sole.ID = id
+		sole := decode[Mark](kube.Annotation(live, HoldKey))
+		sole.ID = id
+		if sole.IsLegacy() {
+			sole = Mark{ID: id, For: sole.For}
 		}
 		marks = append(marks, sole)
 	}
-	if !kube.RefOf(live).IsNamespace() {
-		return marks
+	if ref.IsNamespace() {
+		shared := byHolder[Mark](live, sharedHoldPrefix)
+		for _, id := range slices.Sorted(maps.Keys(shared)) {
+			one := shared[id]
+			one.ID = id
+			marks = append(marks, one)
+		}
 	}
-	shared := byHolder[Mark](live, sharedHoldPrefix)
-	for _, id := range slices.Sorted(maps.Keys(shared)) {
-		one := shared[id]
-		one.ID = id
-		marks = append(marks, one)
-	}
-	return marks
+	return slices.DeleteFunc(marks, func(m Mark) bool { return m.For != "" && m.For != digestOfName(ref) })
 }
 
 // HolderOf returns the id in an object's mark, or "" if it has none or a legacy one.

@@ -1,7 +1,8 @@
-// Package tenant looks for wanted objects that would go along with a Namespace or a CRD. It reads only metadata.
+// Package tenant looks for wanted objects that would go along with a Namespace or a CRD.
 package tenant
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -27,7 +28,12 @@ type Tenant struct {
 	Holder string
 	// Origin names the holder's state, or is "" if the object does not tell.
 	Origin string
+	// GoesWith is a held owner or Namespace of an object that has no holder itself. It may be nil.
+	GoesWith *Tenant
 }
+
+// Keeper returns the object whose deletion would end the tenancy: the tenant, or else what it goes with.
+func (t Tenant) Keeper() Tenant { return *cmp.Or(t.GoesWith, &t) }
 
 func (t Tenant) String() string {
 	if t.Holder == "" {
@@ -36,105 +42,116 @@ func (t Tenant) String() string {
 	return fmt.Sprintf("%s (%s)", t.Ref, t.Holder)
 }
 
-// Search looks on behalf of one holder, whose own objects are no tenants.
+// Search looks on behalf of one holder.
 type Search struct {
 	Holder hold.Holder
 	// Inherited are the ids of other holders whose objects are this one's too.
 	Inherited []string
-	// AnyCustomObject makes a tenant of every object of a CRD, whoever made it.
-	AnyCustomObject bool
+	// Leaving names the objects that will be deleted first. Only a plan needs it: an apply finds them gone.
+	Leaving []kube.Ref
 }
 
-// Find returns a tenant of a Namespace or CRD, or nil. It skips the kinds that may not be listed.
+// finder is one search, with what it has read.
+type finder struct {
+	Search
+	cluster  Cluster
+	leaving  map[kube.Ref]bool
+	parents  map[parent]outlook
+	releases map[hold.ReleaseName]heldRelease
+}
+
+// Find returns a tenant of a Namespace or CRD, or nil.
 func (s Search) Find(ctx context.Context, cluster Cluster, foundation *kube.Object) (*Tenant, error) {
-	contents, err := contentsOf(ctx, cluster, foundation)
+	f := &finder{Search: s, cluster: cluster, leaving: map[kube.Ref]bool{}, parents: map[parent]outlook{}, releases: map[hold.ReleaseName]heldRelease{}}
+	for _, ref := range s.Leaving {
+		f.leaving[ref.Identity()] = true
+	}
+	if kube.RefOf(foundation).IsCRD() {
+		return f.ofCRD(ctx, foundation)
+	}
+	return f.ofNamespace(ctx, foundation.GetName())
+}
+
+// ofCRD returns any object of the CRD that is not on its way out, whoever has made it.
+func (f *finder) ofCRD(ctx context.Context, crd *kube.Object) (*Tenant, error) {
+	defined := kube.KindDefinedBy(crd)
+	// Without a version, the newest that is served is used.
+	contents, err := f.cluster.ListMetadata(ctx, kube.Ref{APIVersion: defined.Group + "/", Kind: defined.Kind}, metav1.ListOptions{})
+	if err != nil && !apierrors.IsNotFound(err) && !kube.IsUnserved(err) {
+		return nil, err
+	}
+	for _, object := range contents {
+		expected, err := f.outlookOf(ctx, &object)
+		if err != nil {
+			return nil, err
+		}
+		if expected.goes {
+			continue
+		}
+		found, err := f.identify(ctx, &object)
+		if found.Holder == "" {
+			found.GoesWith = expected.keeper
+		}
+		return &found, err
+	}
+	return nil, nil
+}
+
+// ofNamespace returns an object that another resource of ours holds. It skips the kinds that cannot be listed.
+func (f *finder) ofNamespace(ctx context.Context, namespace string) (*Tenant, error) {
+	kinds, err := f.cluster.NamespacedKinds(ctx)
 	if err != nil {
 		return nil, err
 	}
-	anyCounts := s.AnyCustomObject && kube.RefOf(foundation).IsCRD()
-	// asked has the releases that have turned out not to be ours.
-	asked := map[hold.ReleaseName]bool{}
-	for _, object := range contents {
-		found := &Tenant{Ref: kube.RefOf(object)}
-		standing := s.standingOf(object)
-		switch {
-		case standing.isOwn, object.GetDeletionTimestamp() != nil:
-		case standing.holder != "", anyCounts:
-			found.Holder = standing.holder
-			found.Origin = standing.origin
-			return found, nil
-		case standing.release != hold.ReleaseName{} && !asked[standing.release]:
-			asked[standing.release] = true
-			found.Holder, err = holderOfRelease(ctx, cluster, standing.release, object)
-			if err != nil || found.Holder != "" {
-				return found, err
-			}
+	// Events are many, and nobody holds one.
+	kinds = slices.DeleteFunc(kinds, func(kind kube.Ref) bool { return kind.Kind == "Event" && !kind.IsCustom() })
+	lists, err := kube.Each(ctx, kinds, func(ctx context.Context, kind kube.Ref) ([]kube.Object, error) {
+		kind.Namespace = namespace
+		return list(ctx, f.cluster, kind, "")
+	})
+	if err != nil {
+		return nil, err
+	}
+	for _, object := range slices.Concat(lists...) {
+		if object.GetDeletionTimestamp() != nil {
+			continue
+		}
+		found, err := f.identify(ctx, &object)
+		if err != nil || found.Holder != "" {
+			return &found, err
 		}
 	}
 	return nil, nil
 }
 
-func contentsOf(ctx context.Context, cluster Cluster, foundation *kube.Object) (contents []*kube.Object, err error) {
-	kinds, err := kindsIn(ctx, cluster, foundation)
-	if err != nil {
-		return nil, err
+// identify gives an object a Holder if that is a resource of ours other than the searching one.
+func (f *finder) identify(ctx context.Context, object *kube.Object) (found Tenant, err error) {
+	found.Ref = kube.RefOf(object)
+	switch standing := f.standingOf(object); {
+	case standing.isOwn:
+	case standing.holder != "":
+		found.Holder = standing.holder
+		found.Origin = standing.origin
+	case standing.release != hold.ReleaseName{}:
+		found.Holder, err = f.holderOfRelease(ctx, standing.release, object)
 	}
-	lists, err := kube.Each(ctx, kinds, func(ctx context.Context, kind kube.Ref) ([]kube.Object, error) {
-		return list(ctx, cluster, kind, "")
-	})
-	for _, object := range slices.Concat(lists...) {
-		contents = append(contents, &object)
-	}
-	return contents, err
-}
-
-func kindsIn(ctx context.Context, cluster Cluster, foundation *kube.Object) ([]kube.Ref, error) {
-	if kube.RefOf(foundation).IsCRD() {
-		defined := kube.KindDefinedBy(foundation)
-		// Without a version, the newest that is served is used.
-		return []kube.Ref{{APIVersion: defined.Group + "/", Kind: defined.Kind}}, nil
-	}
-	kinds, err := cluster.NamespacedKinds(ctx)
-	// Events are many, and nobody holds one.
-	kinds = slices.DeleteFunc(kinds, func(kind kube.Ref) bool { return kind.Kind == "Event" && !kind.IsCustom() })
-	for i := range kinds {
-		kinds[i].Namespace = foundation.GetName()
-	}
-	return kinds, err
+	return found, err
 }
 
 func list(ctx context.Context, cluster Cluster, kind kube.Ref, selector string) ([]kube.Object, error) {
 	found, err := cluster.ListMetadata(ctx, kind, metav1.ListOptions{LabelSelector: selector})
-	if apierrors.IsForbidden(err) || apierrors.IsNotFound(err) || kube.IsUnserved(err) {
+	if apierrors.IsForbidden(err) || apierrors.IsNotFound(err) || apierrors.IsMethodNotSupported(err) || kube.IsUnserved(err) {
+		return nil, nil
+	}
+	// Discovery can take a minute to notice that an aggregated API is down.
+	if apierrors.IsServiceUnavailable(err) && isAggregated(ctx, cluster, kind) {
 		return nil, nil
 	}
 	return found, err
 }
 
-// holderOfRelease names the release that has made an object if a resource of ours holds that release, or is "".
-func holderOfRelease(ctx context.Context, cluster Cluster, release hold.ReleaseName, object *kube.Object) (string, error) {
-	labels := object.GetLabels()
-	if name := labels["helm.toolkit.fluxcd.io/name"]; name != "" {
-		order := kube.Ref{APIVersion: "helm.toolkit.fluxcd.io/v2", Kind: "HelmRelease", Namespace: labels["helm.toolkit.fluxcd.io/namespace"], Name: name}
-		return holderOfOrder(ctx, cluster, order)
-	}
-	records, err := list(ctx, cluster, kube.SecretRef(release.Namespace, ""), "owner=helm")
-	for _, record := range records {
-		if recordedIn(&record) == release {
-			return "Helm release " + release.String(), nil
-		}
-	}
-	return "", err
-}
-
-// holderOfOrder names an object that has Flux install something, if a resource of ours holds it.
-func holderOfOrder(ctx context.Context, cluster Cluster, order kube.Ref) (string, error) {
-	live, err := cluster.Get(ctx, order)
-	switch {
-	case apierrors.IsForbidden(err):
-		return "", nil
-	case live == nil || len(hold.MarksOn(live)) == 0:
-		return "", err
-	}
-	return order.String(), nil
+func isAggregated(ctx context.Context, cluster Cluster, kind kube.Ref) bool {
+	api := kind.GroupVersionKind()
+	service, _ := cluster.Get(ctx, kube.Ref{APIVersion: "apiregistration.k8s.io/v1", Kind: "APIService", Name: api.Version + "." + api.Group})
+	return service != nil && kube.Text(service, "spec", "service", "name") != ""
 }

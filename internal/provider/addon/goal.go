@@ -95,7 +95,7 @@ func (g goal) Forecast() lifecycle.Forecast {
 	if knowsSpec && knowsNames {
 		g.Report(m.spec(g.Decoder).Validate())
 	}
-	forecast := lifecycle.Forecast{InCluster: g.forecast, Warnings: input.IgnoredDocuments("values", shared.Elements[[]string](g.Decoder, m.Values))}
+	forecast := lifecycle.Forecast{InCluster: g.forecast}
 	knowsVariables := shared.AllKnown(g.Ctx, m.variablesModel) && canReadVariables(g.Instance)
 	if !knowsSpec || !knowsVariables || m.TakeOwnership.IsUnknown() {
 		forecast.Unknown = "some attributes"

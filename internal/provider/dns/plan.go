@@ -3,6 +3,7 @@ package dns
 import (
 	"cmp"
 	"context"
+	"errors"
 
 	"github.com/hashicorp/terraform-plugin-framework/attr"
 	"github.com/hashicorp/terraform-plugin-framework/diag"
@@ -37,20 +38,24 @@ func (m *model) validate(d shared.Decoder) error {
 			request.FQDN = "unknown.invalid"
 		}
 	}
-	_, err := request.Parse()
-	return err
+	if _, err := request.Parse(); !errors.Is(err, dns.ErrEmptyValue) {
+		return err
+	}
+	return nil
 }
 
 func (m *model) isKnown(ctx context.Context) bool { return shared.AllKnown(ctx, m.requestModel) }
 
 // PlanUnchanged is ModifyPlan for a configuration that has not changed. It gives up unless there is nothing to do,
 // and on an alias, which has a default of its own.
-func (r Resource) PlanUnchanged(ctx context.Context, _ tfsdk.Config, state tfsdk.State, store shared.PrivateStore) (noOp bool) {
+func (r Resource) PlanUnchanged(ctx context.Context, config tfsdk.Config, state tfsdk.State, store shared.PrivateStore) (noOp bool) {
 	d := shared.NewDecoder(ctx, new(diag.Diagnostics))
 	m := shared.Get[model](d, state)
-	if !d.OK() || m.isPending() || !m.Alias.IsNull() {
+	configured := configuredConflictRule(d, config)
+	if !d.OK() || m.isPending() || !m.Alias.IsNull() || !isConflictRuleUnchanged(configured, m.OnConflict) {
 		return false
 	}
+	m.OnConflict = configured
 	in := newIntent(r.StartPlan(d, store), m.subject(), m.request(d))
 	in.add(d, m, false)
 	r.checkAgainstOthers(d, in)
@@ -84,6 +89,7 @@ func (r Resource) ModifyPlan(ctx context.Context, req resource.ModifyPlanRequest
 		r.planDestroy(p.Decoder, p.State.subject(), p.State.request(p.Decoder), p.Store)
 		return
 	}
+	finishConflictRule := planConflictRule(p.Config.OnConflict, &m.OnConflict, &p.State.OnConflict)
 	if !p.IsCreate {
 		r.keepSpelling(p.Decoder, m, p.State)
 	}
@@ -105,6 +111,7 @@ func (r Resource) ModifyPlan(ctx context.Context, req resource.ModifyPlanRequest
 		m.outputsModel = p.State.outputsModel
 	}
 	r.checkAgainstOthers(p.Decoder, in)
+	finishConflictRule(hasWork, m.isKnown(ctx))
 	p.Save()
 }
 

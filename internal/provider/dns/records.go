@@ -95,6 +95,7 @@ func (r Records) Update(ctx context.Context, req resource.UpdateRequest, resp *r
 	m := shared.Get[recordsModel](d, req.Plan)
 	// A plan with work leaves outputs unknown.
 	if !req.Plan.Raw.IsFullyKnown() {
+		markShared(d, shared.Get[recordsModel](d, req.State).OnConflict, resp.Private)
 		r.apply(d, m, resp.Private)
 	}
 	shared.SetState(d, &resp.State, m)

@@ -60,12 +60,14 @@ func (m *recordsModel) intent(d shared.Decoder, sets map[string]*model, claimant
 }
 
 // PlanUnchanged is ModifyPlan for a configuration that has not changed. It gives up unless there is nothing to do.
-func (r Records) PlanUnchanged(ctx context.Context, _ tfsdk.Config, state tfsdk.State, store shared.PrivateStore) (noOp bool) {
+func (r Records) PlanUnchanged(ctx context.Context, config tfsdk.Config, state tfsdk.State, store shared.PrivateStore) (noOp bool) {
 	d := shared.NewDecoder(ctx, new(diag.Diagnostics))
 	m := shared.Get[recordsModel](d, state)
-	if !d.OK() || m.Status.ValueString() == dns.Pending {
+	configured := configuredConflictRule(d, config)
+	if !d.OK() || m.Status.ValueString() == dns.Pending || !isConflictRuleUnchanged(configured, m.OnConflict) {
 		return false
 	}
+	m.OnConflict = configured
 	r.one().checkAgainstOthers(d, m.intent(d, m.sets(), r.StartPlan(d, store)))
 	return len(*d.Diags) == 0
 }
@@ -77,6 +79,7 @@ func (r Records) ModifyPlan(ctx context.Context, req resource.ModifyPlanRequest,
 		r.one().planDestroy(p.Decoder, recordsSubject, p.State.request(p.Decoder), p.Store)
 		return
 	}
+	finishConflictRule := planConflictRule(p.Config.OnConflict, &p.Planned.OnConflict, &p.State.OnConflict)
 	m, sets := p.Planned, p.Planned.sets()
 	hasWork := r.planSets(p, sets)
 	in := m.intent(p.Decoder, sets, r.StartPlan(p.Decoder, p.Store))
@@ -96,6 +99,7 @@ func (r Records) ModifyPlan(ctx context.Context, req resource.ModifyPlanRequest,
 		m.store(ctx, sets)
 	}
 	r.one().checkAgainstOthers(p.Decoder, in)
+	finishConflictRule(hasWork, req.Config.Raw.IsFullyKnown())
 	p.Save()
 }
 

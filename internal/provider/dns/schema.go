@@ -7,6 +7,7 @@ import (
 
 	"github.com/hashicorp/terraform-plugin-framework/resource"
 	"github.com/hashicorp/terraform-plugin-framework/resource/schema"
+	"github.com/hashicorp/terraform-plugin-framework/schema/validator"
 	"github.com/hashicorp/terraform-plugin-framework/types"
 
 	"github.com/capt-project/terraform-provider-capt/internal/dns"
@@ -42,8 +43,11 @@ func setAttributes() shared.Attributes {
 		"zone_hint": shared.OptionalString("A zone's name or id. Default: the longest match over all back ends."),
 		"strict":    shared.BoolOr(false, "Make a failed read or write an error."),
 		"dry_run":   shared.BoolOr(false, "Read and report, and write nothing, also on destroy."),
-		"on_conflict": shared.StringOr(dns.Replace, "What to do about values that others wrote: `replace` them with a warning, `fail`, or `merge` and own only those that it adds.",
-			shared.OneOf(dns.Replace, dns.Fail, dns.Merge)),
+		"on_conflict": schema.StringAttribute{
+			Optional: true, Computed: true, Validators: []validator.String{shared.OneOf(dns.Replace, dns.Fail, dns.Merge)},
+			Description: "What to do about values that others wrote: `replace` them with a warning, `fail`, or `merge` and own only those that it adds. " +
+				"If it is not set, the first write to a name and type overwrites nothing, and the set is repaired as under `replace` from then on.",
+		},
 		// It has no default, which state format 0 lacks and so would plan an update for.
 		"deletion_policy": shared.OptionalString("What a destroy, or a change of name, type or zone, does to the values: `delete` (default), "+
 			"`abandon` (leave them to somebody else) or `protect` (refuse).", shared.IsDeletionPolicy),

@@ -130,11 +130,25 @@ func (g goal) spec() release.Spec {
 	continuesAdoption := g.Take == objects.TakeOnce && g.Holder.Unfinished
 	spec.Adopt = g.adopts() || g.Take == objects.TakeAll || continuesAdoption
 	spec.KeepVersion = g.adopts() || !g.contentChanged()
-	spec.Values.KeepWriteOnly = m.SetWORevision.Equal(prior.SetWORevision)
-	spec.Values.KeepWriteOnlyFile = m.ValuesWORevision.Equal(prior.ValuesWORevision)
+	spec.Values = g.keepingWriteOnly(spec.Values)
 	spec.Applied = g.Prior.Record.Revision
 	spec.WasPostRendered = !prior.PostRender.IsNull()
 	return spec
+}
+
+// keepingWriteOnly says which write-only values an update takes from the release: all whose revision is unchanged.
+func (g goal) keepingWriteOnly(values chart.Values) chart.Values {
+	m, prior := g.Model, g.Prior.Model
+	values.KeepWriteOnly = m.SetWORevision.Equal(prior.SetWORevision)
+	values.KeepWriteOnlyFile = m.ValuesWORevision.Equal(prior.ValuesWORevision)
+	// An apply with write-only values records no values at all.
+	if recorded := prior.metadata(g.Decoder); recorded != nil && recorded.Values == "{}" {
+		values.BesideWriteOnly = new(prior.values(g.Decoder))
+	}
+	lacksSettings := values.KeepWriteOnly && !m.SetWORevision.IsNull() && len(values.WriteOnly) == 0
+	lacksFile := values.KeepWriteOnlyFile && !m.ValuesWORevision.IsNull() && values.WriteOnlyFile == ""
+	values.KeepsAbsentWriteOnly = lacksSettings || lacksFile || values.KeepWriteOnly && values.KeepWriteOnlyFile
+	return values
 }
 
 // objects leaves the release itself out of the inventory, which has it when it comes from an unfinished create.
@@ -162,10 +176,14 @@ func (g goal) Forecast() lifecycle.Forecast {
 	}
 	spec := g.spec()
 	if g.knowsValues() {
-		g.Report(spec.Values.Validate())
+		invalid := spec.Values.Validate()
+		g.Report(invalid)
+		if invalid == nil {
+			g.Foretell(spec.Values.CheckSettings())
+		}
 	}
 	question := release.Question{Mode: g.PlanDiff, Before: g.Prior.Model.values(g.Decoder), Replaces: g.FollowsDestroy}
-	forecast := lifecycle.Forecast{Unknown: g.unknown(), StrictAdoption: g.Model.StrictAdoption.ValueBool(), Warnings: spec.Values.Warnings()}
+	forecast := lifecycle.Forecast{Unknown: g.unknown(), StrictAdoption: g.Model.StrictAdoption.ValueBool()}
 	forecast.InCluster = func(ctx context.Context, cluster *kube.Cluster) (diff.Report, error) {
 		return g.Releases.Forecast(ctx, cluster, spec, question)
 	}
@@ -210,6 +228,9 @@ func (g goal) Converge(ctx context.Context, cluster *kube.Cluster) error {
 	ctx, cancel := within(ctx, g.timeLimit())
 	defer cancel()
 	spec := g.spec()
+	if err := spec.Values.CheckSettings(); err != nil {
+		return err
+	}
 	if m.StrictAdoption.ValueBool() && spec.Adopt {
 		report, err := g.Releases.Forecast(ctx, cluster, spec, release.Question{Mode: diff.Off})
 		if err := lifecycle.CheckAdoption(report, err); err != nil {

@@ -7,7 +7,6 @@ import (
 
 	"github.com/hashicorp/terraform-plugin-framework/attr"
 	"github.com/hashicorp/terraform-plugin-framework/types"
-	"sigs.k8s.io/yaml"
 
 	"github.com/capt-project/terraform-provider-capt/internal/chart"
 	"github.com/capt-project/terraform-provider-capt/internal/diff"
@@ -127,7 +126,7 @@ func (m *model) setImported(d shared.Decoder, seen release.Observation, mode dif
 	}
 	encoded, err := release.EncodeValues(cloaked)
 	shown := chart.WithoutCloaked(cloaked)
-	text, textErr := yaml.Marshal(shown)
+	text, textErr := input.ToYAML(shown)
 	shared.Report(d.Diags, "", cmp.Or(err, textErr))
 	seen.Metadata.Values = encoded
 	m.setMetadata(d, seen.Metadata)

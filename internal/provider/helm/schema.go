@@ -84,7 +84,7 @@ func valueAttributes() shared.Attributes {
 	valueType := shared.OptionalString("`auto` (default), `string` or `literal`, as in hashicorp/helm; or `verbatim`, which takes the value as it is, commas and all.",
 		shared.OneOf("", "auto", "string", "literal", "verbatim"))
 	return shared.Attributes{
-		"values": shared.OptionalStrings("Values as YAML texts. Later ones win. Of each, only the first document counts."),
+		"values": shared.OptionalStrings("Values as YAML texts. Later texts and documents win."),
 		"values_sensitive": schema.ListAttribute{
 			Optional: true, Sensitive: true, ElementType: types.StringType,
 			Description: "Values as YAML texts that are never shown, merged after `values`. Use it in place of `sensitive()`, of which a provider is not told.",
@@ -133,7 +133,7 @@ func flagAttributes() shared.Attributes {
 		"render_subchart_notes":      shared.BoolOr(true, "Include the notes of subcharts."),
 		"replace":                    shared.BoolOr(false, "Take over a failed release of this name that this provider did not install."),
 		"skip_crds":                  shared.BoolOr(false, "Leave the chart's `crds/` out."),
-		"upgrade_crds":               shared.BoolOr(true, "Update the chart's `crds/` with each revision. They are never deleted, and those that something else manages are left as they are."),
+		"upgrade_crds":               shared.BoolOr(true, "Update the chart's `crds/` with each revision. They are never deleted. One that others have written, or that would lose a version or field that this release did not write, is left as it is."),
 		"take_ownership":             shared.BoolOr(false, "Take over objects that exist and are not the release's, once."),
 		"upgrade_install":            shared.BoolOr(false, "Adopt a release of this name that somebody else holds. It takes once: only switching it on takes back a release that was lost."),
 		"strict_adoption":            lifecycle.StrictAdoptionAttribute(),

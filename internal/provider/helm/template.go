@@ -124,7 +124,6 @@ func (s Template) Read(ctx context.Context, req datasource.ReadRequest, resp *da
 	m.ID, m.Namespace = m.Name, types.StringValue(cmp.Or(m.Namespace.ValueString(), os.Getenv("HELM_NAMESPACE"), "default"))
 	asRelease := &model{sourceModel: m.sourceModel, valuesModel: m.valuesModel, accessModel: m.accessModel, writeOnlyModel: writeOnlyModel{SetWO: m.SetWO}}
 	values, subject := asRelease.values(d), "Helm template "+m.Name.ValueString()
-	shared.Warn(d.Diags, subject, values.Warnings()...)
 	render := func(cluster *kube.Cluster) error {
 		return values.Secrets().HideIn(s.render(shared.NewDecoder(ctx, d.Diags), m, cluster, asRelease.source(), values))
 	}
@@ -140,7 +139,7 @@ func (s Template) Read(ctx context.Context, req datasource.ReadRequest, resp *da
 
 func (s Template) render(d shared.Decoder, m *templateModel, cluster *kube.Cluster, source chart.Source, values chart.Values) error {
 	merged, err := values.Merge(nil)
-	if err := cmp.Or(release.ValidateName(m.Name.ValueString()), err); err != nil {
+	if err := cmp.Or(release.ValidateName(m.Name.ValueString()), err, values.CheckSettings()); err != nil {
 		return err
 	}
 	loaded, err := s.Releases.Charts.Load(d.Ctx, source)

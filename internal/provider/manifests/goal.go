@@ -69,7 +69,8 @@ func (g goal) Wants() []claims.Want {
 	if g.documents() == nil {
 		return nil
 	}
-	return append([]claims.Want{}, claims.WantsOf(kube.RefsOf(g.documents()), g.Inventory.Refs...)...)
+	wants := append([]claims.Want{}, claims.WantsOf(kube.RefsOf(g.documents()), g.Inventory.Refs...)...)
+	return claims.WithMetadata(wants, g.documents(), g.IsCreate || g.Differs() || g.FilesDiffer())
 }
 
 func (g goal) Differs() bool { return !shared.Same(g.Model.contentModel, g.Prior.Model.contentModel) }
@@ -170,6 +171,7 @@ func (g goal) intent() objects.Intent {
 	intent.LeavesImports = true
 	if prior := g.Prior.Model; prior.isOnDisk() {
 		intent.Digests = g.Record.Digests
+		intent.Baselines = g.Record.Baselines
 	} else {
 		intent.Before = prior.source(g.Decoder).Applied()
 	}
@@ -241,5 +243,6 @@ func (g goal) recordFiles(changes objects.ChangeSet) {
 	if g.Model.isOnDisk() {
 		g.Model.Digest = types.StringValue(g.shownDigest())
 		*g.Record = record{FilesDigest: input.Digest(g.documents()), Digests: changes.Digests(), Givers: g.read().Givers()}
+		g.Record.Baselines = changes.Baselines(g.intent().Drift)
 	}
 }

@@ -30,6 +30,8 @@ type record struct {
 	// FilesDigest covers the documents of the last apply, and Digests each of them.
 	FilesDigest string          `json:"files_digest,omitempty"`
 	Digests     objects.Digests `json:"digests,omitzero"`
+	// Baselines tells an edit of an ignored field from drift.
+	Baselines objects.Baselines `json:"baselines,omitempty"`
 	// RefreshedDigest is that of the documents that the last refresh has read, if those are others.
 	RefreshedDigest string `json:"refreshed_digest,omitempty"`
 	// Givers stand for the files and folders that had objects.

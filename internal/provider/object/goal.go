@@ -31,7 +31,11 @@ func (g goal) Wants() []claims.Want {
 	if !g.knowsName() {
 		return nil
 	}
-	return claims.WantsOf([]kube.Ref{g.Model.ref()}, g.Inventory.Refs...)
+	wants := claims.WantsOf([]kube.Ref{g.Model.ref()}, g.Inventory.Refs...)
+	if !g.Model.ref().IsNamespace() || !shared.AllKnown(g.Ctx, g.Model.contentModel) {
+		return wants
+	}
+	return claims.WithMetadata(wants, []*kube.Object{g.Model.document(g.Decoder, nil)}, g.IsCreate || g.Differs())
 }
 
 // writeOnlyKeys is unknown while they are.
@@ -144,6 +148,10 @@ func (g goal) Converge(ctx context.Context, cluster *kube.Cluster) error {
 	result, err := work.Do(ctx, cluster)
 	m.WOKeys = g.writeOnlyKeys()
 	if err != nil {
+		if m.Exported.IsUnknown() {
+			// What refers to an export must still evaluate in a destroy.
+			m.Exported = m.exportedBy(kube.NewObject(m.ref(), nil))
+		}
 		// A failed create keeps its state, by which a destroy finds what it has left.
 		if len(g.Inventory.Refs) > 0 {
 			m.ID = types.StringValue(manifests.ImportID(g.Inventory.Refs[len(g.Inventory.Refs)-1]))
