@@ -10,7 +10,7 @@ export CGO_ENABLED := 0
 export CHECKPOINT_DISABLE := 1
 export AWS_EC2_METADATA_DISABLED := true
 
-.PHONY: build install demo unit race test model e2e trial bench lint docs docs-check release-check
+.PHONY: build install demo unit race test model e2e trial bench compare lint docs docs-check release-check
 
 build:
 	go build -ldflags='-s -w' -o $(BINARY) .
@@ -27,7 +27,7 @@ demo:
 
 # What needs no server.
 unit:
-	go test -vet=off $(TESTARGS) $$(go list ./... | grep -v -e /acceptance -e /dnstest)
+	go test -vet=off $(TESTARGS) $$(go list ./... | grep -v -e /acceptance -e /dnstest -e /tools/compare)
 
 # The packages whose tests are concurrent. The race detector needs cgo, and so a C compiler and a build of its own.
 race:
@@ -51,6 +51,10 @@ trial: install
 
 bench:
 	@go run ./internal/tools/bench $(BENCHARGS)
+
+# The charts in the folder CHARTS, through this provider and through hashicorp/helm.
+compare:
+	@go run ./internal/tools/compare $(COMPAREARGS) $(CHARTS)
 
 lint:
 	tool=$$($(TOOL) golangci-lint) && "$$tool" run

@@ -94,6 +94,7 @@ func TestHoldersOfANamespaceMustAgree(t *testing.T) {
 }
 
 func TestEmptyExportInADNSRecordDoesNotStopADestroy(t *testing.T) {
+	t.Parallel()
 	for _, wait := range []string{"wait = false", "timeout = 1"} {
 		t.Run(strings.Fields(wait)[0], func(t *testing.T) {
 			f := newFixtureWith(t, testenv.Terraform)
@@ -101,7 +102,7 @@ func TestEmptyExportInADNSRecordDoesNotStopADestroy(t *testing.T) {
 			f.write("service.tf", coreObject("lb", "Service", `name = "lb"`, wait,
 				`body = { spec = { type = "LoadBalancer", ports = [{ port = 80 }] } }`, `exports = { ip = ".status.loadBalancer.ingress[0].ip" }`))
 			f.record("NS.example.test", "A", "rdata = [capt_object.lb.exported.ip]")
-			f.start("apply").wait()
+			f.Log(f.start("apply").wait().Output)
 			f.exists("service/lb")
 			f.succeeds("destroy")
 			f.exists("!service/lb")

@@ -5,6 +5,8 @@ import (
 	"strings"
 	"testing"
 
+	"k8s.io/client-go/discovery"
+
 	"github.com/capt-project/terraform-provider-capt/internal/testenv"
 )
 
@@ -102,7 +104,7 @@ func TestNamespaceIsDeletedWhileAnAggregatedAPIIsDown(t *testing.T) {
 	f.kubeApply(`{apiVersion: apiregistration.k8s.io/v1, kind: APIService, metadata: {name: v1.down.example.test},
   spec: {group: down.example.test, version: v1, groupPriorityMinimum: 1, versionPriority: 1, service: {name: none, namespace: NS}}}`)
 	f.eventually("discovery to fail", func() bool {
-		_, err := f.try(testenv.Kubectl, "", "api-resources")
+		_, err := discovery.NewDiscoveryClientForConfigOrDie(f.cluster.Client().Config(f.Context())).ServerPreferredResources()
 		return err != nil
 	})
 	f.succeeds("destroy", "stays terminating until an aggregated API answers")
@@ -132,6 +134,7 @@ func TestImportKeepsWhatAnotherStateHasWritten(t *testing.T) {
 	second := f.another()
 	second.blocks(strings.Replace(importBlock("capt_object.this", "v1//Secret//login//NS"), "}", "provider = capt\n}", 1))
 	second.succeeds("plan -generate-config-out=generated.tf")
+	second.blocks(importBlock("capt_object.this", "v1//Secret//login//NS"))
 	second.settles()
 	f.equal(f.secretKey("login", "password"), "precious")
 }

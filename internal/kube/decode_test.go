@@ -58,7 +58,7 @@ func TestInputThatWouldBeReadInPartIsRefused(t *testing.T) {
 	for text, want := range map[string]string{
 		yamlNamed("a") + yamlNamed("b"):                                                                  `line 5 has the key "apiVersion" of line 1 again`,
 		"kind: List\nitems:\n- kind: A\n  kind: B\n":                                                     `line 4 has the key "kind"`,
-		strings.ReplaceAll(yamlNamed("a")+"---\n"+yamlNamed("b"), "\n", "\u0085"):                        "a document would be lost",
+		strings.ReplaceAll(yamlNamed("a")+"---\n"+yamlNamed("b"), "\n", "\u0085"):                        "not valid YAML",
 		"{apiVersion: v1, kind: A, metadata: {name: a}}\n{apiVersion: v1, kind: A, metadata: {name: b}}": "not valid YAML",
 		yamlNamed("a") + "  namespace: 2024\n":                                                           "metadata.namespace has a value of the wrong type (number)",
 		yamlNamed("a") + "  annotations: [hidden]\n":                                                     "metadata.annotations",

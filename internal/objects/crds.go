@@ -142,7 +142,9 @@ func (c ChartCRDs) Forecast(ctx context.Context, cluster *kube.Cluster) (effects
 
 func (c ChartCRDs) write(ctx context.Context, cluster *kube.Cluster, crd, live *kube.Object, dryRun bool) (*kube.Object, error) {
 	target := drift.Stated(crd)
-	drift.KeepControllerFields(target, live, nil)
+	if live != nil {
+		drift.KeepControllerFields(target, live, nil)
+	}
 	kube.Annotate(target, c.mark())
 	kube.OnlyIfUnchanged(target, live)
 	// Being lenient accepts unknown fields, as Helm does.
