@@ -25,7 +25,7 @@ type savedPlan struct {
 }
 
 func (s *modelState) readReports() (reports []planreport.Report) {
-	files, _ := filepath.Glob(filepath.Join(s.project.Dir, "reports", "*"))
+	files, _ := filepath.Glob(filepath.Join(s.project.Dir, "reports", "*.json"))
 	for _, file := range files {
 		var report planreport.Report
 		text, err := os.ReadFile(file)

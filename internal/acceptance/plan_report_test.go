@@ -20,7 +20,7 @@ func (f *fixture) useReports() {
 
 // reports returns a line for each file in the folder `reports`.
 func (f *fixture) reports() string {
-	files, _ := filepath.Glob(filepath.Join(f.project.Dir, "reports", "*"))
+	files, _ := filepath.Glob(filepath.Join(f.project.Dir, "reports", "*.json"))
 	var lines []string
 	for _, file := range files {
 		text := f.read("reports/" + filepath.Base(file))

@@ -8,6 +8,7 @@ import (
 
 	"github.com/capt-project/terraform-provider-capt/internal/input"
 	"github.com/capt-project/terraform-provider-capt/internal/kube"
+	"github.com/capt-project/terraform-provider-capt/internal/manifests"
 	"github.com/capt-project/terraform-provider-capt/internal/objects/hold"
 )
 
@@ -18,6 +19,8 @@ type Found struct {
 	Refs []kube.Ref
 	// HolderID is the id in its mark, if it has one.
 	HolderID string
+	// LeftOut has the paths of the values that may be secret, which Spec lacks.
+	LeftOut []string
 }
 
 // Discover describes the add-on that a live HelmRelease or Kustomization stands for, for an import.
@@ -53,8 +56,10 @@ func Discover(ctx context.Context, cluster *kube.Cluster, namespace, name string
 	for _, dependency := range kube.Items(workload, "spec", "dependsOn") {
 		spec.Requires = append(spec.Requires, strings.TrimPrefix(kube.Text(dependency, "namespace")+"/"+kube.Text(dependency, "name"), "/"))
 	}
-	err = spec.describeSource(workload, cmp.Or(source, &kube.Object{}))
-	return Found{Spec: spec, Refs: append(refs, kube.RefOf(workload)), HolderID: hold.HolderOf(workload)}, err
+	described := &kube.Object{Object: kube.Fields{"kind": workload.GetKind(), "spec": workload.DeepCopy().Object["spec"]}}
+	leftOut := manifests.WithoutSecrets(described, workload)
+	err = spec.describeSource(described, cmp.Or(source, &kube.Object{}))
+	return Found{Spec: spec, Refs: append(refs, kube.RefOf(workload)), HolderID: hold.HolderOf(workload), LeftOut: leftOut}, err
 }
 
 func (s *Spec) describeSource(workload, source *kube.Object) error {

@@ -257,7 +257,7 @@ func verify(archive, keyring string) error {
 }
 
 // Lint runs `helm lint` with the values.
-func (c *Chart) Lint(ctx context.Context, values Values) error {
+func (c *Chart) Lint(ctx context.Context, values Values, skipSchema bool) error {
 	merged, err := values.Merge(nil)
 	if err != nil {
 		return err
@@ -275,7 +275,9 @@ func (c *Chart) Lint(ctx context.Context, values Values) error {
 			return err
 		}
 		var faults []string
-		for _, fault := range action.NewLint().Run([]string{filepath.Join(folder, content.Name())}, merged).Errors {
+		linter := action.NewLint()
+		linter.SkipSchemaValidation = skipSchema
+		for _, fault := range linter.Run([]string{filepath.Join(folder, content.Name())}, merged).Errors {
 			faults = append(faults, fault.Error())
 		}
 		if len(faults) > 0 {

@@ -62,7 +62,7 @@ func Reuse(values, installed input.Values) input.Values {
 }
 
 // Check makes the checks that Helm makes before it renders. kubeVersion is "" if it is not known.
-func (c *Chart) Check(values input.Values, kubeVersion string) error {
+func (c *Chart) Check(values input.Values, kubeVersion string, skipSchema bool) error {
 	content, err := c.enabled(values)
 	if err != nil {
 		return err
@@ -70,7 +70,7 @@ func (c *Chart) Check(values input.Values, kubeVersion string) error {
 	if required := content.Metadata.KubeVersion; required != "" && kubeVersion != "" && !chartutil.IsCompatibleRange(required, kubeVersion) {
 		return fmt.Errorf("chart requires kubeVersion: %s which is incompatible with Kubernetes %s", required, kubeVersion)
 	}
-	_, err = chartutil.ToRenderValues(content, values, chartutil.ReleaseOptions{}, nil)
+	_, err = chartutil.ToRenderValuesWithSchemaValidation(content, values, chartutil.ReleaseOptions{}, nil, skipSchema)
 	return err
 }
 

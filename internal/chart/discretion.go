@@ -1,6 +1,7 @@
 package chart
 
 import (
+	"fmt"
 	"maps"
 	"regexp"
 	"slices"
@@ -126,16 +127,35 @@ func (d Discretion) censor(text string, cloaked input.Values) string {
 // beforeChartsWords matches a message up to the text that a template has given to `fail` or `required`.
 var beforeChartsWords = regexp.MustCompile(`(?s)^.*(execution error at \([^)]*\)|error calling (fail|required)): `)
 
+// beforeRenderError matches a message up to the part in which Helm tells why a chart does not render.
+var beforeRenderError = regexp.MustCompile(`(?s)^.*?(execution error at \([^)]*\)|template: \S+|parse error \w+ \S+|specifications of the schema)`)
+
 // InMessage hides the secrets in an error or a warning, and treats what a chart has put there as it does notes.
 func (d Discretion) InMessage(message string) string {
 	cloaked, secrets := d.Cloak()
 	secrets = append(secrets, d.inSecrets...)
 	message = secrets.Hide(message)
+	// A template or a schema may repeat any value, and sensitive() does not reach a provider.
+	if frame := beforeRenderError.FindString(message); frame != "" {
+		message = frame + veil.ContentOf(d.merged).Hide(message[len(frame):])
+	}
 	frame := beforeChartsWords.FindString(message)
 	if frame == "" || len(secrets) == 0 {
 		return message
 	}
 	return frame + d.censor(message[len(frame):], cloaked)
+}
+
+// WithDeclaredDisguised returns the merged values with all that is declared sensitive disguised, or nil if nothing is.
+func (d Discretion) WithDeclaredDisguised() input.Values {
+	declared := d.values.secretFiles()
+	for _, setting := range slices.Concat(d.values.Sensitive, d.values.WriteOnly) {
+		_ = setting.applyTo(declared) // Merge reports a bad setting.
+	}
+	if len(declared) == 0 {
+		return nil
+	}
+	return DisguiseKeys(Disguise(d.merged, leavesOf(mapScalars(declared, func(scalar any) any { return fmt.Sprint(scalar) }))), d.SecretKeys())
 }
 
 // DisguiseKeys is Disguise for keys.

@@ -33,7 +33,7 @@ func (r Report) Changes() []Change {
 			e.verb = deleting
 		}
 		if isListed {
-			add(e.word, effect.Ref, e.fields)
+			add(e.word, effect.Ref, linesIn(e.fields))
 		}
 	}
 	for _, hook := range r.Hooks {

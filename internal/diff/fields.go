@@ -1,6 +1,7 @@
 package diff
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"maps"
@@ -35,29 +36,54 @@ func (at place) callsSecret(text string) bool {
 	return isVariable || veil.IsSecretKey(at.field) || veil.HasSecretSetting(text)
 }
 
+// field is the change of one field. That of a text has several lines.
+type field struct {
+	rank  rank
+	lines []string
+}
+
+func linesIn(fields []field) (lines []string) {
+	for _, one := range fields {
+		lines = append(lines, one.lines...)
+	}
+	return lines
+}
+
 // comparer writes a line for each field in which two states of one object differ.
 type comparer struct {
 	*viewer
 	isSecret bool
 	// stated has the keys that the object's author uses. A new field with any other is a default of the server's.
 	stated map[string]bool
-	lines  []string
+	ref    kube.Ref
+	fields []field
 }
 
-func (v *viewer) fieldsOf(effect objects.Effect) []string {
+func (v *viewer) fieldsOf(effect objects.Effect) []field {
 	if effect.Before == nil || effect.After == nil || effect.Recreated {
 		return nil
 	}
-	c := &comparer{viewer: v, isSecret: kube.IsSecret(effect.Before), stated: map[string]bool{}}
+	c := &comparer{viewer: v, ref: effect.Ref, isSecret: kube.IsSecret(effect.Before), stated: map[string]bool{}}
 	wanted := effect.Wanted().DeepCopy()
 	kube.FoldStringData(wanted)
 	eachScalar("", wanted.Object, func(field string, _ any) { c.stated[field] = true })
-	c.compare(place{}, effect.Before.Object, effect.After.Object)
-	return c.lines
+	if effect.Ref.IsCRD() {
+		c.compareCRDs(effect.Before, effect.After)
+	} else {
+		c.compare(place{}, effect.Before.Object, effect.After.Object)
+	}
+	slices.SortStableFunc(c.fields, func(a, b field) int { return cmp.Compare(a.rank, b.rank) })
+	return c.fields
 }
 
-func (c *comparer) add(format string, args ...any) {
-	c.lines = append(c.lines, fmt.Sprintf(format, args...))
+func (c *comparer) add(importance rank, format string, args ...any) {
+	c.fields = append(c.fields, field{rank: importance, lines: []string{fmt.Sprintf(format, args...)}})
+}
+
+// addBelow adds a line to the last field.
+func (c *comparer) addBelow(format string, args ...any) {
+	last := &c.fields[len(c.fields)-1]
+	last.lines = append(last.lines, "    "+fmt.Sprintf(format, args...))
 }
 
 func (c *comparer) compare(at place, before, after any) {
@@ -147,7 +173,7 @@ var plainName = regexp.MustCompile(`^[\w.-]+$`)
 func (c *comparer) removeItem(at place, item any) {
 	const fewFields = 3
 	if fields, _ := item.(kube.Fields); nameOf(item) != "" && len(fields) > fewFields {
-		c.add("- %s", at.path)
+		c.add(rankOf(c.ref, at), "- %s", at.path)
 		return
 	}
 	c.compare(at, item, nil)
@@ -159,17 +185,17 @@ func (c *comparer) compareScalars(at place, before, after any) {
 	switch {
 	case before == nil && !c.stated[at.field]:
 	case before != nil && c.isUnstable(at, after) && !strings.Contains(afterText, "\n"):
-		c.add("~ %s: %s", at.path, unstable)
+		c.add(rankOf(c.ref, at), "~ %s: %s", at.path, unstable)
 	case !at.inSecret && (strings.Contains(beforeText, "\n") || strings.Contains(afterText, "\n")):
 		c.compareTexts(at, beforeText, afterText)
 	case before == nil:
-		c.add("+ %s: %s", at.path, c.show(at, after))
+		c.add(rankOf(c.ref, at), "+ %s: %s", at.path, c.show(at, after))
 	case after == nil:
-		c.add("- %s: %s", at.path, c.show(at, before))
+		c.add(rankOf(c.ref, at), "- %s: %s", at.path, c.show(at, before))
 	case at.inSecret:
-		c.add("~ %s: %s", at.path, veil.Hidden)
+		c.add(rankOf(c.ref, at), "~ %s: %s", at.path, veil.Hidden)
 	default:
-		c.add("~ %s: %s -> %s", at.path, c.show(at, before), c.show(at, after))
+		c.add(rankOf(c.ref, at), "~ %s: %s -> %s", at.path, c.show(at, before), c.show(at, after))
 	}
 }
 
@@ -179,10 +205,10 @@ const longestText = 5000
 func (c *comparer) compareTexts(at place, before, after string) {
 	beforeLines, afterLines := linesOf(before), linesOf(after)
 	if max(len(beforeLines), len(afterLines)) > longestText {
-		c.add("~ %s: %d lines -> %d lines", at.path, len(beforeLines), len(afterLines))
+		c.add(rankOf(c.ref, at), "~ %s: %d lines -> %d lines", at.path, len(beforeLines), len(afterLines))
 		return
 	}
-	c.add("~ %s:", at.path)
+	c.add(rankOf(c.ref, at), "~ %s:", at.path)
 	for _, edit := range edits(beforeLines, afterLines) {
 		if edit.Tag == 'e' {
 			continue
@@ -191,10 +217,10 @@ func (c *comparer) compareTexts(at place, before, after string) {
 		// What a random line replaces was random too, and may be a password.
 		replacesRandom := slices.ContainsFunc(added, func(line string) bool { return c.isUnstable(at, line) })
 		for i, line := range beforeLines[edit.I1:edit.I2] {
-			c.add("    - line %d: %s", edit.I1+i+1, c.show(place{field: at.field, item: at.item, inSecret: replacesRandom}, line))
+			c.addBelow("- line %d: %s", edit.I1+i+1, c.show(place{field: at.field, item: at.item, inSecret: replacesRandom}, line))
 		}
 		for i, line := range added {
-			c.add("    + line %d: %s", edit.J1+i+1, c.show(at, line))
+			c.addBelow("+ line %d: %s", edit.J1+i+1, c.show(at, line))
 		}
 	}
 }

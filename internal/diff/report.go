@@ -3,18 +3,13 @@ package diff
 
 import (
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 
 	"github.com/capt-project/terraform-provider-capt/internal/kube"
 	"github.com/capt-project/terraform-provider-capt/internal/objects"
 	"github.com/capt-project/terraform-provider-capt/internal/veil"
-)
-
-// The size at which a diff is cut.
-const (
-	maxLines         = 200
-	maxLinesOfObject = 40
 )
 
 // ReleaseKind is the kind of the effect on a Helm release itself. A change set lists only the release's objects.
@@ -90,8 +85,10 @@ var (
 
 type entry struct {
 	verb
-	title  string
-	fields []string
+	title string
+	// ownRank is that of the entry without its fields.
+	ownRank rank
+	fields  []field
 }
 
 func (r Report) entryOf(effect objects.Effect, v *viewer) (e entry, listed bool) {
@@ -121,11 +118,26 @@ func (r Report) entryOf(effect objects.Effect, v *viewer) (e entry, listed bool)
 		return e, false
 	}
 	e.title = v.inAll.Hide(e.title)
+	switch {
+	case e.verb == deleting, e.verb == recreating:
+		e.ownRank = loss
+	case e.verb == creating && grantsOrIntercepts(effect.Ref):
+		e.ownRank = feared
+	default:
+		e.ownRank = ordinary
+	}
 	return e, e.verb != changing || len(e.fields) > 0
 }
 
-// Text returns one line with the counts, and the lines below it.
-func (r Report) Text() (summary string, lines []string) {
+// Text returns one line with the counts, and the lines below it, cut to the size of a plan.
+func (r Report) Text() (summary string, lines []string) { return r.text(planSize) }
+
+// WholeText is Text with nothing cut.
+func (r Report) WholeText() (summary string, lines []string) {
+	return r.text(size{lines: math.MaxInt, linesOfObject: math.MaxInt})
+}
+
+func (r Report) text(limit size) (summary string, lines []string) {
 	v := newViewer(r.veil())
 	var entries []entry
 	for _, effect := range r.Effects {
@@ -134,11 +146,11 @@ func (r Report) Text() (summary string, lines []string) {
 		}
 	}
 	slices.SortStableFunc(entries, func(a, b entry) int { return slices.Index(verbs, a.verb) - slices.Index(verbs, b.verb) })
-	lines = slices.Concat(r.Notes, cut(entries))
-	for _, hook := range r.Hooks[:min(len(r.Hooks), maxLinesOfObject)] {
+	lines = slices.Concat(r.Notes, layOut(entries, limit))
+	for _, hook := range r.Hooks[:min(len(r.Hooks), limit.linesOfObject)] {
 		lines = append(lines, v.inAll.Hide(hook.String()))
 	}
-	if more := len(r.Hooks) - maxLinesOfObject; more > 0 {
+	if more := len(r.Hooks) - limit.linesOfObject; more > 0 {
 		lines = append(lines, fmt.Sprintf("… and %d more hooks", more))
 	}
 	if first := slices.IndexFunc(r.Effects, func(e objects.Effect) bool { return e.Unchecked != nil }); first >= 0 {
@@ -162,41 +174,6 @@ func count(entries []entry) string {
 		return "no object changes"
 	}
 	return strings.Join(counts, ", ")
-}
-
-// cut gives the lines to the objects first, and shares the rest out among their fields.
-func cut(entries []entry) (lines []string) {
-	shown, omitted := entries[:min(len(entries), maxLines)], entries[min(len(entries), maxLines):]
-	each := maxLinesOfObject
-	for each > 0 && linesWith(shown, each) > maxLines {
-		each--
-	}
-	omittedLines := 0
-	for _, e := range shown {
-		title := fmt.Sprintf("%s %s %s", e.sign, e.word, e.title)
-		if more := len(e.fields) - each; more > 0 {
-			title += fmt.Sprintf(" (%d of %d lines)", each, len(e.fields))
-			omittedLines += more
-		}
-		lines = append(lines, title)
-		for _, field := range e.fields[:min(len(e.fields), each)] {
-			lines = append(lines, "    "+field)
-		}
-	}
-	if omittedLines > 0 {
-		lines = append(lines, fmt.Sprintf("… cut at %d lines, and at %d for one object: %d lines of fields are not shown", maxLines, maxLinesOfObject, omittedLines))
-	}
-	if len(omitted) > 0 {
-		lines = append(lines, fmt.Sprintf("… cut at %d lines: %d more objects are not shown (%s)", maxLines, len(omitted), count(omitted)))
-	}
-	return lines
-}
-
-func linesWith(entries []entry, fieldsOfEach int) (lines int) {
-	for _, e := range entries {
-		lines += 1 + min(len(e.fields), fieldsOfEach)
-	}
-	return lines
 }
 
 // AlteredByAdoption describes how the apply would change what it takes over. It is empty if it would not.

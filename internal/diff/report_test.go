@@ -4,6 +4,7 @@ import (
 	"encoding/base64"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 
@@ -41,6 +42,9 @@ func TestFields(t *testing.T) {
 		{open, `text: "a\nb\nc"`, `text: "a\nB\nc"`, `~ text:|- line 2: "b"|+ line 2: "B"`},
 		{open, `spec: {a: {b: 1}}`, `spec: {a: flat}`, `- spec.a.b: 1|+ spec.a: "flat"`},
 		{Veil{}, `spec: {pin: 1234, size: 1}`, `spec: {pin: 5678, size: 2}`, `~ spec.pin: (hidden) -> (hidden)|~ spec.size: 1 -> 2`},
+		{Veil{}, `spec: {retention: 10d}`, `spec: {retention: word}`, `~ spec.retention: "10d" -> (hidden)`},
+		{Veil{OfSecrets: Leaves{{"a", "2d"}: 1}}, `spec: {a: 1d}`, `spec: {a: 2d}`, `~ spec.a: "1d" -> (hidden)`},
+		{Veil{}, `spec: {containers: [{image: "a:1"}]}`, `spec: {containers: [{image: "a:2"}]}`, `~ spec.containers[0].image: "a:1" -> "a:2"`},
 		{open, `spec: {adminPassword: a}`, `spec: {adminPassword: b}`, `~ spec.adminPassword: (sensitive value) -> (sensitive value)`},
 		{open, `env: [{name: DB_TOKEN, value: a}]`, `env: [{name: DB_TOKEN}]`, `- env[DB_TOKEN].value: (sensitive value)`},
 		{open, `args: []`, `args: [--password=a]`, `+ args[0]: (sensitive value)`},
@@ -48,7 +52,7 @@ func TestFields(t *testing.T) {
 	} {
 		effect := objects.Edit(object(t, "Thing", c.before), object(t, "Thing", c.after))
 		var lines []string
-		for _, line := range newViewer(c.veil).fieldsOf(effect) {
+		for _, line := range linesIn(newViewer(c.veil).fieldsOf(effect)) {
 			lines = append(lines, strings.TrimSpace(line))
 		}
 		if got := strings.Join(lines, "|"); got != c.want {
@@ -57,16 +61,40 @@ func TestFields(t *testing.T) {
 	}
 }
 
-func TestDeletionsComeFirstAndLongDiffsAreCut(t *testing.T) {
+func TestLossesAndImagesComeFirstAndAreNeverCut(t *testing.T) {
 	var report Report
 	for i := range 250 {
-		report.Effects = append(report.Effects, objects.Edit(object(t, "Thing", "size: 1"), object(t, "Thing", fmt.Sprint("size: ", i%240+1))))
+		report.Effects = append(report.Effects,
+			objects.Edit(object(t, "Thing", "size: 0, label: 1"), object(t, "Thing", fmt.Sprint("label: 2, size: ", i+1))),
+			objects.Effect{Change: objects.Change{Ref: kube.NamespaceRef(fmt.Sprint(i)), Action: objects.Delete}})
 	}
-	report.Effects = append(report.Effects, objects.Effect{Change: objects.Change{Ref: kube.NamespaceRef("last"), Action: objects.Delete}})
+	report.Effects = append(report.Effects,
+		objects.Edit(object(t, "Thing", "spec: {replicas: 1}"), object(t, "Thing", "spec: {replicas: 2}")),
+		objects.Edit(object(t, "Thing", "spec: {image: a/b:1}"), object(t, "Thing", "spec: {image: a/b:2}")))
 	summary, lines := report.Text()
-	if summary != "1 to delete, 248 to change" || lines[0] != "- delete Namespace last" || len(lines) != maxLines+2 ||
-		!strings.Contains(lines[len(lines)-1], "49 more objects are not shown (49 to change)") {
-		t.Fatal(textOf(report))
+	want := []string{
+		"- delete Namespace 249", "~ change Thing a", `    ~ spec.image: "a/b:1" -> "a/b:2"`,
+		"~ change Thing a", "    ~ spec.replicas: 1 -> 2", "~ change 250 objects alike", "    ~ label: 1 -> 2",
+	}
+	if summary != "250 to delete, 252 to change" || !slices.Equal(lines[249:256], want) || !strings.Contains(textOf(report), "more objects are not shown") {
+		t.Fatal(strings.Join(lines[249:], "\n"))
+	}
+	if _, whole := report.WholeText(); whole[len(whole)-1] != "    ~ size: 0 -> 250" {
+		t.Fatal(whole[len(whole)-1])
+	}
+}
+
+func TestCRDIsSummedUp(t *testing.T) {
+	crd := func(other, properties string) *kube.Object {
+		made := object(t, "CustomResourceDefinition", fmt.Sprintf(
+			"spec: {versions: [{name: %s, served: true}, {name: v1, served: true, schema: {openAPIV3Schema: {properties: {%s}}}}]}", other, properties))
+		made.SetAPIVersion("apiextensions.k8s.io/v1")
+		return made
+	}
+	effect := objects.Edit(crd("v1beta1", "old: {properties: {a: {}}}, same: {description: a}"), crd("v2", "new: {}, same: {description: b}"))
+	got := strings.Join(linesIn(newViewer(Veil{}).fieldsOf(effect)), "|")
+	if got != "- version v1beta1|- version v1 loses .old|+ version v1 gains .new|~ version v1: other changes of its schema, such as descriptions and rules: 1|+ version v2" {
+		t.Fatal(got)
 	}
 }
 

@@ -101,6 +101,8 @@ type Veil struct {
 	// Public values are shown, unless they are Private too. ShowsRest decides about those that are neither.
 	Public, Private Leaves
 	ShowsRest       bool
+	// OfSecrets are made from what is declared sensitive, and so are hidden even if their shape is harmless.
+	OfSecrets Leaves
 	// ShowsNames lets the items of a list go by their names, whatever else is hidden.
 	ShowsNames bool
 	// Unstable values differ on every render.
@@ -164,6 +166,12 @@ func (v *viewer) allows(field, text string) bool {
 	return v.Private[leaf{field, text}] == 0 && (v.ShowsRest || v.Public[leaf{field, text}] > 0)
 }
 
+func (v *viewer) allowsByShape(at place, text string) bool {
+	isOfContainer := slices.ContainsFunc(at.keys, func(key string) bool { return strings.HasSuffix(strings.ToLower(key), "containers") })
+	isImage := at.field == "image" && veil.IsImage(text) && (isOfContainer || strings.Contains(text, "/"))
+	return (isImage || veil.HasHarmlessShape(text)) && v.OfSecrets[leaf{at.field, text}] == 0
+}
+
 // longestValue is the number of characters at which a value is cut.
 const longestValue = 120
 
@@ -178,13 +186,13 @@ func (v *viewer) show(at place, value any) string {
 		return unstable
 	case at.inSecret, !isFlag && v.holdsSecret(text), veil.MayBeSecret(value) && at.callsSecret(text):
 		return veil.Hidden
-	case veil.MayBeSecret(value) && !v.allows(at.field, text):
+	case veil.MayBeSecret(value) && !v.allows(at.field, text) && !v.allowsByShape(at, text):
 		v.hasVeiled = true
 		return veiled
 	case !isText:
 		return text
 	}
-	if characters := []rune(text); len(characters) > longestValue {
+	if characters := []rune(text); len(characters) > longestValue && at.field != "image" {
 		return fmt.Sprintf("%q… (%d characters)", string(characters[:longestValue]), len(characters))
 	}
 	return strconv.Quote(text)

@@ -3,17 +3,12 @@ package kube
 
 import (
 	"cmp"
-	"errors"
-	"fmt"
 	"maps"
-	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
 	"k8s.io/client-go/rest"
-	"k8s.io/client-go/tools/clientcmd"
 	clientapi "k8s.io/client-go/tools/clientcmd/api"
 
 	"github.com/capt-project/terraform-provider-capt/internal/eks"
@@ -23,6 +18,7 @@ import (
 // Access is a `cluster` attribute: one way into a cluster.
 type Access struct {
 	KubeconfigPath    string       `tfsdk:"kubeconfig_path"`
+	ConfigPaths       []string     `tfsdk:"config_paths"`
 	Kubeconfig        string       `tfsdk:"kubeconfig"`
 	Context           string       `tfsdk:"context"`
 	InCluster         bool         `tfsdk:"in_cluster"`
@@ -51,6 +47,8 @@ type SecretKey struct {
 	Name      string `tfsdk:"name"`
 	Namespace string `tfsdk:"namespace"`
 	Key       string `tfsdk:"key"`
+	// Trusted lets the kubeconfig use the runner's programs and files.
+	Trusted bool `tfsdk:"trusted"`
 }
 
 // Config returns the plugin as a kubeconfig spells it.
@@ -70,10 +68,13 @@ func (e *Exec) Config() *clientapi.ExecConfig {
 	return config
 }
 
-// AccessFromEnvironment returns the cluster that KUBE_CONFIG_PATH and KUBE_CTX name, or nil.
+// AccessFromEnvironment returns the cluster that KUBE_CONFIG_PATH or KUBE_CONFIG_PATHS, and KUBE_CTX, name, or nil.
 func AccessFromEnvironment(getenv func(string) string) *Access {
 	if path := getenv("KUBE_CONFIG_PATH"); path != "" {
 		return &Access{KubeconfigPath: path, Context: getenv("KUBE_CTX")}
+	}
+	if paths := getenv("KUBE_CONFIG_PATHS"); paths != "" {
+		return &Access{ConfigPaths: filepath.SplitList(paths), Context: getenv("KUBE_CTX")}
 	}
 	return nil
 }
@@ -92,12 +93,12 @@ func (a *Access) Validate(path string) error {
 func (a *Access) checkWayIn(path string) error {
 	ways := Chosen(map[string]bool{
 		"kubeconfig_path": a.KubeconfigPath != "", "kubeconfig": a.Kubeconfig != "", "in_cluster": a.InCluster,
-		"host": a.Host != "" && a.EKS == nil, "eks": a.EKS != nil, "secret": a.Secret != nil,
+		"host": a.Host != "" && a.EKS == nil, "eks": a.EKS != nil, "secret": a.Secret != nil, "config_paths": len(a.ConfigPaths) > 0,
 	})
 	logins := Chosen(map[string]bool{"token": a.Token != "", "client_certificate": a.ClientCertificate != "", "exec": a.Exec != nil})
 	switch {
 	case len(ways) == 0:
-		return input.Invalid(path, "no way into the cluster is given; set one of kubeconfig_path, kubeconfig, in_cluster, host, eks and secret")
+		return input.Invalid(path, "no way into the cluster is given; set one of kubeconfig_path, config_paths, kubeconfig, in_cluster, host, eks and secret")
 	case len(ways) > 1:
 		return input.Invalid(path, "%s are different ways into a cluster; keep one", strings.Join(ways, " and "))
 	case len(logins) > 1:
@@ -106,7 +107,7 @@ func (a *Access) checkWayIn(path string) error {
 		return input.Invalid(path+"."+logins[0], "%s brings its own credentials; remove this, or use host instead", ways[0])
 	case a.CACertificate != "" && a.Host == "":
 		return input.Invalid(path+".ca_certificate", "this belongs to host; set host too, or remove it")
-	case a.Context != "" && a.KubeconfigPath == "" && a.Kubeconfig == "" && a.Secret == nil:
+	case a.Context != "" && slices.Contains([]string{"in_cluster", "host", "eks"}, ways[0]):
 		return input.Invalid(path+".context", "only a kubeconfig has contexts; remove it")
 	case a.EKS != nil && a.EKS.Name == "":
 		return input.Invalid(path+".eks.name", "this is empty; give the cluster's name")
@@ -136,78 +137,4 @@ func (a *Access) spelledOut(path string) (*rest.Config, error) {
 	config.CAData, caErr = input.Certificates(path+".ca_certificate", a.CACertificate)
 	config.CertData, config.KeyData, pairErr = input.KeyPair(path, a.ClientCertificate, a.ClientKey)
 	return config, cmp.Or(input.Endpoint(path+".host", config.Host), caErr, pairErr)
-}
-
-var duplicateName = regexp.MustCompile(`duplicate name ("[^"]*") in list`)
-
-// loadKubeconfig does not pass the loader's message on, which can quote the text and its credentials.
-func loadKubeconfig(text string) (*clientapi.Config, error) {
-	const notKubeconfig = "this is not a kubeconfig"
-	documents, err := input.Maps(text)
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", notKubeconfig, err)
-	}
-	file, err := clientcmd.Load([]byte(cmp.Or(documents...)))
-	if err == nil {
-		return file, nil
-	}
-	if name := duplicateName.FindStringSubmatch(err.Error()); name != nil {
-		return nil, fmt.Errorf("the kubeconfig has a duplicate name, %s, among its users, clusters or contexts; keep one", name[1])
-	}
-	return nil, errors.New(notKubeconfig + "; give the YAML that `kubectl config view --raw` prints")
-}
-
-func parseKubeconfig(text, context string) (login, error) {
-	file, err := loadKubeconfig(text)
-	if err != nil {
-		return login{}, err
-	}
-	return selectContext(file, context)
-}
-
-// ServerIn returns the URL of the API server that a kubeconfig's context names.
-func ServerIn(path, context string) (string, error) {
-	chosen, err := readKubeconfig(path, context)
-	if err != nil {
-		return "", err
-	}
-	return chosen.config.Host, nil
-}
-
-func readKubeconfig(path, context string) (login, error) {
-	if rest, ok := strings.CutPrefix(path, "~/"); ok {
-		home, err := os.UserHomeDir()
-		if err != nil {
-			return login{}, fmt.Errorf("expanding ~: %w", err)
-		}
-		path = filepath.Join(home, rest)
-	}
-	text, err := os.ReadFile(path)
-	if err != nil {
-		return login{}, err
-	}
-	file, err := loadKubeconfig(string(text))
-	if err != nil {
-		return login{}, err
-	}
-	// The paths in a kubeconfig are relative to it.
-	for _, cluster := range file.Clusters {
-		cluster.LocationOfOrigin = path
-	}
-	for _, user := range file.AuthInfos {
-		user.LocationOfOrigin = path
-	}
-	if err := clientcmd.ResolveLocalPaths(file); err != nil {
-		return login{}, err
-	}
-	return selectContext(file, context)
-}
-
-func selectContext(file *clientapi.Config, context string) (login, error) {
-	context = cmp.Or(context, file.CurrentContext)
-	if file.Contexts[context] == nil {
-		return login{}, fmt.Errorf("the kubeconfig has no context %q; set `context` to one of %q", context, slices.Sorted(maps.Keys(file.Contexts)))
-	}
-	config, err := clientcmd.NewNonInteractiveClientConfig(*file, context, &clientcmd.ConfigOverrides{}, nil).ClientConfig()
-	return login{config: config, context: context}, err
 }

@@ -43,7 +43,7 @@ func newCluster(ctx context.Context, hasWritten *atomic.Bool, login func(context
 	if err != nil {
 		return nil, err
 	}
-	cluster := &Cluster{endpoint: first.config, contextName: first.context, transport: writeWatcher{transport, hasWritten}, hasWritten: hasWritten}
+	cluster := &Cluster{endpoint: first.config, contextName: first.context, transport: writeWatcher{redactingTransport{leaderChangeTransport{transport}}, hasWritten}, hasWritten: hasWritten}
 	cluster.client, err = rest.UnversionedRESTClientFor(dynamic.ConfigFor(cluster.Config(context.WithoutCancel(ctx))))
 	return cluster, err
 }
@@ -158,7 +158,7 @@ func (c *Cluster) listPage(ctx context.Context, ref Ref, options metav1.ListOpti
 	}
 	request := locate(c.client.Get(), mapping, ref).SpecificallyVersionedParams(&options, metav1.ParameterCodec, metav1.SchemeGroupVersion)
 	if onlyMetadata {
-		request = request.SetHeader("Accept", "application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1")
+		request = request.SetHeader("Accept", "application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1,application/json")
 	}
 	body, err := send(ctx, request)
 	if err != nil {

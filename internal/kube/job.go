@@ -31,7 +31,7 @@ func HasFailed(live *Object) bool {
 func (c *Cluster) Failure(ctx context.Context, live *Object) error {
 	condition := failureOf(live)
 	reason := cmp.Or(condition.Reason, Text(live, "status", "reason"))
-	message := cmp.Or(condition.Message, Text(live, "status", "message"))
+	message := WithoutValuesOf(live, cmp.Or(condition.Message, Text(live, "status", "message")))
 	if reason != "" && message != "" {
 		message += " (" + reason + ")"
 	}

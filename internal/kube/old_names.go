@@ -13,7 +13,6 @@ type OldNames struct {
 	ConfigContext        string `tfsdk:"config_context"`
 	ClusterCACertificate string `tfsdk:"cluster_ca_certificate"`
 
-	ConfigPaths       []string `tfsdk:"config_paths"`
 	ContextAuthInfo   string   `tfsdk:"config_context_auth_info"`
 	ContextCluster    string   `tfsdk:"config_context_cluster"`
 	Username          string   `tfsdk:"username"`

@@ -21,12 +21,14 @@ var ErrNoCluster = errors.New("no cluster is configured; set `cluster` on the re
 
 // Pool shares one connection per cluster between all resources.
 type Pool struct {
-	aws        *eks.AWS
-	fallback   *Access
-	clusters   memo.Map[string, *Cluster]
-	contacts   memo.Map[string, contact]
-	identities memo.Map[*Cluster, Identity]
-	hasWritten atomic.Bool
+	// TrustsSecrets sets `trusted` for every kubeconfig in a Secret.
+	TrustsSecrets bool
+	aws           *eks.AWS
+	fallback      *Access
+	clusters      memo.Map[string, *Cluster]
+	contacts      memo.Map[string, contact]
+	identities    memo.Map[*Cluster, Identity]
+	hasWritten    atomic.Bool
 }
 
 // NewPool returns a pool whose default cluster is fallback, which may be nil.
@@ -59,7 +61,9 @@ func (p *Pool) Address(access *Access) string {
 	case a.EKS != nil:
 		return fmt.Sprintf("eks %q %q %q", a.EKS.Name, a.EKS.Region, a.EKS.RoleARN)
 	case a.Secret != nil:
-		return fmt.Sprintf("secret %q %q", *a.Secret, a.Context)
+		return fmt.Sprintf("secret {%q %q %q} %q", a.Secret.Name, a.Secret.Namespace, a.Secret.Key, a.Context)
+	case len(a.ConfigPaths) > 0:
+		return fmt.Sprintf("files %q %q", a.ConfigPaths, a.Context)
 	case a.Kubeconfig != "":
 		if chosen, err := parseKubeconfig(a.Kubeconfig, a.Context); err == nil {
 			return fmt.Sprintf("server %q %q", chosen.config.Host, cmp.Or(a.TLSServerName, chosen.config.ServerName))
@@ -102,9 +106,14 @@ func (p *Pool) wayIn(ctx context.Context, a *Access) (result login, err error) {
 			err = fmt.Errorf("cluster.in_cluster works only inside a pod: %w", err)
 		}
 	case a.KubeconfigPath != "":
-		result, err = readKubeconfig(a.KubeconfigPath, a.Context)
+		result, err = readKubeconfigs([]string{a.KubeconfigPath}, a.Context)
 		if err != nil {
 			err = input.Invalid("cluster.kubeconfig_path", "%w", err)
+		}
+	case len(a.ConfigPaths) > 0:
+		result, err = readKubeconfigs(a.ConfigPaths, a.Context)
+		if err != nil {
+			err = input.Invalid("cluster.config_paths", "%w", err)
 		}
 	case a.Kubeconfig != "":
 		result, err = parseKubeconfig(a.Kubeconfig, a.Context)
@@ -152,7 +161,14 @@ func (p *Pool) kubeconfigFromSecret(ctx context.Context, a *Access) (login, erro
 	if !ok {
 		return login{}, input.Invalid("cluster.secret.key", "%s has no key %q; name the key that holds the kubeconfig", ref, key)
 	}
-	chosen, err := parseKubeconfig(text, a.Context)
+	var chosen login
+	file, err := loadKubeconfig(text)
+	if err == nil && !a.Secret.Trusted && !p.TrustsSecrets {
+		err = checkUntrusted(file, a.Context)
+	}
+	if err == nil {
+		chosen, err = selectContext(file, a.Context, nil)
+	}
 	if err != nil {
 		return login{}, input.Invalid("cluster.secret", "key %q of %s: %w", key, ref, err)
 	}

@@ -1,7 +1,6 @@
 package kube
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"io"
@@ -62,12 +61,9 @@ func (t *renewingTransport) RoundTrip(request *http.Request) (*http.Response, er
 		return response, nil
 	}
 	_ = response.Body.Close()
-	retry := request.Clone(request.Context())
-	if request.Body != nil {
-		retry.Body, err = request.GetBody()
-		if err != nil {
-			return nil, err
-		}
+	retry, err := rewound(request)
+	if err != nil {
+		return nil, err
 	}
 	return second.send(retry)
 }
@@ -96,12 +92,9 @@ func (s *session) readWhole(request *http.Request) (*http.Response, error) {
 	if err != nil {
 		return nil, err
 	}
-	body, err := io.ReadAll(response.Body)
-	_ = response.Body.Close()
-	if err != nil {
+	if _, err := bufferBody(response); err != nil {
 		return nil, err
 	}
-	response.Body = io.NopCloser(bytes.NewReader(body))
 	return response, nil
 }
 

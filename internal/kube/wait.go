@@ -160,7 +160,7 @@ func (c *Cluster) explain(ctx context.Context, refs []Ref) string {
 		for _, subject := range append([]*Object{object}, c.unreadyPods(ctx, object)...) {
 			fmt.Fprintf(&text, "\n%s:", RefOf(subject))
 			for _, line := range append(symptoms(subject), c.recentEvents(ctx, subject)...) {
-				text.WriteString("\n  " + line)
+				text.WriteString("\n  " + WithoutValuesOf(subject, line))
 			}
 		}
 	}

@@ -1,10 +1,13 @@
 package manifests
 
 import (
+	"cmp"
 	"encoding/json"
+	"fmt"
 	"maps"
 	"reflect"
 	"slices"
+	"strconv"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
@@ -14,6 +17,7 @@ import (
 	"github.com/capt-project/terraform-provider-capt/internal/kube"
 	"github.com/capt-project/terraform-provider-capt/internal/objects/drift"
 	"github.com/capt-project/terraform-provider-capt/internal/objects/hold"
+	"github.com/capt-project/terraform-provider-capt/internal/veil"
 )
 
 // Authored returns a live object as a person would have written it: without its status, a Secret's data, and what
@@ -32,6 +36,72 @@ func Authored(live *kube.Object) *kube.Object {
 		dropDefaults(live.GetKind(), object.Object)
 	}
 	return object
+}
+
+// WithoutSecrets takes what is called a password, or has a login, out of an authored object, and returns the paths of
+// that. It takes out whole what the server only writes whole, so that a write of the rest leaves it in the cluster.
+func WithoutSecrets(authored, live *kube.Object) (leftOut []string) {
+	return leaveOutSecrets("", authored.Object, authorsFields(live))
+}
+
+func leaveOutSecrets(path string, fields, owned kube.Fields) (leftOut []string) {
+	for _, key := range slices.Sorted(maps.Keys(fields)) {
+		if !hasSecret(key, fields[key]) {
+			continue
+		}
+		childPath := strings.TrimPrefix(path+"."+key, ".")
+		below, _ := owned["f:"+key].(kube.Fields)
+		child, isMap := fields[key].(kube.Fields)
+		items, isList := fields[key].([]any)
+		switch {
+		case isMap && (len(below) > 0 || len(owned) == 0):
+			leftOut = append(leftOut, leaveOutSecrets(childPath, child, below)...)
+		case isList && len(below) > 0:
+			var inItems []string
+			fields[key], inItems = itemsWithoutSecrets(childPath, items, below)
+			leftOut = append(leftOut, inItems...)
+		default:
+			delete(fields, key)
+			leftOut = append(leftOut, childPath)
+		}
+	}
+	return leftOut
+}
+
+func itemsWithoutSecrets(path string, items []any, owned kube.Fields) (kept []any, leftOut []string) {
+	kept = []any{}
+	for i, item := range items {
+		fields, _ := item.(kube.Fields)
+		itemPath := fmt.Sprintf("%s[%s]", path, cmp.Or(drift.KeyOf("", item), strconv.Itoa(i)))
+		if _, isVariable := fields["value"]; (isVariable || fields == nil) && hasSecret("", item) {
+			leftOut = append(leftOut, itemPath)
+			continue
+		}
+		below, _ := setOfItem(item, owned)
+		leftOut = append(leftOut, leaveOutSecrets(itemPath, fields, below)...)
+		kept = append(kept, item)
+	}
+	return kept, leftOut
+}
+
+func hasSecret(key string, value any) bool {
+	switch value := value.(type) {
+	case kube.Fields:
+		name, _ := value["name"].(string)
+		if text, isText := value["value"].(string); isText && hasSecret(name, text) {
+			return true
+		}
+		return slices.ContainsFunc(slices.Collect(maps.Keys(value)), func(key string) bool { return hasSecret(key, value[key]) })
+	case []any:
+		return slices.ContainsFunc(value, func(item any) bool { return hasSecret(key, item) || isSecretFlag(item) })
+	}
+	return veil.MayBeSecret(value) && (veil.IsSecretKey(key) || veil.HasSecretSetting(fmt.Sprint(value)))
+}
+
+// isSecretFlag finds an argument such as --password, whose value is the next.
+func isSecretFlag(item any) bool {
+	text, _ := item.(string)
+	return strings.HasPrefix(text, "-") && veil.IsSecretKey(text)
 }
 
 var kubernetesManagers = []string{"kube-controller-manager", "kube-scheduler", "kubelet"}

@@ -13,23 +13,27 @@ import (
 	"github.com/capt-project/terraform-provider-capt/internal/veil"
 )
 
-// kustomize's errors quote whole configurations, patches and objects, in one of these forms.
 var (
-	quoted = regexp.MustCompile("`[^`]*`" + `|"(?:[^"\\]|\\.)*"`)
-	dump   = regexp.MustCompile(`(map\[|\{\\?"|\[\]string\{|literal sources |invalid utf8 bytes).*`)
+	// dump matches a whole configuration, patch or object that kustomize prints without quotes.
+	dump = regexp.MustCompile(`(map\[|\{\\?"|\[\]string\{|literal sources |invalid utf8 bytes).*`)
+	// document matches a quotation that is more than a name, whatever the words before it say.
+	document = regexp.MustCompile(`\\n|: |[\n={]`)
+	quoted   = regexp.MustCompile("`[^`]*`" + `|"(?:[^"\\]|\\.)*"`)
 )
 
 // withoutContent returns an error of kustomize's without dumps, and without what may be secret in the files that it has read.
 func withoutContent(message string, texts map[string]string) string {
 	message = quoted.ReplaceAllStringFunc(message, func(quote string) string {
-		if strings.Contains(quote, `\n`) || strings.Contains(quote, ": ") || strings.ContainsAny(quote, "\n={") {
+		if document.MatchString(quote) {
 			return veil.Hidden
 		}
 		return quote
 	})
 	message = dump.ReplaceAllString(message, veil.Hidden)
 	var secrets veil.Secrets
+	var names []string
 	for path, text := range texts {
+		names = append(names, path, filepath.Dir(path), filepath.Base(path))
 		isDocument := isManifest(path) || slices.Contains(konfig.RecognizedKustomizationFileNames(), filepath.Base(path))
 		if isDocument {
 			secrets = append(secrets, secretsInYAML(text)...)
@@ -37,7 +41,7 @@ func withoutContent(message string, texts map[string]string) string {
 			secrets = append(secrets, secretsInText(text)...)
 		}
 	}
-	return secrets.Hide(message)
+	return veil.ContentOf(nil, names...).Redact(secrets.Hide(message))
 }
 
 // secretsInText knows nothing of a text's form, and so takes each line and what follows its first = or colon.
@@ -54,8 +58,8 @@ func secretsInYAML(text string) (secrets veil.Secrets) {
 	if err != nil {
 		return secretsInText(text)
 	}
-	for _, document := range documents {
-		secrets = append(secrets, secretsBelow("", document, false)...)
+	for _, root := range documents {
+		secrets = append(secrets, secretsBelow("", root, false)...)
 	}
 	return secrets
 }

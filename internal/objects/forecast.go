@@ -1,6 +1,7 @@
 package objects
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"reflect"
@@ -136,7 +137,11 @@ func (f *forecaster) try(ctx context.Context, effect *Effect) error {
 	if err != nil {
 		return fmt.Errorf("comparing %s: %w", effect.Ref, err)
 	}
-	effect.After = forDiff(estimate)
+	effect.After = forDiff(drift.InStoredForm(estimate))
+	if effect.Action == Update && effect.Before != nil {
+		earlier := cmp.Or(f.earlier[effect.Ref.Identity()], effect.want)
+		drift.KeepDefaults(effect.After.Object, drift.Stated(earlier).Object, effect.Before.Object)
+	}
 	if request == nil || f.isRedefined(effect.Ref) {
 		return nil
 	}

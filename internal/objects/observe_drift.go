@@ -56,6 +56,9 @@ func (o *observer) driftOf(ctx context.Context, want, live *kube.Object) (paths 
 	}
 	ignored, _ := o.Drift.Ignored(ref)
 	paths = drift.Outside(ignored, drift.Unmet("", target.Object, live.Object))
+	if len(paths) > 0 {
+		paths = drift.Outside(ignored, drift.Unmet("", drift.InStoredForm(target).Object, live.Object))
+	}
 	if (len(paths) > 0 || o.Holder.SharesFields(live)) && !o.noDryRuns.Load() {
 		repaired, err := o.dryRunRepair(ctx, target, live)
 		if err != nil {

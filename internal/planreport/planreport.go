@@ -1,4 +1,4 @@
-// Package planreport writes the change sets of a plan as JSON files, for a pipeline to check.
+// Package planreport writes the change sets of a plan as JSON for a pipeline to check, and as Markdown for a reviewer.
 package planreport
 
 import (
@@ -10,6 +10,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"strings"
 
 	"github.com/capt-project/terraform-provider-capt/internal/diff"
 	"github.com/capt-project/terraform-provider-capt/internal/input"
@@ -22,6 +23,9 @@ type Report struct {
 	// Known is false if the apply may do more than Changes has.
 	Known   bool          `json:"known"`
 	Changes []diff.Change `json:"changes"`
+	// Summary and Lines are the change set as text, for the Markdown file.
+	Summary string   `json:"-"`
+	Lines   []string `json:"-"`
 }
 
 // Folder is where one Terraform command reports. Its zero value writes nothing.
@@ -31,7 +35,7 @@ type Folder struct {
 }
 
 // A file is named after its command and its resource. One command may run several processes, one for each alias.
-var fileName = regexp.MustCompile(`^capt-([0-9a-f]{8})-[0-9a-f]{16}\.json$`)
+var fileName = regexp.MustCompile(`^capt-([0-9a-f]{8})-[0-9a-f]{16}\.(json|md)$`)
 
 func (f Folder) commandTag() string { return input.Digest(f.Command)[:8] }
 
@@ -71,14 +75,32 @@ func (f Folder) Write(key string, report Report, hide func(string) string) error
 	if err != nil {
 		return err
 	}
-	return invalid(os.WriteFile(f.pathOf(key), append(text, '\n'), 0o600))
+	return invalid(errors.Join(
+		os.WriteFile(f.pathOf(key)+".json", append(text, '\n'), 0o600),
+		os.WriteFile(f.pathOf(key)+".md", []byte(report.markdown(hide)), 0o600),
+	))
+}
+
+// markdown puts all text in a code block, whose fence is longer than any in that text.
+func (r Report) markdown(hide func(string) string) string {
+	text := hide(strings.Join(append([]string{r.Subject + ": " + r.Summary}, r.Lines...), "\n")) + "\n"
+	if !r.Known {
+		text += "This list may not be exact.\n"
+	}
+	fence := "```"
+	for strings.Contains(text, fence) {
+		fence += "`"
+	}
+	return fence + "diff\n" + text + fence + "\n"
 }
 
 // Remove takes back a report that was written.
-func (f Folder) Remove(key string) error { return invalid(os.Remove(f.pathOf(key))) }
+func (f Folder) Remove(key string) error {
+	return invalid(errors.Join(os.Remove(f.pathOf(key)+".json"), os.Remove(f.pathOf(key)+".md")))
+}
 
 func (f Folder) pathOf(key string) string {
-	return filepath.Join(f.Path, fmt.Sprintf("capt-%s-%.16s.json", f.commandTag(), input.Digest(key)))
+	return filepath.Join(f.Path, fmt.Sprintf("capt-%s-%.16s", f.commandTag(), input.Digest(key)))
 }
 
 // invalid fails the plan, since a pipeline would take a missing report for a resource without work.

@@ -113,7 +113,7 @@ func (p *captProvider) Metadata(_ context.Context, _ provider.MetadataRequest, r
 func (p *captProvider) Schema(_ context.Context, _ provider.SchemaRequest, resp *provider.SchemaResponse) {
 	resp.Schema.Description = "Helm releases, manifests, Flux add-ons, kubeconfigs and DNS records for clusters that are run unattended."
 	resp.Schema.Attributes = shared.ForSchema[providerschema.Attribute](shared.Attributes{
-		"cluster": shared.ClusterAttribute("The default cluster of every resource. Falls back to `KUBE_CONFIG_PATH` and `KUBE_CTX`, and to nothing else."),
+		"cluster": shared.ClusterAttribute("The default cluster of every resource. Falls back to `KUBE_CONFIG_PATH` or `KUBE_CONFIG_PATHS` with `KUBE_CTX`, and to nothing else."),
 		"accept_cluster": shared.OptionalStrings("The ids, as a refusal prints them, of clusters that take the place of those in state. " +
 			"`CAPT_ACCEPT_CLUSTER` adds more, joined by commas."),
 		"owner": shared.OptionalString("Names this state in the marks on its objects. Default: the workspace's name with a digest of where the backend stores the state, "+
@@ -121,7 +121,7 @@ func (p *captProvider) Schema(_ context.Context, _ provider.SchemaRequest, resp 
 		"plan_diff": shared.OptionalString("What a plan shows of a change in the cluster. `safe` (default): objects, fields, and contents that cannot have come from "+
 			"the strings in your values or `yaml`. `full`: all contents but Secrets and what is declared sensitive. `off`: nothing.",
 			shared.OneOf(string(diff.Safe), string(diff.Full), string(diff.Off))),
-		"plan_report": shared.OptionalString("A folder in which each plan writes, as JSON, the change set of every resource that has work. " +
+		"plan_report": shared.OptionalString("A folder in which each plan writes, as JSON and as Markdown, the change set of every resource that has work. " +
 			"The reports of earlier commands are removed. Default: `CAPT_PLAN_REPORT`."),
 		"strict_plan": shared.OptionalBool("Makes what the apply would fail on an error of the plan, and not a warning. " +
 			"It is for reviewed pipelines: it can also stop a destroy, which starts with a plan. Default: `false`."),
@@ -188,6 +188,7 @@ func (p *captProvider) Configure(ctx context.Context, req provider.ConfigureRequ
 		fallback = kube.AccessFromEnvironment(p.Getenv)
 	}
 	p.Clusters = kube.NewPool(p.AWS, fallback)
+	p.Clusters.TrustsSecrets = p.IsSet(kube.TrustSecrets)
 	p.ClusterUnknown = !shared.IsKnown(ctx, config.Cluster) || p.AWSUnknown && shared.OrZero(fallback).EKS != nil
 	registries := chart.Registries(shared.Elements[[]chart.Registry](d, config.Registries))
 	p.RegistriesUnknown = !shared.IsKnown(ctx, config.Registries)

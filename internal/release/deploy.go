@@ -63,7 +63,7 @@ func (op *operation) lint(loaded *chart.Chart) error {
 	if !op.Lint {
 		return nil
 	}
-	return loaded.Lint(op.ctx, op.Values)
+	return loaded.Lint(op.ctx, op.Values, op.SkipSchemaValidation)
 }
 
 // chartCRDs also keeps them from being pruned, in case they were templates before.

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"reflect"
-	"slices"
 	"strings"
 	"time"
 
@@ -181,11 +180,8 @@ func (f *forecaster) render() (err error) {
 		f.draft, err = f.session.Draft(f.loaded, f.values, f.previous)
 		f.drafted = time.Now()
 	}
-	// A template may quote any value.
-	const shortestQuoted = 8
-	quoted := slices.DeleteFunc(chart.Strings(f.values), func(text string) bool { return len(text) < shortestQuoted || f.Mode == diff.Full })
 	if err != nil {
-		return quoted.HideIn(err)
+		return err
 	}
 	return f.lint(f.loaded)
 }

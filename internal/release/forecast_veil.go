@@ -77,17 +77,24 @@ func (f *forecaster) unveil(revision *engine.Revision, rendered *chart.Chart) er
 	drawn, contents := &f.report.Veil, secretsOf(revision, written)
 	secrets := f.secretsAmong(revision.Values, contents)
 	drawn.Contents = slices.Concat(drawn.Contents, contents, secrets)
+	if len(secrets)+len(f.secretKeys()) > 0 {
+		drawn.OfSecrets = drawn.OfSecrets.With(diff.LeavesOf(written).Without(f.sketchWithout(secrets, revision, rendered)))
+	}
 	if f.Mode == diff.Safe {
 		drawn.Suspects = append(drawn.Suspects, chart.Strings(revision.Values)...)
 		secrets = append(secrets, chart.Strings(revision.Values)...)
 	} else if len(secrets)+len(f.secretKeys()) == 0 && !rendered.MayReadCluster() {
 		return nil
 	}
-	public := diff.LeavesOf(f.session.Sketch(engine.Sketch{
-		Chart: rendered, Values: chart.DisguiseKeys(chart.Disguise(revision.Values, secrets), f.secretKeys()), Number: revision.Number, Blind: f.Mode == diff.Safe,
-	}))
+	public := f.sketchWithout(secrets, revision, rendered)
 	drawn.Public, drawn.Private = drawn.Public.With(public), drawn.Private.With(diff.LeavesOf(written).Without(public))
 	return nil
+}
+
+// sketchWithout returns the values that a revision's objects have whatever the secrets are.
+func (f *forecaster) sketchWithout(secrets veil.Secrets, revision *engine.Revision, rendered *chart.Chart) diff.Leaves {
+	values := chart.DisguiseKeys(chart.Disguise(revision.Values, secrets), f.secretKeys())
+	return diff.LeavesOf(f.session.Sketch(engine.Sketch{Chart: rendered, Values: values, Number: revision.Number, Blind: f.Mode == diff.Safe}))
 }
 
 // secretsAmong returns the values of a revision that are declared sensitive, or plainly are.

@@ -1,7 +1,6 @@
 package release
 
 import (
-	"bytes"
 	"encoding/json"
 
 	"github.com/capt-project/terraform-provider-capt/internal/input"
@@ -86,15 +85,8 @@ func secretsOf(revision *engine.Revision, written []*kube.Object) veil.Secrets {
 	return secrets
 }
 
-// mostValueLines is how many lines `metadata.values` may take in a plan.
-const mostValueLines = 12
-
-// EncodeValues returns `metadata.values`. In every plan of an update, Terraform would spread a string that starts with
-// a brace over a line for each value, so a long one starts with a space.
+// EncodeValues returns `metadata.values`.
 func EncodeValues(values input.Values) (string, error) {
 	encoded, err := json.Marshal(values)
-	if spread, _ := json.MarshalIndent(values, "", ""); bytes.Count(spread, []byte("\n")) > mostValueLines {
-		return " " + string(encoded), err
-	}
 	return string(encoded), err
 }

@@ -4,7 +4,7 @@ import (
 	"regexp"
 )
 
-const secretWords = `(password|passwd|token|secret|(api|access|private|secret|license)[_-]?key)`
+const secretWords = `(password|passwd|passphrase|_pass|_pwd|token|secret|(api|access|private|secret|license)[_-]?key)`
 
 var (
 	secretKey     = regexp.MustCompile(`(?i)` + secretWords + `$`)

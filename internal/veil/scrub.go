@@ -38,7 +38,7 @@ var (
 
 const longestLine = 1500
 
-// Scrub returns a message without the values that it quotes, and short, with its cause first.
+// Scrub returns a message without the structures that it dumps, and short, with its cause first. Every diagnostic passes it.
 func Scrub(message string) string {
 	message = hideValues(message)
 	for _, quote := range parserQuotes {

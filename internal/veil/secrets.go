@@ -1,11 +1,12 @@
-// Package veil keeps secrets out of all that the provider says. It has three means, since a provider is not told
-// which inputs are sensitive: Secrets hides what is known to be secret, Scrub takes out the values that others quote,
-// and a Vocabulary lets through only what is known to be harmless.
+// Package veil keeps secrets out of all that the provider says. Secrets hides what is declared secret. A provider is
+// not told of sensitive(), so Content redacts all else that a server or parser repeats, and a Vocabulary all unknown
+// words in a chart's own messages.
 package veil
 
 import (
 	"cmp"
 	"encoding/base64"
+	"encoding/hex"
 	"encoding/json"
 	"fmt"
 	"maps"
@@ -51,9 +52,11 @@ const insideBase64 = "\x00"
 var aroundBase64 = regexp.MustCompile(`[A-Za-z0-9+/]*\x00[A-Za-z0-9+/\x00]*={0,2}`)
 
 // Hider prepares all forms of the secrets.
-func (s Secrets) Hider() Hider {
-	// What is hidden already stays whole.
-	replacements := map[string]string{Hidden: Hidden}
+func (s Secrets) Hider() Hider { return s.hiderKeeping(nil) }
+
+// hiderKeeping leaves some texts whole, even if a secret is a part of one.
+func (s Secrets) hiderKeeping(kept []string) Hider {
+	replacements := map[string]string{}
 	for _, secret := range s {
 		for _, part := range append(strings.Split(secret, "\n"), secret) {
 			if IsTooShort(part) {
@@ -66,6 +69,9 @@ func (s Secrets) Hider() Hider {
 				replacements[form] = Hidden
 			}
 		}
+	}
+	for _, text := range append(kept, Hidden) {
+		replacements[text] = text
 	}
 	var pairs []string
 	longestFirst := func(a, b string) int { return cmp.Compare(len(b), len(a)) }
@@ -89,6 +95,7 @@ func formsOf(secret string) []string {
 	inJSON, _ := json.Marshal(secret) // A string always encodes.
 	return []string{
 		secret, quoted[1 : len(quoted)-1], string(inJSON[1 : len(inJSON)-1]), url.QueryEscape(secret), url.PathEscape(secret),
+		hex.EncodeToString([]byte(secret)), strings.Trim(fmt.Sprint([]byte(secret)), "[]"),
 	}
 }
 

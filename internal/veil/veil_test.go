@@ -77,3 +77,37 @@ func TestSecretSettings(t *testing.T) {
 		}
 	}
 }
+
+func TestOnlyHarmlessQuotationsAreKept(t *testing.T) {
+	content := ContentOf(map[string]any{
+		"metadata": map[string]any{"name": "web", "labels": map[string]any{"team": "field"}},
+		"spec":     map[string]any{"dsn": "hush-hush", "url": "postgres://host/x7k2p9q4", "every": "15m"},
+		"data":     map[string]any{"name": base64.StdEncoding.EncodeToString([]byte("decoded"))},
+	})
+	for message, want := range map[string]string{
+		`spec.blob in body must be of type byte: "never seen"`:            "spec.blob in body must be of type byte: *",
+		"a new wording: 'never seen' and `nor this`, isn't it":            "a new wording: * and *, isn't it",
+		`admission webhook "a.example" denied: HUSH-HUSH is weak`:         `admission webhook "a.example" denied: * is weak`,
+		`no database x7k2p9q4, and decoded is short`:                      "no database *, and * is short",
+		`line 1 has bad bytes [112 64 115 255]`:                           "line 1 has bad bytes *",
+		`Widget "web" is invalid: "dsn" and "15m": field is immutable`:    `Widget "web" is invalid: "dsn" and "15m": field is immutable`,
+		`Unsupported value: "Sometimes": supported values: "Ever", "Not"`: `Unsupported value: *: supported values: "Ever", "Not"`,
+		`User "dev" cannot get resource "pods" in the namespace "shop"`:   `User "dev" cannot get resource "pods" in the namespace "shop"`,
+		`unknown field "hush-hush"`:                                       `unknown field "*"`,
+	} {
+		if got := strings.ReplaceAll(content.Redact(message), Hidden, "*"); got != want {
+			t.Errorf("got %q, want %q", got, want)
+		}
+	}
+}
+
+func TestHarmlessShapes(t *testing.T) {
+	for text, want := range map[string]bool{
+		"10d": true, "1h30m": true, "512Mi": true, "0.5": true, "v1.14.1-rc.1": true, "25%": true,
+		"123456": false, "1234567m": false, "1.2.3-hunter2": false, "10.0.0.1": false, "word": false,
+	} {
+		if HasHarmlessShape(text) != want {
+			t.Errorf("%q: %t", text, !want)
+		}
+	}
+}

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -103,12 +104,28 @@ func (e Expectation) unmetBy(live *kube.Object) string {
 		if e.Value == nil && !slices.Contains([]string{"", "null", "[]", "{}"}, text) || e.Value != nil && text == *e.Value {
 			continue
 		}
-		if text != "" && (kube.IsSecret(live) || veil.IsSecretKey(strings.TrimRight(e.Path, `}]'"`))) {
+		if !e.mayShow(live, text) {
 			return fmt.Sprintf("has %s at %s", veil.Hidden, e.Path)
 		}
 		return fmt.Sprintf("has %.200q at %s", text, e.Path)
 	}
 	return ""
+}
+
+// shortOrEmpty matches what cannot be a secret, and constant the way in which a status spells a phase.
+var (
+	shortOrEmpty = regexp.MustCompile(`^(\d{0,3}|true|false|null|\[\]|\{\})$`)
+	constant     = regexp.MustCompile(`^([A-Z][a-z]+)+$`)
+)
+
+// mayShow tells whether a live value is known to be harmless. Anybody may have set it from a sensitive input.
+func (e Expectation) mayShow(live *kube.Object, text string) bool {
+	if text != "" && (kube.IsSecret(live) || veil.IsSecretKey(strings.TrimRight(e.Path, `}]'"`))) {
+		return false
+	}
+	isInStatus := strings.HasPrefix(strings.TrimLeft(e.Path, " {$."), "status.")
+	isPhase := isInStatus && constant.MatchString(text) && kube.WithoutValuesOf(live, text) == text
+	return isPhase || shortOrEmpty.MatchString(text) || veil.HasHarmlessShape(text)
 }
 
 func textOf(value any) string {
@@ -129,7 +146,7 @@ func unmetCondition(name string, live *kube.Object) string {
 	case condition.Type == "":
 		return "has no condition " + name
 	case !condition.Holds():
-		return strings.TrimRight(fmt.Sprintf("has %s=%s %s: %s", name, condition.Status, condition.Reason, condition.Message), ": ")
+		return strings.TrimRight(fmt.Sprintf("has %s=%s %s: %s", name, condition.Status, condition.Reason, kube.WithoutValuesOf(live, condition.Message)), ": ")
 	case observed != 0 && observed < live.GetGeneration():
 		return fmt.Sprintf("has %s=True for generation %d, and is at %d", name, observed, live.GetGeneration())
 	}

@@ -82,7 +82,7 @@ func isCurrent(live *kube.Object) (bool, error) {
 		return false, fmt.Errorf("reading the status of %s: %w", kube.RefOf(live), err)
 	}
 	if result.Status == status.FailedStatus {
-		return false, fmt.Errorf("%s failed: %s", kube.RefOf(live), result.Message)
+		return false, fmt.Errorf("%s failed: %s", kube.RefOf(live), kube.WithoutValuesOf(live, result.Message))
 	}
 	return result.Status == status.CurrentStatus, nil
 }

@@ -104,6 +104,7 @@ func discover(ctx context.Context, cluster *kube.Cluster, i *instance) error {
 		return errors.New("the provider's cluster has no HelmRelease or Kustomization of this name")
 	}
 	m.describe(i.Decoder, found.Spec)
+	i.WarnOfLeftOut(found.LeftOut)
 	i.Inventory.Refs, m.HolderID = found.Refs, shared.NullIfEmpty(found.HolderID)
 	status, err := addon.Observe(ctx, cluster, found.Refs)
 	m.setStatus(status)

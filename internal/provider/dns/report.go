@@ -1,6 +1,7 @@
 package dns
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 
@@ -11,6 +12,8 @@ import (
 	"github.com/capt-project/terraform-provider-capt/internal/provider/shared"
 	"github.com/capt-project/terraform-provider-capt/internal/veil"
 )
+
+var signs = map[string]string{"create": "+", "change": "~", "delete": "-"}
 
 // report writes the plan_report of a resource that has work. It names sets: Terraform's own diff has their values.
 func (r Resource) report(d shared.Decoder, in intent, drops []dns.Drop) {
@@ -40,5 +43,9 @@ func (r Resource) report(d shared.Decoder, in intent, drops []dns.Drop) {
 	}
 	slices.SortFunc(changes, func(a, b diff.Change) int { return strings.Compare(a.Name+a.Kind, b.Name+b.Kind) })
 	report := planreport.Report{Subject: in.subject, Known: isKnown, Changes: changes}
+	report.Summary = "record sets"
+	for _, change := range changes {
+		report.Lines = append(report.Lines, fmt.Sprintf("%s %s %s/%s", signs[change.Action], change.Action, change.Name, change.Kind))
+	}
 	shared.Report(d.Diags, in.subject, r.PlanReport.Write(input.Digest(report), report, veil.HiderIn(d.Ctx)))
 }

@@ -102,8 +102,11 @@ func (g goal) Promise() {
 	if g.Config.Version.IsNull() && isRepair && m.source().HasVersions() {
 		m.Version = g.Prior.Model.Version
 	}
-	if prior := g.Prior.Model.metadata(g.Decoder); prior != nil {
-		m.Objects, m.Metadata = g.PriorObjects(), m.promisedMetadata(*prior)
+	if !g.Prior.Model.Metadata.IsNull() {
+		m.Objects = g.PriorObjects()
+		if g.Config.Metadata.IsNull() {
+			m.Metadata = m.promisedMetadata(types.StringUnknown())
+		}
 	}
 	g.bindInputs()
 }
@@ -222,7 +225,10 @@ func (g goal) Converge(ctx context.Context, cluster *kube.Cluster) error {
 	m := g.Model
 	if m.HandsOff.ValueBool() {
 		*g.Record = record{}
-		m.setApplied(g.Decoder, release.State{})
+		if g.Config.Metadata.IsNull() {
+			m.Metadata = types.ObjectNull(metadataTypes)
+		}
+		m.setApplied(release.State{})
 		return nil
 	}
 	ctx, cancel := within(ctx, g.timeLimit())
@@ -249,8 +255,13 @@ func (g goal) Converge(ctx context.Context, cluster *kube.Cluster) error {
 	if m.FilesDigest.IsUnknown() {
 		m.FilesDigest = shared.NullIfEmpty(outcome.FilesDigest)
 	}
-	m.holdNotesBack(&outcome.Metadata, g.Record)
-	m.setApplied(g.Decoder, outcome.State)
+	if g.Config.Metadata.IsNull() {
+		m.setMetadata(g.Decoder, outcome.Metadata)
+	} else {
+		// Under ignore_changes, and in a generated configuration, Terraform insists on what was planned.
+		g.Record.LateMetadata = &outcome.Metadata
+	}
+	m.setApplied(outcome.State)
 	return nil
 }
 

@@ -4,7 +4,6 @@ import (
 	"encoding/json"
 	"errors"
 
-	"github.com/hashicorp/terraform-plugin-framework/attr"
 	"github.com/hashicorp/terraform-plugin-framework/types"
 
 	"github.com/capt-project/terraform-provider-capt/internal/chart"
@@ -26,8 +25,8 @@ func (g goal) bindInputs() {
 		}
 	}
 	g.bindFiles()
-	if version := g.outlook().FloatingVersion; version != "" {
-		m.Metadata = m.metadataWithVersion(version)
+	if version := g.outlook().FloatingVersion; version != "" && g.Config.Metadata.IsNull() {
+		m.Metadata = m.promisedMetadata(types.StringValue(version))
 	}
 	if drops, isKnown := g.FindDrops(); isKnown {
 		m.Deletions = lifecycle.DescribeDeletions(g.Intent().HandOver.Without(drops))
@@ -47,15 +46,6 @@ func (g goal) bindFiles() {
 	default:
 		m.FilesDigest = shared.NullIfEmpty(digest)
 	}
-}
-
-func (m *model) metadataWithVersion(version string) types.Object {
-	fields := m.Metadata.Attributes()
-	if m.Metadata.IsUnknown() {
-		fields = m.promisedMetadata(release.Metadata{}).Attributes()
-	}
-	fields["version"] = attr.Value(types.StringValue(version))
-	return types.ObjectValueMust(metadataTypes, fields)
 }
 
 // lookAhead knows nothing where the forecast says that the changes are not known yet.

@@ -79,7 +79,7 @@ func (kind) Observe(ctx context.Context, cluster *kube.Cluster, i *instance) (li
 	if expected.Imported && !isSameRelease(seen.State, m.metadata(i.Decoder)) {
 		return lifecycle.Findings{}, errors.New("the provider's cluster does not have this release")
 	}
-	m.catchUpOnNotes(i.Decoder, i.Record)
+	m.catchUpOnMetadata(i.Decoder, i.Record)
 	m.recloak(i.Decoder, seen)
 	switch wasInSync := len(m.OutOfSync.Elements()) == 0 && m.Status.ValueString() == seen.Status; {
 	case expected.Imported:

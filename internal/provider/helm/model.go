@@ -44,7 +44,9 @@ type record struct {
 	FilesDigest string `json:"files_digest,omitempty"`
 	// Hooks names the objects that hooks have created.
 	Hooks []kube.Ref `json:"hooks,omitempty"`
-	// LateNotes are the notes of the last apply, if its plan had promised others.
+	// LateMetadata is that of the last apply, if the configuration has kept it out of state until the next refresh.
+	LateMetadata *release.Metadata `json:"late_metadata,omitempty"`
+	// LateNotes is the same for the notes alone, in state of format 2.
 	LateNotes *string `json:"late_notes,omitempty"`
 }
 
@@ -121,6 +123,7 @@ type flagsModel struct {
 	StrictAdoption           types.Bool   `tfsdk:"strict_adoption"`
 	TakeOwnership            types.Bool   `tfsdk:"take_ownership"`
 	UpgradeInstall           types.Bool   `tfsdk:"upgrade_install"`
+	SkipSchemaValidation     types.Bool   `tfsdk:"skip_schema_validation"`
 	Timeout                  types.Int64  `tfsdk:"timeout"`
 	Timeouts                 types.Object `tfsdk:"timeouts"`
 	Wait                     types.Bool   `tfsdk:"wait"`
@@ -193,7 +196,7 @@ func (m *model) spec(d shared.Decoder, intent objects.Intent) release.Spec {
 			SubchartNotes: m.RenderSubchartNotes.ValueBool(), TakeOwnership: m.TakeOwnership.ValueBool(),
 			Wait: m.Wait.ValueBool(), WaitForJobs: m.WaitForJobs.ValueBool(), Description: m.Description.ValueString(),
 			MaxHistory: int(m.MaxHistory.ValueInt64()), PostRender: m.postRender(d), Timeout: shared.Seconds(m.Timeout),
-			Patches: shared.Elements[[]manifests.Overlay](d, m.Patches),
+			Patches: shared.Elements[[]manifests.Overlay](d, m.Patches), SkipSchemaValidation: m.SkipSchemaValidation.ValueBool(),
 		},
 	}
 }

@@ -3,7 +3,6 @@ package helm
 import (
 	"cmp"
 	"encoding/json"
-	"strings"
 
 	"github.com/hashicorp/terraform-plugin-framework/attr"
 	"github.com/hashicorp/terraform-plugin-framework/types"
@@ -28,12 +27,8 @@ func (m *model) setMetadata(d shared.Decoder, metadata release.Metadata) {
 }
 
 // setApplied fills in what the plan left unknown.
-func (m *model) setApplied(d shared.Decoder, applied release.State) {
+func (m *model) setApplied(applied release.State) {
 	m.ChartDigest = shared.NullIfEmpty(applied.ChartDigest)
-	m.Metadata = types.ObjectNull(metadataTypes)
-	if !m.HandsOff.ValueBool() {
-		m.setMetadata(d, applied.Metadata)
-	}
 	if m.Version.IsUnknown() {
 		m.Version = shared.NullIfEmpty(applied.Metadata.Version)
 	}
@@ -65,37 +60,26 @@ func (m *model) metadata(d shared.Decoder) *release.Metadata {
 	return shared.Object[release.Metadata](d, m.Metadata)
 }
 
-// mostNoteLines is how many lines of a chart's notes a plan prints for an output that becomes unknown.
-const mostNoteLines = 8
-
-// promisedMetadata keeps long notes as they are, so that Terraform does not print them.
-func (m *model) promisedMetadata(prior release.Metadata) types.Object {
+// promisedMetadata has what an apply cannot change, and the version if that is known.
+func (m *model) promisedMetadata(version types.String) types.Object {
 	unknown := types.StringUnknown()
-	notes := unknown
-	if strings.Count(prior.Notes, "\n") > mostNoteLines {
-		notes = types.StringValue(prior.Notes)
-	}
 	return types.ObjectValueMust(metadataTypes, map[string]attr.Value{
-		"name": m.Name, "namespace": m.Namespace, "notes": notes, "chart": unknown, "version": unknown, "app_version": unknown, "values": unknown,
+		"name": m.Name, "namespace": m.Namespace, "notes": unknown, "chart": unknown, "version": version, "app_version": unknown, "values": unknown,
 		"revision": types.Int64Unknown(), "first_deployed": types.Int64Unknown(), "last_deployed": types.Int64Unknown(),
 	})
 }
 
-// holdNotesBack gives what was applied the notes that were promised, and keeps the true ones for the next refresh.
-func (m *model) holdNotesBack(applied *release.Metadata, r *record) {
-	promised, _ := m.Metadata.Attributes()["notes"].(types.String)
-	if promised.ValueString() != "" && promised.ValueString() != applied.Notes {
-		r.LateNotes, applied.Notes = new(applied.Notes), promised.ValueString()
-	}
-}
-
-// catchUpOnNotes undoes holdNotesBack.
-func (m *model) catchUpOnNotes(d shared.Decoder, r *record) {
+// catchUpOnMetadata gives state what the last apply could not.
+func (m *model) catchUpOnMetadata(d shared.Decoder, r *record) {
 	if r.LateNotes != nil {
-		metadata := shared.OrZero(m.metadata(d))
-		metadata.Notes, r.LateNotes = *r.LateNotes, nil
-		m.setMetadata(d, metadata)
+		r.LateMetadata = new(shared.OrZero(m.metadata(d)))
+		r.LateMetadata.Notes = *r.LateNotes
 	}
+	if r.LateMetadata != nil {
+		m.setMetadata(d, *r.LateMetadata)
+	}
+	r.LateMetadata = nil
+	r.LateNotes = nil
 }
 
 // recloak hides the secrets that another provider, or an earlier release of this one, left in `metadata.values`.

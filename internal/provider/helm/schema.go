@@ -87,7 +87,7 @@ func valueAttributes() shared.Attributes {
 		"values": shared.OptionalStrings("Values as YAML texts. Later texts and documents win."),
 		"values_sensitive": schema.ListAttribute{
 			Optional: true, Sensitive: true, ElementType: types.StringType,
-			Description: "Values as YAML texts that are never shown, merged after `values`. Use it in place of `sensitive()`, of which a provider is not told.",
+			Description: "Values as YAML texts that are never shown, merged after `values`. Unlike `sensitive()`, it holds under `plan_diff = \"full\"` too.",
 		},
 		"values_object": schema.DynamicAttribute{Optional: true, Description: "Values as plain HCL, merged after `values` and `values_sensitive`, and before `set`."},
 		"set":           shared.OptionalObjects("Single values.", shared.Attributes{"name": name, "value": shared.OptionalString("The value."), "type": valueType}),
@@ -108,9 +108,10 @@ func valueAttributes() shared.Attributes {
 				},
 			}},
 		},
-		"set_wo_revision": shared.RevisionOf("set_wo"),
-		"reset_values":    shared.BoolOr(false, "Overrules `reuse_values`."),
-		"reuse_values":    shared.BoolOr(false, "Merge the values over those of the last revision."),
+		"set_wo_revision":        shared.RevisionOf("set_wo"),
+		"skip_schema_validation": shared.OptionalBool("Do not check the values against the chart's `values.schema.json`."),
+		"reset_values":           shared.BoolOr(false, "Overrules `reuse_values`."),
+		"reuse_values":           shared.BoolOr(false, "Merge the values over those of the last revision."),
 		"postrender": shared.OptionalObject("A program that rewrites the rendered manifest.", shared.Attributes{
 			"binary_path": shared.RequiredString("The program."), "args": shared.OptionalStrings("Its arguments."),
 			"files": shared.OptionalStrings("Paths, globs or folders that it reads, and its own if it is a script. A change to any of them plans an upgrade."),
@@ -144,12 +145,33 @@ func flagAttributes() shared.Attributes {
 	}
 }
 
-// metadataAttribute has no nested attributes: with computed ones, Terraform 1.5 crashes when it generates a configuration.
+// metadataAttribute is optional throughout, since Terraform 1.5 crashes on nested attributes that are only computed when
+// it generates a configuration. What a configuration says in it is not used.
 func metadataAttribute() schema.Attribute {
-	return schema.ObjectAttribute{
-		Computed: true, AttributeTypes: metadataTypes,
-		Description: "The latest revision. `version` and `app_version` are the chart's, and `first_deployed` and `last_deployed` are Unix times. " +
-			"`notes` and `values`, which is JSON, are those of the last apply, with secrets hidden.",
+	text := func(description string) schema.StringAttribute {
+		return schema.StringAttribute{Optional: true, Computed: true, Description: description}
+	}
+	number := func(description string) schema.Attribute {
+		return schema.Int64Attribute{Optional: true, Computed: true, Description: description}
+	}
+	derived := func(description string) schema.Attribute {
+		return schema.StringAttribute{Optional: true, Computed: true, Sensitive: true, Description: description}
+	}
+	return schema.SingleNestedAttribute{
+		Optional: true, Computed: true,
+		Description: "The latest revision. It is an output: delete it from a generated configuration.",
+		Attributes: shared.Attributes{
+			"name":           text("Name of the release."),
+			"namespace":      text("Its namespace."),
+			"revision":       number("Number of the revision."),
+			"chart":          text("Name of the chart."),
+			"version":        text("The chart's version."),
+			"app_version":    text("The chart's `appVersion`."),
+			"first_deployed": number("Unix time of the install."),
+			"last_deployed":  number("Unix time of the revision."),
+			"notes":          derived("The chart's notes at the last apply, without known secrets."),
+			"values":         derived("The values of the last apply as JSON, without known secrets."),
+		},
 	}
 }
 

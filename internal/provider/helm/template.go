@@ -28,27 +28,31 @@ type templateModel struct {
 	valuesModel
 	accessModel
 	unusedModel
-	ID                  types.String `tfsdk:"id"`
-	Name                types.String `tfsdk:"name"`
-	Namespace           types.String `tfsdk:"namespace"`
-	SetWO               types.List   `tfsdk:"set_wo"`
-	APIVersions         types.List   `tfsdk:"api_versions"`
-	ShowOnly            types.List   `tfsdk:"show_only"`
-	KubeVersion         types.String `tfsdk:"kube_version"`
-	IncludeCRDs         types.Bool   `tfsdk:"include_crds"`
-	IsUpgrade           types.Bool   `tfsdk:"is_upgrade"`
-	SkipTests           types.Bool   `tfsdk:"skip_tests"`
-	DisableWebhooks     types.Bool   `tfsdk:"disable_webhooks"`
-	RenderSubchartNotes types.Bool   `tfsdk:"render_subchart_notes"`
-	Validate            types.Bool   `tfsdk:"validate"`
-	PostRender          types.Object `tfsdk:"postrender"`
-	Cluster             types.Object `tfsdk:"cluster"`
-	Timeout             types.Int64  `tfsdk:"timeout"`
-	Timeouts            types.Object `tfsdk:"timeouts"`
-	Manifest            types.String `tfsdk:"manifest"`
-	Manifests           types.Map    `tfsdk:"manifests"`
-	CRDs                types.List   `tfsdk:"crds"`
-	Notes               types.String `tfsdk:"notes"`
+	ID                   types.String `tfsdk:"id"`
+	Name                 types.String `tfsdk:"name"`
+	Namespace            types.String `tfsdk:"namespace"`
+	SetWO                types.List   `tfsdk:"set_wo"`
+	APIVersions          types.List   `tfsdk:"api_versions"`
+	ShowOnly             types.List   `tfsdk:"show_only"`
+	KubeVersion          types.String `tfsdk:"kube_version"`
+	IncludeCRDs          types.Bool   `tfsdk:"include_crds"`
+	IsUpgrade            types.Bool   `tfsdk:"is_upgrade"`
+	SkipTests            types.Bool   `tfsdk:"skip_tests"`
+	DisableWebhooks      types.Bool   `tfsdk:"disable_webhooks"`
+	RenderSubchartNotes  types.Bool   `tfsdk:"render_subchart_notes"`
+	Validate             types.Bool   `tfsdk:"validate"`
+	PostRender           types.Object `tfsdk:"postrender"`
+	Cluster              types.Object `tfsdk:"cluster"`
+	Timeout              types.Int64  `tfsdk:"timeout"`
+	Timeouts             types.Object `tfsdk:"timeouts"`
+	Manifest             types.String `tfsdk:"manifest"`
+	Manifests            types.Map    `tfsdk:"manifests"`
+	CRDs                 types.List   `tfsdk:"crds"`
+	Notes                types.String `tfsdk:"notes"`
+	ManifestSensitive    types.String `tfsdk:"manifest_sensitive"`
+	ManifestsSensitive   types.Map    `tfsdk:"manifests_sensitive"`
+	NotesSensitive       types.String `tfsdk:"notes_sensitive"`
+	SkipSchemaValidation types.Bool   `tfsdk:"skip_schema_validation"`
 }
 
 // unusedModel is what the peer accepts, and what changes no render.
@@ -86,11 +90,12 @@ func (Template) Schema(_ context.Context, _ datasource.SchemaRequest, resp *data
 	maps.Copy(all, templateAttributes())
 	all["description"], all["set_wo"] = shared.OptionalString(noEffect), all["set_sensitive"]
 	resp.Schema.Description = "Renders a chart as `helm template` does, with no cluster. It takes the attributes of hashicorp/helm's `helm_template`. " +
-		"What it renders is in state, and is not marked sensitive: wrap it in `sensitive()` where it holds a secret."
+		"What it renders is in state. Pass secrets in `set_sensitive` or `values_sensitive`, and read the `…_sensitive` outputs."
 	resp.Schema.Attributes = shared.ForSchema[sourceschema.Attribute](all)
 }
 
 func templateAttributes() shared.Attributes {
+	const nullIfSecret = " It is null if it would hold something that is declared sensitive."
 	return shared.Attributes{
 		"id":                    shared.ComputedString("The name."),
 		"name":                  shared.RequiredString("Name of the release."),
@@ -108,10 +113,13 @@ func templateAttributes() shared.Attributes {
 		"cluster":               shared.ClusterAttribute("The cluster for `validate`. It replaces the provider's whole."),
 		"timeout":               schema.Int64Attribute{Optional: true, Description: "Seconds that the render may take, from 10 to 120. Default: 120."},
 		"timeouts":              shared.OptionalObject("A limit on the whole operation.", shared.Attributes{"read": shared.OptionalString("Such as `2m`.", shared.IsDuration{})}),
-		"manifest":              shared.ComputedString("All documents, in Helm's order."),
-		"manifests":             schema.MapAttribute{Computed: true, ElementType: types.StringType, Description: "The documents by their templates' paths."},
+		"manifest":              shared.ComputedString("All documents, in Helm's order." + nullIfSecret),
+		"manifest_sensitive":    schema.StringAttribute{Computed: true, Sensitive: true, Description: "`manifest`, and never null."},
+		"manifests_sensitive":   schema.MapAttribute{Computed: true, Sensitive: true, ElementType: types.StringType, Description: "`manifests`, and never null."},
+		"notes_sensitive":       schema.StringAttribute{Computed: true, Sensitive: true, Description: "`notes`, and never null."},
+		"manifests":             schema.MapAttribute{Computed: true, ElementType: types.StringType, Description: "The documents by their templates' paths." + nullIfSecret},
 		"crds":                  shared.ComputedStrings("The files in the chart's `crds/`."),
-		"notes":                 shared.ComputedString("The chart's notes."),
+		"notes":                 shared.ComputedString("The chart's notes." + nullIfSecret),
 	}
 }
 
@@ -149,19 +157,41 @@ func (s Template) render(d shared.Decoder, m *templateModel, cluster *kube.Clust
 	session := engine.NewSession(d.Ctx, cluster, hold.ReleaseName{Namespace: m.Namespace.ValueString(), Name: m.Name.ValueString()}, engine.Options{
 		DisableHooks: m.DisableWebhooks.ValueBool(), SubchartNotes: m.RenderSubchartNotes.ValueBool(),
 		PostRender: shared.Object[engine.PostRender](d, m.PostRender), Timeout: shared.Seconds(m.Timeout),
+		SkipSchemaValidation: m.SkipSchemaValidation.ValueBool(),
 	}, nil, values.Secrets())
-	rendered, err := session.Template(loaded, merged, engine.TemplateOptions{
+	options := engine.TemplateOptions{
 		APIVersions: shared.Elements[[]string](d, m.APIVersions), ShowOnly: shared.Elements[[]string](d, m.ShowOnly), KubeVersion: m.KubeVersion.ValueString(),
 		IncludeCRDs: m.IncludeCRDs.ValueBool(), IsUpgrade: m.IsUpgrade.ValueBool(), SkipTests: m.SkipTests.ValueBool(),
-	})
+	}
+	discretion := values.Discretion(merged, nil, []*chart.Chart{loaded}, m.Namespace.ValueString(), m.Name.ValueString())
+	rendered, err := session.Template(loaded, merged, options)
 	if err != nil {
-		return veil.Reword(err, values.Discretion(merged, nil, []*chart.Chart{loaded}, m.Namespace.ValueString(), m.Name.ValueString()).InMessage)
+		return veil.Reword(err, discretion.InMessage)
+	}
+	disguised := rendered
+	if others := discretion.WithDeclaredDisguised(); others != nil {
+		session.SkipSchemaValidation = true
+		// After a failure nothing is known to be free of the secrets.
+		disguised, _ = session.Template(loaded, others, options)
 	}
 	if m.Version.IsNull() {
 		m.Version = types.StringValue(loaded.Version)
 	}
-	manifests, diags := types.MapValueFrom(d.Ctx, types.StringType, rendered.Manifests)
-	m.Manifest, m.Manifests, m.Notes, m.CRDs = types.StringValue(rendered.Manifest), manifests, types.StringValue(rendered.Notes), shared.StringList(rendered.CRDs)
-	d.Add(diags)
+	m.setOutputs(rendered, disguised)
 	return nil
+}
+
+// setOutputs fills in a plain output only if it is the same when the chart is rendered with its secrets disguised.
+func (m *templateModel) setOutputs(rendered, disguised engine.Rendered) {
+	m.CRDs = shared.StringList(rendered.CRDs)
+	m.ManifestSensitive = types.StringValue(rendered.Manifest)
+	m.ManifestsSensitive = shared.StringMap(rendered.Manifests)
+	m.NotesSensitive = types.StringValue(rendered.Notes)
+	if rendered.Manifest == disguised.Manifest {
+		m.Manifest = m.ManifestSensitive
+		m.Manifests = m.ManifestsSensitive
+	}
+	if rendered.Notes == disguised.Notes {
+		m.Notes = m.NotesSensitive
+	}
 }

@@ -18,13 +18,17 @@ func (s *Site) file(key, subject string, report diff.Report, isKnown bool) {
 	if s.PlanReport.Path == "" {
 		return
 	}
-	changes := report.Changes()
+	filed := planreport.Report{Subject: subject, Known: isKnown && report.IsCertain(), Changes: report.Changes()}
+	filed.Summary, filed.Lines = report.WholeText()
+	if !isKnown {
+		filed.Summary = "the changes are not known yet"
+	}
 	if s.PlanDiff == diff.Off {
-		for i := range changes {
-			changes[i].Fields = []string{}
+		filed.Lines = nil
+		for i := range filed.Changes {
+			filed.Changes[i].Fields = []string{}
 		}
 	}
-	filed := planreport.Report{Subject: subject, Known: isKnown && report.IsCertain(), Changes: changes}
 	s.Report(s.PlanReport.Write(key, filed, veil.HiderIn(s.Ctx)))
 }
 

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 	"time"
 
 	"github.com/capt-project/terraform-provider-capt/internal/claims"
@@ -56,6 +57,13 @@ type Work func(context.Context, *kube.Cluster) error
 
 // Warn adds warnings about the resource.
 func (s *Site) Warn(messages ...string) { shared.Warn(s.Diags, s.subject, messages...) }
+
+// WarnOfLeftOut names the fields that an import has kept out of state.
+func (s *Site) WarnOfLeftOut(paths []string) {
+	if len(paths) > 0 {
+		s.Warn("the import leaves out what may be secret: " + strings.Join(paths, ", ") + "\nThat stays in the cluster. To manage it, add it to the configuration.")
+	}
+}
 
 // Report adds an error about the resource, if there is one.
 func (s *Site) Report(err error) { shared.Report(s.Diags, s.subject, err) }
@@ -143,11 +151,12 @@ func (s *Site) refresh(limit time.Duration, observe Work) refreshOutcome {
 
 func (s *Site) judgeRefresh(err error) refreshOutcome {
 	// An error would keep a corrected `cluster` from ever being applied. The plan tries that.
-	s.private.Rejected = s.rejectsState(err) || isOtherCluster(err) && s.access != nil
+	mayBeCorrected := errors.Is(err, kube.ErrUntrusted) || isOtherCluster(err) && s.access != nil
+	s.private.Rejected = s.rejectsState(err) || mayBeCorrected
 	switch {
 	case err == nil:
 		return stateIsObserved
-	case isOtherCluster(err) && s.private.Rejected:
+	case mayBeCorrected:
 		s.Warn("not refreshed: " + shared.Summary(err))
 	case isOtherCluster(err):
 		s.Report(err)

@@ -74,7 +74,9 @@ func observeImport(ctx context.Context, cluster *kube.Cluster, i *instance) erro
 		return errors.New("the provider's cluster does not have this object")
 	}
 	if m.UID.IsNull() {
-		m.setContent(ctx, manifests.Authored(live))
+		authored := manifests.Authored(live)
+		i.WarnOfLeftOut(manifests.WithoutSecrets(authored, live))
+		m.setContent(ctx, authored)
 	}
 	m.setName(kube.RefOf(placed))
 	m.UID = types.StringValue(string(live.GetUID()))

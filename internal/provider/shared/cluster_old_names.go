@@ -20,7 +20,6 @@ func withOldNames(ours Attributes) Attributes {
 		useContext = refused("name a context that has it in `context`")
 		useToken   = refused("use `token`, `client_certificate` or `exec`")
 		useDrift   = refused("what you do not name is never drift; see `drift.ignore` for the rest")
-		usePath    = refused("name one file in `kubeconfig_path`")
 		useTimeout = refused("waits go by each resource's `timeout`")
 		useNothing = refused("a file is read only if `kubeconfig_path` names it")
 	)
@@ -31,7 +30,6 @@ func withOldNames(ours Attributes) Attributes {
 		"config_path":              OptionalString("The same as `kubeconfig_path`."),
 		"config_context":           OptionalString("The same as `context`."),
 		"cluster_ca_certificate":   OptionalString("The same as `ca_certificate`."),
-		"config_paths":             list(usePath),
 		"config_context_auth_info": OptionalString(useContext.about(), useContext),
 		"config_context_cluster":   OptionalString(useContext.about(), useContext),
 		"username":                 OptionalString(useToken.about(), useToken),

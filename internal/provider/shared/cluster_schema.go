@@ -20,6 +20,7 @@ const OwnCluster = "The cluster to use. It replaces the provider's whole."
 func ClusterAttribute(description string) schema.Attribute {
 	return OptionalObject(description, withOldNames(Attributes{
 		"kubeconfig_path":    OptionalString("Path of a kubeconfig."),
+		"config_paths":       OptionalStrings("Paths of kubeconfigs, merged as kubectl merges them."),
 		"kubeconfig":         SensitiveString("Text of a kubeconfig."),
 		"context":            OptionalString("Context in the kubeconfig. Default: its current one."),
 		"in_cluster":         OptionalBool("Use the pod's service account."),
@@ -41,6 +42,8 @@ func ClusterAttribute(description string) schema.Attribute {
 			"name":      RequiredString("Name of the Secret."),
 			"namespace": OptionalString("Its namespace. Default: `default`."),
 			"key":       OptionalString("Its key. Default: `value`."),
+			"trusted": OptionalBool("Lets the kubeconfig run programs, read the runner's files and skip the check of the server's certificate. " +
+				"Default: `false`, unless `CAPT_TRUST_KUBECONFIG_SECRETS` is `true`."),
 		}),
 	}), isOneWayIn{})
 }

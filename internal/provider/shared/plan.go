@@ -8,6 +8,7 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/path"
 	"github.com/hashicorp/terraform-plugin-framework/resource"
 	"github.com/hashicorp/terraform-plugin-framework/tfsdk"
+	"github.com/hashicorp/terraform-plugin-framework/types"
 	"github.com/hashicorp/terraform-plugin-go/tftypes"
 )
 
@@ -59,8 +60,14 @@ func (p *Plan[Model]) outputs() (outputs []modelField) {
 	return outputs
 }
 
-// KeepOutputs plans every output as state has it.
+// KeepOutputs plans every output as state has it. That includes an object of outputs which a configuration repeats.
 func (p *Plan[Model]) KeepOutputs() {
+	for _, field := range fieldsOf[Model](tfsdk.State(p.resp.Plan)) {
+		prior, isObject := field.in(reflect.ValueOf(p.State)).Interface().(types.Object)
+		if field.isOutput && isObject && !prior.IsNull() {
+			field.in(reflect.ValueOf(p.Planned)).Set(reflect.ValueOf(prior))
+		}
+	}
 	for _, field := range p.outputs() {
 		field.in(reflect.ValueOf(p.Planned)).Set(field.in(reflect.ValueOf(p.State)))
 	}

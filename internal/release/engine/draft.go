@@ -63,9 +63,9 @@ func (s *Session) Check(loaded *chart.Chart, values input.Values, previous *Revi
 		return err
 	}
 	if s.client.cluster == nil {
-		return loaded.Check(trial.Values, "")
+		return loaded.Check(trial.Values, "", s.SkipSchemaValidation)
 	}
-	return loaded.Check(trial.Values, trial.Capabilities.KubeVersion.Version)
+	return loaded.Check(trial.Values, trial.Capabilities.KubeVersion.Version, s.SkipSchemaValidation)
 }
 
 // Draft renders the revision after previous. Without one, that is an install.

@@ -53,6 +53,7 @@ type Guard interface {
 type Options struct {
 	CleanupOnFail, DisableHooks, Force, RecreatePods, ReuseValues bool
 	SubchartNotes, TakeOwnership, Wait, WaitForJobs               bool
+	SkipSchemaValidation                                          bool
 
 	Description string
 	MaxHistory  int
@@ -218,6 +219,7 @@ func (s *Session) install(values input.Values, replace, dryRun bool) renderer {
 		install.Wait, install.WaitForJobs, install.Timeout = s.Wait, s.WaitForJobs, s.Timeout
 		install.DisableHooks, install.SubNotes = s.DisableHooks, s.SubchartNotes
 		install.TakeOwnership, install.PostRenderer = s.TakeOwnership || dryRun, post
+		install.SkipSchemaValidation = s.SkipSchemaValidation
 		return install.Run(content, values)
 	}
 }
@@ -229,6 +231,7 @@ func (s *Session) upgrade(values input.Values, dryRun bool) renderer {
 		// With neither flag, Helm keeps the old values when the last one is removed from the configuration.
 		upgrade.ReuseValues, upgrade.ResetValues, upgrade.DryRunOption = s.ReuseValues, !s.ReuseValues, dryRunOption(dryRun)
 		upgrade.Wait, upgrade.WaitForJobs, upgrade.Timeout = s.Wait, s.WaitForJobs, s.Timeout
+		upgrade.SkipSchemaValidation = s.SkipSchemaValidation
 		upgrade.DisableHooks, upgrade.SubNotes = s.DisableHooks, s.SubchartNotes
 		upgrade.TakeOwnership, upgrade.PostRenderer = s.TakeOwnership || dryRun, post
 		upgrade.Force, upgrade.Recreate, upgrade.CleanupOnFail = s.Force, s.RecreatePods, s.CleanupOnFail

@@ -58,6 +58,7 @@ func (s *Session) Template(loaded *chart.Chart, values input.Values, options Tem
 	})
 	install.ReleaseName, install.Namespace, install.DryRun, install.Replace, install.SkipCRDs = s.name.Name, s.name.Namespace, true, true, true
 	install.IncludeCRDs, install.IsUpgrade, install.SubNotes, install.PostRenderer = options.IncludeCRDs, options.IsUpgrade, s.SubchartNotes, post
+	install.SkipSchemaValidation = s.SkipSchemaValidation
 	record, err := install.Run(content, values)
 	if err == nil && s.client.cluster != nil {
 		_, err = s.client.Build(strings.NewReader(record.Manifest), true)
