@@ -6,7 +6,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"path/filepath"
 	"slices"
@@ -17,9 +16,6 @@ import (
 	"helm.sh/helm/v3/pkg/chart/loader"
 	"helm.sh/helm/v3/pkg/chartutil"
 	"helm.sh/helm/v3/pkg/downloader"
-	"helm.sh/helm/v3/pkg/getter"
-	"helm.sh/helm/v3/pkg/registry"
-	"oras.land/oras-go/v2/registry/remote/auth"
 
 	"github.com/capt-project/terraform-provider-capt/internal/input"
 	"github.com/capt-project/terraform-provider-capt/internal/memo"
@@ -99,7 +95,8 @@ func newChart(source Source, content *helmchart.Chart) (*Chart, error) {
 		return nil, input.Invalid("chart", "%w; run `helm dependency update` or set dependency_update = true", err)
 	}
 	version := content.Metadata.Version
-	if source.Version != "" && !source.HasVersions() && !source.Allows(version) {
+	isChosenByVersion := source.HasVersions() && !source.isPinnedByURL()
+	if source.Version != "" && !isChosenByVersion && !source.Allows(version) {
 		return nil, input.Invalid("version", "the chart's version is %s, not %s; correct or remove `version`", version, source.Version)
 	}
 	loaded := &Chart{
@@ -142,7 +139,7 @@ func byName(files []*helmchart.File) map[string][]byte {
 	return contents
 }
 
-func (l *Loader) loadLocal(_ context.Context, source Source) (*helmchart.Chart, error) {
+func (l *Loader) loadLocal(ctx context.Context, source Source) (*helmchart.Chart, error) {
 	path := source.path()
 	info, err := os.Stat(path)
 	if err != nil {
@@ -160,7 +157,7 @@ func (l *Loader) loadLocal(_ context.Context, source Source) (*helmchart.Chart, 
 	}
 	content, err := load(path)
 	if err == nil && info.IsDir() && source.DependencyUpdate && action.CheckDependencies(content, content.Metadata.Dependencies) != nil {
-		if err := l.updateDependencies(path, source, content.Metadata.Dependencies); err != nil {
+		if err := l.updateDependencies(ctx, path, source, content.Metadata.Dependencies); err != nil {
 			return nil, fmt.Errorf("updating the dependencies of %s: %w", path, err)
 		}
 		if content.Lock == nil {
@@ -173,39 +170,6 @@ func (l *Loader) loadLocal(_ context.Context, source Source) (*helmchart.Chart, 
 		return nil, input.Invalid("chart", "%s is not a usable chart: %w", path, err)
 	}
 	return content, nil
-}
-
-func (l *Loader) updateDependencies(path string, source Source, dependencies []*helmchart.Dependency) error {
-	return inScratchFolder(func(folder string) error {
-		login := func(ctx context.Context, host string) (auth.Credential, error) {
-			for _, dependency := range dependencies {
-				if repository, isThere := strings.CutPrefix(dependency.Repository+"/"+dependency.Name, "oci://"+host+"/"); isThere {
-					return l.loginTo(ctx, host, repository)
-				}
-			}
-			return auth.EmptyCredential, nil
-		}
-		options := []registry.ClientOption{
-			registry.ClientOptCredentialsFile(filepath.Join(folder, "registries.json")),
-			registry.ClientOptAuthorizer(auth.Client{Credential: login, Cache: auth.NewCache()}),
-		}
-		if source.PlainHTTP {
-			options = append(options, registry.ClientOptPlainHTTP())
-		}
-		client, err := registry.NewClient(options...)
-		if err != nil {
-			return err
-		}
-		manager := downloader.Manager{
-			Out: io.Discard, ChartPath: path, RegistryClient: client,
-			RepositoryConfig: filepath.Join(folder, "repositories.yaml"), RepositoryCache: folder,
-			Getters: getter.Providers{
-				{Schemes: []string{"http", "https"}, New: getter.NewHTTPGetter},
-				{Schemes: []string{registry.OCIScheme}, New: getter.NewOCIGetter},
-			},
-		}
-		return manager.Update()
-	})
 }
 
 // download is a chart archive, with its provenance file if that was asked for.

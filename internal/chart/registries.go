@@ -25,18 +25,18 @@ type Registries []Registry
 // Validate checks the URLs.
 func (all Registries) Validate() error {
 	for i, registry := range all {
-		if parsed, err := url.Parse(registry.URL); err != nil || parsed.Scheme != "oci" || parsed.Host == "" || parsed.User != nil {
-			return input.Invalid(fmt.Sprintf("registries[%d].url", i), "this is not a registry; write it as oci://host or oci://host/path")
+		if parsed, err := url.Parse(registry.URL); err != nil || originOf(registry.URL) == "" || parsed.Host == "" || parsed.User != nil {
+			return input.Invalid(fmt.Sprintf("registries[%d].url", i), "this is not a registry; write it as oci://host or oci://host/path, or with https")
 		}
 	}
 	return nil
 }
 
 // find returns the login for a host. Of several, the one with the longest path that leads to the repository wins.
-func (all Registries) find(host, repository string) (login auth.Credential) {
+func (all Registries) find(scheme, host, repository string) (login auth.Credential) {
 	best := -1
 	for _, registry := range all {
-		registryHost, path, _ := strings.Cut(strings.TrimRight(strings.TrimPrefix(registry.URL, "oci://"), "/")+"/", "/")
+		registryHost, path, _ := strings.Cut(strings.TrimRight(strings.TrimPrefix(registry.URL, scheme+"://"), "/")+"/", "/")
 		fit := 0
 		if strings.HasPrefix(repository+"/", path) {
 			fit = 1 + len(path)
@@ -57,7 +57,7 @@ func (all Registries) passwords() (secrets veil.Secrets) {
 
 // loginTo returns the login for a chart that has none of its own.
 func (l *Loader) loginTo(ctx context.Context, host, repository string) (login auth.Credential, err error) {
-	login = l.registries.find(host, repository)
+	login = l.registries.find("oci", host, repository)
 	if login == auth.EmptyCredential {
 		login.Username, login.Password, err = l.registryLogin(ctx, host)
 	}

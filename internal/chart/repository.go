@@ -9,6 +9,7 @@ import (
 	"net/http"
 	"net/url"
 	"path"
+	"strings"
 
 	"helm.sh/helm/v3/pkg/repo"
 
@@ -27,7 +28,7 @@ func (l *Loader) fetch(ctx context.Context, source Source) (fetched download, er
 		return fetched, err
 	}
 	defer client.CloseIdleConnections()
-	web := webClient{client: client, login: source.Login, trusted: source.Chart}
+	web := webClient{client: client, login: source.Login, trusted: source.Chart, registries: l.registries}
 	location := source.Chart
 	if source.kind() == httpRepository {
 		web.trusted = source.Repository
@@ -35,6 +36,10 @@ func (l *Loader) fetch(ctx context.Context, source Source) (fetched download, er
 		if err != nil {
 			return fetched, err
 		}
+	}
+	if strings.HasPrefix(location, "oci://") {
+		// The repository's login is not for the registry.
+		return l.pull(ctx, Source{Chart: location, Version: fetched.Version, Login: Login{CAFile: source.CAFile}, PlainHTTP: source.PlainHTTP, Verify: source.Verify})
 	}
 	archive, err := url.Parse(location)
 	if err != nil {
@@ -93,6 +98,8 @@ type webClient struct {
 	client  *http.Client
 	login   Login
 	trusted string
+	// registries have the logins for other hosts.
+	registries Registries
 }
 
 func (w webClient) get(ctx context.Context, location string, limit int64) ([]byte, error) {
@@ -107,6 +114,8 @@ func (w webClient) get(ctx context.Context, location string, limit int64) ([]byt
 	isTrusted := trusted.Scheme == request.URL.Scheme && trusted.Host == request.URL.Host
 	if w.login.Username+w.login.Password != "" && (isTrusted || w.login.PassCredentials) {
 		request.SetBasicAuth(w.login.Username, w.login.Password)
+	} else if login := w.registries.find(request.URL.Scheme, request.URL.Host, strings.TrimPrefix(request.URL.Path, "/")); login.Username != "" {
+		request.SetBasicAuth(login.Username, login.Password)
 	}
 	// A query may hold a signature.
 	shown := request.URL.Scheme + "://" + request.URL.Host + request.URL.Path
@@ -121,7 +130,7 @@ func (w webClient) get(ctx context.Context, location string, limit int64) ([]byt
 	case http.StatusOK:
 		return readWithin(response.Body, response.ContentLength, limit, shown)
 	case http.StatusUnauthorized, http.StatusForbidden:
-		return nil, fmt.Errorf("downloading %s: %s; check repository_username and repository_password", shown, response.Status)
+		return nil, fmt.Errorf("downloading %s: %s; check repository_username and repository_password, or give this host a login in the provider's registries", shown, response.Status)
 	}
 	return nil, fmt.Errorf("downloading %s: %s", shown, response.Status)
 }

@@ -51,6 +51,8 @@ func isHTTP(text string) bool {
 
 func (s Source) kind() sourceKind {
 	switch {
+	case strings.HasPrefix(s.Chart, "./"), strings.HasPrefix(s.Chart, "../"), filepath.IsAbs(s.Chart):
+		return localPath
 	case strings.HasPrefix(s.Chart, "oci://"), strings.HasPrefix(s.Repository, "oci://"):
 		return ociRegistry
 	case isHTTP(s.Chart):
@@ -66,6 +68,11 @@ func (s Source) IsLocal() bool { return s.kind() == localPath }
 
 // HasVersions tells whether the source offers a choice of versions.
 func (s Source) HasVersions() bool { return s.kind() == httpRepository || s.kind() == ociRegistry }
+
+// isPinnedByURL tells whether the chart's URL has a tag or a digest.
+func (s Source) isPinnedByURL() bool {
+	return s.kind() == ociRegistry && strings.ContainsAny(s.Chart[strings.LastIndex(s.Chart, "/")+1:], ":@")
+}
 
 func (s Source) path() string {
 	if s.Repository != "" && !strings.ContainsAny(s.Chart, `/\`) {

@@ -32,6 +32,10 @@ type Report struct {
 	Faults []error
 	// Incomplete means that a fault has kept the effects from being worked out.
 	Incomplete bool
+	// Unnamed describes the fields that an adoption leaves although the configuration lacks them, but for controllers' fields.
+	Unnamed []string
+	// KeepsUnnamed means that Notes name such fields, or those of controllers.
+	KeepsUnnamed bool
 	// ChartVersion is that of the revision that is made.
 	ChartVersion string
 	// AdoptsRelease means that the release is taken over from somebody else.
@@ -191,11 +195,11 @@ func (r Report) AlteredByAdoption() (altered []string) {
 			altered = append(altered, e.title+" differs")
 		}
 	}
-	return altered
+	return append(altered, r.Unnamed...)
 }
 
 // HasSurprise tells whether an update deletes or recreates an object, or an adoption changes one.
 func (r Report) HasSurprise() bool {
 	goes := func(effect objects.Effect) bool { return effect.Action == objects.Delete || effect.RecreatedInPlace }
-	return slices.ContainsFunc(r.Effects, goes) || len(r.AlteredByAdoption()) > 0
+	return slices.ContainsFunc(r.Effects, goes) || len(r.AlteredByAdoption()) > 0 || r.KeepsUnnamed
 }

@@ -8,11 +8,12 @@ import (
 	"strconv"
 	"strings"
 
+	miekg "github.com/miekg/dns"
 	"golang.org/x/net/idna"
 )
 
 // Types are the record types that can be managed.
-var Types = []string{"A", "AAAA", "CNAME", "TXT", "MX", "NS", "SRV", "CAA"}
+var Types = []string{"A", "AAAA", "CNAME", "TXT", "MX", "NS", "SRV", "CAA", "PTR", "HTTPS", "SVCB"}
 
 const (
 	maxNameLength = 253
@@ -68,6 +69,8 @@ func CanonicalValue(recordType, value string) (string, error) {
 		return numbersAndHost(value, 3, "10 5 443 host.example.com")
 	case "CAA":
 		return canonicalCAA(value)
+	case "HTTPS", "SVCB":
+		return canonicalBinding(value)
 	}
 	return numbersAndHost(value, 0, "host.example.com")
 }
@@ -97,6 +100,35 @@ func numbersAndHost(value string, numbers int, example string) (string, error) {
 	}
 	fields[numbers] = host + "."
 	return strings.Join(fields, " "), nil
+}
+
+// canonicalBinding spells an HTTPS or SVCB value with its parameters in order and in quotes.
+func canonicalBinding(value string) (string, error) {
+	malformed := fmt.Errorf(`%q is not of the form 1 . alpn="h2,h3" port="443"`, value)
+	fields := strings.Fields(value)
+	if len(fields) < 2 || strings.ContainsAny(value, "\n;()") {
+		return "", malformed
+	}
+	head, err := numbersAndHost(fields[0]+" "+fields[1], 1, "1 host.example.com")
+	if err != nil {
+		return "", err
+	}
+	record, err := miekg.NewRR(". SVCB " + head + " " + strings.Join(fields[2:], " "))
+	binding, isBinding := record.(*miekg.SVCB)
+	if err != nil || !isBinding {
+		return "", malformed
+	}
+	// Packing checks the parameters, and unpacking gives them in order.
+	wire := make([]byte, miekg.Len(binding)+1)
+	length, err := miekg.PackRR(binding, wire, 0, nil, false)
+	if err == nil {
+		record, _, err = miekg.UnpackRR(wire[:length], 0)
+	}
+	if err != nil {
+		return "", fmt.Errorf("%w: %w", malformed, err)
+	}
+	canonical := strings.TrimPrefix(record.String(), record.Header().String())
+	return strings.Replace(canonical, `no-default-alpn=""`, "no-default-alpn", 1), nil
 }
 
 func canonicalCAA(value string) (string, error) {

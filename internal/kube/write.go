@@ -1,9 +1,12 @@
 package kube
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
+	"net/http"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -146,16 +149,13 @@ func (c *Cluster) Merge(ctx context.Context, ref Ref, patch Fields, subresource 
 }
 
 // Delete asks for an object's deletion, and fails with a conflict unless the cluster still has it as live shows it.
-// With foreground, the object goes only after its dependents.
-func (c *Cluster) Delete(ctx context.Context, live *Object, foreground bool) (gone bool, err error) {
+// Unless dependents says otherwise, they go after it.
+func (c *Cluster) Delete(ctx context.Context, live *Object, dependents metav1.DeletionPropagation) (gone bool, err error) {
 	mapping, err := c.anyMapping(ctx, live.GroupVersionKind())
 	if err != nil {
 		return false, err
 	}
-	policy := metav1.DeletePropagationBackground
-	if foreground {
-		policy = metav1.DeletePropagationForeground
-	}
+	policy := cmp.Or(dependents, metav1.DeletePropagationBackground)
 	unchanged := &metav1.Preconditions{UID: new(live.GetUID()), ResourceVersion: new(live.GetResourceVersion())}
 	body, err := json.Marshal(metav1.DeleteOptions{PropagationPolicy: &policy, Preconditions: unchanged})
 	if err != nil {
@@ -185,6 +185,12 @@ const maxAttempts = 25
 
 // IsContended tells whether a write has lost to somebody else's.
 func IsContended(err error) bool { return apierrors.IsConflict(err) || apierrors.IsAlreadyExists(err) }
+
+// IsRefusal tells whether a write has surely not been made.
+func IsRefusal(err error) bool {
+	var answer apierrors.APIStatus
+	return IsUnserved(err) || errors.As(err, &answer) && answer.Status().Code < http.StatusInternalServerError
+}
 
 // WhileContended repeats a read and conditional write until no other writer comes between the two.
 func WhileContended(attempt func() error) (err error) {

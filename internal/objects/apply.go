@@ -16,6 +16,12 @@ import (
 // refused, nothing is changed. An intent that wants nothing is a destroy.
 func Apply(ctx context.Context, cluster Cluster, in Intent) (Result, error) {
 	untouched := Result{Inventory: in.Inventory}
+	if in.isNewAndAlone() {
+		result, err := createUnread(ctx, cluster, in)
+		if len(result.Inventory.Refs) > 0 {
+			return result, err
+		}
+	}
 	e, err := decideAndCheck(ctx, cluster, in)
 	if err != nil {
 		return untouched, err
@@ -38,6 +44,29 @@ func Apply(ctx context.Context, cluster Cluster, in Intent) (Result, error) {
 	}
 	err = kube.SecretsIn(in.Want).HideIn(e.execute(ctx))
 	return e.result(err == nil || e.waitFailed), err
+}
+
+// isNewAndAlone tells whether the intent is the create of one object that most likely does not exist.
+func (in Intent) isNewAndAlone() bool {
+	isNew := in.Holder.Unfinished && len(in.Inventory.Refs) == 0 && in.Take == TakeNothing
+	return isNew && in.WaitsForNothing && len(in.Want) == 1 && !kube.RefOf(in.Want[0]).IsCustom()
+}
+
+// createUnread saves the read before a write that demands absence. Its inventory is empty if the server has refused that
+// write, which leaves the decision to the usual way.
+func createUnread(ctx context.Context, cluster Cluster, in Intent) (Result, error) {
+	in, err := in.placed(ctx, cluster)
+	if err != nil {
+		return Result{}, err
+	}
+	ref := kube.RefOf(in.Want[0])
+	e := newExecution(cluster, in, Snapshot{Refs: []kube.Ref{ref}, Objects: map[kube.Ref]Observed{ref.Identity(): {}}, Time: time.Now()})
+	err = e.write(ctx, e.changes[0])
+	if kube.IsRefusal(err) {
+		return Result{}, err
+	}
+	e.changes.Log(ctx)
+	return e.result(err == nil), kube.SecretsIn(in.Want).HideIn(while("applying", ref, err))
 }
 
 func decideAndCheck(ctx context.Context, cluster Cluster, in Intent) (*execution, error) {

@@ -144,6 +144,13 @@ func (c ChartCRDs) write(ctx context.Context, cluster *kube.Cluster, crd, live *
 	target := drift.Stated(crd)
 	if live != nil {
 		drift.KeepControllerFields(target, live, nil)
+		patch, err := drift.MergePatch(live, hold.WithoutDroppedConversion(target, live))
+		if patch != nil && !dryRun {
+			live, err = cluster.Amend(ctx, live, patch)
+		}
+		if err != nil {
+			return nil, err
+		}
 	}
 	kube.Annotate(target, c.mark())
 	kube.OnlyIfUnchanged(target, live)

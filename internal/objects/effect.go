@@ -17,6 +17,8 @@ type Effect struct {
 	Change
 	// Before and After are without status and without our marks. Either is nil where there is no object.
 	Before, After *kube.Object
+	// Imported is the whole live object, if the resource has it from an import or a move.
+	Imported *kube.Object
 	// Recreated means that the object goes before it is created.
 	Recreated bool
 	// RecreatedInPlace means that this is no part of a replacement of the resource.

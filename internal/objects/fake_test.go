@@ -125,7 +125,7 @@ func (c *fakeCluster) Amend(_ context.Context, seen *kube.Object, patch kube.Fie
 	})
 }
 
-func (c *fakeCluster) Delete(_ context.Context, seen *kube.Object, _ bool) (gone bool, err error) {
+func (c *fakeCluster) Delete(_ context.Context, seen *kube.Object, _ metav1.DeletionPropagation) (gone bool, err error) {
 	ref := kube.RefOf(seen)
 	_, err = c.write(ref, seen.GetResourceVersion(), func(*kube.Object) (*kube.Object, error) {
 		maps.DeleteFunc(c.objects, func(other kube.Ref, _ *kube.Object) bool {
@@ -157,4 +157,8 @@ func (c *fakeCluster) ListMetadata(_ context.Context, kind kube.Ref, _ metav1.Li
 		}
 	}
 	return found, nil
+}
+
+func (*fakeCluster) ConvertTypes(context.Context, *kube.Object, bool) error {
+	return errors.ErrUnsupported
 }

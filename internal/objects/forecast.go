@@ -93,6 +93,9 @@ func (f *forecaster) effectOf(change Change) Effect {
 	case f.Revises && change.Action != Leave:
 		effect.Action = Update
 	}
+	if f.Inventory.Imported && effect.Action == Update {
+		effect.Imported = live
+	}
 	effect.MayRecreate = f.RecreateImmutable && effect.Action == Update
 	if effect.Action == Update && f.wroteLast(live) {
 		effect.Applied = f.Holder.AppliedValues(live)

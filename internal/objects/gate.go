@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"context"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
 	"github.com/capt-project/terraform-provider-capt/internal/kube"
 	"github.com/capt-project/terraform-provider-capt/internal/objects/tenant"
 	"github.com/capt-project/terraform-provider-capt/internal/veil"
@@ -22,13 +24,18 @@ import (
 type gate struct {
 	cluster Cluster
 	// tenants says whose objects count under the third rule.
-	tenants    tenant.Search
-	foreground bool
+	tenants tenant.Search
+	// dependents is "" for the default, by which they go after their owner.
+	dependents metav1.DeletionPropagation
 }
 
 func (d *decider) gate(cluster Cluster) gate {
 	search := tenant.Search{Holder: d.Holder, Inherited: d.inheritedIDs()}
-	return gate{cluster: cluster, tenants: search, foreground: d.Removal.Foreground}
+	made := gate{cluster: cluster, tenants: search}
+	if d.Removal.Foreground {
+		made.dependents = metav1.DeletePropagationForeground
+	}
+	return made
 }
 
 // ruling is what the gate makes of a deletion. Its action stays Delete only if that may go ahead.
@@ -82,6 +89,6 @@ func (g gate) delete(ctx context.Context, decided Change, live *kube.Object) (ru
 	if err != nil || ruled.Action != Delete {
 		return ruled, err
 	}
-	ruled.gone, err = g.cluster.Delete(ctx, live, g.foreground) //nolint:forbidigo // This is the gate.
+	ruled.gone, err = g.cluster.Delete(ctx, live, g.dependents) //nolint:forbidigo // This is the gate.
 	return ruled, err
 }

@@ -26,7 +26,8 @@ type Cluster interface {
 	Write(ctx context.Context, object *kube.Object, options kube.WriteOptions) (*kube.Object, error)
 	Insert(ctx context.Context, object *kube.Object, options kube.WriteOptions) (*kube.Object, error)
 	Amend(ctx context.Context, live *kube.Object, patch kube.Fields) (*kube.Object, error)
-	Delete(ctx context.Context, live *kube.Object, foreground bool) (gone bool, err error)
+	Delete(ctx context.Context, live *kube.Object, dependents metav1.DeletionPropagation) (gone bool, err error)
+	ConvertTypes(ctx context.Context, object *kube.Object, awaitsSchema bool) error
 }
 
 // Take says which objects of others a resource takes over.
@@ -89,6 +90,10 @@ type Intent struct {
 
 	// Baselines does so for the fields that are exempt from drift.
 	Baselines Baselines
+	// ConvertsTypes gives each value the type that the cluster's schema asks for. HCL's maps have only one type.
+	ConvertsTypes bool
+	// WaitsForNothing means that Await returns at once.
+	WaitsForNothing bool
 	// WriteOnly is for an intent that wants one Secret.
 	WriteOnly WriteOnly
 

@@ -16,6 +16,11 @@ func (in Intent) placed(ctx context.Context, cluster Cluster) (_ Intent, err err
 	if err == nil && in.Before != nil {
 		in.Before, err = place(ctx, cluster, namespace, in.Before)
 	}
+	if err == nil && in.ConvertsTypes {
+		for _, object := range slices.Concat(in.Want, in.Before) {
+			err = cmp.Or(err, cluster.ConvertTypes(ctx, object, !in.isRefresh))
+		}
+	}
 	// Helm sends what the chart says, without server-side apply.
 	if !in.Holder.IsRelease() {
 		for _, object := range slices.Concat(in.Want, in.Before) {

@@ -3,9 +3,11 @@ package objects
 import (
 	"context"
 	"fmt"
+	"reflect"
 	"regexp"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/capt-project/terraform-provider-capt/internal/kube"
 	"github.com/capt-project/terraform-provider-capt/internal/objects/drift"
@@ -78,9 +80,24 @@ func (e *execution) writeOrRecreate(ctx context.Context, change Change) error {
 	return e.recreate(ctx, change, live, "has an immutable field that differs")
 }
 
+// adoptsPodsOf tells whether a new StatefulSet takes over the running pods of the one that it replaces.
+func adoptsPodsOf(successor, live *kube.Object) bool {
+	selectorOf := func(set *kube.Object) any {
+		spec, _ := set.Object["spec"].(kube.Fields)
+		return spec["selector"]
+	}
+	isStatefulSet := live.GetAPIVersion() == "apps/v1" && live.GetKind() == "StatefulSet"
+	hasSameService := kube.Text(successor, "spec", "serviceName") == kube.Text(live, "spec", "serviceName")
+	return isStatefulSet && hasSameService && reflect.DeepEqual(selectorOf(successor), selectorOf(live))
+}
+
 func (e *execution) recreate(ctx context.Context, change Change, live *kube.Object, reason string) error {
 	LogDecision(ctx, change.Ref.String(), "recreate", reason)
-	if _, err := e.gate(e.cluster).delete(ctx, change.Is(Delete, "%s", reason), live); err != nil {
+	gate := e.gate(e.cluster)
+	if adoptsPodsOf(change.want, live) {
+		gate.dependents = metav1.DeletePropagationOrphan
+	}
+	if _, err := gate.delete(ctx, change.Is(Delete, "%s", reason), live); err != nil {
 		return err
 	}
 	change.Action, change.mark.Adopted = Create, false

@@ -6,7 +6,6 @@ import (
 	"maps"
 	"time"
 
-	"github.com/hashicorp/terraform-plugin-log/tflog"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
 	"github.com/capt-project/terraform-provider-capt/internal/kube"
@@ -37,6 +36,9 @@ func (d *decider) draftOf(ctx context.Context, cluster Cluster, change Change, l
 	err := d.keepAutoscaled(ctx, cluster, made.target, live)
 	earlier := d.earlier[change.Ref.Identity()]
 	made.cleared = drift.WithoutObstacles(made.target, earlier, live)
+	if !d.Holder.IsRelease() {
+		made.cleared = fitForServerSideApply(ctx, cluster, made)
+	}
 	if change.adopts {
 		made.cleared = hold.WithEarlierFieldsKept(made.cleared, made.options.Manager)
 	}
@@ -46,6 +48,22 @@ func (d *decider) draftOf(ctx context.Context, cluster Cluster, change Change, l
 	}
 	made.withheld = owner.Tell(made.target, live)
 	return made, err
+}
+
+// fitForServerSideApply returns the live object without what earlier writes have left and an apply would fail on.
+func fitForServerSideApply(ctx context.Context, cluster Cluster, next draft) *kube.Object {
+	ref := kube.RefOf(next.target)
+	if ref.IsCRD() {
+		return hold.WithoutDroppedConversion(next.target, next.cleared)
+	}
+	if !ref.IsCustom() {
+		return next.cleared
+	}
+	emptied := hold.OwnershipOf(next.cleared, next.options.Manager).WithMapsEmptied(next.target, next.cleared)
+	return hold.WithManagersAtVersion(emptied, func(apiVersion string) bool {
+		isServed, err := cluster.Serves(ctx, kube.Ref{APIVersion: apiVersion, Kind: ref.Kind})
+		return err == nil && !isServed
+	})
 }
 
 // baselineOf returns nil for an object that is only being moved, imported or adopted.
@@ -131,6 +149,7 @@ func (e *execution) annotationsFor(change Change) map[string]string {
 	annotations := map[string]string{}
 	switch {
 	case !e.Holder.Unfinished:
+	case e.isOneWrite():
 	case e.first == nil || *e.first == change.Ref:
 		annotations[hold.UnfinishedPrefix+e.Holder.ID] = hold.Encode(hold.UnfinishedCreate{
 			Origin: e.Holder.Origin, StaleAt: time.Now().Add(StaleAfter(e.Timeout)).UTC().Truncate(time.Second), Continues: e.inheritedIDs(),
@@ -142,6 +161,11 @@ func (e *execution) annotationsFor(change Change) map[string]string {
 	return annotations
 }
 
+// isOneWrite tells whether a create has ended once its only object is written, and so need not be marked as unfinished.
+func (e *execution) isOneWrite() bool {
+	return e.WaitsForNothing && len(e.changes) == 1 && e.changes[0].Action == Create && len(e.inheritedIDs()) == 0
+}
+
 // freeDroppedFields lets the write of target remove the fields that we no longer name, whoever else has set them.
 func (e *execution) freeDroppedFields(ctx context.Context, target *kube.Object, options kube.WriteOptions) error {
 	ref := kube.RefOf(target)
@@ -149,18 +173,7 @@ func (e *execution) freeDroppedFields(ctx context.Context, target *kube.Object, 
 	if live == nil {
 		return nil
 	}
-	now := hold.OwnershipOf(live, options.Manager)
-	if !now.IsShared() {
-		return nil
-	}
-	options.DryRun = true
-	tried, err := e.cluster.Write(ctx, target, options)
-	if err != nil {
-		// The write itself meets the same fault, or else no dry run is allowed and the fields stay.
-		tflog.Warn(ctx, "the fields that "+ref.String()+" shares with other managers could not be worked out")
-		return nil
-	}
-	entries, err := now.WithoutCoOwners(hold.OwnershipOf(tried, options.Manager))
+	entries, err := hold.OwnershipOf(live, options.Manager).WithoutCoOwners(target)
 	if entries == nil {
 		return err
 	}

@@ -133,8 +133,8 @@ func (p *captProvider) Schema(_ context.Context, _ provider.SchemaRequest, resp 
 			"session_name":             shared.OptionalString("Name of the roles' sessions. Default: one of the SDK's making."),
 			"shared_credentials_files": shared.OptionalStrings("Credentials files to read."),
 		}),
-		"registries": shared.OptionalObjects("Logins to OCI registries, for every chart that has none of its own. They may be ephemeral, and are never in state.", shared.Attributes{
-			"url":      shared.RequiredString("Such as `oci://ghcr.io`. Of several for one host, the one with the longest matching path is used."),
+		"registries": shared.OptionalObjects("Logins to OCI registries and chart repositories, for every chart that has none of its own. They may be ephemeral, and are never in state.", shared.Attributes{
+			"url":      shared.RequiredString("Such as `oci://ghcr.io` or `https://charts.example.com`. Of several for one host, the one with the longest matching path is used."),
 			"username": shared.RequiredString("User name."),
 			"password": schema.StringAttribute{Required: true, Sensitive: true, Description: "Password or token."},
 		}),

@@ -20,9 +20,10 @@ type BIND struct{ Address, KeyName, KeySecret string }
 
 // The zones that BIND serves.
 const (
-	Zone       = "example.test"
-	ChildZone  = "child.example.test"
-	LockedZone = "locked.test"
+	Zone        = "example.test"
+	ChildZone   = "child.example.test"
+	LockedZone  = "locked.test"
+	ReverseZone = "2.0.192.in-addr.arpa"
 )
 
 // NewBIND starts a server that is nobody else's.
@@ -42,7 +43,7 @@ controls { };
 key %q { algorithm hmac-sha256; secret %q; };
 `, dir, portOf(b.Address), b.KeyName, b.KeySecret)
 	files := map[string]string{}
-	for _, zone := range []string{Zone, ChildZone, LockedZone} {
+	for _, zone := range []string{Zone, ChildZone, LockedZone, ReverseZone} {
 		allowed := fmt.Sprintf("key %q;", b.KeyName)
 		if zone == LockedZone {
 			allowed = "none;"
@@ -57,7 +58,7 @@ key %q { algorithm hmac-sha256; secret %q; };
 	command := exec.Command(path, "-g", "-4", "-c", filepath.Join(dir, "named.conf"))
 	command.Env = append(os.Environ(), env...)
 	_, err = e.start(command, func() error {
-		for _, zone := range []string{Zone, ChildZone, LockedZone} {
+		for _, zone := range []string{Zone, ChildZone, LockedZone, ReverseZone} {
 			if records, err := b.Lookup(zone, "SOA"); len(records) == 0 {
 				return errors.Join(fmt.Errorf("zone %s is not loaded", zone), err)
 			}

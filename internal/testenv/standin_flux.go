@@ -116,7 +116,7 @@ func (s *StandIn) finalize(ctx context.Context, workload *kube.Object) error {
 		id := must(object.ParseObjMetadata(kube.Text(entry, "id")))
 		live, err := s.cluster.Get(ctx, kube.Ref{APIVersion: id.GroupKind.Group + "/", Kind: id.GroupKind.Kind, Namespace: id.Namespace, Name: id.Name})
 		if live != nil {
-			_, err = s.cluster.Delete(ctx, live, false)
+			_, err = s.cluster.Delete(ctx, live, "")
 		}
 		if err != nil || live != nil && waits {
 			return err

@@ -161,6 +161,8 @@ func (d *Driver) Check(zone dns.Zone, set dns.Set) error {
 	switch chars := utf8.RuneCountInString(strings.Join(set.Values, "")); {
 	case set.Alias() != nil:
 		return input.Invalid("alias", "only Route 53 has aliases, and this zone is on Azure; use rdata")
+	case set.Type == "HTTPS" || set.Type == "SVCB":
+		return input.Invalid("type", "Azure DNS has no %s records; use a zone on Route 53 or an RFC 2136 server", set.Type)
 	case zone.Private && (set.Type == "NS" || set.Type == "CAA"):
 		return input.Invalid("type", "Azure's private zones have no %s records; use a public zone", set.Type)
 	case len(set.Values) > limit:

@@ -40,6 +40,9 @@ func fromAPI(key dns.Key, stored recordSet) (dns.Set, error) {
 	for _, r := range p.MxRecords {
 		add("%d %s", value(r.Preference), value(r.Exchange))
 	}
+	for _, r := range p.PtrRecords {
+		add("%s", value(r.Ptrdname))
+	}
 	for _, r := range p.NsRecords {
 		add("%s", value(r.Nsdname))
 	}
@@ -80,6 +83,8 @@ func addRecord(p *armdns.RecordSetProperties, recordType, raw string) (err error
 		p.CnameRecord = &armdns.CnameRecord{Cname: &raw}
 	case "TXT":
 		p.TxtRecords = append(p.TxtRecords, &armdns.TxtRecord{Value: to.SliceOfPtrs(strings.Split(raw, partSeparator)...)})
+	case "PTR":
+		p.PtrRecords = append(p.PtrRecords, &armdns.PtrRecord{Ptrdname: &raw})
 	case "NS":
 		p.NsRecords = append(p.NsRecords, &armdns.NsRecord{Nsdname: &raw})
 	case "MX":

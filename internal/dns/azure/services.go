@@ -103,6 +103,7 @@ func fromPrivate(private *armprivatedns.RecordSet) storedSet {
 		ARecords:    convert(p.ARecords, func(r *armprivatedns.ARecord) *armdns.ARecord { return (*armdns.ARecord)(r) }),
 		AaaaRecords: convert(p.AaaaRecords, func(r *armprivatedns.AaaaRecord) *armdns.AaaaRecord { return (*armdns.AaaaRecord)(r) }),
 		MxRecords:   convert(p.MxRecords, func(r *armprivatedns.MxRecord) *armdns.MxRecord { return (*armdns.MxRecord)(r) }),
+		PtrRecords:  convert(p.PtrRecords, func(r *armprivatedns.PtrRecord) *armdns.PtrRecord { return (*armdns.PtrRecord)(r) }),
 		SrvRecords:  convert(p.SrvRecords, func(r *armprivatedns.SrvRecord) *armdns.SrvRecord { return (*armdns.SrvRecord)(r) }),
 		TxtRecords:  convert(p.TxtRecords, func(r *armprivatedns.TxtRecord) *armdns.TxtRecord { return (*armdns.TxtRecord)(r) }),
 	}
@@ -116,6 +117,7 @@ func (s privateService) put(ctx context.Context, at address, set recordSet, etag
 		ARecords:    convert(p.ARecords, func(r *armdns.ARecord) *armprivatedns.ARecord { return (*armprivatedns.ARecord)(r) }),
 		AaaaRecords: convert(p.AaaaRecords, func(r *armdns.AaaaRecord) *armprivatedns.AaaaRecord { return (*armprivatedns.AaaaRecord)(r) }),
 		MxRecords:   convert(p.MxRecords, func(r *armdns.MxRecord) *armprivatedns.MxRecord { return (*armprivatedns.MxRecord)(r) }),
+		PtrRecords:  convert(p.PtrRecords, func(r *armdns.PtrRecord) *armprivatedns.PtrRecord { return (*armprivatedns.PtrRecord)(r) }),
 		SrvRecords:  convert(p.SrvRecords, func(r *armdns.SrvRecord) *armprivatedns.SrvRecord { return (*armprivatedns.SrvRecord)(r) }),
 		TxtRecords:  convert(p.TxtRecords, func(r *armdns.TxtRecord) *armprivatedns.TxtRecord { return (*armprivatedns.TxtRecord)(r) }),
 	}}

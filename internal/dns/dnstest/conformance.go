@@ -106,7 +106,9 @@ func (s suite) everyType() {
 	for recordType, spellings := range map[string][2]string{
 		"A": {" 192.0.2.1", "192.0.2.1"}, "AAAA": {"2001:0DB8:0:0::1", "2001:db8::1"}, "CNAME": {"Bücher.example", "xn--bcher-kva.example."},
 		"TXT": {`say "hi"; \o/`, `say "hi"; \o/`}, "MX": {"010  Mail.example", "10 mail.example."}, "NS": {"NS1.example", "ns1.example."},
-		"SRV": {"1 2 443 .", "1 2 443 ."}, "CAA": {`0 ISSUE "ca.example; a=b"`, `0 issue "ca.example; a=b"`},
+		"PTR": {"Host.example", "host.example."}, "SVCB": {"0 Pool.example", "0 pool.example."},
+		"HTTPS": {`01 . port=443 no-default-alpn alpn=h2,h3`, `1 . alpn="h2,h3" no-default-alpn port="443"`},
+		"SRV":   {"1 2 443 .", "1 2 443 ."}, "CAA": {`0 ISSUE "ca.example; a=b"`, `0 issue "ca.example; a=b"`},
 	} {
 		request := s.request("type-"+recordType, recordType, spellings[0])
 		if slices.Contains(s.Lacks, recordType) {
@@ -215,6 +217,8 @@ func (s suite) concurrentMerges() {
 func (s suite) conflicts() {
 	s.apply(s.request("theirs", "A", "192.0.2.1"), nil)
 	request := s.request("theirs", "A", "192.0.2.2")
+	request.OnConflict = ""
+	_ = s.refused(request, nil)
 	request.OnConflict = dns.Fail
 	_ = s.refused(request, nil)
 	request.OnConflict = dns.Replace

@@ -86,8 +86,8 @@ func TestConformance(t *testing.T) {
 		"bind":            {Zone: testenv.Zone, NewDriver: func() dns.Driver { return driverFor(bind) }, MaxValues: 100},
 		"route53":         {Zone: public, NewDriver: newRoute53, MaxValues: 400},
 		"route53 private": {Zone: private, NewDriver: newRoute53, MaxValues: 400},
-		"azure":           {Zone: public, NewDriver: newAzure, MaxValues: 20},
-		"azure private":   {Zone: private, NewDriver: newAzure, MaxValues: 20, Lacks: []string{"NS", "CAA"}},
+		"azure":           {Zone: public, NewDriver: newAzure, MaxValues: 20, Lacks: []string{"HTTPS", "SVCB"}},
+		"azure private":   {Zone: private, NewDriver: newAzure, MaxValues: 20, Lacks: []string{"NS", "CAA", "HTTPS", "SVCB"}},
 	} {
 		env.AWS.Route53.Throttle.Store(4)
 		env.Azure.Throttle.Store(4)

@@ -102,3 +102,15 @@ func PointerInLive(pointer string, wanted, live any) string {
 	}
 	return strings.Join(steps, "/")
 }
+
+// CounterpartOf returns the one of a list's items that stands for an item of another list under the same field, or nil.
+func CounterpartOf(field string, item any, items []any) any {
+	at := counterpart(field, []any{item}, 0, items)
+	if KeyOf(field, item) == "" {
+		at = slices.IndexFunc(items, func(other any) bool { return len(Unmet("", other, item)) == 0 })
+	}
+	if at < 0 {
+		return nil
+	}
+	return items[at]
+}

@@ -40,6 +40,9 @@ func writerOf(manager string) writer {
 	return byController
 }
 
+// IsController tells whether a field manager is neither a person's tool nor an installer.
+func IsController(manager string) bool { return writerOf(manager) == byController }
+
 // writers are those of one field.
 type writers map[writer]bool
 

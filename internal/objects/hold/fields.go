@@ -101,10 +101,10 @@ func (o Ownership) IsShared() bool {
 	return !o.fields(o.isOurs).Intersection(o.fields(o.isCoOwner)).Empty()
 }
 
-// WithoutCoOwners returns the entries in which nobody else owns what we have named and next no longer names.
+// WithoutCoOwners returns the entries in which nobody else owns what we have named and target no longer names.
 // It returns nil if that is so already.
-func (o Ownership) WithoutCoOwners(next Ownership) ([]metav1.ManagedFieldsEntry, error) {
-	named := next.fields(next.isOurs)
+func (o Ownership) WithoutCoOwners(target *kube.Object) ([]metav1.ManagedFieldsEntry, error) {
+	named := o.stillStatedBy(target)
 	leaving := o.fields(o.isOurs).Difference(named)
 	if leaving.Intersection(o.fields(o.isCoOwner)).Empty() {
 		return nil, nil
@@ -136,11 +136,7 @@ func emptiedParents(leaving, remaining *fieldpath.Set) *fieldpath.Set {
 	emptied := fieldpath.NewSet()
 	leaving.Iterate(func(path fieldpath.Path) {
 		for depth := len(path) - 1; depth > 0; depth-- {
-			below := remaining.Difference(emptied)
-			for _, step := range path[:depth] {
-				below = below.WithPrefix(step)
-			}
-			if !below.Empty() {
+			if !below(remaining.Difference(emptied), path[:depth]).Empty() {
 				return
 			}
 			emptied.Insert(path[:depth].Copy())

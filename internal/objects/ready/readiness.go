@@ -40,13 +40,19 @@ func NewReadiness(cluster *kube.Cluster, written map[kube.Ref]string, timeout ti
 
 // Wait waits until the objects have reached what their specs ask for.
 func Wait(ctx context.Context, cluster *kube.Cluster, applied objects.Result, timeout time.Duration) error {
-	waiting := slices.DeleteFunc(slices.Clone(applied.Present), hasNoStatus)
+	waiting := slices.DeleteFunc(slices.Clone(applied.Present), func(ref kube.Ref) bool { return IsReadyAtOnce(applied.Live(ref)) })
 	return cluster.WaitFor(ctx, waiting, timeout, NewReadiness(cluster, applied.Written, timeout).IsReady)
 }
 
-// hasNoStatus is true for the common kinds that are ready as soon as they exist.
-func hasNoStatus(ref kube.Ref) bool {
-	return ref.APIVersion == "rbac.authorization.k8s.io/v1" || ref.APIVersion == "v1" && slices.Contains([]string{"ConfigMap", "Secret", "ServiceAccount"}, ref.Kind)
+// IsReadyAtOnce is true for objects of the common kinds that have no status.
+func IsReadyAtOnce(object *kube.Object) bool {
+	ref := kube.RefOf(object)
+	isConfiguration := ref.APIVersion == "v1" && slices.Contains([]string{"ConfigMap", "Secret", "ServiceAccount"}, ref.Kind)
+	return ref.APIVersion == "rbac.authorization.k8s.io/v1" || isConfiguration && !isTokenSecret(object)
+}
+
+func isTokenSecret(object *kube.Object) bool {
+	return kube.IsSecret(object) && kube.Text(object, "type") == "kubernetes.io/service-account-token"
 }
 
 // IsReady follows the conventions of kstatus, with the exceptions of this file.
@@ -61,6 +67,9 @@ func (r *Readiness) IsReady(ctx context.Context, ref kube.Ref) (bool, error) {
 	live, err := r.cluster.Get(ctx, ref)
 	if live == nil {
 		return false, err
+	}
+	if isTokenSecret(live) {
+		return kube.Text(live, "data", "token") != "", nil
 	}
 	if ref.IsCustom() && !hasWrittenStatus(live) {
 		expected, err := r.ExpectsConditions(ctx, ref)

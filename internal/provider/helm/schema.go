@@ -74,7 +74,7 @@ func chartAttributes() shared.Attributes {
 		"plain_http":           shared.BoolOr(false, "Reach an OCI registry without TLS. One on loopback does not need this."),
 		"verify":               shared.BoolOr(false, "Check the chart's provenance file."),
 		"keyring":              shared.OptionalString("Public keys for `verify`. Default: `~/.gnupg/pubring.gpg`."),
-		"dependency_update":    shared.BoolOr(false, "Download the missing dependencies of a local chart."),
+		"dependency_update":    shared.BoolOr(false, "Download the missing dependencies of a local chart. Its login goes to the host of `repository`, or else to the only host that they have."),
 		"lint":                 shared.BoolOr(false, "Run `helm lint` before each revision, and in its plan."),
 	}
 }

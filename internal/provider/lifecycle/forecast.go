@@ -14,7 +14,9 @@ import (
 	"github.com/capt-project/terraform-provider-capt/internal/diff"
 	"github.com/capt-project/terraform-provider-capt/internal/input"
 	"github.com/capt-project/terraform-provider-capt/internal/kube"
+	"github.com/capt-project/terraform-provider-capt/internal/manifests"
 	"github.com/capt-project/terraform-provider-capt/internal/objects"
+	"github.com/capt-project/terraform-provider-capt/internal/objects/drift"
 	"github.com/capt-project/terraform-provider-capt/internal/provider/shared"
 )
 
@@ -216,7 +218,31 @@ func ForecastIntent(ctx context.Context, cluster *kube.Cluster, intent objects.I
 	if followsDestroy {
 		report.Notes = []string{"with create_before_destroy, objects other than Jobs are kept and not recreated"}
 	}
+	for _, effect := range report.Effects {
+		if effect.Imported != nil {
+			noteUnnamed(&report, effect, intent.Drift)
+		}
+	}
 	return report, nil
+}
+
+// noteUnnamed tells of the fields that stay in an imported or moved object. Terraform's own diff shows them as removed.
+func noteUnnamed(report *diff.Report, effect objects.Effect, policy drift.Policy) {
+	ignored, _ := policy.Ignored(effect.Ref)
+	describe := func(withControllers bool) string {
+		pointers := drift.Outside(ignored, manifests.Unnamed(effect.Wanted(), effect.Imported, withControllers))
+		if len(pointers) == 0 {
+			return ""
+		}
+		return fmt.Sprintf("%s has %s, which the configuration lacks", effect.Ref, strings.Join(pointers, ", "))
+	}
+	if all := describe(true); all != "" {
+		report.KeepsUnnamed = true
+		report.Notes = append(report.Notes, all+". That stays in the cluster; to remove it, apply once with it and then take it out.")
+	}
+	if authored := describe(false); authored != "" {
+		report.Unnamed = append(report.Unnamed, authored)
+	}
 }
 
 // StrictAdoptionAttribute is `strict_adoption`.

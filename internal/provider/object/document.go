@@ -91,16 +91,41 @@ func (m *model) checkName() error {
 	if m.Name.Equal(types.StringValue("")) {
 		return input.Invalid("name", "this is empty; give the object a name")
 	}
+	if m.Name.IsUnknown() || m.Kind.IsUnknown() || m.APIVersion.IsUnknown() {
+		return nil
+	}
+	if fault := kube.NameFault(m.ref()); fault != "" {
+		return input.Invalid("name", "Kubernetes would refuse this name for a %s: %s", m.Kind.ValueString(), fault)
+	}
 	return nil
 }
 
 func checkBody(body kube.Fields) error {
-	for field, instead := range map[string]string{"apiVersion": "api_version", "kind": "kind", "metadata": "name, namespace, labels and annotations"} {
+	for field, instead := range map[string]string{"apiVersion": "api_version", "kind": "kind"} {
 		if _, has := body[field]; has {
 			return input.Invalid("body", "this has %s; take it out, and use the resource's %s", field, instead)
 		}
 	}
+	metadata, isMap := body["metadata"].(kube.Fields)
+	if !isMap && body["metadata"] != nil {
+		return input.Invalid("body", "its metadata is not an object; write it as { finalizers = […] }")
+	}
+	for _, field := range slices.Sorted(maps.Keys(metadata)) {
+		if field != "finalizers" && field != "ownerReferences" {
+			return input.Invalid("body", "this has metadata.%s, and takes only finalizers and ownerReferences there; use the resource's name, namespace, labels and annotations", field)
+		}
+	}
 	return nil
+}
+
+// writeOnlyData returns the decoded entries of both write-only attributes.
+func (m *model) writeOnlyData() map[string]string {
+	data := texts(m.SecretDataWO)
+	for key, encoded := range texts(m.SecretBase64WO) {
+		decoded, _ := base64.StdEncoding.DecodeString(withoutSpace(encoded)) // Validate has checked it.
+		data[key] = string(decoded)
+	}
+	return data
 }
 
 func (m *model) checkAnnotations() error {
@@ -121,7 +146,7 @@ func (m *model) checkSecretData(body kube.Fields) error {
 	for _, source := range []struct {
 		attribute string
 		entries   types.Map
-	}{{"secret_data", m.SecretData}, {"secret_data_base64", m.SecretBase64}, {"secret_data_wo", m.SecretDataWO}} {
+	}{{"secret_data", m.SecretData}, {"secret_data_base64", m.SecretBase64}, {"secret_data_wo", m.SecretDataWO}, {"secret_data_base64_wo", m.SecretBase64WO}} {
 		for _, key := range sortedKeys(texts(source.entries)) {
 			if !isSecret {
 				return input.Invalid(source.attribute, "only a Secret has this; put the data of a %s in body", m.Kind.ValueString())
@@ -132,9 +157,13 @@ func (m *model) checkSecretData(body kube.Fields) error {
 			givenBy[key] = source.attribute
 		}
 	}
-	for key, encoded := range texts(m.SecretBase64) {
+	return cmp.Or(checkBase64("secret_data_base64", m.SecretBase64), checkBase64("secret_data_base64_wo", m.SecretBase64WO))
+}
+
+func checkBase64(attribute string, entries types.Map) error {
+	for key, encoded := range texts(entries) {
 		if _, err := base64.StdEncoding.DecodeString(withoutSpace(encoded)); err != nil {
-			return input.Invalid(fmt.Sprintf("secret_data_base64[%q]", key), "this is not base64; encode it, or put it in secret_data")
+			return input.Invalid(fmt.Sprintf("%s[%q]", attribute, key), "this is not base64; encode it, or put it in secret_data")
 		}
 	}
 	return nil

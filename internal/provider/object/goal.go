@@ -13,6 +13,7 @@ import (
 	"github.com/capt-project/terraform-provider-capt/internal/kube"
 	"github.com/capt-project/terraform-provider-capt/internal/manifests"
 	"github.com/capt-project/terraform-provider-capt/internal/objects"
+	"github.com/capt-project/terraform-provider-capt/internal/objects/ready"
 	"github.com/capt-project/terraform-provider-capt/internal/provider/lifecycle"
 	"github.com/capt-project/terraform-provider-capt/internal/provider/plain"
 	"github.com/capt-project/terraform-provider-capt/internal/provider/shared"
@@ -40,10 +41,10 @@ func (g goal) Wants() []claims.Want {
 
 // writeOnlyKeys is unknown while they are.
 func (g goal) writeOnlyKeys() types.List {
-	if g.Config.SecretDataWO.IsUnknown() {
+	if g.Config.SecretDataWO.IsUnknown() || g.Config.SecretBase64WO.IsUnknown() {
 		return types.ListUnknown(types.StringType)
 	}
-	keys := sortedKeys(texts(g.Config.SecretDataWO))
+	keys := sortedKeys(g.Config.writeOnlyData())
 	if len(keys) == 0 {
 		return types.ListNull(types.StringType)
 	}
@@ -101,6 +102,10 @@ func (g goal) Promise() {
 	if !m.Exports.IsUnknown() && len(m.Exports.Elements()) == 0 {
 		m.Exported = shared.StringMap(nil)
 	}
+	// hashicorp/kubernetes has the name as a Namespace's id. A plan that knows ours refuses it as a namespace.
+	if g.IsCreate && g.knowsName() && m.ref().IsNamespace() {
+		m.ID = types.StringValue(manifests.ImportID(kube.NamespaceRef(m.ref().Name)))
+	}
 	if g.IsCreate || g.Inventory.Imported || !shared.Same(m.nameModel, prior.nameModel) {
 		return
 	}
@@ -114,11 +119,12 @@ func (g goal) Promise() {
 // intent is what both the forecast and the apply give to package objects.
 func (g goal) intent() objects.Intent {
 	m, prior := g.Model, g.Prior.Model
-	values := texts(g.Config.SecretDataWO)
+	values := g.Config.writeOnlyData()
 	intent := m.tune(g.Decoder, g.Intent())
 	intent.Want = []*kube.Object{m.document(g.Decoder, sortedKeys(values))}
 	intent.WriteOnly = objects.WriteOnly{Values: values, Renew: len(values) > 0 && (g.IsCreate || !m.WORevision.Equal(prior.WORevision))}
 	intent.LeavesImports = true
+	intent.WaitsForNothing = len(m.WaitFor.Elements()) == 0 && (!m.Wait.ValueBool() || ready.IsReadyAtOnce(intent.Want[0]))
 	if g.IsCreate || g.Inventory.Imported {
 		return intent
 	}
@@ -130,7 +136,7 @@ func (g goal) Forecast() lifecycle.Forecast {
 	forecast := lifecycle.Forecast{OnlySurprises: true, StrictAdoption: g.Model.StrictAdoption.ValueBool(), InCluster: g.forecast, Wants: plain.ClusterWide}
 	content := g.Model.contentModel
 	content.Cluster = types.ObjectNull(nil)
-	if !shared.AllKnown(g.Ctx, content) || !shared.AllKnown(g.Ctx, g.Model.Handling) || !shared.IsKnown(g.Ctx, g.Config.SecretDataWO, g.Model.DeletionPolicy) {
+	if !shared.AllKnown(g.Ctx, content) || !shared.AllKnown(g.Ctx, g.Model.Handling) || !shared.IsKnown(g.Ctx, g.Config.SecretDataWO, g.Config.SecretBase64WO, g.Model.DeletionPolicy) {
 		forecast.Unknown = "some attributes"
 	}
 	return forecast

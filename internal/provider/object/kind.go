@@ -40,6 +40,7 @@ func (kind) Holdings(i *instance) []kube.Ref { return i.Inventory.Refs }
 
 func (m *model) tune(d shared.Decoder, intent objects.Intent) objects.Intent {
 	intent.Drift = shared.DriftPolicy(d, m.Drift)
+	intent.ConvertsTypes = true
 	return m.Tune(intent)
 }
 

@@ -15,11 +15,12 @@ type model struct {
 	lifecycle.Common
 	plain.Handling
 	contentModel
-	// SecretDataWO is only ever in the configuration.
-	SecretDataWO types.Map    `tfsdk:"secret_data_wo"`
-	WOKeys       types.List   `tfsdk:"secret_data_wo_keys"`
-	UID          types.String `tfsdk:"uid"`
-	Exported     types.Map    `tfsdk:"exported"`
+	// SecretDataWO and SecretBase64WO are only ever in the configuration.
+	SecretBase64WO types.Map    `tfsdk:"secret_data_base64_wo"`
+	SecretDataWO   types.Map    `tfsdk:"secret_data_wo"`
+	WOKeys         types.List   `tfsdk:"secret_data_wo_keys"`
+	UID            types.String `tfsdk:"uid"`
+	Exported       types.Map    `tfsdk:"exported"`
 }
 
 // contentModel is what calls for work in the cluster when it changes.
@@ -52,8 +53,11 @@ func (kind) Describe() lifecycle.Description {
 	secretMap := func(description string) schema.MapAttribute {
 		return schema.MapAttribute{Optional: true, Sensitive: true, ElementType: types.StringType, Description: description}
 	}
-	writeOnly := secretMap("Data of a Secret that is in no plan and no state. Needs Terraform 1.11.")
-	writeOnly.WriteOnly = true
+	writeOnly := func(description string) schema.MapAttribute {
+		attribute := secretMap(description)
+		attribute.WriteOnly = true
+		return attribute
+	}
 	notEmpty := stringvalidator.LengthAtLeast(1)
 	return lifecycle.Description{
 		About:        "One Kubernetes object, written in HCL and kept by server-side apply. A plan needs neither the cluster nor the CRD.",
@@ -66,13 +70,15 @@ func (kind) Describe() lifecycle.Description {
 			"namespace":   shared.OptionalString("Its namespace, if its kind has one. Default: `default`.", shared.IsNamespace),
 			"labels":      shared.OptionalMap("Its labels."),
 			"annotations": shared.OptionalMap("Its annotations."),
-			"body":        schema.DynamicAttribute{Optional: true, Description: "All of the object but `apiVersion`, `kind` and `metadata`, with the API's own field names."},
+			"body": schema.DynamicAttribute{Optional: true, Description: "The rest of the object, with the API's own field names. " +
+				"Of `metadata` it takes `finalizers` and `ownerReferences`. A value is converted to the type that the cluster's schema asks for."},
 
 			"secret_data":             secretMap("Data of a Secret, as text."),
 			"secret_data_base64":      secretMap("Data of a Secret, in base64."),
-			"secret_data_wo":          writeOnly,
+			"secret_data_wo":          writeOnly("Data of a Secret that is in no plan and no state. Needs Terraform 1.11."),
+			"secret_data_base64_wo":   writeOnly("The same in base64, for binary data. `secret_data_wo_revision` covers it too."),
 			"secret_data_wo_revision": shared.RevisionOf("secret_data_wo"),
-			"secret_data_wo_keys":     shared.ComputedStrings("The keys of `secret_data_wo`, by which a refresh misses one."),
+			"secret_data_wo_keys":     shared.ComputedStrings("The keys of the write-only data, by which a refresh misses one."),
 
 			"wait_for": shared.WaitForAttribute(false),
 			"exports":  shared.OptionalMap("JSONPaths into the live object, by a name of your choice. They cannot reach a Secret's data."),

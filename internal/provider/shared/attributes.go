@@ -122,7 +122,7 @@ func OptionalObjects(description string, fields Attributes) schema.Attribute {
 func OneOf(values ...string) validator.String { return stringvalidator.OneOf(values...) }
 
 var IsNamespace = stringvalidator.RegexMatches(regexp.MustCompile(`^[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?$`),
-	"must be a namespace's name: at most 63 lower-case letters, digits and '-'")
+	"must be a namespace's name: at most 63 lower-case letters, digits and '-'. Of a capt_object, take name and not id")
 
 // IsDuration accepts what time.ParseDuration does, unless it is negative.
 type IsDuration struct{}

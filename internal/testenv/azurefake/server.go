@@ -204,7 +204,7 @@ func (s *Server) serveSet(w http.ResponseWriter, r *http.Request, id string) {
 // clashes tells whether a CNAME would share its name.
 func (s *Server) clashes(id string) bool {
 	zone, recordType, name := path.Dir(path.Dir(id)), path.Base(path.Dir(id)), path.Base(id)
-	return slices.ContainsFunc([]string{"a", "aaaa", "cname", "txt", "mx", "ns", "srv", "caa"}, func(other string) bool {
+	return slices.ContainsFunc([]string{"a", "aaaa", "cname", "txt", "mx", "ns", "srv", "caa", "ptr"}, func(other string) bool {
 		_, exists := s.sets[path.Join(zone, other, name)]
 		return exists && other != recordType && (other == "cname" || recordType == "cname")
 	})
