@@ -3,14 +3,26 @@ provider "capt" {
   cluster = { eks = { name = var.cluster_name, region = var.region } }
 }
 
-# EKS keeps the nodes' roles in mapRoles, so this sets only the key beside it.
+# This replaces all of mapUsers, and leaves the nodes' roles in mapRoles. Prefer access entries where the cluster has them.
 resource "capt_patch" "aws_auth" {
+  count = length(var.viewer_arns) > 0 ? 1 : 0
+
   yaml = yamlencode({
     apiVersion = "v1"
     kind       = "ConfigMap"
     metadata   = { name = "aws-auth", namespace = "kube-system" }
     data       = { mapUsers = yamlencode([for arn in var.viewer_arns : { userarn = arn, username = basename(arn), groups = ["viewers"] }]) }
   })
+}
+
+moved {
+  from = capt_patch.aws_auth
+  to   = capt_patch.aws_auth[0]
+}
+
+moved {
+  from = capt_patch.coredns
+  to   = capt_patch.coredns[0]
 }
 
 resource "capt_patch" "gp2" {
@@ -22,11 +34,13 @@ resource "capt_patch" "gp2" {
 }
 
 resource "capt_patch" "coredns" {
+  count = var.coredns_memory_limit == null ? 0 : 1
+
   yaml = yamlencode({
     apiVersion = "apps/v1"
     kind       = "Deployment"
     metadata   = { name = "coredns", namespace = "kube-system" }
-    spec       = { template = { spec = { containers = [{ name = "coredns", env = [{ name = "GOMEMLIMIT", value = "150MiB" }] }] } } }
+    spec       = { template = { spec = { containers = [{ name = "coredns", env = [{ name = "GOMEMLIMIT", value = var.coredns_memory_limit }] }] } } }
   })
   wait_for = [{ condition = "Available" }]
 }

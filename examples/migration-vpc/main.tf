@@ -9,5 +9,4 @@ module "vpc" {
   nat_gateway_per_zone = var.nat_gateway_per_zone
   tags                 = var.tags
 
-  prevent_replacement = true
 }

@@ -21,9 +21,8 @@ module "eks" {
   karpenter_node_pools   = var.karpenter_node_pools
   tags                   = var.tags
 
-  strict_adoption     = var.strict_adoption
-  adopt_existing      = true
-  prevent_replacement = true
+  strict_adoption = var.strict_adoption
+  adopt_existing  = true
 }
 
 moved {

@@ -47,6 +47,8 @@ spec:
               "endpoint_public_access", "endpoint_private_access", "public_access_cidrs", "private_access_cidrs", "control_plane_subnets",
               "service_cidr", "additional_security_group_ids", "security_groups", "security_group_rules",
               "rollback_to_version", "allow_disruption", "zonal_shift", "ip_family", "restart_fargate_pods", "karpenter_instance_tags",
+              "force_update_version", "authentication_mode", "enable_cluster_creator_admin_permissions",
+              "cloudwatch_log_group_kms_key_id", "node_iam_role_attach_cni_policy",
             ]
             settings = merge({ for key in local.known : key => null }, { kubernetes_version = var.kubernetes_version }, var.defaults, try(var.clusters[var.cluster_name], {}))
             unknown  = setsubtract(keys(local.settings), local.known)
@@ -110,6 +112,12 @@ spec:
             ip_family                     = local.settings.ip_family
             restart_fargate_pods          = local.settings.restart_fargate_pods
             karpenter_instance_tags       = local.settings.karpenter_instance_tags
+
+            force_update_version                     = local.settings.force_update_version
+            authentication_mode                      = local.settings.authentication_mode
+            enable_cluster_creator_admin_permissions = local.settings.enable_cluster_creator_admin_permissions
+            cloudwatch_log_group_kms_key_id          = local.settings.cloudwatch_log_group_kms_key_id
+            node_iam_role_attach_cni_policy          = local.settings.node_iam_role_attach_cni_policy
           }
 
           # For a cluster that the upstream template built.

@@ -31,7 +31,7 @@ spec:
 
           locals {
             known = [
-              "cidr", "availability_zones", "tags", "nat_gateway_per_zone", "enable_ipv6", "endpoints", "prevent_replacement",
+              "cidr", "availability_zones", "tags", "nat_gateway_per_zone", "enable_ipv6", "endpoints", "prevent_replacement", "flow_logs",
             ]
             settings = merge({ for key in local.known : key => null }, var.defaults, try(var.clusters[var.cluster_name], {}))
             unknown  = setsubtract(keys(local.settings), local.known)
@@ -48,6 +48,7 @@ spec:
             enable_ipv6          = local.settings.enable_ipv6
             endpoints            = local.settings.endpoints
             prevent_replacement  = local.settings.prevent_replacement
+            flow_logs            = local.settings.flow_logs
           }
 
           output "vpc_id" {

@@ -69,7 +69,7 @@ func (f *fixture) failAWS(fault awsfake.Fault) {
 }
 
 func TestLitterBlocksADestroyUntilItIsCleanedUp(t *testing.T) {
-	f := newFixtureWith(t, testenv.Terraform15, testenv.OldestAWSProvider)
+	f := newFixtureWith(t, testenv.Terraform15, testenv.AWSProvider5)
 	f.check(env.StartMoto())
 	f.blocks(bareNetwork)
 	f.succeeds("apply", "!Warning:")

@@ -130,6 +130,7 @@ func TestCRDStaysForAnotherStatesObjects(t *testing.T) {
 
 		configure([]string{widgetCRD})
 		f.settles()
+		f.kubectl("delete widgets.NS.example.test/by-hand")
 		second := f.another()
 		second.blocks(manifestsBlock("widget", widget))
 		second.succeeds("apply")

@@ -12,7 +12,8 @@ func TestChartVersionsAndValuesDocuments(t *testing.T) {
 	server := env.NewChartServer()
 	f.publish(server, "1.0.0")
 	f.remote("chart = \"app\"\nrepository = %q\nversion = \"v1.0.0\"\nvalues = [\"greeting: one\\n---\\ngreeting: two\"]", server.OCI)
-	f.settles("values[0]: only the first of its 2 documents is used")
+	f.settles()
+	f.equal(f.get("configmap/app", ".data.greeting"), "two")
 	f.succeeds("destroy")
 	f.writeChart("chart", env.AppChart().With("Chart.yaml", "apiVersion: v3\nname: app\nversion: 1.0.0"))
 	f.release()
@@ -69,8 +70,7 @@ func TestSensitiveSettingsThatHelmWouldChange(t *testing.T) {
 	f := newFixture(t)
 	f.writeChart("chart", onlyTemplate(greetingConfigMap+"{{ if .Values.bad }}{{ fail .Values.kept }}{{ end }}"))
 	f.release(`set_sensitive = [{ name = "greeting", value = "correct,${"horse"}=staple" }]`)
-	f.settles(`set_sensitive[0]: the value of "greeting" is changed`, "!horse")
-	f.shows(releaseKind, "correct")
+	f.foretells(`set_sensitive[0]: the value of "greeting" would be cut`, "!horse")
 	with := func(kept, more string) {
 		f.release(`set_sensitive = [{ name = "greeting", value = "{a,b=c\\d #e}", type = "verbatim" }]`, "set_wo_revision = 1",
 			`set_wo = [{ name = "kept", value = "`+kept+`" }]`, more)

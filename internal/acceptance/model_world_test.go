@@ -216,7 +216,12 @@ func (s *modelState) manifestsOf(label, lifecycle string) string {
 	entries := []string{lifecycle, s.handOverLine(false)}
 	for _, name := range slices.Sorted(maps.Keys(s.wants.documents)) {
 		if ref := s.document(name); s.wants.documents[name] == label {
-			entries = append(entries, fmt.Sprintf("{apiVersion: v1, kind: %s, metadata: {name: %s, namespace: %q, labels: {value: %s}}}", ref.Kind, ref.Name, ref.Namespace, s.wants.value))
+			key := "value"
+			if ref.IsNamespace() {
+				// Its holders may not disagree on a label.
+				key = s.name
+			}
+			entries = append(entries, fmt.Sprintf("{apiVersion: v1, kind: %s, metadata: {name: %s, namespace: %q, labels: {%s: %s}}}", ref.Kind, ref.Name, ref.Namespace, key, s.wants.value))
 		}
 	}
 	return manifestsBlock(label, entries...)

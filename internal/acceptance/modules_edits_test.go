@@ -42,7 +42,7 @@ func (f *fixture) updatedInOrder(paths ...string) {
 }
 
 func TestEditsOfARunningCluster(t *testing.T) {
-	f, registry := newEKSFixture(t, testenv.Terraform15, testenv.OldestAWSProvider)
+	f, registry := newEKSFixture(t, testenv.Terraform15, testenv.AWSProvider5)
 	f.write("spare.tf", spareParts)
 	// No refusal stops a first create, though the key and the subnets are unknown then.
 	f.controlPlane(registry, `kubernetes_version = "1.34"`, "node_groups = { small = {} }", `security_groups = { extra = {} }`, "zonal_shift = true")
@@ -59,6 +59,9 @@ func TestEditsOfARunningCluster(t *testing.T) {
 	f.fails("plan -replace=module.eks.aws_kms_key.this[0]", "would drop "+f.output("key"), "Scale it first")
 	f.editEKS()
 	f.fails("plan -replace=module.vpc.aws_subnet.private[0]", "new or replaced in this plan", "deletes Fargate profile coredns")
+	f.editEKS(`service_cidr = "172.21.0.0/16"`)
+	f.fails("plan", "this plan would replace the EKS cluster")
+	f.editEKS(`allow_disruption = ["node_groups.small"]`)
 	f.succeeds(`apply -replace=module.eks.aws_eks_node_group.this["small"]`, "1 destroyed")
 
 	// The two steps that a refusal names.
@@ -74,8 +77,8 @@ func TestEditsOfARunningCluster(t *testing.T) {
 	f.check(env.AWS.SetVersion(testenv.Region, f.ns, "1.35"))
 	f.fails("plan", "the cluster runs 1.35, so this would be a rollback")
 	f.editEKS(append(moved, `rollback_to_version = "v1.34.0"`)...)
-	f.plans(`version = "1.35" -> "1.34"`)
-	f.editEKS("kms_key = aws_kms_key.other", "prevent_replacement = true")
+	f.plans(`version = "1.35" -> "1.34"`, "set force_update_version = true")
+	f.editEKS("kms_key = aws_kms_key.other")
 	f.succeeds("destroy")
 }
 
@@ -85,13 +88,46 @@ func TestClusterIsReplacedWithAllThatIsRefusedOtherwise(t *testing.T) {
 	f.write("vpc_override.tf", "module \"vpc\" {\nenable_ipv6 = true\n}")
 	f.controlPlane(registry, "enable_karpenter = false", "node_groups = { small = {} }")
 	f.succeeds("apply", "!Warning:")
-	f.editEKS("zonal_shift = true")
-	f.fails("plan", "This version would switch it off again")
-	f.editEKS(`ip_family = "ipv6"`, `kubernetes_version = "1.33"`, "kms_key = aws_kms_key.other",
+	f.check(env.AWS.EnableZonalShift(testenv.Region, f.ns))
+	f.quiet()
+
+	f.editEKS("prevent_replacement = false", `ip_family = "ipv6"`, `kubernetes_version = "1.33"`, "kms_key = aws_kms_key.other",
 		`node_groups = { small = { instance_types = ["m7i.large"], force_update_version = true, update_config = { max_unavailable = 2 }, timeouts = { update = "3h" } } }`)
 	f.settles("aws_eks_cluster.this must be replaced", `attachment.more["cni_ipv6"]: Creation complete`, `attachment.this["cni_ipv6"]: Creation complete`)
 	f.has(f.succeeds("show"), `ip_family = "ipv6"`, "http_put_response_hop_limit = 1", "max_unavailable = 2")
 	f.editEKS()
+	f.succeeds("destroy")
+}
+
+func TestHardenedExample(t *testing.T) {
+	f := newFixtureWith(t, testenv.Terraform, testenv.AWSProvider5)
+	f.addEKSCluster()
+	f.check(env.AWS.DeleteCluster(testenv.Region, f.ns))
+	f.check(f.project.CopyCheckout(env.Root, "examples/hardened"))
+	f.setenv("TF_CLI_ARGS_apply=-parallelism=30", "TF_CLI_ARGS_destroy=-parallelism=30")
+	f.write("terraform.tfvars", "name = \"NS\"\nadmin_role_arn = \"arn:aws:iam::123456789012:role/admin\"")
+	f.write("outputs.tf", jsonOutput("[module.eks.cluster_arn, module.eks.cluster_iam_role_name, module.eks.eks_managed_node_groups, keys(module.eks.access_entries)]"))
+	f.init()
+	f.settles("aws_flow_log.this[0]: Creation complete", `authentication_mode = "API"`, "!cluster_creator[0]",
+		`!node_group_role["system"].aws_iam_role_policy_attachment.this["AmazonEKS_CNI_Policy"]`)
+	f.has(f.output("it"), ":cluster/NS", "NS-cluster-", ":nodegroup/NS/system", `["platform"]`)
+	f.editEKS(`authentication_mode = "API_AND_CONFIG_MAP"`)
+	f.fails("plan", "This plan changes authentication_mode")
+
+	// EKS blocks a rollback after an upgrade, unless it is forced.
+	f.editEKS(`kubernetes_version = "1.36"`)
+	f.succeeds("apply -target=module.eks.aws_eks_cluster.this")
+	f.editEKS(`rollback_to_version = "1.35"`)
+	f.fails("apply", "set force_update_version = true", "kubelet version skew")
+	f.editEKS(`rollback_to_version = "1.35"`, "force_update_version = true")
+	f.succeeds("apply", "!Warning:")
+
+	// What was deleted by hand is rebuilt, or destroyed.
+	f.editEKS()
+	f.check(env.AWS.DeleteNodeGroup(testenv.Region, f.ns, "system"))
+	f.plans(`aws_eks_node_group.this["system"] will be created`)
+	f.check(env.AWS.DeleteCluster(testenv.Region, f.ns))
+	f.plans("aws_eks_cluster.this will be created")
 	f.succeeds("destroy")
 }
 

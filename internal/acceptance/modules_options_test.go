@@ -20,7 +20,7 @@ resource "aws_iam_role" "own" {
 locals { read_only = "arn:aws:iam::aws:policy/ReadOnlyAccess" }`
 
 func TestControlPlaneOfNodeGroups(t *testing.T) {
-	f, registry := newEKSFixture(t, testenv.Terraform15, testenv.OldestAWSProvider)
+	f, registry := newEKSFixture(t, testenv.Terraform15, testenv.AWSProvider5)
 	f.write("own.tf", ownParts)
 	f.write("vpc_override.tf", "module \"vpc\" {\nnat_gateway_per_zone = true\nendpoints = [\"s3\"]\n}")
 	inputs := []string{`enable_fargate = false
@@ -58,18 +58,18 @@ func TestControlPlaneOfNodeGroups(t *testing.T) {
 }
 
 func TestControlPlaneInAutoMode(t *testing.T) {
-	f, registry := newEKSFixture(t, testenv.OpenTofu, testenv.AWSProvider)
-	f.write("vpc_override.tf", "module \"vpc\" {\nprevent_replacement = true\nendpoints = [\"sts\"]\n}")
-	f.controlPlane(registry, "enable_fargate = false", "enable_karpenter = false", "auto_mode = {}", `support_type = "STANDARD"`)
+	f, registry := newEKSFixture(t, testenv.OpenTofu, testenv.AWSProvider5)
+	f.write("vpc_override.tf", "module \"vpc\" {\nendpoints = [\"sts\"]\n}")
+	f.controlPlane(registry, "enable_fargate = false", "enable_karpenter = false", "auto_mode = {}", "zonal_shift = true", `support_type = "STANDARD"`)
 	f.settles("!aws_eks_addon")
 	f.succeeds("apply -refresh-only")
-	f.has(f.succeeds("show"), "compute_config { enabled = true", `"general-purpose"`)
+	f.has(f.succeeds("show"), "compute_config { enabled = true", `"general-purpose"`, "zonal_shift_config { enabled = true")
 	f.editEKS("auto_mode = null")
 	f.fails("plan", `add "auto_mode" to allow_disruption`)
 	f.editEKS("auto_mode = { node_pools = [] }", `allow_disruption = ["auto_mode"]`)
 	f.settles()
 	f.has(strings.Join(env.AWS.Created(f.ns), " "), "access-entries/arn:aws:iam::123456789012:role/NS-auto-")
-	f.write("vpc_override.tf", "module \"vpc\" {\nprevent_replacement = true\nendpoints = [\"sts\"]\ncidr = \"10.9.0.0/16\"\n}")
+	f.write("vpc_override.tf", "module \"vpc\" {\nendpoints = [\"sts\"]\ncidr = \"10.9.0.0/16\"\n}")
 	f.fails("plan", "this plan would replace the VPC", "prevent_replacement = false")
 }
 
@@ -81,8 +81,12 @@ func TestModulesOfFormatOne(t *testing.T) {
 	testOldModules(t, "2f49ecb", formatOne, "node_groups = { small = {} }")
 }
 
+func TestModulesOfFormatTwo(t *testing.T) {
+	testOldModules(t, "0c36974", formatTwo, "node_groups = { small = {} }")
+}
+
 func testOldModules(t *testing.T, commit string, provider func() (string, error), input string) {
-	f, registry := newEKSFixture(t, testenv.Terraform15, testenv.OldestAWSProvider)
+	f, registry := newEKSFixture(t, testenv.Terraform15, testenv.AWSProvider5)
 	modules, archive := filepath.Join(f.project.Dir, "../modules"), filepath.Join(f.project.Dir, "../old.tar")
 	f.check(os.Rename(modules, modules+".new"))
 	f.check(exec.Command("git", "-C", env.Root, "archive", "--output="+archive, commit, "modules").Run())

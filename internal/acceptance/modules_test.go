@@ -22,7 +22,7 @@ func TestExamplesValidate(t *testing.T) {
 	everyCLI(t, func(t *testing.T, cli testenv.Tool) {
 		old, aws := cli.Accepts == testenv.Terraform15.Accepts, testenv.AWSProvider
 		if old {
-			aws = testenv.OldestAWSProvider
+			aws = testenv.AWSProvider5
 		}
 		f := newFixtureWith(t, cli, aws)
 		f.check(f.project.CopyCheckout(env.Root, "examples"))
@@ -143,7 +143,7 @@ func TestControlPlaneDayTwo(t *testing.T) {
 }
 
 func TestControlPlaneDrainsBeforeKarpenterGoes(t *testing.T) {
-	f, registry := newEKSFixture(t, testenv.Terraform15, testenv.OldestAWSProvider)
+	f, registry := newEKSFixture(t, testenv.Terraform15, testenv.AWSProvider5)
 	f.controlPlane(registry)
 	f.settles()
 	// This stands for a NodeClaim, which its NodePool owns and which goes when its instance has.

@@ -112,8 +112,12 @@ func (s Spec) renderChart(variables vars.Set) (objects []*kube.Object, err error
 	}
 	// Flux's own defaults for these two would miss a live release and install a second.
 	release["releaseName"], release["storageNamespace"] = s.ReleaseName, s.StorageNamespace
-	release["install"] = kube.Fields{"createNamespace": true, "crds": "CreateReplace", "remediation": kube.Fields{"retries": retries}}
-	release["upgrade"] = kube.Fields{"crds": "CreateReplace", "remediation": kube.Fields{"retries": retries}}
+	crds := "CreateReplace"
+	if s.KeepsCRDs {
+		crds = "Create"
+	}
+	release["install"] = kube.Fields{"createNamespace": true, "crds": crds, "remediation": kube.Fields{"retries": retries}}
+	release["upgrade"] = kube.Fields{"crds": crds, "remediation": kube.Fields{"retries": retries}}
 	if len(inline) > 0 {
 		release["values"] = inline
 	}

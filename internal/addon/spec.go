@@ -23,8 +23,10 @@ type Spec struct {
 	ReleaseName, StorageNamespace    string
 	Interval                         string
 	Suspend                          bool
-	Requires                         []string
-	Timeout                          time.Duration
+	// KeepsCRDs has Flux only create those of the chart's crds/ that are missing.
+	KeepsCRDs bool
+	Requires  []string
+	Timeout   time.Duration
 	// Drift is nil if Flux is not to look for any.
 	Drift *drift.Policy
 	Form  Form

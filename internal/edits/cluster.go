@@ -31,6 +31,9 @@ func Version(running, wanted, rollbackTo string) []string {
 	return refuse("kubernetes_version is %s, but the cluster runs %s, so this would be a rollback. Set it to %[2]s, or ask with rollback_to_version = %[1]q.", wanted, running)
 }
 
+// IsRollback tells whether the wanted version is the one before the running one.
+func IsRollback(running, wanted string) bool { return minorOf(wanted) == minorOf(running)-1 }
+
 func minorOf(version string) int {
 	minor, _ := strconv.Atoi(strings.TrimPrefix(version, "1.")) // The schema admits nothing else.
 	return minor

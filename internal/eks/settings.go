@@ -2,6 +2,7 @@ package eks
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"time"
@@ -26,7 +27,7 @@ func (m *AutoMode) Equal(other *AutoMode) bool {
 	return samePools && (len(m.NodePools) == 0 || m.NodeRoleARN == other.NodeRoleARN)
 }
 
-// Switches are the settings of a cluster that older versions of hashicorp/aws do not have.
+// Switches are the settings of a cluster that capt_cluster_settings manages.
 type Switches struct {
 	DeletionProtection bool
 	ZonalShift         bool
@@ -99,6 +100,11 @@ func (a *AWS) update(ctx context.Context, cluster Cluster, change *eks.UpdateClu
 	}
 	change.Name = &cluster.Name
 	started, err := client.UpdateClusterConfig(ctx, change)
+	// EKS runs one update of a cluster at a time.
+	for errors.As(err, new(*types.ResourceInUseException)) && ctx.Err() == nil {
+		time.Sleep(updatePause)
+		started, err = client.UpdateClusterConfig(ctx, change)
+	}
 	if err != nil {
 		return err
 	}

@@ -33,7 +33,10 @@ func (c *Cluster) ConvertTypes(ctx context.Context, object *Object, awaitsSchema
 		if errors.Is(err, ErrNoSchema) && awaitsSchema {
 			return err.Error(), nil
 		}
-		return "", Final(err)
+		if err != nil {
+			return "", Final(err)
+		}
+		return "", nil
 	})
 	if err != nil && !errors.Is(err, ErrNoSchema) && !errors.Is(err, ErrTimeout) {
 		return err

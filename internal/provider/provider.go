@@ -78,7 +78,7 @@ func resources(s *shared.Services) []resource.Resource {
 		helm.New(s), manifests.New(s), object.New(s), patch.New(s), addon.New(s), kubeconfig.New(s),
 		dnsprovider.Resource{Services: s}, dnsprovider.Records{Services: s},
 		aws.LinkedRole{Services: s}, aws.Cleanup{Services: s}, aws.Settings{Services: s}, aws.Drain{Services: s}, aws.FargateRestart{Services: s},
-		aws.ReplacementGuard{}, aws.ClusterGuard{Services: s}, aws.ComputeGuard{Services: s},
+		aws.ReplacementGuard{Services: s}, aws.ClusterGuard{Services: s}, aws.ComputeGuard{Services: s},
 	}
 }
 

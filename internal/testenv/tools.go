@@ -51,8 +51,6 @@ type Provider struct{ Name, Version string }
 var (
 	AWSProvider  = Provider{"aws", "6.46.0"}
 	AWSProvider5 = Provider{"aws", "5.100.0"}
-	// OldestAWSProvider is the lowest version that the modules accept.
-	OldestAWSProvider  = Provider{"aws", "5.67.0"}
 	HelmProvider       = Provider{"helm", "3.1.2"}
 	HelmProvider2      = Provider{"helm", "2.17.0"}
 	KubernetesProvider = Provider{"kubernetes", "3.1.0"}

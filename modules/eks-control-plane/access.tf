@@ -14,6 +14,8 @@ locals {
 }
 
 resource "aws_eks_access_entry" "cluster_creator" {
+  count = var.enable_cluster_creator_admin_permissions ? 1 : 0
+
   cluster_name  = aws_eks_cluster.this.id
   principal_arn = data.aws_iam_session_context.current.issuer_arn
   tags          = local.tags
@@ -25,8 +27,10 @@ resource "aws_eks_access_entry" "cluster_creator" {
 }
 
 resource "aws_eks_access_policy_association" "cluster_creator" {
+  count = length(aws_eks_access_entry.cluster_creator)
+
   cluster_name  = aws_eks_cluster.this.id
-  principal_arn = aws_eks_access_entry.cluster_creator.principal_arn
+  principal_arn = aws_eks_access_entry.cluster_creator[0].principal_arn
   policy_arn    = "${local.access_policy_arn}/AmazonEKSClusterAdminPolicy"
 
   access_scope {
@@ -42,6 +46,9 @@ resource "aws_eks_access_entry" "this" {
   type              = each.value.type
   kubernetes_groups = each.value.kubernetes_groups
   tags              = local.tags
+
+  # A principal has one entry, so the creator's must be gone before one of these takes its place.
+  depends_on = [aws_eks_access_entry.cluster_creator]
 }
 
 resource "aws_eks_access_policy_association" "this" {

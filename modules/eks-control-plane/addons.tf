@@ -66,6 +66,9 @@ resource "aws_eks_addon" "networking" {
   resolve_conflicts_on_create = "OVERWRITE"
   resolve_conflicts_on_update = "OVERWRITE"
   tags                        = local.tags
+
+  # EKS creates no add-on, profile or node group while the cluster is being updated. All others come after these.
+  depends_on = [capt_cluster_settings.this]
 }
 
 resource "aws_eks_addon" "dns" {

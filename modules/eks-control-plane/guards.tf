@@ -5,9 +5,6 @@ locals {
   began_as_new = !try(terraform_data.usable.triggers_replace.adopted, true)
   # That description never changes, and so tells who made the policy.
   built_upstream = anytrue([for policy in aws_iam_policy.cluster_encryption : policy.description != local.encryption_policy_description])
-
-  cluster_attributes         = keys(aws_eks_cluster.this)
-  aws_leaves_auto_mode_alone = contains(local.cluster_attributes, "control_plane_scaling_config")
 }
 
 resource "capt_replacement_guard" "this" {
@@ -39,7 +36,7 @@ resource "capt_replacement_guard" "node_groups" {
   enabled       = var.prevent_replacement
   switch_name   = "prevent_replacement"
   list_refusals = true
-  watch         = { for name, group in aws_eks_node_group.this : "node group ${name}" => group.arn }
+  watch         = { for name, group in aws_eks_node_group.this : "node group ${name}" => group.arn if !contains(var.allow_disruption, "node_groups.${name}") }
 
   lifecycle {
     postcondition {
@@ -50,14 +47,15 @@ resource "capt_replacement_guard" "node_groups" {
 }
 
 resource "capt_cluster_guard" "this" {
-  cluster_arn         = aws_eks_cluster.this.arn
-  kubernetes_version  = local.kubernetes_version
-  rollback_to_version = var.rollback_to_version == null ? null : regex("1\\.[0-9]+", var.rollback_to_version)
-  key_arn             = local.key_arn
-  owns_key            = var.kms_key == null
-  subnet_ids          = local.control_plane_subnets
-  pinned              = local.pinned
-  allow_disruption    = var.allow_disruption
+  cluster_arn          = aws_eks_cluster.this.arn
+  kubernetes_version   = local.kubernetes_version
+  rollback_to_version  = var.rollback_to_version == null ? null : regex("1\\.[0-9]+", var.rollback_to_version)
+  force_update_version = var.force_update_version
+  key_arn              = local.key_arn
+  owns_key             = var.kms_key == null
+  subnet_ids           = local.control_plane_subnets
+  pinned               = local.pinned
+  allow_disruption     = var.allow_disruption
 
   lifecycle {
     postcondition {

@@ -9,7 +9,13 @@ locals {
   )
 
   ipv6_policy_arns = { for policy in aws_iam_policy.cni_ipv6 : "cni_ipv6" => policy.arn }
-  node_policy_arns = merge(local.ipv6_policy_arns, var.node_policy_arns)
+  node_policy_arns = merge(var.node_iam_role_attach_cni_policy ? local.ipv6_policy_arns : {}, var.node_policy_arns)
+  node_policies    = concat(["AmazonEKSWorkerNodePolicy", "AmazonEC2ContainerRegistryReadOnly"], var.node_iam_role_attach_cni_policy ? ["AmazonEKS_CNI_Policy"] : [])
+
+  cni_has_own_role = anytrue(concat(
+    [for name, addon in var.addons : addon.service_account_role != null || addon.service_account_role_arn != null if name == "vpc-cni"],
+    [for association in var.pod_identity_associations : association.service_account == "aws-node"],
+  ))
 
   encryption_policy_description = "Lets EKS encrypt the cluster's Secrets"
 }

@@ -25,6 +25,7 @@ resource "aws_kms_key" "this" {
 resource "aws_cloudwatch_log_group" "this" {
   name              = "/aws/eks/${var.cluster_name}/cluster"
   retention_in_days = var.log_retention_days
+  kms_key_id        = var.cloudwatch_log_group_kms_key_id
   tags              = merge(local.tags, { Name = "/aws/eks/${var.cluster_name}/cluster" })
 
   # The clean-up then comes after this has gone, and finds the group that EKS may make in its place.
@@ -34,6 +35,7 @@ resource "aws_cloudwatch_log_group" "this" {
 resource "aws_eks_cluster" "this" {
   name                      = var.cluster_name
   version                   = local.kubernetes_version
+  force_update_version      = var.force_update_version
   role_arn                  = local.cluster_role_arn
   enabled_cluster_log_types = var.log_types
   tags                      = local.tags
@@ -42,7 +44,7 @@ resource "aws_eks_cluster" "this" {
   bootstrap_self_managed_addons = local.has_default_addons
 
   access_config {
-    authentication_mode                         = "API_AND_CONFIG_MAP"
+    authentication_mode                         = var.authentication_mode
     bootstrap_cluster_creator_admin_permissions = false
   }
 
@@ -79,9 +81,32 @@ resource "aws_eks_cluster" "this" {
     }
   }
 
+  dynamic "zonal_shift_config" {
+    for_each = var.zonal_shift[*]
+
+    content {
+      enabled = zonal_shift_config.value
+    }
+  }
+
   lifecycle {
-    # These act only at creation, and a difference would replace the cluster.
-    ignore_changes = [access_config[0].bootstrap_cluster_creator_admin_permissions, bootstrap_self_managed_addons]
+    ignore_changes = [
+      # These act only at creation, and a difference would replace the cluster.
+      access_config[0].bootstrap_cluster_creator_admin_permissions, bootstrap_self_managed_addons,
+      # capt_cluster_settings changes these. hashicorp/aws would switch off what was enabled by hand, and before 6.13 it
+      # replaces the cluster when Auto Mode loses its last pool.
+      zonal_shift_config, compute_config, storage_config, kubernetes_network_config[0].elastic_load_balancing,
+    ]
+
+    precondition {
+      condition     = var.enable_cluster_creator_admin_permissions || !var.enable_karpenter || length(var.access_entries) > 0
+      error_message = "Nobody could install Karpenter. Give the role that runs Terraform an entry in access_entries, with AmazonEKSClusterAdminPolicy."
+    }
+
+    precondition {
+      condition     = var.node_iam_role_attach_cni_policy || local.cni_has_own_role
+      error_message = "Pods would get no addresses. Give the vpc-cni add-on a service_account_role, or aws-node a Pod Identity association."
+    }
 
     precondition {
       condition     = var.endpoint_public_access || var.endpoint_private_access
@@ -112,33 +137,12 @@ resource "capt_cluster_settings" "this" {
   deletion_protection = var.deletion_protection
   zonal_shift         = var.zonal_shift
   auto_mode           = var.auto_mode == null ? null : { node_pools = var.auto_mode.node_pools, node_role_arn = module.auto_mode_role[0].arn }
-
-  lifecycle {
-    precondition {
-      condition     = var.auto_mode == null || local.aws_leaves_auto_mode_alone
-      error_message = "auto_mode needs hashicorp/aws 6.23 or later. This version would switch it off again."
-    }
-
-    # The module cannot name that block, or it would not load with 5.67.
-    precondition {
-      condition     = var.zonal_shift == null || !contains(local.cluster_attributes, "zonal_shift_config")
-      error_message = "zonal_shift needs hashicorp/aws 5.73 or earlier. This version would switch it off again in every apply. Remove zonal_shift."
-    }
-  }
 }
 
 resource "aws_iam_openid_connect_provider" "oidc_provider" {
   url            = aws_eks_cluster.this.identity[0].oidc[0].issuer
   client_id_list = ["sts.amazonaws.com"]
   tags           = merge(local.tags, { Name = "${var.cluster_name}-eks-irsa" })
-
-  # hashicorp/aws 5.67 demands a thumbprint, which IAM does not use for EKS.
-  thumbprint_list = [join("", [for _ in range(40) : "0"])]
-
-  lifecycle {
-    # A provider that exists keeps the thumbprint it has.
-    ignore_changes = [thumbprint_list]
-  }
 }
 
 # Whatever goes into the cluster takes its way in from here, and so is created after and destroyed before

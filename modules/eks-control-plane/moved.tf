@@ -71,3 +71,13 @@ moved {
   from = aws_iam_role_policy_attachment.cluster_encryption
   to   = aws_iam_role_policy_attachment.cluster_encryption[0]
 }
+
+moved {
+  from = aws_eks_access_entry.cluster_creator
+  to   = aws_eks_access_entry.cluster_creator[0]
+}
+
+moved {
+  from = aws_eks_access_policy_association.cluster_creator
+  to   = aws_eks_access_policy_association.cluster_creator[0]
+}

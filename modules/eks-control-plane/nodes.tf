@@ -9,7 +9,7 @@ module "node_group_role" {
   name  = "${var.cluster_name}-${each.key}"
   trust = local.ec2_trust
   policy_arns = merge(
-    { for name in ["AmazonEKSWorkerNodePolicy", "AmazonEC2ContainerRegistryReadOnly", "AmazonEKS_CNI_Policy"] : name => "${local.aws_policy}/${name}" },
+    { for name in local.node_policies : name => "${local.aws_policy}/${name}" },
     local.node_policy_arns,
   )
   permissions_boundary = var.permissions_boundary

@@ -18,6 +18,12 @@ locals {
       reason     = "Auto Mode's nodes would go, and without auto_mode its load balancers too. Move their workloads first."
     }
 
+    authentication_mode = {
+      value      = var.authentication_mode
+      may_become = ["API"]
+      reason     = "EKS never lets a cluster use aws-auth again. Put it back."
+    }
+
     cluster_role = {
       value  = local.creates_cluster_role ? "the module's" : "given"
       reason = "It names the module's own role, which would be deleted while the cluster uses it. Remove cluster_role."

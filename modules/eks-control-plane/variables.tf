@@ -41,6 +41,12 @@ variable "rollback_to_version" {
   }
 }
 
+variable "force_update_version" {
+  description = "Change the control plane's version although EKS's insights warn against it. A rollback needs this while nodes or Fargate pods have the newer kubelet."
+  type        = bool
+  default     = null
+}
+
 variable "vpc_id" {
   description = "Id of the VPC that holds private_subnets."
   type        = string
@@ -68,10 +74,16 @@ variable "log_retention_days" {
   nullable    = false
 }
 
+variable "cloudwatch_log_group_kms_key_id" {
+  description = "ARN of a key for the control plane's logs. Its policy must let CloudWatch Logs use it."
+  type        = string
+  default     = null
+}
+
 variable "prevent_replacement" {
-  description = "Fail any plan that would replace the cluster, its key or a node group. A destroy still works."
+  description = "Fail any plan that would replace the cluster, its key or a node group. A destroy works, as does rebuilding what was deleted by hand."
   type        = bool
-  default     = false
+  default     = true
   nullable    = false
 }
 
@@ -144,7 +156,7 @@ variable "deletion_protection" {
 }
 
 variable "zonal_shift" {
-  description = "Lets Application Recovery Controller shift traffic away from an impaired zone. It works only with hashicorp/aws up to 5.73. Default: left as it is."
+  description = "Lets Application Recovery Controller shift traffic away from an impaired zone. Default: left as it is."
   type        = bool
   default     = null
 }

@@ -106,7 +106,7 @@ variable "restart_fargate_pods" {
 }
 
 variable "auto_mode" {
-  description = "Switches EKS Auto Mode on, with these of its built-in pools. It needs hashicorp/aws 6.23. For a cluster with nothing else, also set enable_karpenter and enable_fargate to false."
+  description = "Switches EKS Auto Mode on, with these of its built-in pools. Beside Karpenter choose system alone, or none: general-purpose would take Karpenter's pods. For a cluster with nothing else, also set enable_karpenter and enable_fargate to false."
   type        = object({ node_pools = optional(set(string), ["general-purpose", "system"]) })
   default     = null
 

@@ -1,3 +1,29 @@
+variable "authentication_mode" {
+  description = "API_AND_CONFIG_MAP, or API for access entries alone, without aws-auth. There is no way back from API."
+  type        = string
+  default     = "API_AND_CONFIG_MAP"
+  nullable    = false
+
+  validation {
+    condition     = contains(["API", "API_AND_CONFIG_MAP"], var.authentication_mode)
+    error_message = "authentication_mode must be API or API_AND_CONFIG_MAP, since the module uses access entries."
+  }
+}
+
+variable "enable_cluster_creator_admin_permissions" {
+  description = "Make whoever creates the cluster its admin for good. Without it, name the role that runs Terraform in access_entries."
+  type        = bool
+  default     = true
+  nullable    = false
+}
+
+variable "node_iam_role_attach_cni_policy" {
+  description = "Give the nodes' roles the VPC CNI's policies. Without it, the vpc-cni add-on needs a role of its own; in a running cluster apply that first."
+  type        = bool
+  default     = true
+  nullable    = false
+}
+
 variable "access_entries" {
   description = "Principals with access to the cluster, besides the one that created it. policies maps the name of an EKS access policy to its namespaces, or to [] for the whole cluster."
   type = map(object({

@@ -97,6 +97,7 @@ resource "capt_flux_addon" "karpenter" {
   values           = [replace(local.values.known, "$${", join("", ["$", "$${"]))]
   timeout          = 600
   drift            = var.flux_drift
+  upgrade_crds     = var.flux_upgrades_crds ? null : false
 
   depends_on = [capt_helm_release_safe.karpenter]
 }

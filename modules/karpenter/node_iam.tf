@@ -3,8 +3,9 @@ locals {
   node_role_arn     = local.creates_node_role ? aws_iam_role.node[0].arn : var.node_role.arn
   node_role_name    = local.creates_node_role ? aws_iam_role.node[0].name : regex("[^/]+$", var.node_role.arn)
 
+  node_policies = concat(["AmazonEKSWorkerNodePolicy", "AmazonEC2ContainerRegistryReadOnly"], var.attach_cni_policy ? ["AmazonEKS_CNI_Policy"] : [])
   node_policy_arns = merge(
-    { for name in ["AmazonEKSWorkerNodePolicy", "AmazonEC2ContainerRegistryReadOnly", "AmazonEKS_CNI_Policy"] : name => "arn:${local.partition}:iam::aws:policy/${name}" },
+    { for name in local.node_policies : name => "arn:${local.partition}:iam::aws:policy/${name}" },
     var.node_policy_arns,
   )
 }

@@ -275,3 +275,17 @@ variable "permissions_boundary" {
     error_message = "permissions_boundary must be the ARN of an IAM policy."
   }
 }
+
+variable "attach_cni_policy" {
+  description = "Give the nodes' role AmazonEKS_CNI_Policy. Without it the VPC CNI needs a role of its own."
+  type        = bool
+  default     = true
+  nullable    = false
+}
+
+variable "flux_upgrades_crds" {
+  description = "Let Flux overwrite the chart's CRDs. Switch it off beside Auto Mode, whose NodePool and NodeClaim CRDs are EKS's."
+  type        = bool
+  default     = true
+  nullable    = false
+}

@@ -68,11 +68,11 @@ resource "capt_replacement_guard" "this" {
   list_refusals = true
   # The address comes after the subnets, and outlives their replacement.
   witness = aws_eip.nat[0].id
-  watch = {
-    "the VPC"             = aws_vpc.this.id
-    "the private subnets" = join(",", aws_subnet.private[*].id)
-    "the public subnets"  = join(",", aws_subnet.public[*].id)
-  }
+  watch = merge(
+    { "the VPC itself" = aws_vpc.this.arn },
+    { for index, subnet in aws_subnet.private : "private subnet ${index}" => subnet.arn },
+    { for index, subnet in aws_subnet.public : "public subnet ${index}" => subnet.arn },
+  )
 
   lifecycle {
     postcondition {

@@ -75,8 +75,24 @@ variable "endpoints" {
 }
 
 variable "prevent_replacement" {
-  description = "Fail any plan that would replace the VPC or change its subnets. A destroy still works."
+  description = "Fail any plan that would replace the VPC or one of its subnets. A destroy works, as does rebuilding what was deleted by hand."
   type        = bool
-  default     = false
+  default     = true
   nullable    = false
+}
+
+variable "flow_logs" {
+  description = "Keeps flow logs of the VPC: in an S3 bucket of yours, or else in a new log group with this retention and key."
+  type = object({
+    traffic_type   = optional(string, "ALL")
+    bucket         = optional(object({ arn = string }))
+    retention_days = optional(number, 90)
+    kms_key_arn    = optional(string)
+  })
+  default = null
+
+  validation {
+    condition     = var.flow_logs == null ? true : contains(["ACCEPT", "REJECT", "ALL"], var.flow_logs.traffic_type)
+    error_message = "flow_logs.traffic_type must be ACCEPT, REJECT or ALL."
+  }
 }

@@ -14,6 +14,7 @@ import (
 	ec2types "github.com/aws/aws-sdk-go-v2/service/ec2/types"
 	"github.com/aws/aws-sdk-go-v2/service/eks"
 	"github.com/aws/aws-sdk-go-v2/service/eks/types"
+	"github.com/aws/aws-sdk-go-v2/service/sts"
 
 	"github.com/capt-project/terraform-provider-capt/internal/edits"
 	capteks "github.com/capt-project/terraform-provider-capt/internal/eks"
@@ -120,4 +121,39 @@ func (r *Cluster) Profile(ctx context.Context, name string) (*edits.Profile, err
 		profile.Selectors = append(profile.Selectors, fargate.Selector{Namespace: aws.ToString(selector.Namespace), Labels: selector.Labels})
 	}
 	return profile, nil
+}
+
+// IsDeleted tells whether AWS says that the cluster, node group, VPC or subnet of an ARN does not exist. It is false for
+// anything else, and wherever that cannot be learned.
+func IsDeleted(ctx context.Context, a *capteks.AWS, resourceARN string) bool {
+	parsed, err := arn.Parse(resourceARN)
+	if err != nil {
+		return false
+	}
+	config, err := a.RegionalConfig(ctx, parsed.Region, "")
+	if err != nil {
+		return false
+	}
+	// Another account has none of them either.
+	caller, err := sts.NewFromConfig(config).GetCallerIdentity(ctx, &sts.GetCallerIdentityInput{})
+	if err != nil || aws.ToString(caller.Account) != parsed.AccountID {
+		return false
+	}
+	parts := append(strings.Split(parsed.Resource, "/"), "", "")
+	byID := []ec2types.Filter{{Name: aws.String(parts[0] + "-id"), Values: parts[1:2]}}
+	switch parts[0] {
+	case "cluster":
+		_, err := eks.NewFromConfig(config).DescribeCluster(ctx, &eks.DescribeClusterInput{Name: &parts[1]})
+		return capteks.IsGone(err)
+	case "nodegroup":
+		_, err := eks.NewFromConfig(config).DescribeNodegroup(ctx, &eks.DescribeNodegroupInput{ClusterName: &parts[1], NodegroupName: &parts[2]})
+		return capteks.IsGone(err)
+	case "vpc":
+		found, err := ec2.NewFromConfig(config).DescribeVpcs(ctx, &ec2.DescribeVpcsInput{Filters: byID})
+		return err == nil && len(found.Vpcs) == 0
+	case "subnet":
+		found, err := ec2.NewFromConfig(config).DescribeSubnets(ctx, &ec2.DescribeSubnetsInput{Filters: byID})
+		return err == nil && len(found.Subnets) == 0
+	}
+	return false
 }

@@ -41,6 +41,7 @@ type specModel struct {
 	Timeout          types.Int64   `tfsdk:"timeout"`
 	Drift            types.Object  `tfsdk:"drift"`
 	Suspend          types.Bool    `tfsdk:"suspend"`
+	UpgradeCRDs      types.Bool    `tfsdk:"upgrade_crds"`
 	ResourceSet      types.Object  `tfsdk:"resource_set"`
 	Chart            types.Object  `tfsdk:"chart"`
 	Kustomization    types.Object  `tfsdk:"kustomization"`
@@ -86,7 +87,8 @@ func (m *model) spec(d shared.Decoder) addon.Spec {
 	return addon.Spec{
 		Name: name, Namespace: m.Namespace.ValueString(), TargetNamespace: target,
 		ReleaseName: cmp.Or(m.ReleaseName.ValueString(), name), StorageNamespace: cmp.Or(m.StorageNamespace.ValueString(), target),
-		Interval: m.Interval.ValueString(), Suspend: m.Suspend.ValueBool(), Requires: shared.Elements[[]string](d, m.Requires),
+		KeepsCRDs: m.UpgradeCRDs.Equal(types.BoolValue(false)),
+		Interval:  m.Interval.ValueString(), Suspend: m.Suspend.ValueBool(), Requires: shared.Elements[[]string](d, m.Requires),
 		Chart: shared.Object[addon.Chart](d, m.Chart), Kustomization: shared.Object[addon.Kustomization](d, m.Kustomization),
 		Timeout: shared.Seconds(m.Timeout), Drift: shared.Object[drift.Policy](d, m.Drift),
 		ResourceSet: shared.Object[addon.ResourceSet](d, m.ResourceSet),

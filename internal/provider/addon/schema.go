@@ -29,6 +29,7 @@ func (kind) Describe() lifecycle.Description {
 			"storage_namespace": shared.OptionalString("Namespace of the Helm release's record. Default: `target_namespace`. A change replaces the add-on."),
 			"requires":          shared.OptionalStrings("Add-ons of the same kind that must be ready first, as `name` or `namespace/name`."),
 			"interval":          shared.StringOr(defaultFluxInterval, "How often Flux reconciles."),
+			"upgrade_crds":      shared.OptionalBool("Have Flux overwrite the CRDs of the chart's `crds/`, whoever has made them. With `false` it only creates missing ones. Default: `true`."),
 			"suspend":           shared.BoolOr(false, "Stop Flux from reconciling."),
 			"wait":              shared.BoolOr(true, "Wait until Flux runs what was asked for, and reports it ready. Not for `suspend` or `resource_set`."),
 			"timeout":           shared.CountOr(300, "Seconds to wait for readiness and for the uninstall, both here and in Flux."),

@@ -22,6 +22,7 @@ type clusterGuardModel struct {
 	ClusterARN types.String `tfsdk:"cluster_arn"`
 	Version    types.String `tfsdk:"kubernetes_version"`
 	RollbackTo types.String `tfsdk:"rollback_to_version"`
+	IsForced   types.Bool   `tfsdk:"force_update_version"`
 	KeyARN     types.String `tfsdk:"key_arn"`
 	OwnsKey    types.Bool   `tfsdk:"owns_key"`
 	Subnets    types.List   `tfsdk:"subnet_ids"`
@@ -42,11 +43,12 @@ func (ClusterGuard) Schema(_ context.Context, _ resource.SchemaRequest, resp *re
 	resp.Schema.Description = "Finds the edits of a control plane that the running EKS cluster would not survive. Every plan asks EKS once. " +
 		"See [Editing a running cluster](../guides/editing-a-cluster.md)."
 	resp.Schema.Attributes = withGuardAttributes(shared.Attributes{
-		"kubernetes_version":  shared.RequiredString("The wanted version: the running one or the next.", isMinorVersion),
-		"rollback_to_version": shared.OptionalString("Lets `kubernetes_version` be this one, if it is the one before the running one.", isMinorVersion),
-		"key_arn":             shared.RequiredString("The wanted key of the cluster's Secrets. It must be the one in use."),
-		"owns_key":            shared.OptionalBool("Whether the caller manages that key. It may not stop doing so."),
-		"subnet_ids":          requiredStrings("The control plane's wanted subnets. They must be in exactly the zones of the present ones."),
+		"kubernetes_version":   shared.RequiredString("The wanted version: the running one or the next.", isMinorVersion),
+		"rollback_to_version":  shared.OptionalString("Lets `kubernetes_version` be this one, if it is the one before the running one.", isMinorVersion),
+		"force_update_version": shared.OptionalBool("The cluster's setting of that name. Without it, the plan of a rollback warns."),
+		"key_arn":              shared.RequiredString("The wanted key of the cluster's Secrets. It must be the one in use."),
+		"owns_key":             shared.OptionalBool("Whether the caller manages that key. It may not stop doing so."),
+		"subnet_ids":           requiredStrings("The control plane's wanted subnets. They must be in exactly the zones of the present ones."),
 		"pinned": objectsByName("Inputs that may not change freely, by name. The entry that was last applied judges the next.", shared.Attributes{
 			"value":      shared.RequiredString("The input's value."),
 			"may_become": shared.OptionalStrings("Other values that it may take."),
@@ -81,6 +83,10 @@ func clusterRefusals(ctx context.Context, d shared.Decoder, live *running.Cluste
 		version, key.ARN = live.Version, live.KeyARN
 	}
 	refusals := edits.KeyChange(key, wanted.key())
+	if edits.IsRollback(version, wanted.Version.ValueString()) && wanted.RollbackTo.Equal(wanted.Version) && !wanted.IsForced.ValueBool() {
+		shared.Warn(d.Diags, "Guard", "EKS refuses this rollback while a node or a Fargate pod has the kubelet of "+version+
+			"\nAn upgrade restarts them all onto that. Replace them first, or set force_update_version = true.")
+	}
 	if version != "" {
 		refusals = append(refusals, edits.Version(version, wanted.Version.ValueString(), wanted.RollbackTo.ValueString())...)
 	}

@@ -6,17 +6,20 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/hashicorp/terraform-plugin-framework/resource"
 	"github.com/hashicorp/terraform-plugin-framework/resource/schema"
 	"github.com/hashicorp/terraform-plugin-framework/types"
 
+	"github.com/capt-project/terraform-provider-capt/internal/edits/running"
 	"github.com/capt-project/terraform-provider-capt/internal/provider/shared"
 )
 
 // ReplacementGuard is capt_replacement_guard. It exists because prevent_destroy takes no variable and also stops a wanted
 // destroy, and because a precondition on an unknown value is checked only after the replacement.
 type ReplacementGuard struct {
+	*shared.Services
 	recorder[replacementGuardModel]
 }
 
@@ -29,7 +32,8 @@ func (ReplacementGuard) Schema(_ context.Context, _ resource.SchemaRequest, resp
 	resp.Schema.Attributes = shared.Attributes{
 		"watch": schema.MapAttribute{
 			Required: true, ElementType: types.StringType,
-			Description: "Values that change or become unknown only when their resource is replaced, such as ARNs, by a name for the error.",
+			Description: "Values that change or become unknown only when their resource is replaced, such as ARNs, by a name for the error. " +
+				"The ARN of an EKS cluster, node group, VPC or subnet that has been deleted by hand refuses nothing.",
 		},
 		"witness": shared.OptionalString("For the plan that creates the guard, which has no earlier values: one that is known only if the watched resources exist already. " +
 			"An unknown value in `watch` then counts as a replacement."),
@@ -49,13 +53,13 @@ type replacementGuardModel struct {
 	Refusals   types.List   `tfsdk:"refusals"`
 }
 
-func (ReplacementGuard) ModifyPlan(ctx context.Context, req resource.ModifyPlanRequest, resp *resource.ModifyPlanResponse) {
+func (r ReplacementGuard) ModifyPlan(ctx context.Context, req resource.ModifyPlanRequest, resp *resource.ModifyPlanResponse) {
 	p := shared.ReadPlan[replacementGuardModel](ctx, req, resp)
 	if p.IsDestroy {
 		return
 	}
 	var refusals []string
-	for _, name := range replaced(p) {
+	for _, name := range r.stillExisting(p, replaced(p)) {
 		refusals = append(refusals, fmt.Sprintf("this plan would replace %s; undo the change that forces it, or set %s = false to allow it",
 			name, p.Planned.SwitchName.ValueString()))
 	}
@@ -86,4 +90,20 @@ func replaced(p *shared.Plan[replacementGuardModel]) (names []string) {
 		}
 	}
 	return names
+}
+
+// stillExisting leaves out what has been deleted by hand, and so is only rebuilt. Without its cluster, so is all else.
+func (r ReplacementGuard) stillExisting(p *shared.Plan[replacementGuardModel], names []string) (existing []string) {
+	ctx, cancel := context.WithTimeout(p.Ctx, lookTime)
+	defer cancel()
+	applied := shared.Elements[map[string]string](p.Decoder, p.State.Watch)
+	for _, name := range names {
+		switch {
+		case r.AWSUnknown || !running.IsDeleted(ctx, r.AWS, applied[name]):
+			existing = append(existing, name)
+		case strings.Contains(applied[name], ":cluster/"):
+			return nil
+		}
+	}
+	return existing
 }

@@ -13,8 +13,7 @@ import (
 	"github.com/capt-project/terraform-provider-capt/internal/provider/shared"
 )
 
-// Settings is capt_cluster_settings. A module that named these on aws_eks_cluster would not load with the older
-// versions of hashicorp/aws.
+// Settings is capt_cluster_settings.
 type Settings struct{ *shared.Services }
 
 type settingsModel struct {
@@ -40,15 +39,15 @@ func (Settings) Metadata(_ context.Context, _ resource.MetadataRequest, resp *re
 }
 
 func (Settings) Schema(_ context.Context, _ resource.SchemaRequest, resp *resource.SchemaResponse) {
-	resp.Schema.Description = "Settings of an EKS cluster that older versions of hashicorp/aws lack. One that is not set is left alone, " +
+	resp.Schema.Description = "Settings of an EKS cluster that hashicorp/aws 5.95 lacks, or cannot change safely. One that is not set is left alone, " +
 		"one that is removed is switched off, and a destroy changes nothing."
 	resp.Schema.Attributes = shared.Attributes{
 		"cluster_name":        shared.RequiredString("Name of the cluster.", isClusterName),
 		"region":              shared.OptionalString("Its region. Default: the provider's."),
 		"deletion_protection": shared.OptionalBool("EKS's deletion protection. While it is on, the plan of a destroy fails, before anything in the cluster goes."),
 		"zonal_shift": shared.OptionalBool("Lets Application Recovery Controller shift traffic away from an impaired zone. " +
-			"With hashicorp/aws 5.74 or later, set `zonal_shift_config` on the cluster instead."),
-		"auto_mode": shared.OptionalObject("Switches Auto Mode on. hashicorp/aws from 5.79 to 6.14 would switch it off again.", shared.Attributes{
+			"Put `zonal_shift_config` in the cluster's `ignore_changes`."),
+		"auto_mode": shared.OptionalObject("Switches Auto Mode on. Put the cluster's three blocks for it in its `ignore_changes`.", shared.Attributes{
 			"node_pools":    schema.SetAttribute{Required: true, ElementType: types.StringType, Description: "The built-in pools to have: `general-purpose`, `system`."},
 			"node_role_arn": shared.RequiredString("Role of their nodes. Without a built-in pool it gets the access entry that EKS would otherwise make."),
 		}),

@@ -12,7 +12,7 @@ import (
 	"github.com/capt-project/terraform-provider-capt/internal/provider/shared"
 )
 
-// An import, and state of formats 0 to 2, have "replace" where the configuration may set no on_conflict. For a set that
+// State of formats 0 to 2 has "replace" where the configuration may set no on_conflict. For a set that
 // has been written the two mean the same, so state keeps that until there is work to do.
 
 // isConflictRuleUnchanged tells whether the configured on_conflict calls for no work.

@@ -190,7 +190,6 @@ func (r Resource) ImportState(ctx context.Context, req resource.ImportStateReque
 	}
 	m := shared.WithDefaults[model](d, resp.State)
 	m.ID, m.FQDN, m.Type, m.ZoneHint = types.StringValue(key.String()), types.StringValue(key.Name), types.StringValue(key.Type), shared.NullIfEmpty(parts[3])
-	m.OnConflict = types.StringValue(dns.Replace)
 	m.setOutcome(dns.Outcome{Zone: holding.Zone.Name, Status: dns.Applied})
 	shared.SetState(d, &resp.State, m)
 	shared.SavePrivate(d, resp.Private, &record{Holdings: []dns.Holding{holding}})

@@ -69,6 +69,7 @@ func (f *Front) createCluster(w http.ResponseWriter, r *http.Request) {
 		f.documents[fmt.Sprint("/clusters/", request["name"])] = document{
 			"endpoint": cmp.Or(f.endpoints[fmt.Sprint(request["name"])], f.endpoints[""]), "certificateAuthority": document{"data": f.ca},
 			"accessConfig": document{"authenticationMode": access["authenticationMode"]}, "upgradePolicy": request["upgradePolicy"],
+			"zonalShiftConfig": request["zonalShiftConfig"],
 			// moto gives every cluster the same issuer.
 			"identity":           document{"oidc": document{"issuer": fmt.Sprint("https://oidc.eks.invalid/id/", request["name"])}},
 			"resourcesVpcConfig": document{"clusterSecurityGroupId": Elements(group.Body.String(), "groupId")[0]},
@@ -103,7 +104,18 @@ func (f *Front) deleteCluster(w http.ResponseWriter, r *http.Request) {
 
 func (f *Front) updateCluster(w http.ResponseWriter, r *http.Request) {
 	path := "/clusters/" + r.PathValue("cluster")
-	f.documents[path] = input.Merge(f.documents[path], readJSON(r))
+	request := readJSON(r)
+	f.documents[path] = input.Merge(f.documents[path], request)
+	if strings.HasSuffix(r.URL.Path, "/updates") {
+		f.documents[path][upgradedByRequest] = true
+	}
+	isSwitch := request["computeConfig"] != nil || request["zonalShiftConfig"] != nil || request["deletionProtection"] != nil
+	if isSwitch {
+		f.documents[path][busyUntil] = time.Now().Add(updateTime)
+		f.updated = append(f.updated, r.URL.Path)
+		writeJSON(w, document{"update": document{"id": "1", "status": "InProgress"}})
+		return
+	}
 	f.updated = append(f.updated, r.URL.Path)
 	writeJSON(w, finishedUpdate)
 }
@@ -135,6 +147,10 @@ func (f *Front) create(kind, nameField string, defaults document) http.HandlerFu
 		}
 		content["clusterName"], content["createdAt"], content["modifiedAt"] = r.PathValue("cluster"), time.Now().Unix(), time.Now().Unix()
 		content[kind+"Arn"] = "arn:aws:eks:emulated:123456789012:" + path
+		if kind == "nodegroup" {
+			region := scope.FindStringSubmatch(r.Header.Get("Authorization"))[2]
+			content["nodegroupArn"] = fmt.Sprintf("arn:aws:eks:%s:123456789012:nodegroup/%s/%s/1", region, r.PathValue("cluster"), content[nameField])
+		}
 		f.documents[path], f.created = content, append(f.created, path)
 		writeJSON(w, document{kind: content})
 	}
@@ -179,6 +195,10 @@ func (f *Front) accessPolicies(w http.ResponseWriter, r *http.Request) {
 
 func (f *Front) tag(w http.ResponseWriter, r *http.Request) {
 	_, path, _ := strings.Cut(r.PathValue("arn"), ":emulated:123456789012:")
+	if _, group, isGroup := strings.Cut(r.PathValue("arn"), ":nodegroup/"); isGroup {
+		parts := strings.Split(group, "/")
+		path = "/clusters/" + parts[0] + "/node-groups/" + parts[1]
+	}
 	content := f.documents[path]
 	if content == nil {
 		f.moto.ServeHTTP(w, r)
@@ -246,4 +266,14 @@ func (f *Front) SetStatus(region, name, status string) error {
 // DeleteCluster deletes a cluster behind Terraform's back.
 func (f *Front) DeleteCluster(region, name string) error {
 	return f.callEKS(region, http.MethodDelete, "/clusters/"+name, "", http.StatusNotFound)
+}
+
+// EnableZonalShift does so behind Terraform's back.
+func (f *Front) EnableZonalShift(region, name string) error {
+	return f.callEKS(region, http.MethodPost, "/clusters/"+name+"/update-config", `{"zonalShiftConfig": {"enabled": true}}`, http.StatusOK)
+}
+
+// DeleteNodeGroup deletes one behind Terraform's back.
+func (f *Front) DeleteNodeGroup(region, cluster, name string) error {
+	return f.callEKS(region, http.MethodDelete, "/clusters/"+cluster+"/node-groups/"+name, "", http.StatusOK)
 }

@@ -5,9 +5,11 @@ import (
 	"encoding/json"
 	"fmt"
 	"net/http"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/capt-project/terraform-provider-capt/internal/input"
 )
@@ -18,6 +20,8 @@ type eksFields struct {
 	ResourcesVpcConfig               struct{ SubnetIDs []string }
 	ScalingConfig                    *struct{ MinSize, DesiredSize, MaxSize *int }
 	EncryptionConfig                 []json.RawMessage
+	AccessConfig                     struct{ AuthenticationMode string }
+	Force                            bool
 }
 
 func fieldsIn(content document) (fields eksFields) {
@@ -31,9 +35,28 @@ func refuseInEKS(w http.ResponseWriter, code, message string) {
 	http.Error(w, fmt.Sprintf(`{"message": %q}`, message), http.StatusBadRequest)
 }
 
+// What the emulator notes in a cluster's document.
+const (
+	busyUntil         = "emulatedBusyUntil"
+	upgradedByRequest = "emulatedUpgrade"
+	// updateTime is shorter than any client's pause before it asks about an update.
+	updateTime = 3 * time.Second
+)
+
+var needsIdleCluster = regexp.MustCompile(`/(addons|fargate-profiles|node-groups|updates|update-config)$`)
+
+func (f *Front) isBusyFor(r *http.Request) bool {
+	until, _ := f.documents["/clusters/"+r.PathValue("cluster")][busyUntil].(time.Time)
+	return r.Method == http.MethodPost && needsIdleCluster.MatchString(r.URL.Path) && time.Now().Before(until)
+}
+
 // refusing lets through only the writes that EKS would take, by its user guide and API reference.
 func (f *Front) refusing(next http.HandlerFunc) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
+		if f.isBusyFor(r) {
+			refuseInEKS(w, "ResourceInUseException", "The cluster has an update in progress")
+			return
+		}
 		complaint := f.complaintAbout(r)
 		if complaint != "" {
 			refuseInEKS(w, "InvalidParameterException", complaint)
@@ -59,6 +82,12 @@ func (f *Front) complaintAbout(r *http.Request) string {
 		if step != 1 && step != -1 {
 			return fmt.Sprintf("Unsupported Kubernetes minor version update from %s to %s", cluster.Version, request.Version)
 		}
+		// After an upgrade, the module has restarted all pods onto the new kubelet.
+		if step < 0 && !request.Force && f.documents["/clusters/"+name][upgradedByRequest] == true {
+			return "A rollback readiness insight has the status ERROR: kubelet version skew"
+		}
+	case cluster.AccessConfig.AuthenticationMode == "API" && request.AccessConfig.AuthenticationMode == "API_AND_CONFIG_MAP":
+		return "Unsupported authentication mode update from API to API_AND_CONFIG_MAP"
 	case len(request.EncryptionConfig) > 0 && len(cluster.EncryptionConfig) > 0:
 		return "Encryption is already enabled, and its key cannot be changed"
 	case len(request.ResourcesVpcConfig.SubnetIDs) > 0:

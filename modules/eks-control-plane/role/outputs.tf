@@ -4,3 +4,8 @@ output "arn" {
 
   depends_on = [aws_iam_role_policy_attachment.this, aws_iam_role_policy.this]
 }
+
+output "name" {
+  description = "Name of the role."
+  value       = aws_iam_role.this.name
+}

@@ -1,0 +1,14 @@
+terraform {
+  required_version = ">= 1.5.5"
+
+  required_providers {
+    aws = {
+      source  = "hashicorp/aws"
+      version = ">= 5.95"
+    }
+    capt = {
+      source  = "capt-project/capt"
+      version = ">= 0.2.0"
+    }
+  }
+}
