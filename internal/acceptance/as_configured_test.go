@@ -98,7 +98,7 @@ func TestEmptyExportInADNSRecordDoesNotStopADestroy(t *testing.T) {
 	for _, wait := range []string{"wait = false", "timeout = 1"} {
 		t.Run(strings.Fields(wait)[0], func(t *testing.T) {
 			f := newFixtureWith(t, testenv.Terraform)
-			f.useDNS(f.rfc2136(f.bind().Address))
+			f.provider += "\ndns = { " + f.rfc2136(f.bind().Address) + " }"
 			f.write("service.tf", coreObject("lb", "Service", `name = "lb"`, wait,
 				`body = { spec = { type = "LoadBalancer", ports = [{ port = 80 }] } }`, `exports = { ip = ".status.loadBalancer.ingress[0].ip" }`))
 			f.record("NS.example.test", "A", "rdata = [capt_object.lb.exported.ip]")

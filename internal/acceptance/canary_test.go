@@ -118,7 +118,7 @@ func TestWhatAChartSaysShowsNoEncodedSecret(t *testing.T) {
 			f.provider += fullDiff
 			f.writeChart("chart", onlyTemplate(encodings+"{{ if .Values.fail }}{{ fail $said }}{{ end }}\n"+configMapNamed("app")).With("templates/NOTES.txt", encodings+"{{ $said }}"))
 			configure := func(attribute string) {
-				f.blocks(releaseKind.block("this", "hello", declared, attribute), jsonOutput("capt_helm_release_safe.this.metadata"))
+				f.blocks(releaseKind.block("this", "hello", declared, attribute), jsonOutput("[for field in [\"notes\", \"values\"] : nonsensitive(capt_helm_release_safe.this.metadata[field])]"))
 			}
 			configure("")
 			f.tells(0, "apply")
@@ -136,7 +136,7 @@ func TestKeysOfSensitiveValuesAreHidden(t *testing.T) {
 	f.writeChart("chart", onlyTemplate("apiVersion: v1\nkind: Secret\nmetadata: {name: app}\nstringData: {{ .Values.tokens | toJson }}\n---\n"+
 		"apiVersion: v1\nkind: ConfigMap\nmetadata: {name: app}\ndata: {sum: {{ keys .Values.tokens | first | sha256sum }} }"))
 	configure := func(key string) {
-		f.blocks(releaseKind.block("this", "hello", `values_sensitive = ["tokens: {`+key+`: alice}"]`), jsonOutput("capt_helm_release_safe.this.metadata"))
+		f.blocks(releaseKind.block("this", "hello", `values_sensitive = ["tokens: {`+key+`: alice}"]`), jsonOutput("[for field in [\"notes\", \"values\"] : nonsensitive(capt_helm_release_safe.this.metadata[field])]"))
 	}
 	configure(plainCanary)
 	f.tells(0, "apply", "tokens")

@@ -50,9 +50,9 @@ func TestPlanShowsAnUpgradeARepairAndNothingElse(t *testing.T) {
 		f.release(`values = ["{cache: false, replicas: 2, greeting: my-own-words}"]`)
 		f.inOrder(f.plans("!ServiceAccount", "!ClusterRole", "!Secret", "!Warning:"),
 			"upgrade as revision 2: 2 to delete, 3 to change", "chart app 1.0.0 -> app 1.1.0", "- delete ConfigMap NS/cache", "- delete Service NS/cache",
-			"~ change CustomResourceDefinition widgets.NS.example.test", `"first" -> "second"`,
+			"~ change Deployment NS/app", `containers[app].image: "registry.invalid/app:`, `-> "registry.invalid/app:two"`, "~ spec.replicas: 1 -> 2",
+			"~ change CustomResourceDefinition widgets.NS.example.test",
 			"~ change ConfigMap NS/app", `~ data.greeting: "hello" -> (hidden)`,
-			"~ change Deployment NS/app", "~ spec.replicas: 1 -> 2", `containers[app].image: "registry.invalid/app:`, `-> "registry.invalid/app:two"`,
 			"> run hook Pod NS/migrate (pre-upgrade)")
 		f.exists("configmap/cache", "!pod/migrate")
 		f.provider += fullDiff
@@ -91,7 +91,7 @@ func TestPlanOfOneValueIsShort(t *testing.T) {
 		f.config("resource \"capt_helm_release_safe\" \"app\" {\nname = \"app\"\nnamespace = \"NS\"\nchart = \"./chart\"\n"+
 			"values = [yamlencode({ for i in range(60) : \"key${i}\" => i })]\n"+
 			"set = [{ name = \"count\", value = %d }, { name = \"changed\", value = %d }]\n}\n"+
-			`output "key" { value = jsondecode(capt_helm_release_safe.app.metadata.values).key7 }`, count, changed)
+			`output "key" { value = jsondecode(nonsensitive(capt_helm_release_safe.app.metadata.values)).key7 }`, count, changed)
 	}
 	release(76, 0)
 	f.succeeds("apply", "key = 7")
@@ -103,7 +103,7 @@ func TestPlanOfOneValueIsShort(t *testing.T) {
 		f.settles()
 	}
 	f.succeeds("apply -refresh-only")
-	f.succeeds("state show capt_helm_release_safe.app", "There are 75.", "!There are 76.", `!"c75"`, `"c74"`)
+	f.has(f.read("terraform.tfstate"), "There are 75.", "!There are 76.", `!"c75"`, `"c74"`)
 
 	// A destroy without a refresh and without the record still finds what the last apply added.
 	release(290, 1)
@@ -245,8 +245,8 @@ func TestPlanShowsManifestsAndAddons(t *testing.T) {
 	f.settles("4 to create")
 	next := []string{configMapNamed("stays"), secret("second-secret"), strings.NewReplacer("replicas: 1", "replicas: 2", "invalid/app", "invalid/other").Replace(deployment), service}
 	config(next...)
-	f.inOrder(f.plans("!-secret", "!invalid/other", "!change ConfigMap", "!data.same"), "- delete ConfigMap NS/goes", "~ data.key: (sensitive value)",
-		"spec.replicas: 1 -> 2", "containers[app].image: (hidden) -> (hidden)", "+ create Service NS/app")
+	f.inOrder(f.plans("!-secret", "!change ConfigMap", "!data.same"), "- delete ConfigMap NS/goes",
+		`-> "registry.invalid/other"`, "spec.replicas: 1 -> 2", "~ data.key: (sensitive value)", "+ create Service NS/app")
 	safe := f.provider
 	f.provider += fullDiff
 	config(next...)

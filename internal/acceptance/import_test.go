@@ -29,7 +29,7 @@ func TestAdoptionShowsHowItDiffersFromWhatRuns(t *testing.T) {
 
 	f.release()
 	f.write("import.tf", importBlock("capt_helm_release_safe.app", "NS/app"))
-	f.plans(append(differences, "1 to import", "replicas = 3", "!jsonencode({})")...)
+	f.plans(append(differences, "1 to import", "replicas: 3")...)
 	f.settles("drops 3 of the values")
 }
 

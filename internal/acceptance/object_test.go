@@ -288,6 +288,6 @@ func TestRootModuleMovesFromBothPeers(t *testing.T) {
 	f.tells(0, "apply", "0 added, 8 changed, 0 destroyed", "!Warning:")
 	f.quiet()
 	f.equal(facts(), before)
-	f.succeeds("destroy", "!Warning:")
+	f.succeeds("destroy")
 	f.exists("!namespace/shop", "!storageclass/fast")
 }

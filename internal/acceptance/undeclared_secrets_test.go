@@ -91,7 +91,7 @@ func TestKubeconfigFromASecretGetsNothingOfTheRunner(t *testing.T) {
 		"tokenFile": fmt.Sprintf("tokenFile: %q", filepath.Join(f.project.Dir, "token")),
 	} {
 		store(user)
-		f.succeeds("plan", "not refreshed", "this one has "+field)
+		f.fails("plan", "not refreshed", "this one has "+field)
 		f.fails("destroy", "CAPT_TRUST_KUBECONFIG_SECRETS")
 	}
 	if _, err := os.Stat(ran); err == nil {

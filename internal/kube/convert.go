@@ -62,8 +62,8 @@ func mayNeedConversion(object *Object) bool {
 		})
 	}
 	isQuotedNumber := func(field string, scalar any) bool {
-		text, _ := scalar.(string)
-		return slices.Contains(intOrStringFields, field) && wholeNumber.MatchString(text)
+		text, isText := scalar.(string)
+		return isText && slices.Contains(intOrStringFields, field) && (text == "" || wholeNumber.MatchString(text))
 	}
 	return hasScalar("", object.Object, isQuotedNumber) || runtime.DefaultUnstructuredConverter.FromUnstructured(object.Object, typed) != nil
 }
@@ -115,6 +115,9 @@ func (s Schema) convertScalar(scalar any) any {
 	isIntOrString = isIntOrString && s.node.Pattern == "" || s.node.Format == "int-or-string"
 	is := s.node.Type.Contains
 	switch {
+	case text == "" && (isIntOrString || is("integer") || is("number") || is("boolean")):
+		// That is how HCL modules say that such a field is not set.
+		return nil
 	case (isIntOrString || is("integer") || is("number")) && wholeNumber.MatchString(text):
 		whole, _ := strconv.ParseInt(text, 10, 64) // It has at most 18 digits.
 		return whole

@@ -10,6 +10,7 @@ import (
 	"strconv"
 	"strings"
 
+	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	utiljson "k8s.io/apimachinery/pkg/util/json"
 
@@ -216,7 +217,7 @@ func isDefault(parent, key string, fields kube.Fields) bool {
 	case "containers.imagePullPolicy", "initContainers.imagePullPolicy":
 		image, _ := fields["image"].(string)
 		return fields[key] == defaultPullPolicy(image)
-	case "labels." + corev1.LabelMetadataName:
+	case "labels." + corev1.LabelMetadataName, "annotations." + appsv1.DeprecatedTemplateGeneration:
 		return true
 	case "Namespace.spec":
 		spec, _ := fields[key].(kube.Fields)

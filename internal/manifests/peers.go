@@ -64,6 +64,12 @@ func (s PeerState) Sole(peerType string) (ref kube.Ref, uid string, err error) {
 	return ref, s.Metadata[0].UID, nil
 }
 
+// KindOf returns the kind that a typed resource of hashicorp/kubernetes stands for.
+func KindOf(peerType string) (kind kube.Ref, isTyped bool) {
+	kind, isTyped = typedResources[stemOf(peerType)]
+	return kind, isTyped
+}
+
 var versionSuffix = regexp.MustCompile(`_v[0-9]+(beta[0-9]+)?$`)
 
 func stemOf(peerType string) string { return versionSuffix.ReplaceAllString(peerType, "") }

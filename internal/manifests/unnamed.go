@@ -27,7 +27,8 @@ func Unnamed(wanted, live *kube.Object, withControllers bool) []string {
 	live.SetManagedFields(entries)
 	authored := Authored(live)
 	isFilledByKubernetes := kube.Text(live, "type") == string(corev1.SecretTypeServiceAccountToken)
-	if kube.IsSecret(live) && !isFilledByKubernetes {
+	// An import leaves all of a Secret's data out, and so may its configuration.
+	if kube.IsSecret(live) && !isFilledByKubernetes && len(kube.DataOf(wanted)) > 0 {
 		authored.Object["data"] = live.Object["data"]
 	}
 	return unnamedIn("", authored.Object, drift.Stated(wanted).Object, authorsFields(live))
@@ -76,8 +77,24 @@ func isSpelledDefault(key string, value any) bool {
 		return value == int64(0o644)
 	case "divisor":
 		return value == "1"
+	case "replicas", "minReplicas", "completions", "parallelism":
+		return value == int64(1)
+	case "updateStrategy":
+		strategy, _ := value.(kube.Fields)
+		return strategy["type"] == "RollingUpdate" && isUsualRollingUpdate(strategy["rollingUpdate"])
 	case "operator":
 		return value == "Equal"
 	}
 	return value == nil || value == "" || value == false || value == int64(0)
+}
+
+func isUsualRollingUpdate(value any) bool {
+	settings, _ := value.(kube.Fields)
+	for key, setting := range settings {
+		isUsual := setting == int64(0) || key == "maxUnavailable" && setting == int64(1)
+		if !isUsual {
+			return false
+		}
+	}
+	return true
 }

@@ -91,7 +91,7 @@ var (
 	quotation = regexp.MustCompile(`(^|[^\pL\pN])("(?:[^"\\]|\\.)*"|'(?:[^'\\\n]|\\.)*'\B|` + "`[^`]*`" + `|\[(?:\d{1,3} ){3,}\d{1,3}\])`)
 	// beforeName and afterName match the words around a quotation that make it a name, a key or the schema's own text.
 	beforeName = regexp.MustCompile(`(?i)(\b(user|webhook|resources?|group|namespace|field|key|kind|version|binding|executing|template|` +
-		`at|in|from|file|folder|post|e\.g\.|regex used for validation is|pattern|supported values:|must be|one of)|policy|class|[\w\]]\[|(?:[,"']) or|["'],)\s*$`)
+		`at|in|from|file|folder|post|e\.g\.|regex used for validation is|pattern|supported values:|valid values:|must be|one of)|policy|class|[\w\]]\[|(?:[,"']) or|["'],)\s*$`)
 	afterName = regexp.MustCompile(`^ (not found|is invalid|is forbidden|already exists|does not exist)`)
 	fieldPath = regexp.MustCompile(`^[./]?(spec|metadata|status|data|template)([./]\w+|\[\d+\])+$`)
 )

@@ -1,6 +1,7 @@
 package drift
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 
@@ -12,6 +13,8 @@ import (
 func KeepSpelledDefaults(target, live *kube.Object) {
 	if live != nil && !kube.RefOf(live).IsCustom() {
 		keepSpelled("", target.Object["spec"], live.Object["spec"])
+		keepSpelled(".rules", target.Object["rules"], live.Object["rules"])
+		keepSpelled(".mountOptions", target.Object["mountOptions"], live.Object["mountOptions"])
 	}
 }
 
@@ -29,6 +32,9 @@ func keepSpelled(path string, target, live any) {
 		}
 	case []any:
 		liveItems, _ := live.([]any)
+		if isSet(path) && hasSameItems(target, liveItems) {
+			copy(target, liveItems)
+		}
 		for i, item := range target {
 			at := i
 			if name := nameOfItem(item); name != "" {
@@ -58,4 +64,21 @@ func meansNothing(path string, value any) bool {
 	}
 	// A claim is always made in its StatefulSet's namespace, and the template cannot change.
 	return path == ".volumeClaimTemplates.metadata.namespace"
+}
+
+// isSet tells the lists whose order means nothing, and which hashicorp/kubernetes writes in an order of its own.
+func isSet(path string) bool {
+	field := path[strings.LastIndex(path, ".")+1:]
+	isOfRole := path == ".rules."+field && slices.Contains([]string{"apiGroups", "resources", "resourceNames", "verbs"}, field)
+	return isOfRole || slices.Contains([]string{"values", "namespaces", "accessModes", "supplementalGroups", "mountOptions"}, field)
+}
+
+func hasSameItems(one, other []any) bool {
+	sorted := func(items []any) (texts []string) {
+		for _, item := range items {
+			texts = append(texts, fmt.Sprintf("%#v", item))
+		}
+		return slices.Sorted(slices.Values(texts))
+	}
+	return slices.Equal(sorted(one), sorted(other))
 }

@@ -225,7 +225,7 @@ func (g goal) Converge(ctx context.Context, cluster *kube.Cluster) error {
 	m := g.Model
 	if m.HandsOff.ValueBool() {
 		*g.Record = record{}
-		if g.Config.Metadata.IsNull() {
+		if !g.isMetadataPinned() {
 			m.Metadata = types.ObjectNull(metadataTypes)
 		}
 		m.setApplied(release.State{})
@@ -255,14 +255,20 @@ func (g goal) Converge(ctx context.Context, cluster *kube.Cluster) error {
 	if m.FilesDigest.IsUnknown() {
 		m.FilesDigest = shared.NullIfEmpty(outcome.FilesDigest)
 	}
-	if g.Config.Metadata.IsNull() {
-		m.setMetadata(g.Decoder, outcome.Metadata)
-	} else {
-		// Under ignore_changes, and in a generated configuration, Terraform insists on what was planned.
+	if g.isMetadataPinned() {
 		g.Record.LateMetadata = &outcome.Metadata
+	} else {
+		m.setMetadata(g.Decoder, outcome.Metadata)
 	}
 	m.setApplied(outcome.State)
 	return nil
+}
+
+// isMetadataPinned tells whether Terraform insists on the planned metadata: under ignore_changes, of which only the plan
+// is told, and in a generated configuration.
+func (g goal) isMetadataPinned() bool {
+	revision, isPlanned := g.Model.Metadata.Attributes()["revision"]
+	return isPlanned && !revision.IsUnknown() || !g.Config.Metadata.IsNull()
 }
 
 func (g goal) timeLimit() string {

@@ -104,6 +104,10 @@ func (s *scope) functions() map[string]function.Function {
 		"join": stdlib.JoinFunc, "jsondecode": stdlib.JSONDecodeFunc, "jsonencode": stdlib.JSONEncodeFunc,
 		"length": stdlib.LengthFunc, "merge": stdlib.MergeFunc, "range": stdlib.RangeFunc,
 		"sensitive": unary(func(value cty.Value) (cty.Value, error) { return value.Mark(sensitiveMark), nil }),
+		"nonsensitive": unary(func(value cty.Value) (cty.Value, error) {
+			unmarked, _ := value.Unmark()
+			return unmarked, nil
+		}),
 		"file": unary(func(name cty.Value) (cty.Value, error) {
 			content, err := os.ReadFile(filepath.Join(s.folder, name.AsString()))
 			return cty.StringVal(string(content)), err
