@@ -3,16 +3,32 @@ version: 2
 project_name: terraform-provider-capt
 
 builds:
-  - binary: "{{ .ProjectName }}_v{{ .Version }}"
+  - id: provider
+    binary: "{{ .ProjectName }}_v{{ .Version }}"
     env: [CGO_ENABLED=0]
     flags: [-trimpath]
     ldflags: ["-s -w -X main.version={{ .Version }}"]
     mod_timestamp: "{{ .CommitTimestamp }}"
-    targets: [linux_amd64, linux_arm64, darwin_amd64, darwin_arm64, windows_amd64]
+    targets: &targets [linux_amd64, linux_arm64, darwin_amd64, darwin_arm64, windows_amd64]
+  - id: migrate
+    main: ./internal/tools/migrate
+    binary: capt-migrate
+    env: [CGO_ENABLED=0]
+    flags: [-trimpath]
+    ldflags: ["-s -w"]
+    mod_timestamp: "{{ .CommitTimestamp }}"
+    targets: *targets
 
 archives:
-  - formats: [zip]
+  - id: provider
+    ids: [provider]
+    formats: [zip]
     name_template: "{{ .ProjectName }}_{{ .Version }}_{{ .Os }}_{{ .Arch }}"
+    files: [LICENSE]
+  - id: migrate
+    ids: [migrate]
+    formats: [zip]
+    name_template: "capt-migrate_{{ .Version }}_{{ .Os }}_{{ .Arch }}"
     files: [LICENSE]
 
 checksum:

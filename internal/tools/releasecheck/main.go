@@ -3,6 +3,7 @@
 package main
 
 import (
+	"archive/zip"
 	"context"
 	"encoding/json"
 	"errors"
@@ -12,6 +13,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"runtime"
 	"strings"
 
 	"github.com/capt-project/terraform-provider-capt/internal/testenv"
@@ -61,6 +63,26 @@ func run(env *testenv.Env) error {
 			return err
 		}
 	}
+	return tryMigrate(env, filepath.Join(repository, "dist"))
+}
+
+// tryMigrate runs capt-migrate from its archive for this machine.
+func tryMigrate(env *testenv.Env, dist string) error {
+	archive, err := zip.OpenReader(filepath.Join(dist, fmt.Sprintf("capt-migrate_%s_%s_%s.zip", testenv.ProviderVersion, runtime.GOOS, runtime.GOARCH)))
+	if err != nil {
+		return err
+	}
+	defer archive.Close()
+	folder := filepath.Join(env.Dir, "migrate")
+	if err := os.CopyFS(folder, archive); err != nil {
+		return err
+	}
+	output, err := exec.Command(filepath.Join(folder, "capt-migrate"), filepath.Join(env.Root, "examples", "migration-peers", "before")).CombinedOutput()
+	summary := regexp.MustCompile(`Converted: [1-9].*`).Find(output)
+	if err != nil || summary == nil {
+		return errors.Join(fmt.Errorf("capt-migrate has printed:\n%s", output), err)
+	}
+	fmt.Println(string(summary))
 	return nil
 }
 
