@@ -29,12 +29,12 @@ linters:
             - { pkg: github.com/hashicorp/terraform-plugin, desc: only internal/provider speaks to Terraform }
             - { pkg: github.com/capt-project/terraform-provider-capt/internal/provider, desc: imports run from provider to the features }
         helm-only-behind-its-adapters:
-          files: ["$all", "!**/internal/release/engine/**", "!**/internal/chart/**"]
+          files: ["$all", "!**/internal/helm/engine/**", "!**/internal/helm/chart/**"]
           deny:
-            - { pkg: helm.sh/helm, desc: only internal/chart and internal/release/engine import Helm }
+            - { pkg: helm.sh/helm, desc: only internal/helm/chart and internal/helm/engine import Helm }
         no-features-in-objects:
           list-mode: lax
-          files: ["**/internal/objects/**", "**/internal/claims/**", "**/internal/chart/**"]
+          files: ["**/internal/objects/**", "**/internal/plan/claims/**", "**/internal/helm/chart/**"]
           allow:
             - github.com/capt-project/terraform-provider-capt/internal/input
             - github.com/capt-project/terraform-provider-capt/internal/kube
@@ -46,9 +46,9 @@ linters:
             - { pkg: github.com/capt-project/terraform-provider-capt/internal, desc: imports run from the features to objects and on to kube }
         no-features-in-foundations:
           list-mode: lax
-          files: ["**/internal/kube/**", "**/internal/eks/**", "**/internal/input/**", "**/internal/memo/**", "**/internal/veil/**"]
+          files: ["**/internal/kube/**", "**/internal/aws/eks/**", "**/internal/input/**", "**/internal/memo/**", "**/internal/veil/**"]
           allow:
-            - github.com/capt-project/terraform-provider-capt/internal/eks
+            - github.com/capt-project/terraform-provider-capt/internal/aws/eks
             - github.com/capt-project/terraform-provider-capt/internal/input
             - github.com/capt-project/terraform-provider-capt/internal/memo
             - github.com/capt-project/terraform-provider-capt/internal/veil

@@ -12,9 +12,9 @@ import (
 	"github.com/go-logr/logr"
 	"k8s.io/klog/v2"
 
-	"github.com/capt-project/terraform-provider-capt/internal/chart"
+	"github.com/capt-project/terraform-provider-capt/internal/helm/chart"
 	"github.com/capt-project/terraform-provider-capt/internal/provider"
-	_ "github.com/capt-project/terraform-provider-capt/internal/startup" // Acts in its init.
+	_ "github.com/capt-project/terraform-provider-capt/internal/provider/startup" // Acts in its init.
 )
 
 // version is replaced in release builds.

@@ -9,9 +9,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/capt-project/terraform-provider-capt/internal/diff"
 	"github.com/capt-project/terraform-provider-capt/internal/kube"
-	"github.com/capt-project/terraform-provider-capt/internal/planreport"
+	"github.com/capt-project/terraform-provider-capt/internal/plan/diff"
+	"github.com/capt-project/terraform-provider-capt/internal/plan/planreport"
 )
 
 // This file has what the model checks of each command.

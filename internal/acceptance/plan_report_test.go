@@ -10,7 +10,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/capt-project/terraform-provider-capt/internal/planreport"
+	"github.com/capt-project/terraform-provider-capt/internal/plan/planreport"
 	"github.com/capt-project/terraform-provider-capt/internal/testenv"
 )
 

@@ -11,7 +11,7 @@ import (
 	"k8s.io/client-go/rest"
 	clientapi "k8s.io/client-go/tools/clientcmd/api"
 
-	"github.com/capt-project/terraform-provider-capt/internal/eks"
+	"github.com/capt-project/terraform-provider-capt/internal/aws/eks"
 	"github.com/capt-project/terraform-provider-capt/internal/input"
 )
 

@@ -11,7 +11,7 @@ import (
 
 	"k8s.io/client-go/rest"
 
-	"github.com/capt-project/terraform-provider-capt/internal/eks"
+	"github.com/capt-project/terraform-provider-capt/internal/aws/eks"
 	"github.com/capt-project/terraform-provider-capt/internal/input"
 	"github.com/capt-project/terraform-provider-capt/internal/memo"
 )

@@ -14,7 +14,7 @@ import (
 	clientapi "k8s.io/client-go/tools/clientcmd/api"
 	"k8s.io/client-go/util/cert"
 
-	"github.com/capt-project/terraform-provider-capt/internal/eks"
+	"github.com/capt-project/terraform-provider-capt/internal/aws/eks"
 	"github.com/capt-project/terraform-provider-capt/internal/input"
 	"github.com/capt-project/terraform-provider-capt/internal/kube"
 )

@@ -11,9 +11,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/capt-project/terraform-provider-capt/internal/flux/variables"
 	"github.com/capt-project/terraform-provider-capt/internal/input"
 	"github.com/capt-project/terraform-provider-capt/internal/kube"
-	"github.com/capt-project/terraform-provider-capt/internal/variables"
 )
 
 // Source is where a capt_manifests has its objects from: a text, files or a kustomization.

@@ -22,16 +22,17 @@ import (
 	"github.com/hashicorp/terraform-plugin-go/tfprotov6"
 	"github.com/hashicorp/terraform-plugin-go/tfprotov6/tf6server"
 
-	"github.com/capt-project/terraform-provider-capt/internal/chart"
-	"github.com/capt-project/terraform-provider-capt/internal/claims"
-	"github.com/capt-project/terraform-provider-capt/internal/diff"
+	"github.com/capt-project/terraform-provider-capt/internal/aws/eks"
 	"github.com/capt-project/terraform-provider-capt/internal/dns"
 	"github.com/capt-project/terraform-provider-capt/internal/dns/azure"
 	"github.com/capt-project/terraform-provider-capt/internal/dns/rfc2136"
 	"github.com/capt-project/terraform-provider-capt/internal/dns/route53"
-	"github.com/capt-project/terraform-provider-capt/internal/eks"
+	"github.com/capt-project/terraform-provider-capt/internal/helm/chart"
+	"github.com/capt-project/terraform-provider-capt/internal/helm/release"
 	"github.com/capt-project/terraform-provider-capt/internal/kube"
-	"github.com/capt-project/terraform-provider-capt/internal/planreport"
+	"github.com/capt-project/terraform-provider-capt/internal/plan/claims"
+	"github.com/capt-project/terraform-provider-capt/internal/plan/diff"
+	"github.com/capt-project/terraform-provider-capt/internal/plan/planreport"
 	"github.com/capt-project/terraform-provider-capt/internal/provider/addon"
 	"github.com/capt-project/terraform-provider-capt/internal/provider/aws"
 	dnsprovider "github.com/capt-project/terraform-provider-capt/internal/provider/dns"
@@ -45,7 +46,6 @@ import (
 	"github.com/capt-project/terraform-provider-capt/internal/provider/shared"
 	"github.com/capt-project/terraform-provider-capt/internal/provider/veiled"
 	"github.com/capt-project/terraform-provider-capt/internal/provider/workspace"
-	"github.com/capt-project/terraform-provider-capt/internal/release"
 )
 
 // Serve runs the provider until Terraform stops it.

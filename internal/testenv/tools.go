@@ -49,8 +49,8 @@ type Provider struct{ Name, Version string }
 
 // The providers that tests run beside ours.
 var (
-	AWSProvider  = Provider{"aws", "6.46.0"}
-	AWSProvider5 = Provider{"aws", "5.100.0"}
+	AWSProvider        = Provider{"aws", "6.46.0"}
+	AWSProvider5       = Provider{"aws", "5.100.0"}
 	HelmProvider       = Provider{"helm", "3.1.2"}
 	HelmProvider2      = Provider{"helm", "2.17.0"}
 	KubernetesProvider = Provider{"kubernetes", "3.1.0"}

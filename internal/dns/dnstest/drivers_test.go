@@ -14,12 +14,12 @@ import (
 	"github.com/aws/aws-sdk-go-v2/credentials"
 	miekg "github.com/miekg/dns"
 
+	"github.com/capt-project/terraform-provider-capt/internal/aws/eks"
 	"github.com/capt-project/terraform-provider-capt/internal/dns"
 	"github.com/capt-project/terraform-provider-capt/internal/dns/azure"
 	"github.com/capt-project/terraform-provider-capt/internal/dns/dnstest"
 	"github.com/capt-project/terraform-provider-capt/internal/dns/rfc2136"
 	"github.com/capt-project/terraform-provider-capt/internal/dns/route53"
-	"github.com/capt-project/terraform-provider-capt/internal/eks"
 	"github.com/capt-project/terraform-provider-capt/internal/testenv"
 	"github.com/capt-project/terraform-provider-capt/internal/testenv/awsfake"
 	"github.com/capt-project/terraform-provider-capt/internal/testenv/azurefake"

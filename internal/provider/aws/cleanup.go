@@ -14,7 +14,7 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/tfsdk"
 	"github.com/hashicorp/terraform-plugin-framework/types"
 
-	"github.com/capt-project/terraform-provider-capt/internal/cleanup"
+	"github.com/capt-project/terraform-provider-capt/internal/aws/cleanup"
 	"github.com/capt-project/terraform-provider-capt/internal/provider/shared"
 )
 

@@ -7,8 +7,8 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/resource"
 	"github.com/hashicorp/terraform-plugin-framework/types"
 
-	"github.com/capt-project/terraform-provider-capt/internal/edits"
-	"github.com/capt-project/terraform-provider-capt/internal/edits/running"
+	"github.com/capt-project/terraform-provider-capt/internal/aws/edits"
+	"github.com/capt-project/terraform-provider-capt/internal/aws/edits/running"
 	"github.com/capt-project/terraform-provider-capt/internal/provider/shared"
 )
 

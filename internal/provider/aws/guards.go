@@ -14,9 +14,9 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/types"
 	"github.com/hashicorp/terraform-plugin-go/tftypes"
 
-	"github.com/capt-project/terraform-provider-capt/internal/edits"
-	"github.com/capt-project/terraform-provider-capt/internal/edits/running"
-	"github.com/capt-project/terraform-provider-capt/internal/eks"
+	"github.com/capt-project/terraform-provider-capt/internal/aws/edits"
+	"github.com/capt-project/terraform-provider-capt/internal/aws/edits/running"
+	"github.com/capt-project/terraform-provider-capt/internal/aws/eks"
 	"github.com/capt-project/terraform-provider-capt/internal/provider/shared"
 )
 

@@ -12,7 +12,7 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/resource/schema"
 	"github.com/hashicorp/terraform-plugin-framework/types"
 
-	"github.com/capt-project/terraform-provider-capt/internal/edits/running"
+	"github.com/capt-project/terraform-provider-capt/internal/aws/edits/running"
 	"github.com/capt-project/terraform-provider-capt/internal/provider/shared"
 )
 

@@ -5,8 +5,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/capt-project/terraform-provider-capt/internal/claims"
 	"github.com/capt-project/terraform-provider-capt/internal/dns"
+	"github.com/capt-project/terraform-provider-capt/internal/plan/claims"
 	"github.com/capt-project/terraform-provider-capt/internal/provider/shared"
 )
 

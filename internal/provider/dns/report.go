@@ -5,10 +5,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/capt-project/terraform-provider-capt/internal/diff"
 	"github.com/capt-project/terraform-provider-capt/internal/dns"
 	"github.com/capt-project/terraform-provider-capt/internal/input"
-	"github.com/capt-project/terraform-provider-capt/internal/planreport"
+	"github.com/capt-project/terraform-provider-capt/internal/plan/diff"
+	"github.com/capt-project/terraform-provider-capt/internal/plan/planreport"
 	"github.com/capt-project/terraform-provider-capt/internal/provider/shared"
 	"github.com/capt-project/terraform-provider-capt/internal/veil"
 )

@@ -6,12 +6,12 @@ import (
 
 	"github.com/hashicorp/terraform-plugin-framework/types"
 
-	"github.com/capt-project/terraform-provider-capt/internal/chart"
+	"github.com/capt-project/terraform-provider-capt/internal/helm/chart"
+	"github.com/capt-project/terraform-provider-capt/internal/helm/engine"
+	"github.com/capt-project/terraform-provider-capt/internal/helm/release"
 	"github.com/capt-project/terraform-provider-capt/internal/kube"
 	"github.com/capt-project/terraform-provider-capt/internal/provider/lifecycle"
 	"github.com/capt-project/terraform-provider-capt/internal/provider/shared"
-	"github.com/capt-project/terraform-provider-capt/internal/release"
-	"github.com/capt-project/terraform-provider-capt/internal/release/engine"
 )
 
 // This file makes planned values of all that a release reads from outside, so that Terraform stops an apply which would

@@ -9,16 +9,16 @@ import (
 
 	"github.com/hashicorp/terraform-plugin-framework/types"
 
-	"github.com/capt-project/terraform-provider-capt/internal/chart"
-	"github.com/capt-project/terraform-provider-capt/internal/claims"
+	"github.com/capt-project/terraform-provider-capt/internal/helm/chart"
+	"github.com/capt-project/terraform-provider-capt/internal/helm/engine"
+	"github.com/capt-project/terraform-provider-capt/internal/helm/release"
 	"github.com/capt-project/terraform-provider-capt/internal/kube"
 	"github.com/capt-project/terraform-provider-capt/internal/manifests"
 	"github.com/capt-project/terraform-provider-capt/internal/objects"
 	"github.com/capt-project/terraform-provider-capt/internal/objects/hold"
+	"github.com/capt-project/terraform-provider-capt/internal/plan/claims"
 	"github.com/capt-project/terraform-provider-capt/internal/provider/lifecycle"
 	"github.com/capt-project/terraform-provider-capt/internal/provider/shared"
-	"github.com/capt-project/terraform-provider-capt/internal/release"
-	"github.com/capt-project/terraform-provider-capt/internal/release/engine"
 )
 
 // model groups the attributes by what a change to them calls for.

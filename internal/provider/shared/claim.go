@@ -3,7 +3,7 @@ package shared
 import (
 	"encoding/json"
 
-	"github.com/capt-project/terraform-provider-capt/internal/claims"
+	"github.com/capt-project/terraform-provider-capt/internal/plan/claims"
 )
 
 // Planned is the private state that a plan writes. Terraform hands it to the second plan of a replacement, and that of

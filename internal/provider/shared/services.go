@@ -5,14 +5,14 @@ import (
 	"errors"
 	"sync"
 
-	"github.com/capt-project/terraform-provider-capt/internal/claims"
-	"github.com/capt-project/terraform-provider-capt/internal/diff"
+	"github.com/capt-project/terraform-provider-capt/internal/aws/eks"
 	"github.com/capt-project/terraform-provider-capt/internal/dns"
-	"github.com/capt-project/terraform-provider-capt/internal/eks"
+	"github.com/capt-project/terraform-provider-capt/internal/helm/release"
 	"github.com/capt-project/terraform-provider-capt/internal/kube"
 	"github.com/capt-project/terraform-provider-capt/internal/objects"
-	"github.com/capt-project/terraform-provider-capt/internal/planreport"
-	"github.com/capt-project/terraform-provider-capt/internal/release"
+	"github.com/capt-project/terraform-provider-capt/internal/plan/claims"
+	"github.com/capt-project/terraform-provider-capt/internal/plan/diff"
+	"github.com/capt-project/terraform-provider-capt/internal/plan/planreport"
 )
 
 // Services is what all resources use. Configure fills it in, and does no I/O.

@@ -9,8 +9,8 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/capt-project/terraform-provider-capt/internal/backend"
 	"github.com/capt-project/terraform-provider-capt/internal/objects/hold"
+	"github.com/capt-project/terraform-provider-capt/internal/provider/backend"
 )
 
 // Surroundings is what the provider learns from its process. Tests run many providers in one, each with its own.

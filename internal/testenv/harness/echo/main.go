@@ -11,7 +11,7 @@ import (
 
 	"github.com/capt-project/terraform-provider-capt/internal/provider"
 	"github.com/capt-project/terraform-provider-capt/internal/provider/shared"
-	_ "github.com/capt-project/terraform-provider-capt/internal/startup" // Acts in its init.
+	_ "github.com/capt-project/terraform-provider-capt/internal/provider/startup" // Acts in its init.
 )
 
 func main() {
