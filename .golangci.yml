@@ -41,17 +41,17 @@ linters:
             - github.com/capt-project/terraform-provider-capt/internal/memo
             - github.com/capt-project/terraform-provider-capt/internal/objects
             - github.com/capt-project/terraform-provider-capt/internal/testenv
-            - github.com/capt-project/terraform-provider-capt/internal/veil
+            - github.com/capt-project/terraform-provider-capt/internal/redact
           deny:
             - { pkg: github.com/capt-project/terraform-provider-capt/internal, desc: imports run from the features to objects and on to kube }
         no-features-in-foundations:
           list-mode: lax
-          files: ["**/internal/kube/**", "**/internal/aws/eks/**", "**/internal/input/**", "**/internal/memo/**", "**/internal/veil/**"]
+          files: ["**/internal/kube/**", "**/internal/aws/eks/**", "**/internal/input/**", "**/internal/memo/**", "**/internal/redact/**"]
           allow:
             - github.com/capt-project/terraform-provider-capt/internal/aws/eks
             - github.com/capt-project/terraform-provider-capt/internal/input
             - github.com/capt-project/terraform-provider-capt/internal/memo
-            - github.com/capt-project/terraform-provider-capt/internal/veil
+            - github.com/capt-project/terraform-provider-capt/internal/redact
           deny:
             - { pkg: github.com/capt-project/terraform-provider-capt/internal, desc: imports run from the features to kube and eks }
         no-test-servers-in-the-product:

@@ -13,7 +13,7 @@ import (
 	"k8s.io/client-go/kubernetes/scheme"
 
 	"github.com/capt-project/terraform-provider-capt/internal/input"
-	"github.com/capt-project/terraform-provider-capt/internal/veil"
+	"github.com/capt-project/terraform-provider-capt/internal/redact"
 )
 
 type (

@@ -17,8 +17,8 @@ import (
 	"github.com/capt-project/terraform-provider-capt/internal/input"
 	"github.com/capt-project/terraform-provider-capt/internal/kube"
 	"github.com/capt-project/terraform-provider-capt/internal/objects/drift"
-	"github.com/capt-project/terraform-provider-capt/internal/objects/hold"
-	"github.com/capt-project/terraform-provider-capt/internal/veil"
+	"github.com/capt-project/terraform-provider-capt/internal/objects/ownership"
+	"github.com/capt-project/terraform-provider-capt/internal/redact"
 )
 
 // Authored returns a live object as a person would have written it: without its status, a Secret's data, and what

@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"github.com/capt-project/terraform-provider-capt/internal/input"
-	"github.com/capt-project/terraform-provider-capt/internal/objects/hold"
+	"github.com/capt-project/terraform-provider-capt/internal/objects/ownership"
 )
 
 // part is a file, a folder, a glob or a kustomization. One that turns empty is more likely the work of a generator

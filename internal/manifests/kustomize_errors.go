@@ -10,7 +10,7 @@ import (
 	"sigs.k8s.io/kustomize/api/konfig"
 
 	"github.com/capt-project/terraform-provider-capt/internal/input"
-	"github.com/capt-project/terraform-provider-capt/internal/veil"
+	"github.com/capt-project/terraform-provider-capt/internal/redact"
 )
 
 var (

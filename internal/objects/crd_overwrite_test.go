@@ -6,7 +6,7 @@ import (
 	"testing"
 
 	"github.com/capt-project/terraform-provider-capt/internal/kube"
-	"github.com/capt-project/terraform-provider-capt/internal/objects/hold"
+	"github.com/capt-project/terraform-provider-capt/internal/objects/ownership"
 )
 
 func crdWith(t *testing.T, metadata, version, fields string) *kube.Object {

@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"github.com/capt-project/terraform-provider-capt/internal/kube"
-	"github.com/capt-project/terraform-provider-capt/internal/objects/hold"
+	"github.com/capt-project/terraform-provider-capt/internal/objects/ownership"
 )
 
 // Decide gives the changes that turn what was observed into what is intended. It does no I/O.

@@ -4,7 +4,7 @@ import (
 	"slices"
 
 	"github.com/capt-project/terraform-provider-capt/internal/kube"
-	"github.com/capt-project/terraform-provider-capt/internal/objects/hold"
+	"github.com/capt-project/terraform-provider-capt/internal/objects/ownership"
 )
 
 // decideDropped decides about an object that is not wanted. One that does not exist, or that only another holder's

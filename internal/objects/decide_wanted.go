@@ -6,7 +6,7 @@ import (
 
 	"github.com/capt-project/terraform-provider-capt/internal/kube"
 	"github.com/capt-project/terraform-provider-capt/internal/objects/drift"
-	"github.com/capt-project/terraform-provider-capt/internal/objects/hold"
+	"github.com/capt-project/terraform-provider-capt/internal/objects/ownership"
 )
 
 func (d *decider) decideWanted(want *kube.Object) Change {

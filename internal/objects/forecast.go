@@ -13,7 +13,7 @@ import (
 	"github.com/capt-project/terraform-provider-capt/internal/kube"
 	"github.com/capt-project/terraform-provider-capt/internal/objects/drift"
 	"github.com/capt-project/terraform-provider-capt/internal/objects/dryrun"
-	"github.com/capt-project/terraform-provider-capt/internal/objects/hold"
+	"github.com/capt-project/terraform-provider-capt/internal/objects/ownership"
 )
 
 // Circumstances is what a forecast needs to know beyond the intent.

@@ -9,7 +9,7 @@ import (
 	"github.com/capt-project/terraform-provider-capt/internal/kube"
 	"github.com/capt-project/terraform-provider-capt/internal/objects/drift"
 	"github.com/capt-project/terraform-provider-capt/internal/objects/dryrun"
-	"github.com/capt-project/terraform-provider-capt/internal/objects/hold"
+	"github.com/capt-project/terraform-provider-capt/internal/objects/ownership"
 )
 
 // estimate returns the object as its write should leave it, and the dry run of that write, if there is any use in one.

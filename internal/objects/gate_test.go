@@ -6,7 +6,7 @@ import (
 	"testing"
 
 	"github.com/capt-project/terraform-provider-capt/internal/kube"
-	"github.com/capt-project/terraform-provider-capt/internal/objects/hold"
+	"github.com/capt-project/terraform-provider-capt/internal/objects/ownership"
 )
 
 // leftForATenant has destroyed the holder of a Namespace in which another holder has an object.

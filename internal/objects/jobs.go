@@ -7,7 +7,7 @@ import (
 	"github.com/hashicorp/terraform-plugin-log/tflog"
 
 	"github.com/capt-project/terraform-provider-capt/internal/kube"
-	"github.com/capt-project/terraform-provider-capt/internal/objects/hold"
+	"github.com/capt-project/terraform-provider-capt/internal/objects/ownership"
 )
 
 // A Job cannot be started again, so the apply that its failure has failed would fail for ever. That apply marks it,

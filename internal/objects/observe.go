@@ -10,7 +10,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
 	"github.com/capt-project/terraform-provider-capt/internal/kube"
-	"github.com/capt-project/terraform-provider-capt/internal/objects/hold"
+	"github.com/capt-project/terraform-provider-capt/internal/objects/ownership"
 )
 
 // Snapshot is what the cluster showed of a resource's objects, and of those that their marks lead to.

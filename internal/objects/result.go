@@ -4,7 +4,7 @@ import (
 	"slices"
 
 	"github.com/capt-project/terraform-provider-capt/internal/kube"
-	"github.com/capt-project/terraform-provider-capt/internal/objects/hold"
+	"github.com/capt-project/terraform-provider-capt/internal/objects/ownership"
 )
 
 // Result is the outcome of Apply or Check. That of Apply is valid after an error too.

@@ -6,7 +6,7 @@ import (
 
 	"github.com/capt-project/terraform-provider-capt/internal/input"
 	"github.com/capt-project/terraform-provider-capt/internal/kube"
-	"github.com/capt-project/terraform-provider-capt/internal/objects/hold"
+	"github.com/capt-project/terraform-provider-capt/internal/objects/ownership"
 )
 
 // An object of a chart is a template, a hook, or in crds/. Helm knows each role apart, and so deletes or refuses an

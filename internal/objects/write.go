@@ -10,8 +10,8 @@ import (
 
 	"github.com/capt-project/terraform-provider-capt/internal/kube"
 	"github.com/capt-project/terraform-provider-capt/internal/objects/drift"
-	"github.com/capt-project/terraform-provider-capt/internal/objects/hold"
 	"github.com/capt-project/terraform-provider-capt/internal/objects/ledger"
+	"github.com/capt-project/terraform-provider-capt/internal/objects/ownership"
 )
 
 // draft is the write of one object, worked out without being made. A forecast and its apply start from the same.

@@ -43,8 +43,8 @@ import (
 	"github.com/capt-project/terraform-provider-capt/internal/provider/manifests"
 	"github.com/capt-project/terraform-provider-capt/internal/provider/object"
 	"github.com/capt-project/terraform-provider-capt/internal/provider/patch"
+	"github.com/capt-project/terraform-provider-capt/internal/provider/redacted"
 	"github.com/capt-project/terraform-provider-capt/internal/provider/shared"
-	"github.com/capt-project/terraform-provider-capt/internal/provider/veiled"
 	"github.com/capt-project/terraform-provider-capt/internal/provider/workspace"
 )
 

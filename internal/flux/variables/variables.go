@@ -15,7 +15,7 @@ import (
 	yaml "go.yaml.in/yaml/v3"
 
 	"github.com/capt-project/terraform-provider-capt/internal/input"
-	"github.com/capt-project/terraform-provider-capt/internal/veil"
+	"github.com/capt-project/terraform-provider-capt/internal/redact"
 )
 
 // Variable is the value of a variable.

@@ -9,7 +9,7 @@ import (
 	"oras.land/oras-go/v2/registry/remote/auth"
 
 	"github.com/capt-project/terraform-provider-capt/internal/input"
-	"github.com/capt-project/terraform-provider-capt/internal/veil"
+	"github.com/capt-project/terraform-provider-capt/internal/redact"
 )
 
 // Registry is an entry of the provider's `registries`.

@@ -7,7 +7,7 @@ import (
 	"testing"
 
 	"github.com/capt-project/terraform-provider-capt/internal/input"
-	"github.com/capt-project/terraform-provider-capt/internal/veil"
+	"github.com/capt-project/terraform-provider-capt/internal/redact"
 )
 
 func TestCloak(t *testing.T) {

@@ -18,8 +18,8 @@ import (
 	"k8s.io/client-go/rest"
 
 	"github.com/capt-project/terraform-provider-capt/internal/kube"
-	"github.com/capt-project/terraform-provider-capt/internal/objects/hold"
-	"github.com/capt-project/terraform-provider-capt/internal/veil"
+	"github.com/capt-project/terraform-provider-capt/internal/objects/ownership"
+	"github.com/capt-project/terraform-provider-capt/internal/redact"
 )
 
 // client is how Helm reaches the cluster during one session. Unlike Helm's own, it shares the connection and

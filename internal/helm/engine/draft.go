@@ -13,7 +13,7 @@ import (
 	"github.com/capt-project/terraform-provider-capt/internal/helm/chart"
 	"github.com/capt-project/terraform-provider-capt/internal/input"
 	"github.com/capt-project/terraform-provider-capt/internal/kube"
-	"github.com/capt-project/terraform-provider-capt/internal/veil"
+	"github.com/capt-project/terraform-provider-capt/internal/redact"
 )
 
 // Draft is a revision that was rendered, and is not going to be made. Unlike Helm's dry run, it needs neither the

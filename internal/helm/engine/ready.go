@@ -12,7 +12,7 @@ import (
 	"k8s.io/client-go/kubernetes"
 
 	"github.com/capt-project/terraform-provider-capt/internal/kube"
-	"github.com/capt-project/terraform-provider-capt/internal/objects/ready"
+	"github.com/capt-project/terraform-provider-capt/internal/objects/readiness"
 )
 
 // Wait waits until the objects are ready by Helm's own rules, but for claims, Jobs and custom resources.

@@ -8,7 +8,7 @@ import (
 
 	"github.com/capt-project/terraform-provider-capt/internal/helm/engine"
 	"github.com/capt-project/terraform-provider-capt/internal/objects"
-	"github.com/capt-project/terraform-provider-capt/internal/objects/hold"
+	"github.com/capt-project/terraform-provider-capt/internal/objects/ownership"
 	"github.com/capt-project/terraform-provider-capt/internal/plan/claims"
 )
 

@@ -10,7 +10,7 @@ import (
 	"github.com/capt-project/terraform-provider-capt/internal/kube"
 	"github.com/capt-project/terraform-provider-capt/internal/objects"
 	"github.com/capt-project/terraform-provider-capt/internal/objects/drift"
-	"github.com/capt-project/terraform-provider-capt/internal/objects/hold"
+	"github.com/capt-project/terraform-provider-capt/internal/objects/ownership"
 )
 
 // guard answers Helm's questions with the decisions of package objects.

@@ -8,7 +8,7 @@ import (
 
 	"github.com/capt-project/terraform-provider-capt/internal/helm/engine"
 	"github.com/capt-project/terraform-provider-capt/internal/input"
-	"github.com/capt-project/terraform-provider-capt/internal/objects/hold"
+	"github.com/capt-project/terraform-provider-capt/internal/objects/ownership"
 )
 
 // The labels on a release's records. They are part of the state format.

@@ -11,8 +11,8 @@ import (
 	"github.com/capt-project/terraform-provider-capt/internal/memo"
 	"github.com/capt-project/terraform-provider-capt/internal/objects"
 	"github.com/capt-project/terraform-provider-capt/internal/objects/drift"
-	"github.com/capt-project/terraform-provider-capt/internal/objects/hold"
-	"github.com/capt-project/terraform-provider-capt/internal/objects/ready"
+	"github.com/capt-project/terraform-provider-capt/internal/objects/ownership"
+	"github.com/capt-project/terraform-provider-capt/internal/objects/readiness"
 	"github.com/capt-project/terraform-provider-capt/internal/plan/diff"
 )
 

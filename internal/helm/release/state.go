@@ -6,8 +6,8 @@ import (
 	"github.com/capt-project/terraform-provider-capt/internal/helm/engine"
 	"github.com/capt-project/terraform-provider-capt/internal/input"
 	"github.com/capt-project/terraform-provider-capt/internal/kube"
-	"github.com/capt-project/terraform-provider-capt/internal/objects/hold"
-	"github.com/capt-project/terraform-provider-capt/internal/veil"
+	"github.com/capt-project/terraform-provider-capt/internal/objects/ownership"
+	"github.com/capt-project/terraform-provider-capt/internal/redact"
 )
 
 // Statuses of a release, beyond which Helm has more.

@@ -2,7 +2,7 @@ package ledger
 
 import (
 	"github.com/capt-project/terraform-provider-capt/internal/kube"
-	"github.com/capt-project/terraform-provider-capt/internal/objects/hold"
+	"github.com/capt-project/terraform-provider-capt/internal/objects/ownership"
 )
 
 // This file is the part of an object's owner, where that is a resource of ours.

@@ -17,8 +17,8 @@ import (
 	"github.com/capt-project/terraform-provider-capt/internal/objects"
 	"github.com/capt-project/terraform-provider-capt/internal/objects/drift"
 	"github.com/capt-project/terraform-provider-capt/internal/objects/dryrun"
-	"github.com/capt-project/terraform-provider-capt/internal/objects/hold"
 	"github.com/capt-project/terraform-provider-capt/internal/objects/ledger"
+	"github.com/capt-project/terraform-provider-capt/internal/objects/ownership"
 )
 
 var errMissing = errors.New("the object does not exist")

@@ -14,8 +14,8 @@ import (
 	"github.com/capt-project/terraform-provider-capt/internal/objects"
 	"github.com/capt-project/terraform-provider-capt/internal/objects/drift"
 	"github.com/capt-project/terraform-provider-capt/internal/objects/dryrun"
-	"github.com/capt-project/terraform-provider-capt/internal/objects/hold"
 	"github.com/capt-project/terraform-provider-capt/internal/objects/ledger"
+	"github.com/capt-project/terraform-provider-capt/internal/objects/ownership"
 )
 
 // Patch is the intent to own some fields of an object, and never the object. What it has set and no longer wants is

@@ -9,8 +9,8 @@ import (
 
 	"github.com/capt-project/terraform-provider-capt/internal/kube"
 	"github.com/capt-project/terraform-provider-capt/internal/objects"
-	"github.com/capt-project/terraform-provider-capt/internal/objects/hold"
 	"github.com/capt-project/terraform-provider-capt/internal/objects/ledger"
+	"github.com/capt-project/terraform-provider-capt/internal/objects/ownership"
 )
 
 // retreat is how a removal gives way once the server has refused it. Its zero value restores everything.

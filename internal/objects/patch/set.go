@@ -8,8 +8,8 @@ import (
 
 	"github.com/capt-project/terraform-provider-capt/internal/kube"
 	"github.com/capt-project/terraform-provider-capt/internal/objects/drift"
-	"github.com/capt-project/terraform-provider-capt/internal/objects/hold"
 	"github.com/capt-project/terraform-provider-capt/internal/objects/ledger"
+	"github.com/capt-project/terraform-provider-capt/internal/objects/ownership"
 )
 
 // set decides about one wanted field. owners is the object without what the patch has dropped.

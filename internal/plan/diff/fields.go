@@ -16,7 +16,7 @@ import (
 	"github.com/capt-project/terraform-provider-capt/internal/kube"
 	"github.com/capt-project/terraform-provider-capt/internal/objects"
 	"github.com/capt-project/terraform-provider-capt/internal/objects/drift"
-	"github.com/capt-project/terraform-provider-capt/internal/veil"
+	"github.com/capt-project/terraform-provider-capt/internal/redact"
 )
 
 // place is where in an object a value stands. field is the nearest key above it.

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/capt-project/terraform-provider-capt/internal/veil"
+	"github.com/capt-project/terraform-provider-capt/internal/redact"
 )
 
 // size is where a change set is cut. Losses and images do not count towards it.

@@ -10,7 +10,7 @@ import (
 	"github.com/capt-project/terraform-provider-capt/internal/plan/diff"
 	"github.com/capt-project/terraform-provider-capt/internal/plan/planreport"
 	"github.com/capt-project/terraform-provider-capt/internal/provider/shared"
-	"github.com/capt-project/terraform-provider-capt/internal/veil"
+	"github.com/capt-project/terraform-provider-capt/internal/redact"
 )
 
 var signs = map[string]string{"create": "+", "change": "~", "delete": "-"}

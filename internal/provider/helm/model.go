@@ -15,7 +15,7 @@ import (
 	"github.com/capt-project/terraform-provider-capt/internal/kube"
 	"github.com/capt-project/terraform-provider-capt/internal/manifests"
 	"github.com/capt-project/terraform-provider-capt/internal/objects"
-	"github.com/capt-project/terraform-provider-capt/internal/objects/hold"
+	"github.com/capt-project/terraform-provider-capt/internal/objects/ownership"
 	"github.com/capt-project/terraform-provider-capt/internal/plan/claims"
 	"github.com/capt-project/terraform-provider-capt/internal/provider/lifecycle"
 	"github.com/capt-project/terraform-provider-capt/internal/provider/shared"

@@ -15,9 +15,9 @@ import (
 	"github.com/capt-project/terraform-provider-capt/internal/helm/engine"
 	"github.com/capt-project/terraform-provider-capt/internal/helm/release"
 	"github.com/capt-project/terraform-provider-capt/internal/kube"
-	"github.com/capt-project/terraform-provider-capt/internal/objects/hold"
+	"github.com/capt-project/terraform-provider-capt/internal/objects/ownership"
 	"github.com/capt-project/terraform-provider-capt/internal/provider/shared"
-	"github.com/capt-project/terraform-provider-capt/internal/veil"
+	"github.com/capt-project/terraform-provider-capt/internal/redact"
 )
 
 // Template is capt_helm_template.

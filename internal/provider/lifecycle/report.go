@@ -8,7 +8,7 @@ import (
 	"github.com/capt-project/terraform-provider-capt/internal/plan/claims"
 	"github.com/capt-project/terraform-provider-capt/internal/plan/diff"
 	"github.com/capt-project/terraform-provider-capt/internal/plan/planreport"
-	"github.com/capt-project/terraform-provider-capt/internal/veil"
+	"github.com/capt-project/terraform-provider-capt/internal/redact"
 )
 
 // This file writes plan_report.

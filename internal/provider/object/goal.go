@@ -11,7 +11,7 @@ import (
 	"github.com/capt-project/terraform-provider-capt/internal/kube"
 	"github.com/capt-project/terraform-provider-capt/internal/manifests"
 	"github.com/capt-project/terraform-provider-capt/internal/objects"
-	"github.com/capt-project/terraform-provider-capt/internal/objects/ready"
+	"github.com/capt-project/terraform-provider-capt/internal/objects/readiness"
 	"github.com/capt-project/terraform-provider-capt/internal/plan/claims"
 	"github.com/capt-project/terraform-provider-capt/internal/plan/diff"
 	"github.com/capt-project/terraform-provider-capt/internal/provider/lifecycle"

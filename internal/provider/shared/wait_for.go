@@ -8,7 +8,7 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/schema/validator"
 	"github.com/hashicorp/terraform-plugin-framework/types"
 
-	"github.com/capt-project/terraform-provider-capt/internal/objects/ready"
+	"github.com/capt-project/terraform-provider-capt/internal/objects/readiness"
 )
 
 // WaitForAttribute is `wait_for`. Among many objects, an entry must say which it is about.

@@ -10,7 +10,7 @@ import (
 	helmchart "helm.sh/helm/v3/pkg/chart"
 
 	"github.com/capt-project/terraform-provider-capt/internal/input"
-	"github.com/capt-project/terraform-provider-capt/internal/veil"
+	"github.com/capt-project/terraform-provider-capt/internal/redact"
 )
 
 // Discretion keeps a release's secrets out of the texts that its chart makes. Nothing is worked out before a text needs it.

@@ -9,8 +9,8 @@ import (
 	"github.com/capt-project/terraform-provider-capt/internal/helm/chart"
 	"github.com/capt-project/terraform-provider-capt/internal/helm/engine"
 	"github.com/capt-project/terraform-provider-capt/internal/kube"
-	"github.com/capt-project/terraform-provider-capt/internal/objects/hold"
-	"github.com/capt-project/terraform-provider-capt/internal/veil"
+	"github.com/capt-project/terraform-provider-capt/internal/objects/ownership"
+	"github.com/capt-project/terraform-provider-capt/internal/redact"
 )
 
 // discretionOf serves the texts about a revision. loaded may be nil, but only it has the subcharts.

@@ -10,8 +10,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/capt-project/terraform-provider-capt/internal/kube"
-	"github.com/capt-project/terraform-provider-capt/internal/objects/hold"
 	"github.com/capt-project/terraform-provider-capt/internal/objects/ledger"
+	"github.com/capt-project/terraform-provider-capt/internal/objects/ownership"
 )
 
 // Vault is a Secret beside a patched object, with the former values that its ledgers withhold. It outlives whatever

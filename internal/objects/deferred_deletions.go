@@ -6,7 +6,7 @@ import (
 	"sync"
 
 	"github.com/capt-project/terraform-provider-capt/internal/kube"
-	"github.com/capt-project/terraform-provider-capt/internal/objects/hold"
+	"github.com/capt-project/terraform-provider-capt/internal/objects/ownership"
 )
 
 // Waitlist has the Namespaces and CRDs that a run has left for a tenant. Terraform destroys resources that do not

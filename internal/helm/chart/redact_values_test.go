@@ -7,7 +7,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/capt-project/terraform-provider-capt/internal/input"
-	"github.com/capt-project/terraform-provider-capt/internal/veil"
+	"github.com/capt-project/terraform-provider-capt/internal/redact"
 )
 
 func TestDisguiseChangesEverySecretAndNothingElse(t *testing.T) {

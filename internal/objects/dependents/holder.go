@@ -8,8 +8,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/capt-project/terraform-provider-capt/internal/kube"
-	"github.com/capt-project/terraform-provider-capt/internal/objects/hold"
 	"github.com/capt-project/terraform-provider-capt/internal/objects/ledger"
+	"github.com/capt-project/terraform-provider-capt/internal/objects/ownership"
 )
 
 // standing is what an object's own metadata says of who wants it.

@@ -8,7 +8,7 @@ import (
 	"unicode"
 
 	"github.com/capt-project/terraform-provider-capt/internal/input"
-	"github.com/capt-project/terraform-provider-capt/internal/veil"
+	"github.com/capt-project/terraform-provider-capt/internal/redact"
 )
 
 // Cloak returns a copy of values with secrets hidden, and those secrets. Terraform does not tell a provider which
