@@ -14,7 +14,7 @@ func TestSettingIsWrittenWholeOrNotAtAll(t *testing.T) {
 	f := newFixtureWith(t, testenv.Terraform)
 	f.writeChart("chart", env.AppChart())
 	f.release(`set_sensitive = [{ name = "password", value = "ab,c=d" }]`)
-	f.foretells("set_sensitive[0]", "verbatim", "!ab,c")
+	f.warnsThenFails("set_sensitive[0]", "verbatim", "!ab,c")
 	f.exists("!secret/app")
 	f.release(`set_sensitive = [{ name = "password", value = "ab,c=d", type = "verbatim" }]`, `values = ["greeting: one\nreplicas: 0\n---\ngreeting: two"]`)
 	f.settles()

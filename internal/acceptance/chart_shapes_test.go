@@ -138,7 +138,7 @@ func TestPatchesOnAChart(t *testing.T) {
 	f.release(patches("no"), "wait = false")
 	f.settles("upgrade as revision 2: 1 to change", "data.greeting")
 	f.release(`patches = [{ target = { kind = "Deployment" }, patch = "- {op: replace, path: /nothing/here, value: 1}" }]`)
-	f.foretells("patches[0]")
+	f.warnsThenFails("patches[0]")
 	f.release(`patches = [{ target = { kind = "Deploymnet" }, patch = "spec: {paused: true}" }]`, "wait = false")
 	f.settles("patches[0] changes nothing")
 	f.equal(f.get("configmap/app", ".data.greeting"), "hello")

@@ -199,8 +199,8 @@ func (f *fixture) plans(texts ...string) string {
 	return f.exits(2, "plan -detailed-exitcode", texts...)
 }
 
-// foretells checks that the plan warns of a fault, and that the apply fails on it.
-func (f *fixture) foretells(texts ...string) {
+// warnsThenFails checks that the plan warns of a fault, and that the apply fails on it.
+func (f *fixture) warnsThenFails(texts ...string) {
 	f.Helper()
 	f.plans(append(texts, "an apply will fail on this")...)
 	f.fails("apply", texts...)

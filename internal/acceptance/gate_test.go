@@ -13,7 +13,7 @@ import (
 
 const ownNamespace = "{apiVersion: v1, kind: Namespace, metadata: {name: NS-own}}"
 
-func tenantNamed(name string) string {
+func dependentNamed(name string) string {
 	return "{apiVersion: v1, kind: ConfigMap, metadata: {name: " + name + ", namespace: NS-own}}"
 }
 
@@ -44,7 +44,7 @@ func TestEmptiedSourceDeletesNothing(t *testing.T) {
 			f.succeeds("apply")
 			f.write("k8s/one.yaml", "# The generator has failed.\n---\n")
 			f.write("k8s/two.yaml", bareConfigMap("two", "second"))
-			f.foretells("k8s/one.yaml gave objects at the last apply and gives none now", "to delete them")
+			f.warnsThenFails("k8s/one.yaml gave objects at the last apply and gives none now", "to delete them")
 			f.equal(f.get("configmap/one configmap/two", ".items[*].data.key"), "first first")
 			f.succeeds("destroy")
 			f.exists("!configmap/one", "!configmap/two")
@@ -68,24 +68,24 @@ func TestFilesOfAFolder(t *testing.T) {
 	f.check(os.Remove(path("a.yaml")))
 	f.settles("- delete ConfigMap NS/a")
 	f.check(os.Remove(path("../n/c.yaml")))
-	f.foretells("n gave objects at the last apply", "take it out of files")
+	f.warnsThenFails("n gave objects at the last apply", "take it out of files")
 	f.fromDisk(`files = ["./m", "./m/b.txt"]`)
 	f.settles("- delete ConfigMap NS/c")
 
 	f.check(os.Symlink("loop", path("loop")))
-	f.foretells("too many levels")
+	f.warnsThenFails("too many levels")
 	f.check(os.Symlink("nowhere", path("a.yaml")))
-	f.foretells("a.yaml", "if it is a link")
+	f.warnsThenFails("a.yaml", "if it is a link")
 	f.succeeds("destroy")
 	f.exists("!configmap/b")
 }
 
-func TestNamespaceStaysForAnotherResourcesTenant(t *testing.T) {
+func TestNamespaceStaysForAnotherResourcesDependent(t *testing.T) {
 	asReleaseAndManifests(t, func(f *fixture, configure applier) {
 		configure([]string{ownNamespace, configMapNamed("one")})
 		f.succeeds("apply")
 		second := f.another()
-		second.blocks(manifestsBlock("tenant", tenantNamed("precious"), protect))
+		second.blocks(manifestsBlock("tenant", dependentNamed("precious"), protect))
 		second.succeeds("apply")
 		const warning = "Namespace NS-own is no longer wanted, and stays because ConfigMap NS-own/precious (holder"
 
@@ -99,7 +99,7 @@ func TestNamespaceStaysForAnotherResourcesTenant(t *testing.T) {
 
 		// What was left is taken back, and goes once it is empty.
 		f.settles("!Warning:")
-		second.blocks(manifestsBlock("tenant", tenantNamed("precious")))
+		second.blocks(manifestsBlock("tenant", dependentNamed("precious")))
 		second.succeeds("apply")
 		second.succeeds("destroy")
 		f.kubectl("create configmap nobodys --namespace=NS-own")
@@ -108,7 +108,7 @@ func TestNamespaceStaysForAnotherResourcesTenant(t *testing.T) {
 	})
 }
 
-func TestNamespaceStaysForEveryKindOfTenant(t *testing.T) {
+func TestNamespaceStaysForEveryKindOfDependent(t *testing.T) {
 	everyKind(t, func(f *fixture, k kind) {
 		second := f.another()
 		second.blocks(manifestsBlock("home", "{apiVersion: v1, kind: Namespace, metadata: {name: NS}}", "take_ownership = true"))
@@ -144,7 +144,7 @@ func TestCRDStaysForAnotherStatesObjects(t *testing.T) {
 	})
 }
 
-func TestNamespaceAndTenantGoInAnyOrder(t *testing.T) {
+func TestNamespaceAndDependentGoInAnyOrder(t *testing.T) {
 	t.Parallel()
 	for name, labels := range map[string][2]string{"namespace first": {"a", "z"}, "tenant first": {"z", "a"}} {
 		t.Run(name, func(t *testing.T) {
@@ -152,7 +152,7 @@ func TestNamespaceAndTenantGoInAnyOrder(t *testing.T) {
 			namespace := manifestsBlock(labels[0], ownNamespace)
 			f.blocks(namespace)
 			f.succeeds("apply")
-			f.blocks(namespace, manifestsBlock(labels[1], tenantNamed("one")), manifestsBlock(labels[1]+"2", tenantNamed("two")))
+			f.blocks(namespace, manifestsBlock(labels[1], dependentNamed("one")), manifestsBlock(labels[1]+"2", dependentNamed("two")))
 			f.succeeds("apply")
 			f.succeeds("destroy -parallelism=1")
 			f.kubectl("wait --for=delete namespace/NS-own --timeout=120s")
@@ -181,10 +181,10 @@ func TestNamespaceWhoseContentCannotBeListed(t *testing.T) {
 	f.exists("!namespace/NS-own")
 }
 
-func TestHookNamespaceStaysForItsTenant(t *testing.T) {
+func TestHookNamespaceStaysForItsDependent(t *testing.T) {
 	f := newFixture(t)
 	f.install([]string{"templates/hook.yaml", `{apiVersion: v1, kind: Namespace, metadata: {name: NS-own, annotations: {helm.sh/hook: "pre-install,pre-upgrade"} } }`,
-		"templates/tenant.yaml", tenantNamed("precious")})
+		"templates/tenant.yaml", dependentNamed("precious")})
 	uid := f.uid("--namespace=NS-own configmap/precious")
 	f.release(`values_object = { greeting = "new" }`)
 	f.settles("stays because ConfigMap NS-own/precious")

@@ -35,10 +35,10 @@ func TestHelmRemoteCharts(t *testing.T) {
 			source := fmt.Sprintf("chart = \"app\"\nrepository = %q\nrepository_username = \"me\"\n", map[string]string{"http": server.URL, "oci": server.OCI}[kind])
 			server.RequirePassword("first-password")
 			f.remote("%s", source)
-			f.foretells(map[string]string{"http": "401", "oci": "password"}[kind])
+			f.warnsThenFails(map[string]string{"http": "401", "oci": "password"}[kind])
 			source += "repository_password = \"first-password\"\n"
 			f.remote(`%sversion = "9.9.9"`, source)
-			f.foretells("version: ", "9.9.9")
+			f.warnsThenFails("version: ", "9.9.9")
 			for _, step := range [][2]string{{"", "2.0.0"}, {"devel = true", "3.0.0-rc.1"}, {`version = "~1"`, "1.1.0+build"}, {`version = "1.0.0"`, "1.0.0"}} {
 				f.remote("%s%s", source, step[0])
 				f.succeeds("apply", `version = "`+step[1]+`"`)
@@ -114,7 +114,7 @@ func TestHelmDependencies(t *testing.T) {
 	f.publish(server, "1.0.0")
 	f.write("chart/Chart.yaml", fmt.Sprintf("apiVersion: v2\nname: umbrella\nversion: 1.0.0\ndependencies: [{name: app, version: 1.0.0, repository: %q}]", server.URL))
 	f.release()
-	f.foretells("missing in charts/ directory: app", "dependency_update = true")
+	f.warnsThenFails("missing in charts/ directory: app", "dependency_update = true")
 	f.release("dependency_update = true")
 	f.settles()
 	f.exists("deployment/app")
@@ -135,7 +135,7 @@ func TestHelmVerifiesProvenance(t *testing.T) {
 	f.remote("chart = \"%s/app-1.0.0.tgz\"\nverify = true\nkeyring = %q", server.URL, key.PublicRing)
 	f.succeeds("plan")
 	f.publish(server, "1.0.0")
-	f.foretells("verify: the chart's signature does not hold: sha256 sum does not match")
+	f.warnsThenFails("verify: the chart's signature does not hold: sha256 sum does not match")
 }
 
 func TestHelmRefusesOversizedDownloads(t *testing.T) {
@@ -143,7 +143,7 @@ func TestHelmRefusesOversizedDownloads(t *testing.T) {
 	server := env.NewChartServer()
 	server.Put("huge.tgz", make([]byte, 33<<20))
 	f.remote(`chart = "%s/huge.tgz"`, server.URL)
-	f.foretells("huge.tgz is larger than the limit of 32 MiB")
+	f.warnsThenFails("huge.tgz is larger than the limit of 32 MiB")
 }
 
 func TestHelmUnpinnedChartWithValuesKnownOnlyAtApply(t *testing.T) {

@@ -72,10 +72,10 @@ func TestHelmRefusesBadInputAtPlan(t *testing.T) {
 		f.fails("plan", message, "!hidden")
 	}
 	f.release(`version = "2.0.0"`)
-	f.foretells("version: the chart's version is 1.0.0, not 2.0.0")
+	f.warnsThenFails("version: the chart's version is 1.0.0, not 2.0.0")
 	f.writeChart("chart", env.AppChart().With("templates/name.yaml", "{apiVersion: apps/v1, kind: Deployment, metadata: {name: unselected}}"))
 	f.release("lint = true")
-	f.foretells("lint: malformed chart or values")
+	f.warnsThenFails("lint: malformed chart or values")
 	f.config("resource \"capt_helm_release_safe\" \"app\" {\nname = \"Not_Valid\"\nchart = \"s3://bucket/chart\"\n}")
 	f.fails("validate", "is not a release name", "chart: this is not a chart location")
 }

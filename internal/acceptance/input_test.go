@@ -17,7 +17,7 @@ func TestChartVersionsAndValuesDocuments(t *testing.T) {
 	f.succeeds("destroy")
 	f.writeChart("chart", env.AppChart().With("Chart.yaml", "apiVersion: v3\nname: app\nversion: 1.0.0"))
 	f.release()
-	f.foretells("has apiVersion: v3, which only Helm 4 reads")
+	f.warnsThenFails("has apiVersion: v3, which only Helm 4 reads")
 }
 
 func TestMistypedFieldsAreRefused(t *testing.T) {
@@ -70,7 +70,7 @@ func TestSensitiveSettingsThatHelmWouldChange(t *testing.T) {
 	f := newFixture(t)
 	f.writeChart("chart", onlyTemplate(greetingConfigMap+"{{ if .Values.bad }}{{ fail .Values.kept }}{{ end }}"))
 	f.release(`set_sensitive = [{ name = "greeting", value = "correct,${"horse"}=staple" }]`)
-	f.foretells(`set_sensitive[0]: the value of "greeting" would be cut`, "!horse")
+	f.warnsThenFails(`set_sensitive[0]: the value of "greeting" would be cut`, "!horse")
 	with := func(kept, more string) {
 		f.release(`set_sensitive = [{ name = "greeting", value = "{a,b=c\\d #e}", type = "verbatim" }]`, "set_wo_revision = 1",
 			`set_wo = [{ name = "kept", value = "`+kept+`" }]`, more)

@@ -33,7 +33,7 @@ func TestIndexThatPointsToARegistry(t *testing.T) {
 		f.blocks(`resource "capt_helm_release_safe" "app" {`, `name = "app"`, `namespace = "NS"`, source, "}")
 	}
 	release(fmt.Sprintf("chart = %q\nversion = \"2.0.0\"", chart))
-	f.foretells("the chart's version is 1.0.0, not 2.0.0")
+	f.warnsThenFails("the chart's version is 1.0.0, not 2.0.0")
 	release(fmt.Sprintf("chart = \"app\"\nrepository = %q\nrepository_username = \"me\"\nrepository_password = \"pass\"", repository.URL))
 	f.settles()
 }
@@ -51,7 +51,7 @@ func TestDependenciesGetOnlyTheirOwnLogin(t *testing.T) {
 	f.fails("apply", "401 Unauthorized", "repository_username")
 	login := fmt.Sprintf("dependency_update = true\nrepository = %q\nrepository_username = \"me\"\nrepository_password = \"pass\"", private.URL)
 	f.release(login)
-	f.foretells("missing property 'never'")
+	f.warnsThenFails("missing property 'never'")
 	f.release(login, "skip_schema_validation = true")
 	f.settles()
 }

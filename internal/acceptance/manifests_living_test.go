@@ -81,7 +81,7 @@ func TestRemovedAPIVersionNamesItsSuccessor(t *testing.T) {
 		"policy/v1beta1, kind: PodSecurityPolicy":   "no successor",
 	} {
 		f.blocks(manifestsBlock("this", "{apiVersion: "+removed+", metadata: {name: a, namespace: NS}}"))
-		f.foretells(successor, "!timed out")
+		f.warnsThenFails(successor, "!timed out")
 		f.succeeds("destroy")
 	}
 	f.provider += "\nstrict_plan = true"
@@ -96,7 +96,7 @@ func TestImmutableFieldNamesTheWayOut(t *testing.T) {
 	f.blocks(manifestsBlock("this", fmt.Sprintf(frozen, "one")))
 	f.succeeds("apply")
 	f.blocks(manifestsBlock("this", fmt.Sprintf(frozen, "two")))
-	f.foretells("set recreate_immutable = true")
+	f.warnsThenFails("set recreate_immutable = true")
 }
 
 func TestVariablesInFilesAndKustomizations(t *testing.T) {

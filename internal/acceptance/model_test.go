@@ -212,7 +212,7 @@ func (s *modelState) applyElsewhere() {
 	}
 }
 
-// converge allows for a patch whose object comes later, and for a Namespace that waited for its tenant.
+// converge allows for a patch whose object comes later, and for a Namespace that waited for its dependent.
 func (s *modelState) converge() {
 	var last testenv.Result
 	for range 3 {

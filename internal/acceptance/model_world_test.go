@@ -66,7 +66,7 @@ type modelConfig struct {
 // thing is an object, or with the kind "record" a DNS name.
 type thing = kube.Ref
 
-// home is the document of a Namespace that both states may name, and in which each has its tenant.
+// home is the document of a Namespace that both states may name, and in which each has its dependent.
 const home = "home"
 
 var modelKinds = []kind{releaseKind, objectKind, addonKind, kubeconfigKind, patchKind}
@@ -323,7 +323,7 @@ func (s *modelState) identityOf(one thing) string {
 	return string(live.GetUID())
 }
 
-// provideHome plays whoever makes the Namespace for a tenant that no configuration has one for.
+// provideHome plays whoever makes the Namespace for a dependent that no configuration has one for.
 func (s *modelState) provideHome() {
 	ref, client := s.document(home), s.cluster.Client()
 	if s.wants.documents["tenant"] == "" && s.identityOf(ref) == "" {
@@ -332,8 +332,8 @@ func (s *modelState) provideHome() {
 	s.check(client.EnsureNamespace(s.Context(), ref.Name, time.Minute))
 	live, err := client.Get(s.Context(), ref)
 	s.check(err)
-	if len(hold.MarksOn(live)) == 0 {
+	if len(ownership.MarksOn(live)) == 0 {
 		s.excused[ref] = true
-		s.check(client.Merge(s.Context(), ref, kube.AnnotationPatch(nil, hold.Mark{ID: hold.Unclaimed}.Annotations(ref))))
+		s.check(client.Merge(s.Context(), ref, kube.AnnotationPatch(nil, ownership.Mark{ID: ownership.Unclaimed}.Annotations(ref))))
 	}
 }

@@ -50,11 +50,11 @@ func TestControlPlaneOfNodeGroups(t *testing.T) {
 	f.controlPlane(registry, append(inputs, fmt.Sprintf(groups, "max_size = 5"), `kubernetes_version = "1.36"`)...)
 	f.settles("0 destroyed", "max_size = 3 -> 5")
 
-	site := env.AWS.FindSite(testenv.Region, f.ns)
-	litter := site.Litter(f.ns)
-	f.check(site.Err)
+	connection := env.AWS.FindSite(testenv.Region, f.ns)
+	litter := connection.Litter(f.ns)
+	f.check(connection.Err)
 	f.succeeds("destroy", "9 deleted")
-	f.remain(site, litter, litter[len(litter)-1])
+	f.remain(connection, litter, litter[len(litter)-1])
 }
 
 func TestControlPlaneInAutoMode(t *testing.T) {

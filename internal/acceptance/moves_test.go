@@ -22,7 +22,7 @@ func TestDocumentMovesOnlyWhenHandedOver(t *testing.T) {
 	inEitherOrder(t, func(t *testing.T, giver, receiver string) {
 		f := newFixture(t)
 		f.useBackend()
-		moving := []string{ownNamespace, tenantNamed("moving")}
+		moving := []string{ownNamespace, dependentNamed("moving")}
 		f.blocks(manifestsBlock(giver, append(moving, configMapNamed("dropped"))...))
 		f.succeeds("apply")
 		uids := f.uid("namespace/NS-own") + f.uid("--namespace=NS-own configmap/moving")

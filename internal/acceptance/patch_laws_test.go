@@ -195,7 +195,7 @@ func TestRemovalOfAPatchGetsPastTheOwnersChanges(t *testing.T) {
 			f.settles()
 			f.kubectl(c.change[0], c.change[1])
 			if c.refusal != "" {
-				f.foretells(c.refusal)
+				f.warnsThenFails(c.refusal)
 			}
 			f.succeeds("destroy", cmp.Or(c.warning, "!Warning:"))
 			f.equal(testenv.Unwrap(f.get("deployment/app", ".spec..containers[*].name} {.spec..env[*].name} {.spec..volumes[*].name} {.spec..livenessProbe")), c.left)

@@ -124,7 +124,7 @@ func TestPatchedFieldHasOneHolder(t *testing.T) {
 
 	second := f.another()
 	second.blocks(dataPatch("this", "a: second"))
-	second.foretells("has /data/a patched by another resource")
+	second.warnsThenFails("has /data/a patched by another resource")
 	second.succeeds("destroy")
 
 	f.settles()
@@ -191,6 +191,6 @@ func TestPatchRefusesBadInputAtPlan(t *testing.T) {
 		f.fails("plan", message)
 	}
 	f.blocks(patchBlock("this", named+", daat: {a: b}}"))
-	f.foretells("unknown field")
+	f.warnsThenFails("unknown field")
 	f.isUnpatched()
 }

@@ -217,7 +217,7 @@ func TestHookThatRecreatesAClaimSaysSo(t *testing.T) {
 	f.blocks(releaseKind.block("this", "second", protect))
 	f.plans("-/+ recreate PersistentVolumeClaim NS/data")
 	f.equal(f.reports(), "1 true, change app 1, recreate data 0")
-	f.foretells(`"protect", and this change would delete PersistentVolumeClaim NS/data`)
+	f.warnsThenFails(`"protect", and this change would delete PersistentVolumeClaim NS/data`)
 	f.equal(f.uid("pvc/data")+f.revisions(), uid+"1:deployed")
 }
 

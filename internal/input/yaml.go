@@ -64,7 +64,7 @@ func (b *Budget) parse(text string) ([]*yaml.Node, error) {
 }
 
 func describeSyntax(err error, text string) string {
-	message := veil.Content{}.Redact(strings.TrimPrefix(err.Error(), "yaml: "))
+	message := redact.Content{}.Redact(strings.TrimPrefix(err.Error(), "yaml: "))
 	if tab := tabIndent.FindStringIndex(text); tab != nil && (strings.Contains(message, "tab character") || strings.Contains(message, "cannot start any token")) {
 		return fmt.Sprintf("%s; line %d is indented with a tab, where YAML needs spaces", message, 1+strings.Count(text[:tab[0]], "\n"))
 	}

@@ -30,8 +30,8 @@ type Cluster struct {
 	transport   http.RoundTripper
 	client      *rest.RESTClient
 	discovery   discoveryCache
-	survey      survey
-	censuses    censuses
+	listCache   listCache
+	nameCaches  nameCaches
 	schemas     memo.Map[schema.GroupVersionKind, Schema]
 	// hasWritten is the pool's, since two connections may lead to one cluster.
 	hasWritten *atomic.Bool

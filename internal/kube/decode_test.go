@@ -69,7 +69,7 @@ func TestInputThatWouldBeReadInPartIsRefused(t *testing.T) {
 		yamlNamed("a") + "spec: " + nested(input.MaxYAMLDepth):                                           "nested deeper",
 		`{"a": "\/", "b": ` + nested(input.MaxYAMLDepth) + "}":                                           "nested deeper",
 	} {
-		if _, err := DecodeInput(text); err == nil || !strings.Contains(veil.Scrub(err.Error()), want) || strings.Contains(veil.Scrub(err.Error()), "hidden") {
+		if _, err := DecodeInput(text); err == nil || !strings.Contains(redact.Scrub(err.Error()), want) || strings.Contains(redact.Scrub(err.Error()), "hidden") {
 			t.Errorf("%.80q gave %v, want %q", text, err, want)
 		}
 	}

@@ -26,8 +26,8 @@ type Search struct {
 // showsAbsence tells whether what a complete list lacks does not exist.
 func (s Search) showsAbsence() bool { return s.Selector == "" || s.ByLabel != "" }
 
-// survey answers reads from lists, which it makes as far as they pay. Its zero value has listed nothing.
-type survey struct {
+// listCache answers reads from lists, which it makes as far as they pay. Its zero value has listed nothing.
+type listCache struct {
 	listings memo.Map[listingKey, *listing]
 }
 
@@ -52,9 +52,9 @@ type listing struct {
 // one that has no entry nothing is known, as when the user may not list: the caller must then read it.
 // All resources share the lists, unless the caller asks afresh or anything has been written.
 func (c *Cluster) Find(ctx context.Context, refs []Ref, search Search, afresh bool) map[Ref][]*Object {
-	s := &c.survey
+	s := &c.listCache
 	if afresh || c.hasWritten.Load() {
-		s = new(survey)
+		s = new(listCache)
 	}
 	var kinds []Ref
 	byKind := map[Ref][]Ref{}
@@ -83,7 +83,7 @@ func (c *Cluster) Find(ctx context.Context, refs []Ref, search Search, afresh bo
 type answerFunc func(Ref, []*Object)
 
 // findKind lists one namespace while that is all that was asked about, or if the whole cluster may not be listed.
-func (s *survey) findKind(ctx context.Context, cluster *Cluster, key listingKey, refs []Ref, answer answerFunc) {
+func (s *listCache) findKind(ctx context.Context, cluster *Cluster, key listingKey, refs []Ref, answer answerFunc) {
 	if key.scope.Kind == "Secret" && key.search.Selector == "" && !key.search.OnlyAbsence {
 		// Helm's records are many and large.
 		key.search.Selector = "owner!=helm"
@@ -102,7 +102,7 @@ func (s *survey) findKind(ctx context.Context, cluster *Cluster, key listingKey,
 }
 
 // consult answers what one listing can, and tells whether that is the right one to ask.
-func (s *survey) consult(ctx context.Context, cluster *Cluster, key listingKey, refs []Ref, answer answerFunc) (fits bool) {
+func (s *listCache) consult(ctx context.Context, cluster *Cluster, key listingKey, refs []Ref, answer answerFunc) (fits bool) {
 	l, err := s.listings.Get(ctx, key, func() (*listing, error) {
 		return &listing{namespaces: map[string]bool{}, found: map[Ref][]*Object{}}, nil
 	})

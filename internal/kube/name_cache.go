@@ -18,8 +18,8 @@ const (
 	mostNames   = 250
 )
 
-// census has the names of one kind in one namespace.
-type census struct {
+// nameCache has the names of one kind in one namespace.
+type nameCache struct {
 	mu    sync.Mutex
 	asked int
 	// names is as the cluster was at takenAt, or later.
@@ -29,8 +29,8 @@ type census struct {
 	givenUp bool
 }
 
-// censuses are by kind and namespace.
-type censuses = memo.Map[Ref, *census]
+// nameCaches are by kind and namespace.
+type nameCaches = memo.Map[Ref, *nameCache]
 
 // Absent returns those of refs that a list, made no earlier than notBefore, shows not to exist. Of the others nothing
 // is known. Callers that work at the same time share the lists.
@@ -46,7 +46,7 @@ func (c *Cluster) Absent(ctx context.Context, refs []Ref, notBefore time.Time) [
 	}
 	// An error only leaves objects unknown.
 	absent, _ := Each(ctx, scopes, func(ctx context.Context, scope Ref) ([]Ref, error) {
-		counted, err := c.censuses.Get(ctx, scope, func() (*census, error) { return new(census), nil })
+		counted, err := c.nameCaches.Get(ctx, scope, func() (*nameCache, error) { return new(nameCache), nil })
 		if err != nil {
 			return nil, err
 		}
@@ -55,7 +55,7 @@ func (c *Cluster) Absent(ctx context.Context, refs []Ref, notBefore time.Time) [
 	return slices.Concat(absent...)
 }
 
-func (n *census) absent(ctx context.Context, cluster *Cluster, scope Ref, refs []Ref, notBefore time.Time) []Ref {
+func (n *nameCache) absent(ctx context.Context, cluster *Cluster, scope Ref, refs []Ref, notBefore time.Time) []Ref {
 	n.mu.Lock()
 	defer n.mu.Unlock()
 	n.asked += len(refs)
@@ -72,7 +72,7 @@ func (n *census) absent(ctx context.Context, cluster *Cluster, scope Ref, refs [
 	return slices.DeleteFunc(refs, func(ref Ref) bool { return n.names[ref.Name] })
 }
 
-func (n *census) take(ctx context.Context, cluster *Cluster, scope Ref) {
+func (n *nameCache) take(ctx context.Context, cluster *Cluster, scope Ref) {
 	n.takenAt, n.names = time.Now(), map[string]bool{}
 	page, err := cluster.listPage(ctx, scope, metav1.ListOptions{Limit: mostNames}, true)
 	if err != nil || page.GetContinue() != "" {

@@ -79,8 +79,8 @@ func (r Ref) IsCRD() bool {
 // IsNamespace tells whether the object is a Namespace.
 func (r Ref) IsNamespace() bool { return r.Kind == "Namespace" && r.APIVersion == "v1" }
 
-// IsFoundation tells whether other objects need this one to exist, and go with it.
-func (r Ref) IsFoundation() bool { return r.IsCRD() || r.IsNamespace() }
+// IsNamespaceOrCRD tells whether other objects need this one to exist, and go with it.
+func (r Ref) IsNamespaceOrCRD() bool { return r.IsCRD() || r.IsNamespace() }
 
 // IsCustom tells whether the object's kind is one that Kubernetes does not bring.
 func (r Ref) IsCustom() bool {
@@ -160,8 +160,8 @@ func FoldStringData(object *Object) {
 }
 
 // SecretsIn returns the values that the Secrets among objects hold, and those that have slipped out of their data.
-func SecretsIn(objects []*Object) veil.Secrets {
-	var secrets veil.Secrets
+func SecretsIn(objects []*Object) redact.Secrets {
+	var secrets redact.Secrets
 	for _, object := range objects {
 		if !IsSecret(object) {
 			continue
@@ -241,9 +241,9 @@ func KindDefinedBy(crd *Object) schema.GroupKind {
 }
 
 // GoesWith tells whether the object is deleted along with a Namespace or CRD.
-func (r Ref) GoesWith(foundation *Object) bool {
-	if RefOf(foundation).IsNamespace() {
-		return r.Namespace == foundation.GetName()
+func (r Ref) GoesWith(container *Object) bool {
+	if RefOf(container).IsNamespace() {
+		return r.Namespace == container.GetName()
 	}
-	return RefOf(foundation).IsCRD() && r.GroupVersionKind().GroupKind() == KindDefinedBy(foundation)
+	return RefOf(container).IsCRD() && r.GroupVersionKind().GroupKind() == KindDefinedBy(container)
 }

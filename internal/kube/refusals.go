@@ -32,16 +32,16 @@ func (t redactingTransport) RoundTrip(request *http.Request) (*http.Response, er
 	return response, nil
 }
 
-func contentOfRequest(request *http.Request) veil.Content {
+func contentOfRequest(request *http.Request) redact.Content {
 	var tree any
 	if body, err := request.GetBody(); err == nil {
 		text, _ := io.ReadAll(body)         // It is in memory.
 		_ = utiljson.Unmarshal(text, &tree) // Of a body that is not JSON, nothing counts as harmless.
 	}
-	return veil.ContentOf(tree, strings.Split(request.URL.Path, "/")...)
+	return redact.ContentOf(tree, strings.Split(request.URL.Path, "/")...)
 }
 
-func redactRefusal(body []byte, sent veil.Content) []byte {
+func redactRefusal(body []byte, sent redact.Content) []byte {
 	var status metav1.Status
 	if json.Unmarshal(body, &status) != nil || status.Kind != "Status" {
 		return []byte(sent.Hide(string(body)))
@@ -52,8 +52,8 @@ func redactRefusal(body []byte, sent veil.Content) []byte {
 			status.Details.Causes[i].Message = sent.Redact(cause.Message)
 		}
 	}
-	redacted, _ := json.Marshal(status) // It came from JSON.
-	return redacted
+	encoded, _ := json.Marshal(status) // It came from JSON.
+	return encoded
 }
 
 // WithoutValuesOf returns a controller's message about an object without the values that the object's author gave it.
@@ -68,5 +68,5 @@ func WithoutValuesOf(object *Object, message string) string {
 			authored[field] = content
 		}
 	}
-	return veil.ContentOf(authored, object.GetName(), object.GetNamespace()).Hide(message)
+	return redact.ContentOf(authored, object.GetName(), object.GetNamespace()).Hide(message)
 }

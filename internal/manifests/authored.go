@@ -24,8 +24,8 @@ import (
 // Authored returns a live object as a person would have written it: without its status, a Secret's data, and what
 // the server and Kubernetes' controllers have filled in.
 func Authored(live *kube.Object) *kube.Object {
-	object := drift.Stated(hold.WithoutSecretData(live))
-	hold.RemoveMarks(object)
+	object := drift.Stated(ownership.WithoutSecretData(live))
+	ownership.RemoveMarks(object)
 	annotations := object.GetAnnotations()
 	delete(annotations, corev1.LastAppliedConfigAnnotation)
 	object.SetAnnotations(annotations)
@@ -96,13 +96,13 @@ func hasSecret(key string, value any) bool {
 	case []any:
 		return slices.ContainsFunc(value, func(item any) bool { return hasSecret(key, item) || isSecretFlag(item) })
 	}
-	return veil.MayBeSecret(value) && (veil.IsSecretKey(key) || veil.HasSecretSetting(fmt.Sprint(value)))
+	return redact.MayBeSecret(value) && (redact.IsSecretKey(key) || redact.HasSecretSetting(fmt.Sprint(value)))
 }
 
 // isSecretFlag finds an argument such as --password, whose value is the next.
 func isSecretFlag(item any) bool {
 	text, _ := item.(string)
-	return strings.HasPrefix(text, "-") && veil.IsSecretKey(text)
+	return strings.HasPrefix(text, "-") && redact.IsSecretKey(text)
 }
 
 var kubernetesManagers = []string{"kube-controller-manager", "kube-scheduler", "kubelet"}

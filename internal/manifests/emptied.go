@@ -18,7 +18,7 @@ type part struct {
 	attribute, toMeanIt string
 }
 
-func (p part) digest() string { return hold.Digest(filepath.Clean(p.path)) }
+func (p part) digest() string { return ownership.Digest(filepath.Clean(p.path)) }
 
 // Givers returns a digest of the path of each part that gave objects. It is part of the state format.
 func (d Documents) Givers() []string {

@@ -25,12 +25,12 @@ var (
 func withoutContent(message string, texts map[string]string) string {
 	message = quoted.ReplaceAllStringFunc(message, func(quote string) string {
 		if document.MatchString(quote) {
-			return veil.Hidden
+			return redact.Hidden
 		}
 		return quote
 	})
-	message = dump.ReplaceAllString(message, veil.Hidden)
-	var secrets veil.Secrets
+	message = dump.ReplaceAllString(message, redact.Hidden)
+	var secrets redact.Secrets
 	var names []string
 	for path, text := range texts {
 		names = append(names, path, filepath.Dir(path), filepath.Base(path))
@@ -41,11 +41,11 @@ func withoutContent(message string, texts map[string]string) string {
 			secrets = append(secrets, secretsInText(text)...)
 		}
 	}
-	return veil.ContentOf(nil, names...).Redact(secrets.Hide(message))
+	return redact.ContentOf(nil, names...).Redact(secrets.Hide(message))
 }
 
 // secretsInText knows nothing of a text's form, and so takes each line and what follows its first = or colon.
-func secretsInText(text string) (secrets veil.Secrets) {
+func secretsInText(text string) (secrets redact.Secrets) {
 	for line := range strings.Lines(text) {
 		value := line[strings.IndexAny(line, "=:")+1:]
 		secrets = append(secrets, strings.TrimSpace(line), strings.Trim(value, " \t\n\"',"))
@@ -53,7 +53,7 @@ func secretsInText(text string) (secrets veil.Secrets) {
 	return secrets
 }
 
-func secretsInYAML(text string) (secrets veil.Secrets) {
+func secretsInYAML(text string) (secrets redact.Secrets) {
 	documents, err := input.Documents(text)
 	if err != nil {
 		return secretsInText(text)
@@ -67,8 +67,8 @@ func secretsInYAML(text string) (secrets veil.Secrets) {
 // secretFields have a Secret's content below them, in an object, a generator or a JSON patch.
 var secretFields = []string{"data", "stringData", "literals", "value"}
 
-func secretsBelow(field string, node *yaml.Node, isSecret bool) (secrets veil.Secrets) {
-	isSecret = isSecret || slices.Contains(secretFields, field) || veil.IsSecretKey(field) && node.Kind == yaml.ScalarNode
+func secretsBelow(field string, node *yaml.Node, isSecret bool) (secrets redact.Secrets) {
+	isSecret = isSecret || slices.Contains(secretFields, field) || redact.IsSecretKey(field) && node.Kind == yaml.ScalarNode
 	switch {
 	case node.Kind == yaml.ScalarNode && isSecret:
 		return secretsInText(node.Value)

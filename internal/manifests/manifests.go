@@ -78,7 +78,7 @@ func (s Source) Applied() []*kube.Object {
 func (s Source) inNamespace(objects []*kube.Object) []*kube.Object {
 	for _, object := range objects {
 		ref := kube.RefOf(object)
-		if s.Namespace != "" && ref.Namespace == "" && !ref.IsFoundation() {
+		if s.Namespace != "" && ref.Namespace == "" && !ref.IsNamespaceOrCRD() {
 			object.SetNamespace(s.Namespace)
 		}
 	}

@@ -135,7 +135,7 @@ func Check(ctx context.Context, cluster Cluster, in Intent) (Result, error) {
 
 // Finish records in the cluster that a create has succeeded. Until then another state may take its objects once
 // they are stale, and the next create of this state inherits them.
-func Finish(ctx context.Context, cluster Cluster, holder hold.Holder, applied Result) error {
+func Finish(ctx context.Context, cluster Cluster, holder ownership.Holder, applied Result) error {
 	if !holder.Unfinished {
 		return nil
 	}
@@ -153,10 +153,10 @@ func Finish(ctx context.Context, cluster Cluster, holder hold.Holder, applied Re
 			if live == nil {
 				live, err = cluster.Get(ctx, ref)
 			}
-			if live == nil || kube.Annotation(live, hold.UnfinishedPrefix+holder.ID) == "" {
+			if live == nil || kube.Annotation(live, ownership.UnfinishedPrefix+holder.ID) == "" {
 				return err
 			}
-			_, err = cluster.Amend(ctx, live, kube.AnnotationPatch([]string{hold.UnfinishedPrefix + holder.ID}, nil))
+			_, err = cluster.Amend(ctx, live, kube.AnnotationPatch([]string{ownership.UnfinishedPrefix + holder.ID}, nil))
 			if apierrors.IsNotFound(err) {
 				return nil
 			}

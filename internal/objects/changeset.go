@@ -20,8 +20,8 @@ type Action string
 const (
 	Create Action = "create"
 	Update Action = "update"
-	// Remark brings only our mark up to date.
-	Remark Action = "remark"
+	// UpdateMark brings only our mark up to date.
+	UpdateMark Action = "update mark"
 	// Foreign is a wanted object that somebody else holds. It stops the apply.
 	Foreign Action = "foreign"
 	// Keep needs nothing done.
@@ -30,7 +30,7 @@ const (
 	Defer  Action = "defer"
 	Delete Action = "delete"
 	// Release leaves the object and drops our mark.
-	Release Action = "release"
+	Disown Action = "disown"
 	// Leave does not touch an object that is not ours to write or delete.
 	Leave Action = "leave"
 )
@@ -51,7 +51,7 @@ type Change struct {
 	// want is nil for an object that is not wanted.
 	want *kube.Object
 	// mark is what a write puts on the object, and unmark the annotations that it or a release takes off.
-	mark   hold.Mark
+	mark   ownership.Mark
 	unmark []string
 	// adopts means that the object comes from outside, and keeps the fields that are not named.
 	adopts bool
@@ -116,7 +116,7 @@ func (s ChangeSet) Digests() Digests {
 }
 
 // outstanding returns the changes that an apply has to make or would fail on.
-func (s ChangeSet) outstanding() ChangeSet { return s.With(Create, Update, Foreign, Delete, Release) }
+func (s ChangeSet) outstanding() ChangeSet { return s.With(Create, Update, Foreign, Delete, Disown) }
 
 // Faults describes what an apply has to do or would fail on.
 func (s ChangeSet) Faults() (lines []string) {
@@ -127,10 +127,10 @@ func (s ChangeSet) Faults() (lines []string) {
 }
 
 // Drifted describes the drift that is not to be corrected.
-func (s ChangeSet) Drifted() []string { return s.With(Keep, Remark).warned() }
+func (s ChangeSet) Drifted() []string { return s.With(Keep, UpdateMark).warned() }
 
 // Warnings describes what is left in place though the user may not expect it.
-func (s ChangeSet) Warnings() []string { return s.With(Defer, Release, Leave).warned() }
+func (s ChangeSet) Warnings() []string { return s.With(Defer, Disown, Leave).warned() }
 
 // warned gives one message for all objects that have the same reason.
 func (s ChangeSet) warned() (lines []string) {

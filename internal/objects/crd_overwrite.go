@@ -15,15 +15,15 @@ import (
 
 // reasonNotToOverwrite says why a chart's crds/ must leave a live CRD as it is, or returns "". Helm never updates such
 // a CRD, so others rely on upgrading it themselves.
-func reasonNotToOverwrite(release hold.ReleaseName, want, live *kube.Object) string {
-	if rival := (hold.Holder{Release: release}).Rival(live); rival != "" {
+func reasonNotToOverwrite(release ownership.ReleaseName, want, live *kube.Object) string {
+	if rival := (ownership.Holder{Release: release}).Rival(live); rival != "" {
 		return "it belongs to " + rival
 	}
-	isMarkedOurs := kube.Annotation(live, hold.CRDsKey) == release.String() || hold.ReleaseOf(live) == release
-	if isMarkedOurs && otherThanHelm(hold.Managers(live, isInVersions)) == "" {
+	isMarkedOurs := kube.Annotation(live, ownership.CRDsKey) == release.String() || ownership.ReleaseOf(live) == release
+	if isMarkedOurs && otherThanHelm(ownership.Managers(live, isInVersions)) == "" {
 		return ""
 	}
-	writers := hold.Managers(live, isInDefinition)
+	writers := ownership.Managers(live, isInDefinition)
 	if len(writers) == 0 {
 		return "it does not say who has written it"
 	}
@@ -48,7 +48,7 @@ func isInDefinition(path fieldpath.Path) bool {
 // otherThanHelm returns the first field manager that is neither Helm nor this provider, or "".
 func otherThanHelm(entries []metav1.ManagedFieldsEntry) string {
 	for _, entry := range entries {
-		if !hold.IsHelmManager(entry.Manager) && entry.Manager != kube.FieldManager {
+		if !ownership.IsHelmManager(entry.Manager) && entry.Manager != kube.FieldManager {
 			return entry.Manager
 		}
 	}

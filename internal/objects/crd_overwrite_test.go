@@ -43,7 +43,7 @@ func TestWhenAChartOverwritesACRD(t *testing.T) {
 		"another release's template": {"annotations: {meta.helm.sh/release-name: crds}, " + by("helm"), small, "v1", large, "belongs to"},
 		"Flux's":                     {"labels: {kustomize.toolkit.fluxcd.io/name: crds}, " + by("helm"), small, "v1", large, "belongs to"},
 	} {
-		release := hold.ReleaseName{Namespace: "shop", Name: "app"}
+		release := ownership.ReleaseName{Namespace: "shop", Name: "app"}
 		got := reasonNotToOverwrite(release, crdWith(t, "", c.version, c.wanted), crdWith(t, c.metadata, "v1", c.live))
 		if (got == "") != (c.reason == "") || !strings.Contains(got, c.reason) {
 			t.Errorf("%s: got %q", name, got)

@@ -37,7 +37,7 @@ func definedAmong(objects []*kube.Object) refSet {
 
 // ChartCRDs is the content of a chart's crds/. Those objects have no holder, and a mark that keeps any release from deleting them.
 type ChartCRDs struct {
-	Release hold.ReleaseName
+	Release ownership.ReleaseName
 	Objects []*kube.Object
 	// Update also writes those that exist.
 	Update bool
@@ -53,8 +53,8 @@ func (c ChartCRDs) decide(crd, live *kube.Object) Change {
 		return change.Is(Keep, "is skipped")
 	case live == nil:
 		return change.Is(Create, "does not exist")
-	case (c.Skip || !c.Update) && hold.ReleaseOf(live) == c.Release && !wasInCRDs(live):
-		return change.Is(Remark, "has moved from the chart's templates to its crds/")
+	case (c.Skip || !c.Update) && ownership.ReleaseOf(live) == c.Release && !wasInCRDs(live):
+		return change.Is(UpdateMark, "has moved from the chart's templates to its crds/")
 	case c.Skip || !c.Update:
 		return change.Is(Keep, "exists")
 	}
@@ -63,7 +63,7 @@ func (c ChartCRDs) decide(crd, live *kube.Object) Change {
 		return change.Is(Update, "is in the chart's crds/")
 	}
 	isAlike := len(drift.Unmet("", drift.Stated(crd).Object["spec"], live.Object["spec"])) == 0 && firstLoss(crd, live) == ""
-	if isAlike && (hold.Holder{Release: c.Release}).Rival(live) == "" {
+	if isAlike && (ownership.Holder{Release: c.Release}).Rival(live) == "" {
 		return change.Is(Keep, "is as the chart has it")
 	}
 	return change.Is(Leave, "of the chart's crds/ is left as it is, since %s", reason).warning()
@@ -102,7 +102,7 @@ func (c ChartCRDs) applyOne(ctx context.Context, cluster *kube.Cluster, crd *kub
 		// A runner that may not read a CRD has not installed it either.
 		return change, nil
 	case err != nil:
-	case change.Action == Remark:
+	case change.Action == UpdateMark:
 		_, err = cluster.Amend(ctx, live, kube.AnnotationPatch(nil, c.mark()))
 	case change.writes():
 		_, err = c.write(ctx, cluster, crd, live, false)
@@ -111,11 +111,11 @@ func (c ChartCRDs) applyOne(ctx context.Context, cluster *kube.Cluster, crd *kub
 }
 
 func (c ChartCRDs) mark() map[string]string {
-	return map[string]string{hold.CRDsKey: c.Release.String()}
+	return map[string]string{ownership.CRDsKey: c.Release.String()}
 }
 
-// Forecast tells what Apply would do.
-func (c ChartCRDs) Forecast(ctx context.Context, cluster *kube.Cluster) (effects []Effect, err error) {
+// Preview tells what Apply would do.
+func (c ChartCRDs) Preview(ctx context.Context, cluster *kube.Cluster) (effects []Effect, err error) {
 	if c.Skip {
 		return nil, nil
 	}
@@ -144,7 +144,7 @@ func (c ChartCRDs) write(ctx context.Context, cluster *kube.Cluster, crd, live *
 	target := drift.Stated(crd)
 	if live != nil {
 		drift.KeepControllerFields(target, live, nil)
-		patch, err := drift.MergePatch(live, hold.WithoutDroppedConversion(target, live))
+		patch, err := drift.MergePatch(live, ownership.WithoutDroppedConversion(target, live))
 		if patch != nil && !dryRun {
 			live, err = cluster.Amend(ctx, live, patch)
 		}

@@ -21,7 +21,7 @@ type decider struct {
 	// earlier has Intent.Before by Identity.
 	earlier map[kube.Ref]*kube.Object
 	// creates has the unfinished creates that the snapshot shows, by each id that their objects may carry.
-	creates map[string]hold.UnfinishedCreate
+	creates map[string]ownership.UnfinishedCreate
 	// predecessors are the holders of our origin from which a create takes objects. inherited are those of them that
 	// never finished, and whose other objects are therefore ours too.
 	predecessors, inherited map[string]bool
@@ -34,7 +34,7 @@ type decider struct {
 func newDecider(in Intent, snapshot Snapshot) *decider {
 	d := &decider{
 		Intent: in, snapshot: snapshot, inventory: setOf(in.Inventory.Refs), before: map[kube.Ref]string{}, earlier: byIdentity(in.Before),
-		creates: map[string]hold.UnfinishedCreate{}, predecessors: map[string]bool{}, inherited: map[string]bool{}, earlierOrigins: map[string]bool{},
+		creates: map[string]ownership.UnfinishedCreate{}, predecessors: map[string]bool{}, inherited: map[string]bool{}, earlierOrigins: map[string]bool{},
 	}
 	d.Peers = cmp.Or(d.Peers, NoPeers)
 	for _, ref := range in.Inventory.Refs {
@@ -58,7 +58,7 @@ func newDecider(in Intent, snapshot Snapshot) *decider {
 }
 
 func (d *decider) noteCreates(live *kube.Object) {
-	for id, create := range hold.UnfinishedCreatesOn(live) {
+	for id, create := range ownership.UnfinishedCreatesOn(live) {
 		create.Continues = append(create.Continues, id)
 		for _, continued := range create.Continues {
 			if len(create.Continues) > len(d.creates[continued].Continues) {
@@ -72,7 +72,7 @@ func (d *decider) findPredecessors() {
 	for _, ref := range slices.Concat(kube.RefsOf(d.Want), d.Inventory.Refs) {
 		// Sharing a Namespace makes nobody a predecessor.
 		if live := d.snapshot.live(ref); live != nil && !ref.IsNamespace() {
-			for _, m := range hold.MarksOn(live) {
+			for _, m := range ownership.MarksOn(live) {
 				d.predecessors[m.ID] = d.isOfSameState(m) && !d.Peers.IsApplying(m.ID)
 			}
 		}
@@ -90,7 +90,7 @@ func (d *decider) findPredecessors() {
 
 // isOfSameState also trusts the names under which the holder's own objects were marked, as they are where a state that
 // is named by its folder runs in changing folders.
-func (d *decider) isOfSameState(m hold.Mark) bool {
+func (d *decider) isOfSameState(m ownership.Mark) bool {
 	return IsOfSameState(d.Holder, d.Peers, m.ID, m.Origin) || d.earlierOrigins[m.Origin]
 }
 
@@ -110,9 +110,9 @@ func (d *decider) decideAll() (changes ChangeSet) {
 	d.staying = slices.Concat(kube.RefsOf(d.Want), d.Stay)
 	dropped := kube.Without(d.snapshot.Refs, d.staying)
 	// Namespaces and CRDs come second, when it is known what stays in them.
-	for _, foundations := range []bool{false, true} {
+	for _, containers := range []bool{false, true} {
 		for _, ref := range dropped {
-			if ref.IsFoundation() != foundations {
+			if ref.IsNamespaceOrCRD() != containers {
 				continue
 			}
 			change, concernsUs := d.decideDropped(ref)
@@ -128,7 +128,7 @@ func (d *decider) decideAll() (changes ChangeSet) {
 // noteIfStaying keeps an object that is not deleted from going with its Namespace or CRD. Helm's keep asks only not to
 // be deleted itself.
 func (d *decider) noteIfStaying(dropped Change) {
-	if dropped.Action != Delete && (!d.Holder.IsRelease() || !hold.IsKept(d.snapshot.live(dropped.Ref))) {
+	if dropped.Action != Delete && (!d.Holder.IsRelease() || !ownership.IsKept(d.snapshot.live(dropped.Ref))) {
 		d.staying = append(d.staying, dropped.Ref)
 	}
 }

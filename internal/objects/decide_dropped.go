@@ -21,13 +21,13 @@ func (d *decider) decideDropped(ref kube.Ref) (change Change, concernsUs bool) {
 	case d.hasLeftBehind(live):
 		return d.decideOurs(change, live, nil, false), true
 	case d.Holder.IsRelease() && d.Holder.Holds(live):
-		change.unmark = []string{hold.ReleaseNameKey, hold.ReleaseNamespaceKey, hold.AdoptedKey}
-		return d.decideOurs(change, live, others, d.Holder.Unfinished && kube.Annotation(live, hold.AdoptedKey) != ""), true
+		change.unmark = []string{ownership.ReleaseNameKey, ownership.ReleaseNamespaceKey, ownership.AdoptedKey}
+		return d.decideOurs(change, live, others, d.Holder.Unfinished && kube.Annotation(live, ownership.AdoptedKey) != ""), true
 	case len(own) > 0, unmarkedImport:
 		for _, m := range own {
-			change.unmark = slices.Concat(change.unmark, m.Keys(ref), []string{hold.UnfinishedPrefix + m.ID, hold.JournalPrefix + m.ID})
+			change.unmark = slices.Concat(change.unmark, m.Keys(ref), []string{ownership.UnfinishedPrefix + m.ID, ownership.JournalPrefix + m.ID})
 		}
-		adopted := slices.ContainsFunc(own, func(m hold.Mark) bool { return m.Adopted })
+		adopted := slices.ContainsFunc(own, func(m ownership.Mark) bool { return m.Adopted })
 		return d.decideOurs(change, live, others, d.Holder.Unfinished && adopted), true
 	case len(others) > 0 && (d.isOfSameState(others[0]) || d.Holder.Is(others[0].From) || ref.IsNamespace()):
 		return d.decideTaken(change, live, others[0]), d.inventory.has(ref)
@@ -44,7 +44,7 @@ func (d *decider) decideDropped(ref kube.Ref) (change Change, concernsUs bool) {
 }
 
 // decideTaken decides about an object that another resource of this state holds now.
-func (d *decider) decideTaken(change Change, live *kube.Object, taker hold.Mark) Change {
+func (d *decider) decideTaken(change Change, live *kube.Object, taker ownership.Mark) Change {
 	isHandedOver := d.HandOver.Has(change.Ref)
 	// Under create_before_destroy, the create of a replacement has taken the Job that was to run again.
 	isOurJob := change.Ref.IsJob() && d.Inventory.hasUID(live) && !isHandedOver
@@ -58,18 +58,18 @@ func (d *decider) decideTaken(change Change, live *kube.Object, taker hold.Mark)
 
 // hasLeftBehind tells whether an object is one that the gate has kept from going, and that nobody has taken since.
 func (d *decider) hasLeftBehind(live *kube.Object) bool {
-	if !hold.IsUnclaimed(live) {
+	if !ownership.IsUnclaimed(live) {
 		return false
 	}
 	if d.Holder.IsRelease() {
-		return hold.ReleaseOf(live) == d.Holder.Release
+		return ownership.ReleaseOf(live) == d.Holder.Release
 	}
 	return d.Inventory.hasUID(live)
 }
 
 // splitMarks separates the marks that are ours or inherited from those of others.
-func (d *decider) splitMarks(live *kube.Object) (own, others []hold.Mark) {
-	for _, m := range hold.MarksOn(live) {
+func (d *decider) splitMarks(live *kube.Object) (own, others []ownership.Mark) {
+	for _, m := range ownership.MarksOn(live) {
 		if d.Holder.Is(m.ID) || d.inherited[m.ID] {
 			own = append(own, m)
 		} else {
@@ -80,12 +80,12 @@ func (d *decider) splitMarks(live *kube.Object) (own, others []hold.Mark) {
 }
 
 // decideOurs decides about an object of ours that is not wanted. others are the other holds on a Namespace.
-func (d *decider) decideOurs(change Change, live *kube.Object, others []hold.Mark, onlyAdopted bool) Change {
+func (d *decider) decideOurs(change Change, live *kube.Object, others []ownership.Mark, onlyAdopted bool) Change {
 	ref := change.Ref
-	release := hold.ReleaseOf(live)
+	release := ownership.ReleaseOf(live)
 	switch {
-	case d.Holder.IsRelease() && hold.IsKept(live):
-		return change.Is(Leave, "has %s: keep", hold.ResourcePolicyKey)
+	case d.Holder.IsRelease() && ownership.IsKept(live):
+		return change.Is(Leave, "has %s: keep", ownership.ResourcePolicyKey)
 	case d.Holder.IsRelease() && (wasInCRDs(live) || d.OtherRoles.hadInCRDs(live)):
 		return change.Is(Leave, "has been in the chart's crds/")
 	case ref.IsNamespace() && d.Policy == PolicyAbandon:
@@ -94,40 +94,40 @@ func (d *decider) decideOurs(change Change, live *kube.Object, others []hold.Mar
 	case ref.IsNamespace() && len(others) > 0:
 		return d.leaveToOthers(change, others)
 	case ref.IsNamespace() && release != d.Holder.Release:
-		return change.Is(Release, "is no longer wanted, and stays for Helm release %s", release).warning()
+		return change.Is(Disown, "is no longer wanted, and stays for Helm release %s", release).warning()
 	case d.HandOver.Has(ref):
 		change.unclaims = true
-		return change.Is(Release, "is handed over")
+		return change.Is(Disown, "is handed over")
 	case onlyAdopted:
-		return change.Is(Release, "is left, since the create that adopted it never finished").warning()
+		return change.Is(Disown, "is left, since the create that adopted it never finished").warning()
 	case d.Policy == PolicyAbandon:
-		return change.Is(Release, "is abandoned")
+		return change.Is(Disown, "is abandoned")
 	}
 	if content, found := d.stayingIn(live); found && d.Policy != PolicyProtect {
 		// A resource that names it again may then take it back.
 		change.unclaims = !d.Holder.IsRelease()
-		return change.Is(Release, "is no longer wanted, and stays because %s would go with it", content).warning()
+		return change.Is(Disown, "is no longer wanted, and stays because %s would go with it", content).warning()
 	}
 	return change.Is(Delete, "is no longer wanted")
 }
 
 // leaveToOthers gives up the hold on a Namespace that other resources hold too.
-func (d *decider) leaveToOthers(change Change, others []hold.Mark) Change {
+func (d *decider) leaveToOthers(change Change, others []ownership.Mark) Change {
 	change.Warn = !d.HandOver.Has(change.Ref)
 	for _, other := range others {
 		change.OtherHolders = append(change.OtherHolders, other.ID)
 	}
-	isOutside := func(other hold.Mark) bool { return !d.isOfSameState(other) }
+	isOutside := func(other ownership.Mark) bool { return !d.isOfSameState(other) }
 	change.MayGo = change.Warn && d.Policy != PolicyProtect && !slices.ContainsFunc(others, isOutside)
-	return change.Is(Release, "is no longer wanted, and stays for another resource (%s)", others[0])
+	return change.Is(Disown, "is no longer wanted, and stays for another resource (%s)", others[0])
 }
 
 // stayingIn returns an object that is to stay, and that the deletion of a Namespace or CRD would take along.
-func (d *decider) stayingIn(foundation *kube.Object) (content kube.Ref, found bool) {
-	if !kube.RefOf(foundation).IsFoundation() {
+func (d *decider) stayingIn(container *kube.Object) (content kube.Ref, found bool) {
+	if !kube.RefOf(container).IsNamespaceOrCRD() {
 		return content, false
 	}
-	at := slices.IndexFunc(d.staying, func(ref kube.Ref) bool { return ref.GoesWith(foundation) })
+	at := slices.IndexFunc(d.staying, func(ref kube.Ref) bool { return ref.GoesWith(container) })
 	if at < 0 {
 		return content, false
 	}

@@ -38,7 +38,7 @@ func (d *decider) orRefusedForMetadata(change Change, live *kube.Object) Change 
 // that it has stated too, so that all can move on to a new one.
 func (d *decider) otherSetterOf(field fieldpath.Path, change Change, live *kube.Object) string {
 	managers := map[string]bool{}
-	for _, entry := range hold.Managers(live, field.Equals) {
+	for _, entry := range ownership.Managers(live, field.Equals) {
 		managers[entry.Manager] = true
 	}
 	ignored, _ := d.Drift.Ignored(change.Ref)
@@ -48,16 +48,16 @@ func (d *decider) otherSetterOf(field fieldpath.Path, change Change, live *kube.
 	}
 	own, _ := d.Holder.MarkOn(live)
 	isRepair := own.Covers(change.mark.Digest)
-	for _, other := range hold.MarksOn(live) {
+	for _, other := range ownership.MarksOn(live) {
 		isSuperseded := slices.Contains(change.unmark, other.Keys(change.Ref)[0])
 		// The plan has compared an edit with all that this state wants, which may not have been written yet.
 		isCheckedByPlan := d.isOfSameState(other) && !isRepair
-		if managers[hold.Holder{ID: other.ID}.WriteOptions(change.Ref, other).Manager] && !isSuperseded && !isCheckedByPlan {
+		if managers[ownership.Holder{ID: other.ID}.WriteOptions(change.Ref, other).Manager] && !isSuperseded && !isCheckedByPlan {
 			return "another resource (" + other.String() + ")"
 		}
 	}
-	if hold.IsReleases(live) && managers[hold.HelmFieldManager] {
-		return "Helm release " + hold.ReleaseOf(live).String()
+	if ownership.IsReleases(live) && managers[ownership.HelmFieldManager] {
+		return "Helm release " + ownership.ReleaseOf(live).String()
 	}
 	return ""
 }

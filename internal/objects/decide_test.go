@@ -17,28 +17,28 @@ import (
 var (
 	configMap = kube.Ref{APIVersion: "v1", Kind: "ConfigMap", Namespace: "shared", Name: "one"}
 	namespace = kube.NamespaceRef("shared")
-	us        = hold.Holder{ID: "us", Origin: "here", Legacy: "manifests/ours"}
+	us        = ownership.Holder{ID: "us", Origin: "here", Legacy: "manifests/ours"}
 	now       = time.Date(2030, 1, 1, 0, 0, 0, 0, time.UTC)
 )
 
 type annotations = map[string]string
 
-func marked(ref kube.Ref, id, origin string, more ...func(*hold.Mark)) annotations {
-	m := hold.Mark{ID: id, Origin: origin, Digest: Intent{}.digestOf(kube.NewObject(ref, nil))}
+func marked(ref kube.Ref, id, origin string, more ...func(*ownership.Mark)) annotations {
+	m := ownership.Mark{ID: id, Origin: origin, Digest: Intent{}.digestOf(kube.NewObject(ref, nil))}
 	for _, change := range more {
 		change(&m)
 	}
 	return m.Annotations(ref)
 }
 
-func adopted(m *hold.Mark) { m.Adopted = true }
+func adopted(m *ownership.Mark) { m.Adopted = true }
 
 func unfinished(id, origin string, staleIn time.Duration) annotations {
-	return annotations{hold.UnfinishedPrefix + id: hold.Encode(hold.UnfinishedCreate{Origin: origin, StaleAt: now.Add(staleIn)})}
+	return annotations{ownership.UnfinishedPrefix + id: ownership.Encode(ownership.UnfinishedCreate{Origin: origin, StaleAt: now.Add(staleIn)})}
 }
 
 func helms(name string) annotations {
-	return annotations{hold.ReleaseNameKey: name, hold.ReleaseNamespaceKey: "shared"}
+	return annotations{ownership.ReleaseNameKey: name, ownership.ReleaseNamespaceKey: "shared"}
 }
 
 // fixedPeers answers yes for the ids that it has.
@@ -67,7 +67,7 @@ func (s situation) decide() ChangeSet {
 	}
 	in.Holder, in.Holder.Unfinished = us, strings.Contains(s.setUp, "create")
 	if strings.Contains(s.setUp, "release") {
-		in.Holder.Release = hold.ReleaseName{Namespace: "shared", Name: "app"}
+		in.Holder.Release = ownership.ReleaseName{Namespace: "shared", Name: "app"}
 	}
 	in.Before = []*kube.Object{}
 	if !strings.Contains(s.setUp, "new") && s.setUp != "create" {
@@ -107,9 +107,9 @@ func TestDecideAboutOurOwnWantedObject(t *testing.T) {
 		{name: "drifted, with a warning only", marks: with(ours), observed: drifted, intent: warn, want: Keep},
 		{name: "missing", want: Create},
 		{name: "missing and not watched", intent: off, want: Keep},
-		{name: "written by an update that died", marks: with(marked(configMap, "us", "here", func(m *hold.Mark) { m.Digest = "other" })), intent: off, want: Update},
-		{name: "state has moved", marks: with(marked(configMap, "us", "there")), want: Remark},
-		{name: "legacy mark", marks: with(annotations{hold.OwnerKey: us.Legacy}), want: Remark},
+		{name: "written by an update that died", marks: with(marked(configMap, "us", "here", func(m *ownership.Mark) { m.Digest = "other" })), intent: off, want: Update},
+		{name: "state has moved", marks: with(marked(configMap, "us", "there")), want: UpdateMark},
+		{name: "legacy mark", marks: with(annotations{ownership.OwnerKey: us.Legacy}), want: UpdateMark},
 		{name: "version not served", marks: with(ours), observed: Observed{Unserved: true}, want: Defer},
 		{name: "Helm's marks too", marks: with(ours, helms("app")), want: Keep},
 		{name: "mark stripped", marks: with(), intent: Intent{Inventory: Inventory{UIDs: []string{"uid"}}}, want: Update},
@@ -130,14 +130,14 @@ func TestDecideAboutSomebodysWantedObject(t *testing.T) {
 		{name: "imported", marks: with(theirs), intent: Intent{Inventory: Inventory{Imported: true}}, want: Update},
 		{name: "predecessor's", setUp: "create", marks: with(sibling), want: Update},
 		{name: "kept by a resource of this run", setUp: "create", marks: with(sibling), intent: Intent{Take: TakeAll, Peers: fixedPeers{keeps: "them"}}, want: Foreign},
-		{name: "in this state under another name", setUp: "new", marks: with(annotations{hold.OwnerKey: "manifests/other"}), intent: Intent{Peers: fixedPeers{inState: "manifests/other"}}, want: Update},
+		{name: "in this state under another name", setUp: "new", marks: with(annotations{ownership.OwnerKey: "manifests/other"}), intent: Intent{Peers: fixedPeers{inState: "manifests/other"}}, want: Update},
 		{name: "lost within the state", marks: with(sibling), want: Foreign},
-		{name: "lost to a create that died", marks: with(marked(configMap, "them", "here", func(m *hold.Mark) { m.From = "us" })), want: Update},
+		{name: "lost to a create that died", marks: with(marked(configMap, "them", "here", func(m *ownership.Mark) { m.From = "us" })), want: Update},
 		{name: "stale create", setUp: "create", marks: with(theirs, unfinished("them", "there", -time.Second)), want: Update},
 		{name: "running create", setUp: "create", marks: with(theirs, unfinished("them", "there", time.Second)), want: Foreign},
-		{name: "same legacy mark", setUp: "create", marks: with(annotations{hold.OwnerKey: us.Legacy}), want: Update},
-		{name: "other legacy mark", setUp: "create", marks: with(annotations{hold.OwnerKey: "manifests/other"}), want: Foreign},
-		{name: "unclaimed", setUp: "create", marks: with(annotations{hold.OwnerKey: hold.Unclaimed}), want: Update},
+		{name: "same legacy mark", setUp: "create", marks: with(annotations{ownership.OwnerKey: us.Legacy}), want: Update},
+		{name: "other legacy mark", setUp: "create", marks: with(annotations{ownership.OwnerKey: "manifests/other"}), want: Foreign},
+		{name: "unclaimed", setUp: "create", marks: with(annotations{ownership.OwnerKey: ownership.Unclaimed}), want: Update},
 		{name: "taken by a release", marks: with(helms("app")), intent: once, want: Foreign},
 		{name: "shared namespace", ref: namespace, setUp: "create", marks: with(marked(namespace, "them", "there")), want: Update},
 		{name: "unmarked namespace", ref: namespace, setUp: "create", marks: with(), want: Foreign},
@@ -152,23 +152,23 @@ func TestDecideAboutDroppedObject(t *testing.T) {
 	abandon := Intent{Policy: PolicyAbandon}
 	check(t, []situation{
 		{name: "ours", setUp: "dropped", marks: with(ours), want: Delete},
-		{name: "legacy", setUp: "dropped", marks: with(annotations{hold.OwnerKey: us.Legacy}), want: Delete},
-		{name: "legacy, to a failed create", setUp: "create dropped", marks: with(annotations{hold.OwnerKey: us.Legacy}), want: Leave},
+		{name: "legacy", setUp: "dropped", marks: with(annotations{ownership.OwnerKey: us.Legacy}), want: Delete},
+		{name: "legacy, to a failed create", setUp: "create dropped", marks: with(annotations{ownership.OwnerKey: us.Legacy}), want: Leave},
 		{name: "unmarked", setUp: "dropped", marks: with(), want: Leave},
 		{name: "successor's", setUp: "dropped", marks: with(marked(configMap, "them", "here")), want: Leave},
-		{name: "abandoned", setUp: "dropped", marks: with(ours), intent: abandon, want: Release},
-		{name: "handed over", setUp: "dropped", marks: with(ours), intent: Intent{HandOver: NewHandOver([]string{"configmap/shared/one"})}, want: Release},
+		{name: "abandoned", setUp: "dropped", marks: with(ours), intent: abandon, want: Disown},
+		{name: "handed over", setUp: "dropped", marks: with(ours), intent: Intent{HandOver: NewHandOver([]string{"configmap/shared/one"})}, want: Disown},
 		{name: "adopted", setUp: "dropped", marks: with(marked(configMap, "us", "here", adopted)), want: Delete},
-		{name: "adopted by a failed create", setUp: "create dropped", marks: with(marked(configMap, "us", "here", adopted)), want: Release},
+		{name: "adopted by a failed create", setUp: "create dropped", marks: with(marked(configMap, "us", "here", adopted)), want: Disown},
 		{name: "sole hold", ref: namespace, setUp: "dropped", marks: with(shared), want: Delete},
-		{name: "one of two holds", ref: namespace, setUp: "dropped", marks: with(shared, marked(namespace, "them", "there")), want: Release},
-		{name: "shared with a release", ref: namespace, setUp: "dropped", marks: with(shared, helms("app")), want: Release},
+		{name: "one of two holds", ref: namespace, setUp: "dropped", marks: with(shared, marked(namespace, "them", "there")), want: Disown},
+		{name: "shared with a release", ref: namespace, setUp: "dropped", marks: with(shared, helms("app")), want: Disown},
 		{name: "abandoned hold", ref: namespace, setUp: "dropped", marks: with(shared), intent: abandon, want: Leave},
-		{name: "namespace of a wanted object", ref: namespace, setUp: "dropped", marks: with(shared), intent: Intent{Stay: []kube.Ref{configMap}}, want: Release},
+		{name: "namespace of a wanted object", ref: namespace, setUp: "dropped", marks: with(shared), intent: Intent{Stay: []kube.Ref{configMap}}, want: Disown},
 		{name: "release's", setUp: "release dropped", marks: with(helms("app")), want: Delete},
-		{name: "release's, kept", setUp: "release dropped", marks: with(helms("app"), annotations{hold.ResourcePolicyKey: " Keep"}), want: Leave},
+		{name: "release's, kept", setUp: "release dropped", marks: with(helms("app"), annotations{ownership.ResourcePolicyKey: " Keep"}), want: Leave},
 		{name: "release's, taken", setUp: "release dropped", marks: with(helms("app"), marked(configMap, "them", "here")), want: Leave},
-		{name: "release's shared namespace", ref: namespace, setUp: "release dropped", marks: with(helms("app"), marked(namespace, "them", "here")), want: Release},
+		{name: "release's shared namespace", ref: namespace, setUp: "release dropped", marks: with(helms("app"), marked(namespace, "them", "here")), want: Disown},
 	})
 }
 

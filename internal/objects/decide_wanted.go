@@ -12,7 +12,7 @@ import (
 func (d *decider) decideWanted(want *kube.Object) Change {
 	ref := kube.RefOf(want)
 	observed := d.snapshot.Objects[ref.Identity()]
-	change := Change{Ref: ref, want: want, mark: hold.Mark{ID: d.Holder.ID, Origin: d.Holder.Origin, Digest: d.digestOf(want)}}
+	change := Change{Ref: ref, want: want, mark: ownership.Mark{ID: d.Holder.ID, Origin: d.Holder.Origin, Digest: d.digestOf(want)}}
 	live := observed.Live
 	switch {
 	case observed.Unserved:
@@ -28,7 +28,7 @@ func (d *decider) decideWanted(want *kube.Object) Change {
 		change = d.decideNotHeld(change, live)
 	}
 	if live.GetDeletionTimestamp() != nil && (change.Action == Update || change.Action == Foreign) {
-		return Change{Ref: ref, want: want, mark: hold.Mark{ID: d.Holder.ID, Origin: d.Holder.Origin, Digest: change.mark.Digest}}.Is(Create, "is being deleted")
+		return Change{Ref: ref, want: want, mark: ownership.Mark{ID: d.Holder.ID, Origin: d.Holder.Origin, Digest: change.mark.Digest}}.Is(Create, "is being deleted")
 	}
 	if ref.IsNamespace() && change.Action == Update && !d.Holder.IsRelease() {
 		change.unmark = d.supersededHolds(live)
@@ -92,7 +92,7 @@ func (d *decider) decideHeld(change Change, observed Observed) Change {
 		change = change.Is(Keep, "is as wanted")
 	}
 	if change.Action == Keep && (own.ID != change.mark.ID || own.Origin != change.mark.Origin) {
-		change.Action = Remark
+		change.Action = UpdateMark
 	}
 	return change
 }
@@ -100,11 +100,11 @@ func (d *decider) decideHeld(change Change, observed Observed) Change {
 const toAdopt = "set take_ownership = true to adopt it, after which a destroy deletes it; to change only some of its fields, use capt_patch"
 
 func (d *decider) decideNotHeld(change Change, live *kube.Object) Change {
-	marks, rival := hold.MarksOn(live), d.Holder.Rival(live)
+	marks, rival := ownership.MarksOn(live), d.Holder.Rival(live)
 	switch {
-	case rival == "" && (len(marks) > 0 || hold.ReleaseOf(live) != hold.ReleaseName{}):
+	case rival == "" && (len(marks) > 0 || ownership.ReleaseOf(live) != ownership.ReleaseName{}):
 		// The Namespace may have been adopted by a create that this one continues.
-		change.mark.Adopted = slices.ContainsFunc(marks, func(m hold.Mark) bool { return m.Adopted || m.IsLegacy() })
+		change.mark.Adopted = slices.ContainsFunc(marks, func(m ownership.Mark) bool { return m.Adopted || m.IsLegacy() })
 		return change.Is(Update, "is shared, and lacks this resource's hold")
 	case len(marks) > 0:
 		return d.decideHeldByAnother(change, marks[0])
@@ -125,7 +125,7 @@ func (d *decider) isNamesake(live *kube.Object) bool {
 	return d.Inventory.UIDs != nil && !d.Inventory.hasUID(live)
 }
 
-func (d *decider) decideHeldByAnother(change Change, theirs hold.Mark) Change {
+func (d *decider) decideHeldByAnother(change Change, theirs ownership.Mark) Change {
 	ref := change.Ref
 	sameOrigin := d.isOfSameState(theirs)
 	create, unfinished := d.creates[theirs.ID]
@@ -133,7 +133,7 @@ func (d *decider) decideHeldByAnother(change Change, theirs hold.Mark) Change {
 	switch {
 	case d.Peers.Keeps(theirs.ID, ref):
 		return change.Is(Foreign, "is also named by another resource of this configuration (%s); name it in only one", theirs)
-	case theirs.ID == hold.Unclaimed:
+	case theirs.ID == ownership.Unclaimed:
 		return change.Is(Update, "was left behind by its holder")
 	case sameOrigin && !d.wasApplied(ref):
 		change.mark.From = theirs.ID
@@ -157,7 +157,7 @@ func (d *decider) decideHeldByAnother(change Change, theirs hold.Mark) Change {
 }
 
 // OwnerHint ends a refusal with the way out for a state that meets its own marks under another name.
-func OwnerHint(holder hold.Holder, origin string) string {
+func OwnerHint(holder ownership.Holder, origin string) string {
 	if origin == "" || holder.FolderOrigin == "" {
 		return ""
 	}
@@ -178,11 +178,11 @@ func (d *decider) refuse(change Change, reason string) Change {
 // supersededHolds returns the annotations of a Namespace's holders that will never come to drop them.
 func (d *decider) supersededHolds(namespace *kube.Object) (keys []string) {
 	ref := kube.RefOf(namespace)
-	for _, m := range hold.MarksOn(namespace) {
+	for _, m := range ownership.MarksOn(namespace) {
 		_, unfinished := d.creates[m.ID]
 		givenUp := unfinished && d.isOfSameState(m) && !d.Peers.IsApplying(m.ID)
 		byCreate := d.Holder.Unfinished && (givenUp || d.predecessors[m.ID] || m.ID == d.Holder.Legacy)
-		if !d.Holder.Is(m.ID) && (byCreate || m.ID == hold.Unclaimed) {
+		if !d.Holder.Is(m.ID) && (byCreate || m.ID == ownership.Unclaimed) {
 			keys = append(keys, m.Keys(ref)...)
 		}
 	}
@@ -195,12 +195,12 @@ func (d *decider) decideForRelease(change Change, observed Observed) Change {
 	live := observed.Live
 	switch rival := d.Holder.Rival(live); {
 	case d.hasLeftBehind(live):
-		change.unmark = hold.Mark{ID: hold.Unclaimed}.Keys(change.Ref)
+		change.unmark = ownership.Mark{ID: ownership.Unclaimed}.Keys(change.Ref)
 		return change.Is(Update, "was left behind by this release")
 	case !d.Holder.Holds(live) && d.mayTake(change.Ref):
 		change.mark.Adopted = true
 		if !change.Ref.IsNamespace() {
-			change.unmark = hold.Mark{}.Keys(change.Ref)
+			change.unmark = ownership.Mark{}.Keys(change.Ref)
 		}
 		return change.Is(Update, "exists, and is adopted")
 	case rival != "":

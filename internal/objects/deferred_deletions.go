@@ -9,44 +9,44 @@ import (
 	"github.com/capt-project/terraform-provider-capt/internal/objects/ownership"
 )
 
-// Waitlist has the Namespaces and CRDs that a run has left for a tenant. Terraform destroys resources that do not
-// depend on each other in any order, so the tenant may yet go.
-type Waitlist struct {
+// DeferredDeletions has the Namespaces and CRDs that a run has left for a dependent. Terraform destroys resources that do not
+// depend on each other in any order, so the dependent may yet go.
+type DeferredDeletions struct {
 	mu      sync.Mutex
-	waiting []waiter
+	waiting []deferredDeletion
 }
 
-type waiter struct {
+type deferredDeletion struct {
 	gate
-	// foundation is the object as it was left.
-	foundation *kube.Object
-	tenant     kube.Ref
+	// container is the object as it was left.
+	container *kube.Object
+	dependent kube.Ref
 }
 
-func (w *Waitlist) add(g gate, foundation *kube.Object, tenant kube.Ref) {
-	if w == nil || foundation == nil {
+func (w *DeferredDeletions) add(g gate, container *kube.Object, dependent kube.Ref) {
+	if w == nil || container == nil {
 		return
 	}
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	w.waiting = append(w.waiting, waiter{gate: g, foundation: foundation, tenant: tenant})
+	w.waiting = append(w.waiting, deferredDeletion{gate: g, container: container, dependent: dependent})
 }
 
 // Spare takes off the list what these objects need, since they are about to be made again.
-func (w *Waitlist) Spare(returning []kube.Ref) {
+func (w *DeferredDeletions) Spare(returning []kube.Ref) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	w.waiting = slices.DeleteFunc(w.waiting, func(one waiter) bool {
-		return slices.ContainsFunc(returning, func(ref kube.Ref) bool { return ref.GoesWith(one.foundation) })
+	w.waiting = slices.DeleteFunc(w.waiting, func(one deferredDeletion) bool {
+		return slices.ContainsFunc(returning, func(ref kube.Ref) bool { return ref.GoesWith(one.container) })
 	})
 }
 
-// Retry deletes those whose last tenant has gone, and does not wait for them. The user has been told that each stays,
+// Retry deletes those whose last dependent has gone, and does not wait for them. The user has been told that each stays,
 // so a failure changes nothing.
-func (w *Waitlist) Retry(ctx context.Context) {
+func (w *DeferredDeletions) Retry(ctx context.Context) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	var still []waiter
+	var still []deferredDeletion
 	for _, one := range w.waiting {
 		settled := false
 		err := kube.WhileContended(func() (err error) {
@@ -60,22 +60,22 @@ func (w *Waitlist) Retry(ctx context.Context) {
 	w.waiting = still
 }
 
-func (w *waiter) retry(ctx context.Context) (settled bool, err error) {
-	known, err := w.cluster.Get(ctx, w.tenant)
+func (w *deferredDeletion) retry(ctx context.Context) (settled bool, err error) {
+	known, err := w.cluster.Get(ctx, w.dependent)
 	if err != nil || known != nil && known.GetDeletionTimestamp() == nil {
 		return false, err
 	}
-	live, err := w.cluster.Get(ctx, kube.RefOf(w.foundation))
+	live, err := w.cluster.Get(ctx, kube.RefOf(w.container))
 	if err != nil {
 		return false, err
 	}
-	if live == nil || live.GetUID() != w.foundation.GetUID() || !hold.IsUnclaimed(live) {
+	if live == nil || live.GetUID() != w.container.GetUID() || !ownership.IsUnclaimed(live) {
 		return true, nil
 	}
-	ruled, err := w.delete(ctx, Change{Ref: kube.RefOf(live)}.Is(Delete, "has lost its last tenant"), live)
-	ChangeSet{ruled.Change}.Log(ctx)
-	if ruled.tenant != nil {
-		w.tenant = ruled.tenant.Keeper().Ref
+	result, err := w.delete(ctx, Change{Ref: kube.RefOf(live)}.Is(Delete, "has lost its last tenant"), live)
+	ChangeSet{result.Change}.Log(ctx)
+	if result.dependent != nil {
+		w.dependent = result.dependent.Keeper().Ref
 	}
-	return ruled.Action == Delete, err
+	return result.Action == Delete, err
 }

@@ -136,6 +136,6 @@ func forDiff(object *kube.Object) *kube.Object {
 // withoutMarks returns a copy with only what an author states.
 func withoutMarks(object *kube.Object) *kube.Object {
 	object = drift.Stated(object)
-	hold.RemoveMarks(object)
+	ownership.RemoveMarks(object)
 	return object
 }

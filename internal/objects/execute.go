@@ -41,7 +41,7 @@ func newExecution(cluster Cluster, in Intent, snapshot Snapshot) *execution {
 func (e *execution) execute(ctx context.Context) error {
 	var due []int
 	for i, change := range e.changes {
-		if change.writes() || change.Action == Remark {
+		if change.writes() || change.Action == UpdateMark {
 			due = append(due, i)
 		}
 	}
@@ -162,10 +162,10 @@ func (e *execution) step(ctx context.Context, change *Change) error {
 	switch change.Action {
 	case Create, Update:
 		return while("applying", change.Ref, e.writeOrRecreate(ctx, *change))
-	case Remark:
-		return e.remark(ctx, *change)
-	case Release:
-		return while("releasing", change.Ref, e.release(ctx, *change))
+	case UpdateMark:
+		return e.updateMark(ctx, *change)
+	case Disown:
+		return while("releasing", change.Ref, e.disown(ctx, *change))
 	case Delete:
 		return while("deleting", change.Ref, e.delete(ctx, change))
 	}
@@ -180,8 +180,8 @@ func while(doing string, ref kube.Ref, err error) error {
 	return fmt.Errorf("%s %s: %w", doing, ref, err)
 }
 
-// remark leaves the old mark if it must. That stays valid, so a webhook that is down does not fail the apply over this.
-func (e *execution) remark(ctx context.Context, change Change) error {
+// updateMark leaves the old mark if it must. That stays valid, so a webhook that is down does not fail the apply over this.
+func (e *execution) updateMark(ctx context.Context, change Change) error {
 	err := e.amend(ctx, change.Ref, kube.AnnotationPatch(nil, change.mark.Annotations(change.Ref)))
 	if err == nil || kube.IsContended(err) {
 		return err

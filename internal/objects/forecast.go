@@ -16,8 +16,8 @@ import (
 	"github.com/capt-project/terraform-provider-capt/internal/objects/ownership"
 )
 
-// Circumstances is what a forecast needs to know beyond the intent.
-type Circumstances struct {
+// PreviewOptions is what a preview needs to know beyond the intent.
+type PreviewOptions struct {
 	// Revises means that Helm writes every object, for a new revision. With Force it replaces their content.
 	Revises, Force bool
 	// Replaces means that the destroy of the resource's predecessor comes first.
@@ -26,13 +26,13 @@ type Circumstances struct {
 	CRDs []Effect
 }
 
-// Forecast tells what Apply, or Helm, would do, and has the server try each write. It changes nothing.
-func Forecast(ctx context.Context, cluster *kube.Cluster, in Intent, given Circumstances) ([]Effect, error) {
+// Preview tells what Apply, or Helm, would do, and has the server try each write. It changes nothing.
+func Preview(ctx context.Context, cluster *kube.Cluster, in Intent, given PreviewOptions) ([]Effect, error) {
 	in, err := in.placed(ctx, cluster)
 	if err != nil {
 		return nil, err
 	}
-	f := &forecaster{Circumstances: given, cluster: cluster, ignoring: in.Drift}
+	f := &previewer{PreviewOptions: given, cluster: cluster, ignoring: in.Drift}
 	if given.Revises {
 		in.Drift = drift.Policy{Mode: drift.Off}
 	}
@@ -45,13 +45,13 @@ func Forecast(ctx context.Context, cluster *kube.Cluster, in Intent, given Circu
 	var effects []Effect
 	changes := f.decideAll()
 	gate := f.gate(cluster)
-	gate.tenants.Leaving = slices.Concat(changes.With(Delete).Refs(), in.Removal.Along)
+	gate.dependentSearch.Leaving = slices.Concat(changes.With(Delete).Refs(), in.Removal.Along)
 	for _, change := range changes {
-		ruled, err := gate.judge(ctx, change, snapshot.live(change.Ref))
+		result, err := gate.judge(ctx, change, snapshot.live(change.Ref))
 		if err != nil {
 			return nil, err
 		}
-		effects = append(effects, f.effectOf(ruled.Change))
+		effects = append(effects, f.effectOf(result.Change))
 	}
 	// The server would judge an object by the CRD that is about to change, so those are tried first.
 	if err := f.tryAll(ctx, effects, true); err != nil {
@@ -61,9 +61,9 @@ func Forecast(ctx context.Context, cluster *kube.Cluster, in Intent, given Circu
 	return effects, f.tryAll(ctx, effects, false)
 }
 
-type forecaster struct {
+type previewer struct {
 	*decider
-	Circumstances
+	PreviewOptions
 	cluster *kube.Cluster
 	// ignoring is the resource's drift policy, which the decisions about a new revision do not heed.
 	ignoring drift.Policy
@@ -72,7 +72,7 @@ type forecaster struct {
 }
 
 // effectOf corrects a decision for what is not ours to decide: Helm's writes, and the destroy that comes first.
-func (f *forecaster) effectOf(change Change) Effect {
+func (f *previewer) effectOf(change Change) Effect {
 	live := f.snapshot.live(change.Ref)
 	effect := Effect{Change: change}
 	if live != nil {
@@ -103,31 +103,31 @@ func (f *forecaster) effectOf(change Change) Effect {
 	return effect
 }
 
-func (f *forecaster) goesWithPredecessor(effect Effect, live *kube.Object) bool {
+func (f *previewer) goesWithPredecessor(effect Effect, live *kube.Object) bool {
 	if f.Holder.IsRelease() {
-		return effect.wasHeld && !hold.IsKept(live)
+		return effect.wasHeld && !ownership.IsKept(live)
 	}
-	marks := hold.MarksOn(live)
+	marks := ownership.MarksOn(live)
 	return len(marks) == 1 && (f.isOfSameState(marks[0]) || marks[0].ID == f.Holder.Legacy)
 }
 
 // helmRefuses is Helm's check of an object that is new to the release.
-func (f *forecaster) helmRefuses(live *kube.Object) bool {
+func (f *previewer) helmRefuses(live *kube.Object) bool {
 	isNew := f.earlier[kube.RefOf(live).Identity()] == nil
-	return isNew && hold.ReleaseOf(live) != f.Holder.Release && f.Take == TakeNothing && !f.onlyChangesRole(live)
+	return isNew && ownership.ReleaseOf(live) != f.Holder.Release && f.Take == TakeNothing && !f.onlyChangesRole(live)
 }
 
 // wroteLast tells whether the text that was last applied to an object is the one that state knows of.
-func (f *forecaster) wroteLast(live *kube.Object) bool {
+func (f *previewer) wroteLast(live *kube.Object) bool {
 	own, held := f.Holder.MarkOn(live)
 	return held && own.Covers(f.before[kube.RefOf(live).Identity()])
 }
 
-func (f *forecaster) tryAll(ctx context.Context, effects []Effect, foundations bool) error {
+func (f *previewer) tryAll(ctx context.Context, effects []Effect, containers bool) error {
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(kube.Concurrency)
 	for i, effect := range effects {
-		if effect.writes() && effect.Ref.IsFoundation() == foundations {
+		if effect.writes() && effect.Ref.IsNamespaceOrCRD() == containers {
 			group.Go(func() error { return f.try(ctx, &effects[i]) })
 		}
 	}
@@ -135,7 +135,7 @@ func (f *forecaster) tryAll(ctx context.Context, effects []Effect, foundations b
 }
 
 // try fills in After: as the server has it, or else as well as it can be worked out here.
-func (f *forecaster) try(ctx context.Context, effect *Effect) error {
+func (f *previewer) try(ctx context.Context, effect *Effect) error {
 	estimate, request, err := f.estimate(ctx, effect)
 	if err != nil {
 		return fmt.Errorf("comparing %s: %w", effect.Ref, err)
@@ -176,7 +176,7 @@ func (f *forecaster) try(ctx context.Context, effect *Effect) error {
 }
 
 // catchUp reads an object again that somebody wrote to before our dry run, or the diff would show their write as ours.
-func (f *forecaster) catchUp(ctx context.Context, effect *Effect, tried *kube.Object) error {
+func (f *previewer) catchUp(ctx context.Context, effect *Effect, tried *kube.Object) error {
 	if effect.Action != Update || dryrun.StartedFrom(tried, f.snapshot.live(effect.Ref)) {
 		return nil
 	}
@@ -187,7 +187,7 @@ func (f *forecaster) catchUp(ctx context.Context, effect *Effect, tried *kube.Ob
 	return err
 }
 
-func (f *forecaster) isRedefined(ref kube.Ref) bool {
+func (f *previewer) isRedefined(ref kube.Ref) bool {
 	return slices.ContainsFunc(f.CRDs, func(crd Effect) bool {
 		return crd.After != nil && ref.GoesWith(crd.After) && !reflect.DeepEqual(crd.Before, crd.After)
 	})

@@ -13,7 +13,7 @@ import (
 )
 
 // estimate returns the object as its write should leave it, and the dry run of that write, if there is any use in one.
-func (f *forecaster) estimate(ctx context.Context, effect *Effect) (*kube.Object, dryrun.Request, error) {
+func (f *previewer) estimate(ctx context.Context, effect *Effect) (*kube.Object, dryrun.Request, error) {
 	live := f.snapshot.live(effect.Ref)
 	if effect.Action == Create {
 		live = nil
@@ -39,7 +39,7 @@ func (f *forecaster) estimate(ctx context.Context, effect *Effect) (*kube.Object
 	return next.target, f.applying(next), nil
 }
 
-func (f *forecaster) estimateUpdate(effect *Effect, next draft, live *kube.Object, onlyEdits bool) (*kube.Object, dryrun.Request, error) {
+func (f *previewer) estimateUpdate(effect *Effect, next draft, live *kube.Object, onlyEdits bool) (*kube.Object, dryrun.Request, error) {
 	earlier := drift.Stated(cmp.Or(f.earlier[effect.Ref.Identity()], effect.want))
 	estimate, err := drift.Merged(earlier, next.target, next.cleared, onlyEdits)
 	switch {
@@ -61,20 +61,20 @@ func (f *forecaster) estimateUpdate(effect *Effect, next draft, live *kube.Objec
 }
 
 // isOneApply is false where server-side apply alone would not clear an obstacle, or remove a field that others own too.
-func (f *forecaster) isOneApply(next draft, live *kube.Object) bool {
+func (f *previewer) isOneApply(next draft, live *kube.Object) bool {
 	if f.Revises || !reflect.DeepEqual(next.cleared, live) {
 		return false
 	}
-	return f.Before == nil || !hold.OwnershipOf(live, next.options.Manager).IsShared()
+	return f.Before == nil || !ownership.FieldOwnersOf(live, next.options.Manager).IsShared()
 }
 
-func (f *forecaster) applying(next draft) dryrun.Request {
+func (f *previewer) applying(next draft) dryrun.Request {
 	return func(ctx context.Context) (*kube.Object, error) {
 		return f.cluster.Write(ctx, next.target, next.options)
 	}
 }
 
-func (f *forecaster) inserting(next draft) dryrun.Request {
+func (f *previewer) inserting(next draft) dryrun.Request {
 	return func(ctx context.Context) (*kube.Object, error) {
 		return f.cluster.Insert(ctx, next.target, next.options)
 	}

@@ -23,72 +23,72 @@ import (
 // gate is the only sender of a DELETE.
 type gate struct {
 	cluster Cluster
-	// tenants says whose objects count under the third rule.
-	tenants tenant.Search
-	// dependents is "" for the default, by which they go after their owner.
-	dependents metav1.DeletionPropagation
+	// dependentSearch says whose objects count under the third rule.
+	dependentSearch dependents.Search
+	// propagation is "" for the default, by which they go after their owner.
+	propagation metav1.DeletionPropagation
 }
 
 func (d *decider) gate(cluster Cluster) gate {
-	search := tenant.Search{Holder: d.Holder, Inherited: d.inheritedIDs()}
-	made := gate{cluster: cluster, tenants: search}
+	search := dependents.Search{Holder: d.Holder, Inherited: d.inheritedIDs()}
+	made := gate{cluster: cluster, dependentSearch: search}
 	if d.Removal.Foreground {
-		made.dependents = metav1.DeletePropagationForeground
+		made.propagation = metav1.DeletePropagationForeground
 	}
 	return made
 }
 
-// ruling is what the gate makes of a deletion. Its action stays Delete only if that may go ahead.
-type ruling struct {
+// deleteResult is what the gate makes of a deletion. Its action stays Delete only if that may go ahead.
+type deleteResult struct {
 	Change
-	// tenant is the object for which a Namespace or CRD stays, or nil.
-	tenant *tenant.Tenant
+	// dependent is the object for which a Namespace or CRD stays, or nil.
+	dependent *dependents.Dependent
 	// gone means that the object was deleted, and has not lingered.
 	gone bool
 }
 
-// judge applies the third rule to a decision about live. A forecast stops here.
-func (g gate) judge(ctx context.Context, decided Change, live *kube.Object) (ruling, error) {
-	if decided.Action != Delete || !decided.Ref.IsFoundation() {
-		return ruling{Change: decided}, nil
+// judge applies the third rule to a decision about live. A preview stops here.
+func (g gate) judge(ctx context.Context, decided Change, live *kube.Object) (deleteResult, error) {
+	if decided.Action != Delete || !decided.Ref.IsNamespaceOrCRD() {
+		return deleteResult{Change: decided}, nil
 	}
-	found, err := g.tenants.Find(ctx, g.cluster, live)
+	found, err := g.dependentSearch.Find(ctx, g.cluster, live)
 	switch {
 	case ctx.Err() != nil, kube.IsUnreachable(err):
 		// Nothing could be written either, and the next run looks again.
-		return ruling{Change: decided}, cmp.Or(err, ctx.Err())
+		return deleteResult{Change: decided}, cmp.Or(err, ctx.Err())
 	case err != nil:
-		return ruling{Change: g.leaveBehind(decided, "it could not be learned what would go with it: %s", veil.Scrub(err.Error()))}, nil
+		return deleteResult{Change: g.leaveBehind(decided, "it could not be learned what would go with it: %s", redact.Scrub(err.Error()))}, nil
 	case found != nil:
 		left := g.leaveBehind(decided, "%s would go with it; it goes only if this run removes that too", found)
 		left.MayGo = g.mayRemove(found.Keeper())
-		return ruling{Change: left, tenant: found}, nil
+		return deleteResult{Change: left, dependent: found}, nil
 	}
-	return ruling{Change: decided}, nil
+	return deleteResult{Change: decided}, nil
 }
 
-// mayRemove tells whether a tenant may belong to this state, so that the same run can still remove it.
-func (g gate) mayRemove(found tenant.Tenant) bool {
-	holder := g.tenants.Holder
+// mayRemove tells whether a dependent may belong to this state, so that the same run can still remove it.
+func (g gate) mayRemove(found dependents.Dependent) bool {
+	holder := g.dependentSearch.Holder
 	return found.Holder != "" && (found.Origin == "" || holder.SharesOrigin(found.Origin) || holder.IsNamedByFolder())
 }
 
 // leaveBehind lets go of an object so that the next create can take it back.
 func (g gate) leaveBehind(change Change, reason string, args ...any) Change {
 	change.unclaims = true
-	if g.tenants.Holder.IsRelease() {
+	if g.dependentSearch.Holder.IsRelease() {
 		// Helm installs only over objects that have its marks.
 		change.unmark = nil
 	}
-	return change.Is(Release, "is no longer wanted, and stays because "+reason, args...).warning()
+	return change.Is(Disown, "is no longer wanted, and stays because "+reason, args...).warning()
 }
 
 // delete sends the DELETE that was decided for live, unless the third rule forbids it.
-func (g gate) delete(ctx context.Context, decided Change, live *kube.Object) (ruling, error) {
-	ruled, err := g.judge(ctx, decided, live)
-	if err != nil || ruled.Action != Delete {
-		return ruled, err
+func (g gate) delete(ctx context.Context, decided Change, live *kube.Object) (deleteResult, error) {
+	result, err := g.judge(ctx, decided, live)
+	if err != nil || result.Action != Delete {
+		return result, err
 	}
-	ruled.gone, err = g.cluster.Delete(ctx, live, g.dependents) //nolint:forbidigo // This is the gate.
-	return ruled, err
+	result.gone, err = g.cluster.Delete(ctx, live, g.propagation) //nolint:forbidigo // This is the gate.
+	return result, err
 }

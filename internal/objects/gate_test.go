@@ -10,52 +10,52 @@ import (
 )
 
 // leftForATenant has destroyed the holder of a Namespace in which another holder has an object.
-func leftForATenant(t *testing.T) (cluster *fakeCluster, waitlist *Waitlist, removeTenant func()) {
-	cluster, waitlist = newFakeCluster(), new(Waitlist)
+func leftForATenant(t *testing.T) (cluster *fakeCluster, deferredDeletions *DeferredDeletions, removeDependent func()) {
+	cluster, deferredDeletions = newFakeCluster(), new(DeferredDeletions)
 	apply := func(id string, inventory Inventory, want []*kube.Object) Result {
 		t.Helper()
-		result, err := Apply(t.Context(), cluster, Intent{Holder: hold.Holder{ID: id, Origin: id}, Inventory: inventory, Want: want, Waitlist: waitlist})
+		result, err := Apply(t.Context(), cluster, Intent{Holder: ownership.Holder{ID: id, Origin: id}, Inventory: inventory, Want: want, DeferredDeletions: deferredDeletions})
 		if err != nil {
 			t.Fatal(err)
 		}
 		return result
 	}
 	all := documents("", "x")
-	home, tenant := apply("home", Inventory{}, all[:1]), apply("tenant", Inventory{}, all[1:])
+	home, dependent := apply("home", Inventory{}, all[:1]), apply("tenant", Inventory{}, all[1:])
 	warnings := apply("home", home.Inventory, nil).Changes.Warnings()
-	waitlist.Retry(t.Context())
+	deferredDeletions.Retry(t.Context())
 	if len(cluster.objects) != 2 || !strings.Contains(fmt.Sprint(warnings), "ConfigMap shared/x (holder tenant of tenant)") {
 		t.Fatal(cluster.objects, warnings)
 	}
-	return cluster, waitlist, func() { apply("tenant", tenant.Inventory, nil) }
+	return cluster, deferredDeletions, func() { apply("tenant", dependent.Inventory, nil) }
 }
 
-func TestNamespaceGoesAfterItsLastTenant(t *testing.T) {
-	cluster, waitlist, removeTenant := leftForATenant(t)
-	removeTenant()
-	waitlist.Retry(t.Context())
+func TestNamespaceGoesAfterItsLastDependent(t *testing.T) {
+	cluster, deferredDeletions, removeDependent := leftForATenant(t)
+	removeDependent()
+	deferredDeletions.Retry(t.Context())
 	if len(cluster.objects) > 0 {
 		t.Fatal(cluster.objects)
 	}
 }
 
 func TestNamespaceStaysIfItWasTakenBackMeanwhile(t *testing.T) {
-	cluster, waitlist, removeTenant := leftForATenant(t)
-	if _, err := Apply(t.Context(), cluster, Intent{Holder: hold.Holder{ID: "next", Origin: "far"}, Want: documents("")}); err != nil {
+	cluster, deferredDeletions, removeDependent := leftForATenant(t)
+	if _, err := Apply(t.Context(), cluster, Intent{Holder: ownership.Holder{ID: "next", Origin: "far"}, Want: documents("")}); err != nil {
 		t.Fatal(err)
 	}
-	removeTenant()
-	waitlist.Retry(t.Context())
+	removeDependent()
+	deferredDeletions.Retry(t.Context())
 	if cluster.objects[namespace] == nil {
 		t.Fatal("a wanted Namespace was deleted")
 	}
 }
 
-func TestNamespaceStaysForATenantThatIsReplaced(t *testing.T) {
-	cluster, waitlist, removeTenant := leftForATenant(t)
-	removeTenant()
-	waitlist.Spare([]kube.Ref{configMap})
-	waitlist.Retry(t.Context())
+func TestNamespaceStaysForADependentThatIsReplaced(t *testing.T) {
+	cluster, deferredDeletions, removeDependent := leftForATenant(t)
+	removeDependent()
+	deferredDeletions.Spare([]kube.Ref{configMap})
+	deferredDeletions.Retry(t.Context())
 	if cluster.objects[namespace] == nil {
 		t.Fatal("the tenant has nowhere to return to")
 	}

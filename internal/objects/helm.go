@@ -40,7 +40,7 @@ func (e *execution) clearForHelm(ctx context.Context, change *Change) error {
 	if change.Action == Update {
 		var adopted map[string]string
 		if e.Holder.Unfinished {
-			adopted = map[string]string{hold.AdoptedKey: "true"}
+			adopted = map[string]string{ownership.AdoptedKey: "true"}
 		}
 		if err := e.amend(ctx, change.Ref, kube.AnnotationPatch(change.unmark, adopted)); err != nil {
 			return err
@@ -63,7 +63,7 @@ func (e *execution) clearForHelm(ctx context.Context, change *Change) error {
 	}
 	// force_update would take the mark off.
 	if wasInCRDs(live) {
-		kube.Annotate(change.want, map[string]string{hold.CRDsKey: kube.Annotation(live, hold.CRDsKey)})
+		kube.Annotate(change.want, map[string]string{ownership.CRDsKey: kube.Annotation(live, ownership.CRDsKey)})
 	}
 	return nil
 }

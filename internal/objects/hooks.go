@@ -16,7 +16,7 @@ import (
 // Hooks deals with the objects of a release's hooks, of which Helm keeps no track.
 type Hooks struct {
 	Cluster    Cluster
-	Holder     hold.Holder
+	Holder     ownership.Holder
 	OtherRoles OtherRoles
 	// Templates names the objects of the revision for which the hooks run.
 	Templates []kube.Ref
@@ -27,11 +27,11 @@ type Hooks struct {
 
 // isMadeByRelease is false for an object that was there before the release's hook first ran.
 func (h Hooks) isMadeByRelease(live *kube.Object) bool {
-	hasMark := kube.Annotation(live, hold.HookKey) == h.Holder.Release.String() || h.Holder.Holds(live)
-	return hasMark && kube.Annotation(live, hold.SharedHookKey) == ""
+	hasMark := kube.Annotation(live, ownership.HookKey) == h.Holder.Release.String() || h.Holder.Holds(live)
+	return hasMark && kube.Annotation(live, ownership.SharedHookKey) == ""
 }
 
-// gate counts the release's own objects as tenants, since it still wants them.
+// gate counts the release's own objects as dependentSearch, since it still wants them.
 func (h Hooks) gate() gate {
 	return gate{cluster: h.Cluster}
 }
@@ -50,7 +50,7 @@ func (h Hooks) comesFromAnotherRole(live *kube.Object) bool {
 // Delete is for a hook's delete policy. It refuses an object that somebody holds, and returns those that stay.
 func (h Hooks) Delete(ctx context.Context, refs []kube.Ref) (left ChangeSet, err error) {
 	for _, ref := range refs {
-		var ruled ruling
+		var result deleteResult
 		err := kube.WhileContended(func() error {
 			live, err := h.Cluster.Get(ctx, ref)
 			if live == nil {
@@ -60,18 +60,18 @@ func (h Hooks) Delete(ctx context.Context, refs []kube.Ref) (left ChangeSet, err
 				return Held("%s is a hook of the chart, but belongs to %s; rename one of them", ref, rival)
 			}
 			h.Shared[ref.Identity()] = !h.isMadeByRelease(live)
-			ruled.Change = Change{Ref: ref}.Is(Keep, "has only become a hook")
+			result.Change = Change{Ref: ref}.Is(Keep, "has only become a hook")
 			if !h.comesFromAnotherRole(live) {
-				ruled, err = h.gate().delete(ctx, Change{Ref: ref}.Is(Delete, "is a hook whose policy asks for that"), live)
+				result, err = h.gate().delete(ctx, Change{Ref: ref}.Is(Delete, "is a hook whose policy asks for that"), live)
 			}
-			ChangeSet{ruled.Change}.Log(ctx)
+			ChangeSet{result.Change}.Log(ctx)
 			return err
 		})
 		if err != nil {
 			return left, err
 		}
-		if ruled.Action == Release || ruled.Action == Keep {
-			left = append(left, ruled.Change)
+		if result.Action == Disown || result.Action == Keep {
+			left = append(left, result.Change)
 		}
 	}
 	return left, nil
@@ -79,10 +79,10 @@ func (h Hooks) Delete(ctx context.Context, refs []kube.Ref) (left ChangeSet, err
 
 // Prepare marks a hook's object before Helm creates it. One that comes from another role it writes itself.
 func (h Hooks) Prepare(ctx context.Context, hook *kube.Object) (isWritten bool, err error) {
-	kube.Annotate(hook, map[string]string{hold.HookKey: h.Holder.Release.String()})
+	kube.Annotate(hook, map[string]string{ownership.HookKey: h.Holder.Release.String()})
 	ref := kube.RefOf(hook)
 	if h.Shared[ref.Identity()] {
-		kube.Annotate(hook, map[string]string{hold.SharedHookKey: "true"})
+		kube.Annotate(hook, map[string]string{ownership.SharedHookKey: "true"})
 	}
 	if ref.Name == "" || ref.IsJob() {
 		return false, nil
@@ -95,14 +95,14 @@ func (h Hooks) Prepare(ctx context.Context, hook *kube.Object) (isWritten bool, 
 		}
 		target := drift.Stated(hook)
 		if h.OtherRoles.hadInCRDs(live) {
-			kube.Annotate(target, map[string]string{hold.CRDsKey: h.Holder.Release.String()})
+			kube.Annotate(target, map[string]string{ownership.CRDsKey: h.Holder.Release.String()})
 		}
 		kube.OnlyIfUnchanged(target, live)
 		written, err := h.Cluster.Write(ctx, target, h.Holder.WriteOptionsOn(live))
 		if err != nil {
 			return err
 		}
-		_, err = h.Cluster.Amend(ctx, written, kube.AnnotationPatch([]string{hold.ReleaseNameKey, hold.ReleaseNamespaceKey}, nil))
+		_, err = h.Cluster.Amend(ctx, written, kube.AnnotationPatch([]string{ownership.ReleaseNameKey, ownership.ReleaseNamespaceKey}, nil))
 		return err
 	})
 	return isWritten, err
@@ -114,12 +114,12 @@ func (h Hooks) reasonToStay(live *kube.Object) string {
 	switch rival := h.Holder.Rival(live); {
 	case rival != "":
 		return "it belongs to " + rival
-	case kube.Annotation(live, hold.SharedHookKey) != "":
+	case kube.Annotation(live, ownership.SharedHookKey) != "":
 		return "it was there before this release's hook ran"
 	case !h.isMadeByRelease(live):
 		return "there is no record that this release made it"
-	case hold.IsKept(live):
-		return "it has " + hold.ResourcePolicyKey + ": keep"
+	case ownership.IsKept(live):
+		return "it has " + ownership.ResourcePolicyKey + ": keep"
 	case HoldsData(ref), wasInCRDs(live), ref.APIVersion == "v1" && (ref.Kind == "Secret" || ref.Kind == "ConfigMap"):
 		return "it may hold data"
 	}
@@ -140,9 +140,9 @@ func (h Hooks) Remove(ctx context.Context, refs []kube.Ref) (left []string, err 
 				left = append(left, fmt.Sprintf("%s: %s", ref, reason))
 				return nil
 			}
-			ruled, err := h.gate().delete(ctx, Change{Ref: ref}.Is(Delete, "was made by a hook of the release"), live)
-			ChangeSet{ruled.Change}.Log(ctx)
-			if err == nil && !ruled.gone && !ref.IsCustom() {
+			result, err := h.gate().delete(ctx, Change{Ref: ref}.Is(Delete, "was made by a hook of the release"), live)
+			ChangeSet{result.Change}.Log(ctx)
+			if err == nil && !result.gone && !ref.IsCustom() {
 				deleted = append(deleted, ref)
 			}
 			return err
@@ -157,17 +157,17 @@ func (h Hooks) Remove(ctx context.Context, refs []kube.Ref) (left []string, err 
 	return left, waitUntilTerminated(ctx, h.Cluster, deleted, h.Timeout)
 }
 
-// ForecastHook tells whether the server would refuse to create a hook's object.
-func ForecastHook(ctx context.Context, cluster Cluster, hook *kube.Object) (fault error) {
+// PreviewHook tells whether the server would refuse to create a hook's object.
+func PreviewHook(ctx context.Context, cluster Cluster, hook *kube.Object) (fault error) {
 	effect := Effect{Change: Change{Ref: kube.RefOf(hook)}}
 	effect.Learn(dryrun.Ask(ctx, func(ctx context.Context) (*kube.Object, error) {
-		return cluster.Insert(ctx, hook, kube.WriteOptions{Manager: hold.HelmFieldManager, DryRun: true})
+		return cluster.Insert(ctx, hook, kube.WriteOptions{Manager: ownership.HelmFieldManager, DryRun: true})
 	}))
 	return effect.Fault
 }
 
-// ForecastRemoval tells what Remove would delete.
-func (h Hooks) ForecastRemoval(ctx context.Context, refs []kube.Ref) ([]Effect, error) {
+// PreviewRemoval tells what Remove would delete.
+func (h Hooks) PreviewRemoval(ctx context.Context, refs []kube.Ref) ([]Effect, error) {
 	var deleted []kube.Ref
 	for _, ref := range refs {
 		live, err := h.Cluster.Get(ctx, ref)
@@ -184,9 +184,9 @@ func (h Hooks) ForecastRemoval(ctx context.Context, refs []kube.Ref) ([]Effect, 
 // HookPolicy is when Helm deletes a hook's object.
 type HookPolicy struct{ Before, After bool }
 
-// ForecastRun tells what running a hook does to the object of its name that exists. It returns nil if that stays. To
+// PreviewRun tells what running a hook does to the object of its name that exists. It returns nil if that stays. To
 // run a Job or a Pod is always to make it anew, which is no effect of its own.
-func (h Hooks) ForecastRun(ctx context.Context, ref kube.Ref, deletes HookPolicy) (*Effect, error) {
+func (h Hooks) PreviewRun(ctx context.Context, ref kube.Ref, deletes HookPolicy) (*Effect, error) {
 	if ref.Name == "" || ref.IsJob() || ref.Kind == "Pod" {
 		return nil, nil
 	}
@@ -194,9 +194,9 @@ func (h Hooks) ForecastRun(ctx context.Context, ref kube.Ref, deletes HookPolicy
 	if live == nil || h.Holder.Rival(live) != "" {
 		return nil, err
 	}
-	ruled, err := h.gate().judge(ctx, Change{Ref: ref}.Is(Delete, "is a hook whose policy asks for that"), live)
-	switch effect := (&Effect{Change: ruled.Change}); {
-	case err != nil || ruled.Action != Delete:
+	result, err := h.gate().judge(ctx, Change{Ref: ref}.Is(Delete, "is a hook whose policy asks for that"), live)
+	switch effect := (&Effect{Change: result.Change}); {
+	case err != nil || result.Action != Delete:
 		return nil, err
 	case deletes.After:
 		return effect, nil

@@ -72,13 +72,13 @@ func (noPeers) Keeps(string, kube.Ref) bool { return false }
 func (noPeers) IsInState(string) bool       { return false }
 
 // IsOfSameState tells whether a mark with this id and origin is that of a resource in the holder's own state.
-func IsOfSameState(holder hold.Holder, peers Peers, id, origin string) bool {
+func IsOfSameState(holder ownership.Holder, peers Peers, id, origin string) bool {
 	return holder.SharesOrigin(origin) || peers.IsInState(id)
 }
 
 // Intent is what one resource wants. What it holds and no longer wants is to go.
 type Intent struct {
-	Holder    hold.Holder
+	Holder    ownership.Holder
 	Inventory Inventory
 	Want      []*kube.Object
 	// Stay names objects that are wanted too, and are not to be looked at.
@@ -121,8 +121,8 @@ type Intent struct {
 	// RerunsJobs tells whether a holder is a create that has just succeeded, and can run again the Jobs that it has taken
 	// from this destroy. It may be nil.
 	RerunsJobs func(successor string) bool
-	// Waitlist may be nil.
-	Waitlist *Waitlist
+	// DeferredDeletions may be nil.
+	DeferredDeletions *DeferredDeletions
 
 	Timeout time.Duration
 	Removal Removal
@@ -159,5 +159,5 @@ func (in Intent) digestOf(object *kube.Object) string {
 	if in.Holder.IsRelease() {
 		return ""
 	}
-	return hold.Digest(withUsualVersion(drift.Stated(object)).Object)
+	return ownership.Digest(withUsualVersion(drift.Stated(object)).Object)
 }

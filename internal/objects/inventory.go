@@ -44,7 +44,7 @@ func (s ChangeSet) Baselines(policy drift.Policy) Baselines {
 	return baselines
 }
 
-func digestKey(ref kube.Ref) string { return hold.Digest(ref.Identity()) }
+func digestKey(ref kube.Ref) string { return ownership.Digest(ref.Identity()) }
 
 // Dropped returns the objects of an inventory that no document names. It needs no cluster.
 func Dropped(inventory []kube.Ref, documents []*kube.Object) (dropped []kube.Ref) {
@@ -89,7 +89,7 @@ func Expect(inventory []kube.Ref, documents []*kube.Object) (refs []kube.Ref, un
 		default:
 			ref.Namespace = ""
 		}
-		if ref.IsFoundation() {
+		if ref.IsNamespaceOrCRD() {
 			refs = append(refs, ref)
 		} else {
 			rest = append(rest, ref)

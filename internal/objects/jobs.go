@@ -15,7 +15,7 @@ import (
 
 // NoteFailedJobs marks the holder's failed Jobs among refs, if cause is such a failure. If that cannot be done, the next
 // apply fails as this one has, and tries again.
-func NoteFailedJobs(ctx context.Context, cluster Cluster, holder hold.Holder, refs []kube.Ref, cause error) {
+func NoteFailedJobs(ctx context.Context, cluster Cluster, holder ownership.Holder, refs []kube.Ref, cause error) {
 	if !errors.Is(cause, kube.ErrJobFailed) {
 		return
 	}
@@ -28,7 +28,7 @@ func NoteFailedJobs(ctx context.Context, cluster Cluster, holder hold.Holder, re
 			if live == nil || !kube.HasFailed(live) || !holder.Holds(live) {
 				return err
 			}
-			_, err = cluster.Amend(ctx, live, kube.AnnotationPatch(nil, map[string]string{hold.FailedKey: string(live.GetUID())}))
+			_, err = cluster.Amend(ctx, live, kube.AnnotationPatch(nil, map[string]string{ownership.FailedKey: string(live.GetUID())}))
 			return err
 		})
 		if err != nil {
@@ -38,12 +38,12 @@ func NoteFailedJobs(ctx context.Context, cluster Cluster, holder hold.Holder, re
 }
 
 func hasFailedAnApply(live *kube.Object) bool {
-	return kube.HasFailed(live) && kube.Annotation(live, hold.FailedKey) == string(live.GetUID())
+	return kube.HasFailed(live) && kube.Annotation(live, ownership.FailedKey) == string(live.GetUID())
 }
 
 // orRerun turns the decision about an object that the holder may write into a rerun, if one is due.
 func orRerun(change Change, live *kube.Object) Change {
-	mayWrite := change.Action == Update || change.Action == Keep || change.Action == Remark
+	mayWrite := change.Action == Update || change.Action == Keep || change.Action == UpdateMark
 	if !mayWrite || !hasFailedAnApply(live) {
 		return change
 	}

@@ -119,7 +119,7 @@ func (j *journal) isFindable(ref kube.Ref) bool {
 }
 
 func (j *journal) writeOn(ctx context.Context, carrier kube.Ref, batch []kube.Ref) (wrote bool, err error) {
-	note := map[string]string{hold.JournalPrefix + j.Holder.ID: hold.Encode(batch)}
+	note := map[string]string{ownership.JournalPrefix + j.Holder.ID: ownership.Encode(batch)}
 	err = kube.WhileContended(func() error {
 		if live := j.latest[carrier.Identity()]; live == nil || !j.Holder.Holds(live) {
 			return nil
@@ -171,18 +171,18 @@ func (j *journal) tidy(ctx context.Context) {
 // outdatedOn returns the annotations that earlier runs have left on an object of ours.
 func (j *journal) outdatedOn(live *kube.Object) (keys []string) {
 	ref := kube.RefOf(live)
-	for id := range hold.JournalsOn(live) {
+	for id := range ownership.JournalsOn(live) {
 		isOutdated := j.inherited[id] || !ref.IsNamespace()
 		if id == j.Holder.ID {
 			isOutdated = !j.carriers.has(ref)
 		}
 		if isOutdated {
-			keys = append(keys, hold.JournalPrefix+id)
+			keys = append(keys, ownership.JournalPrefix+id)
 		}
 	}
 	for _, id := range j.inheritedIDs() {
-		if kube.Annotation(live, hold.UnfinishedPrefix+id) != "" {
-			keys = append(keys, hold.UnfinishedPrefix+id)
+		if kube.Annotation(live, ownership.UnfinishedPrefix+id) != "" {
+			keys = append(keys, ownership.UnfinishedPrefix+id)
 		}
 	}
 	return keys

@@ -74,7 +74,7 @@ func (o *observer) search() kube.Search {
 		return kube.Search{OnlyAbsence: true, Objects: 5, Spare: 12}
 	}
 	if o.Holder.IsRelease() {
-		return kube.Search{Selector: hold.ManagedByLabel + "=Helm", Callers: 2, Spare: 50}
+		return kube.Search{Selector: ownership.ManagedByLabel + "=Helm", Callers: 2, Spare: 50}
 	}
 	// Resources of one object each ask one at a time, so each page must serve many that are still to come.
 	if len(o.Want) == 1 {
@@ -122,14 +122,14 @@ func (o *observer) leadsFrom(live *kube.Object) (leads []kube.Ref) {
 		return nil
 	}
 	sameOrigin := false
-	for _, m := range hold.MarksOn(live) {
+	for _, m := range ownership.MarksOn(live) {
 		sameOrigin = sameOrigin || IsOfSameState(o.Holder, cmp.Or(o.Peers, NoPeers), m.ID, m.Origin)
 		contested := !o.Holder.Is(m.ID) && !kube.RefOf(live).IsNamespace()
 		if m.First != nil && (contested || o.Holder.Unfinished) {
 			leads = append(leads, *m.First)
 		}
 	}
-	for id, journal := range hold.JournalsOn(live) {
+	for id, journal := range ownership.JournalsOn(live) {
 		if o.Holder.Is(id) || o.Holder.Unfinished && sameOrigin {
 			leads = append(leads, journal...)
 		}
@@ -138,7 +138,7 @@ func (o *observer) leadsFrom(live *kube.Object) (leads []kube.Ref) {
 }
 
 // HoldsAny tells whether any of the objects has the holder's mark. It stops at the first that does.
-func HoldsAny(ctx context.Context, cluster Cluster, holder hold.Holder, refs []kube.Ref) (bool, error) {
+func HoldsAny(ctx context.Context, cluster Cluster, holder ownership.Holder, refs []kube.Ref) (bool, error) {
 	for _, ref := range refs {
 		live, err := cluster.Get(ctx, ref)
 		if err != nil || live != nil && holder.Holds(live) {

@@ -14,26 +14,26 @@ import (
 	"github.com/capt-project/terraform-provider-capt/internal/objects/ownership"
 )
 
-// Vault is a Secret beside a patched object, with the former values that its ledgers withhold. It outlives whatever
+// PatchBackup is a Secret beside a patched object, with the former values that its ledgers withhold. It outlives whatever
 // Terraform does to a patch's state, only those who read Secrets can read it, and it goes with the object.
-type Vault struct {
+type PatchBackup struct {
 	Cluster Cluster
 	// Of is the patched object.
 	Of *kube.Object
 }
 
-// ErrNoVault means that the object has no namespace, or that we may not keep Secrets there.
-var ErrNoVault = errors.New("no Secret can be kept beside it")
+// ErrNoBackup means that the object has no namespace, or that we may not keep Secrets there.
+var ErrNoBackup = errors.New("no Secret can be kept beside it")
 
-func (v Vault) ref() kube.Ref {
-	return kube.SecretRef(v.Of.GetNamespace(), "capt-patch-"+hold.Digest(v.Of.GetUID()))
+func (v PatchBackup) ref() kube.Ref {
+	return kube.SecretRef(v.Of.GetNamespace(), "capt-patch-"+ownership.Digest(v.Of.GetUID()))
 }
 
-// Read returns no values where there is no vault, or can be none.
-func (v Vault) Read(ctx context.Context) (ledger.Withheld, error) {
+// Read returns no values where there is no backup, or can be none.
+func (v PatchBackup) Read(ctx context.Context) (ledger.Withheld, error) {
 	live, err := v.get(ctx)
 	switch {
-	case errors.Is(err, ErrNoVault):
+	case errors.Is(err, ErrNoBackup):
 		return nil, nil
 	case live == nil:
 		return nil, err
@@ -41,31 +41,31 @@ func (v Vault) Read(ctx context.Context) (ledger.Withheld, error) {
 	return kube.DataOf(live), nil
 }
 
-func (v Vault) get(ctx context.Context) (*kube.Object, error) {
+func (v PatchBackup) get(ctx context.Context) (*kube.Object, error) {
 	if v.Of.GetNamespace() == "" {
-		return nil, ErrNoVault
+		return nil, ErrNoBackup
 	}
 	live, err := v.Cluster.Get(ctx, v.ref())
-	return live, asVaultError(err)
+	return live, asBackupError(err)
 }
 
-func asVaultError(err error) error {
+func asBackupError(err error) error {
 	if apierrors.IsForbidden(err) || apierrors.IsInvalid(err) || apierrors.IsRequestEntityTooLargeError(err) {
-		return ErrNoVault
+		return ErrNoBackup
 	}
 	return err
 }
 
 // Put adds values. It comes before the write that withholds them.
-func (v Vault) Put(ctx context.Context, values ledger.Withheld) error {
+func (v PatchBackup) Put(ctx context.Context, values ledger.Withheld) error {
 	if len(values) == 0 {
 		return nil
 	}
 	return v.change(ctx, func(kept ledger.Withheld) { maps.Copy(kept, values) })
 }
 
-// Drop removes values, and the vault with its last. It comes after the write that restores them.
-func (v Vault) Drop(ctx context.Context, keys []string) error {
+// Drop removes values, and the backup with its last. It comes after the write that restores them.
+func (v PatchBackup) Drop(ctx context.Context, keys []string) error {
 	if len(keys) == 0 {
 		return nil
 	}
@@ -74,7 +74,7 @@ func (v Vault) Drop(ctx context.Context, keys []string) error {
 	})
 }
 
-func (v Vault) change(ctx context.Context, edit func(ledger.Withheld)) error {
+func (v PatchBackup) change(ctx context.Context, edit func(ledger.Withheld)) error {
 	return kube.WhileContended(func() error {
 		live, err := v.get(ctx)
 		if err != nil {
@@ -91,14 +91,14 @@ func (v Vault) change(ctx context.Context, edit func(ledger.Withheld)) error {
 		case len(after) == 0:
 			_, err = gate{cluster: v.Cluster}.delete(ctx, Change{Ref: v.ref()}.Is(Delete, "is an empty vault"), live)
 		default:
-			_, err = v.Cluster.Write(ctx, v.holding(after, live), kube.WriteOptions{Manager: hold.PatchFieldManager})
+			_, err = v.Cluster.Write(ctx, v.holding(after, live), kube.WriteOptions{Manager: ownership.PatchFieldManager})
 		}
-		return asVaultError(err)
+		return asBackupError(err)
 	})
 }
 
-func (v Vault) holding(values ledger.Withheld, live *kube.Object) *kube.Object {
-	secret := kube.NewSecret(v.ref(), hold.Prefix+"patch", values)
+func (v PatchBackup) holding(values ledger.Withheld, live *kube.Object) *kube.Object {
+	secret := kube.NewSecret(v.ref(), ownership.Prefix+"patch", values)
 	secret.SetOwnerReferences([]metav1.OwnerReference{{APIVersion: v.Of.GetAPIVersion(), Kind: v.Of.GetKind(), Name: v.Of.GetName(), UID: v.Of.GetUID()}})
 	kube.OnlyIfUnchanged(secret, live)
 	return secret

@@ -32,7 +32,7 @@ func (in Intent) placed(ctx context.Context, cluster Cluster) (_ Intent, err err
 
 func place(ctx context.Context, cluster Cluster, namespace string, objects []*kube.Object) ([]*kube.Object, error) {
 	crds := crdsAmong(objects)
-	foundations, rest := []*kube.Object{}, []*kube.Object{}
+	containers, rest := []*kube.Object{}, []*kube.Object{}
 	for _, object := range objects {
 		object = object.DeepCopy()
 		if err := useServedVersion(ctx, cluster, object); err != nil {
@@ -48,11 +48,11 @@ func place(ctx context.Context, cluster Cluster, namespace string, objects []*ku
 		default:
 			object.SetNamespace(cmp.Or(object.GetNamespace(), namespace))
 		}
-		if kube.RefOf(object).IsFoundation() {
-			foundations = append(foundations, object)
+		if kube.RefOf(object).IsNamespaceOrCRD() {
+			containers = append(containers, object)
 		} else {
 			rest = append(rest, object)
 		}
 	}
-	return append(foundations, rest...), nil
+	return append(containers, rest...), nil
 }

@@ -17,7 +17,7 @@ import (
 
 // instance is what Terraform's state has of a resource.
 type instance struct {
-	holder    hold.Holder
+	holder    ownership.Holder
 	inventory Inventory
 	applied   []*kube.Object
 }
@@ -59,7 +59,7 @@ func (r *player) run(in instance, want []*kube.Object) (*instance, error) {
 }
 
 func (r *player) apply(want []*kube.Object, createFirst bool) error {
-	from, replaced := instance{holder: hold.Holder{ID: hold.NewID(), Origin: r.origin, Unfinished: true}}, r.state
+	from, replaced := instance{holder: ownership.Holder{ID: ownership.NewID(), Origin: r.origin, Unfinished: true}}, r.state
 	if r.state != nil && !createFirst {
 		from, replaced = *r.state, nil
 	}
@@ -128,7 +128,7 @@ func (r *player) fault(kind string, nth int) {
 func (c *fakeCluster) heldBy(origin string) map[kube.Ref]string {
 	held := map[kube.Ref]string{}
 	for ref, live := range c.objects {
-		if slices.ContainsFunc(hold.MarksOn(live), func(m hold.Mark) bool { return m.Origin == origin }) {
+		if slices.ContainsFunc(ownership.MarksOn(live), func(m ownership.Mark) bool { return m.Origin == origin }) {
 			held[ref] = string(live.GetUID())
 		}
 	}
@@ -188,7 +188,7 @@ func (r *player) catchUp(want []*kube.Object, err error) string {
 	}
 	stateless, finished := false, false
 	for _, live := range r.cluster.objects {
-		for _, m := range hold.MarksOn(live) {
+		for _, m := range ownership.MarksOn(live) {
 			if m.Origin == r.origin && !r.knows(m.ID) {
 				stateless, finished = true, finished || !r.isUnfinished(m.ID)
 			}
@@ -206,7 +206,7 @@ func (r *player) catchUp(want []*kube.Object, err error) string {
 }
 
 func (r *player) isUnfinished(id string) bool {
-	for holder, create := range hold.UnfinishedCreatesOn(r.cluster.objects[namespace]) {
+	for holder, create := range ownership.UnfinishedCreatesOn(r.cluster.objects[namespace]) {
 		if holder == id || slices.Contains(create.Continues, id) {
 			return true
 		}
@@ -269,7 +269,7 @@ func TestDeletionLosesToATakeOver(t *testing.T) {
 	}
 	cluster.beforeWrite = func() error {
 		cluster.beforeWrite = nil
-		_, err := Apply(t.Context(), cluster, Intent{Holder: hold.Holder{ID: "b", Origin: "b"}, Want: documents("b", "x")[1:], Take: TakeOnce})
+		_, err := Apply(t.Context(), cluster, Intent{Holder: ownership.Holder{ID: "b", Origin: "b"}, Want: documents("b", "x")[1:], Take: TakeOnce})
 		return err
 	}
 	if err := a.destroy(); err != nil || len(cluster.heldBy("b")) != 1 {

@@ -38,10 +38,10 @@ func (in Intent) reasonNotToRecreate(live *kube.Object) string {
 
 // HoldsData tells whether deleting an object loses more than its text.
 func HoldsData(ref kube.Ref) bool {
-	return ref.IsFoundation() || ref.IsVolumeClaim() || ref.APIVersion == "v1" && ref.Kind == "PersistentVolume"
+	return ref.IsNamespaceOrCRD() || ref.IsVolumeClaim() || ref.APIVersion == "v1" && ref.Kind == "PersistentVolume"
 }
 
-// decideRefused answers the server's refusal of a write, for a forecast and an apply alike. It returns nil if the
+// decideRefused answers the server's refusal of a write, for a preview and an apply alike. It returns nil if the
 // object is to be deleted and created, which it is only if the server would accept it again.
 func (d *decider) decideRefused(ctx context.Context, cluster Cluster, change Change, live *kube.Object, refusal error) error {
 	mayRecreate := d.RecreateImmutable || d.IsPlain
@@ -95,7 +95,7 @@ func (e *execution) recreate(ctx context.Context, change Change, live *kube.Obje
 	LogDecision(ctx, change.Ref.String(), "recreate", reason)
 	gate := e.gate(e.cluster)
 	if adoptsPodsOf(change.want, live) {
-		gate.dependents = metav1.DeletePropagationOrphan
+		gate.propagation = metav1.DeletePropagationOrphan
 	}
 	if _, err := gate.delete(ctx, change.Is(Delete, "%s", reason), live); err != nil {
 		return err
@@ -107,8 +107,8 @@ func (e *execution) recreate(ctx context.Context, change Change, live *kube.Obje
 	}
 	// The trail to other objects must not end with this one.
 	journals := map[string]string{}
-	for id, journal := range hold.JournalsOn(live) {
-		journals[hold.JournalPrefix+id] = hold.Encode(journal)
+	for id, journal := range ownership.JournalsOn(live) {
+		journals[ownership.JournalPrefix+id] = ownership.Encode(journal)
 	}
 	if len(journals) == 0 {
 		return nil

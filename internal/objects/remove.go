@@ -17,7 +17,7 @@ import (
 func (e *execution) removeDropped(ctx context.Context) error {
 	var due []int
 	for i, change := range e.changes {
-		if change.Action == Delete || change.Action == Release {
+		if change.Action == Delete || change.Action == Disown {
 			due = append(due, i)
 		}
 	}
@@ -94,7 +94,7 @@ func (e *execution) forgetTerminating(ctx context.Context, indexes []int) error 
 func (e *execution) journalsLast(indexes []int) (waves [][]int) {
 	var plain, carriers []int
 	for _, i := range indexes {
-		if len(hold.JournalsOn(e.snapshot.live(e.changes[i].Ref))) > 0 {
+		if len(ownership.JournalsOn(e.snapshot.live(e.changes[i].Ref))) > 0 {
 			carriers = append(carriers, i)
 		} else {
 			plain = append(plain, i)
@@ -137,20 +137,20 @@ func (e *execution) delete(ctx context.Context, change *Change) error {
 		return nil
 	}
 	gate := e.gate(e.cluster)
-	ruled, err := gate.delete(ctx, *change, live)
-	if ruled.gone {
+	result, err := gate.delete(ctx, *change, live)
+	if result.gone {
 		e.latest[identity] = nil
 	}
-	if err != nil || ruled.Action == Delete {
+	if err != nil || result.Action == Delete {
 		return err
 	}
-	*change = ruled.Change
+	*change = result.Change
 	ChangeSet{*change}.Log(ctx)
-	if err := e.release(ctx, *change); err != nil {
+	if err := e.disown(ctx, *change); err != nil {
 		return err
 	}
-	if ruled.tenant != nil {
-		e.Waitlist.add(gate, e.latest[identity], ruled.tenant.Keeper().Ref)
+	if result.dependent != nil {
+		e.DeferredDeletions.add(gate, e.latest[identity], result.dependent.Keeper().Ref)
 	}
 	return nil
 }
@@ -167,10 +167,10 @@ func (e *execution) prepareDeletion(ctx context.Context, ref kube.Ref) error {
 	return e.amend(ctx, ref, patch)
 }
 
-func (e *execution) release(ctx context.Context, change Change) error {
+func (e *execution) disown(ctx context.Context, change Change) error {
 	var left map[string]string
 	if change.unclaims {
-		left = hold.Mark{ID: hold.Unclaimed}.Annotations(change.Ref)
+		left = ownership.Mark{ID: ownership.Unclaimed}.Annotations(change.Ref)
 	}
 	return e.amend(ctx, change.Ref, kube.AnnotationPatch(change.unmark, left))
 }

@@ -26,7 +26,7 @@ type Result struct {
 func (r Result) Live(ref kube.Ref) *kube.Object { return r.latest[ref.Identity()] }
 
 // FindsHeld tells whether any of the objects carries the holder's mark.
-func (r Result) FindsHeld(holder hold.Holder) bool {
+func (r Result) FindsHeld(holder ownership.Holder) bool {
 	for _, live := range r.latest {
 		if live != nil && holder.Holds(live) {
 			return true
@@ -74,7 +74,7 @@ func (e *execution) inventoryAfterSuccess() Inventory {
 func (e *execution) inventoryAfterFailure() Inventory {
 	var marked []kube.Ref
 	for _, change := range e.changes {
-		if e.holdsNow(change.Ref) || change.Action == Delete || change.Action == Release {
+		if e.holdsNow(change.Ref) || change.Action == Delete || change.Action == Disown {
 			marked = append(marked, change.Ref)
 		}
 	}

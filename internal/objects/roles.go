@@ -18,19 +18,19 @@ type OtherRoles struct{ Hooks, CRDs []kube.Ref }
 
 func (r OtherRoles) hadInCRDs(live *kube.Object) bool { return setOf(r.CRDs).has(kube.RefOf(live)) }
 
-func wasInCRDs(live *kube.Object) bool { return kube.Annotation(live, hold.CRDsKey) != "" }
+func wasInCRDs(live *kube.Object) bool { return kube.Annotation(live, ownership.CRDsKey) != "" }
 
 // onlyChangesRole tells whether an object that is new to a release's templates has been the release's all along.
 func (in Intent) onlyChangesRole(live *kube.Object) bool {
-	if hold.IsReleases(live) || in.Holder.Rival(live) != "" {
+	if ownership.IsReleases(live) || in.Holder.Rival(live) != "" {
 		return false
 	}
 	release := in.Holder.Release.String()
-	if maker := kube.Annotation(live, hold.HookKey); maker != "" {
+	if maker := kube.Annotation(live, ownership.HookKey); maker != "" {
 		return maker == release
 	}
-	wasHook := hold.IsHook(live) && setOf(in.OtherRoles.Hooks).has(kube.RefOf(live))
-	return wasHook || kube.Annotation(live, hold.CRDsKey) == release || in.OtherRoles.hadInCRDs(live)
+	wasHook := ownership.IsHook(live) && setOf(in.OtherRoles.Hooks).has(kube.RefOf(live))
+	return wasHook || kube.Annotation(live, ownership.CRDsKey) == release || in.OtherRoles.hadInCRDs(live)
 }
 
 // TakeAsTemplates gives Helm's marks to those of the objects that only change their role. Helm looks for the marks
@@ -44,11 +44,11 @@ func TakeAsTemplates(ctx context.Context, cluster Cluster, in Intent, refs []kub
 			}
 			LogDecision(ctx, ref.String(), "adopt", "has become one of the chart's templates")
 			marks := kube.NewObject(ref, nil)
-			hold.MarkAsReleases(marks, in.Holder.Release)
+			ownership.MarkAsReleases(marks, in.Holder.Release)
 			if in.OtherRoles.hadInCRDs(live) {
-				kube.Annotate(marks, map[string]string{hold.CRDsKey: in.Holder.Release.String()})
+				kube.Annotate(marks, map[string]string{ownership.CRDsKey: in.Holder.Release.String()})
 			}
-			_, err = cluster.Amend(ctx, live, input.Merge(marks.Object, kube.AnnotationPatch(hold.HelmHookKeys, nil)))
+			_, err = cluster.Amend(ctx, live, input.Merge(marks.Object, kube.AnnotationPatch(ownership.HelmHookKeys, nil)))
 			return err
 		})
 		if err != nil {

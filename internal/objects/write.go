@@ -14,14 +14,14 @@ import (
 	"github.com/capt-project/terraform-provider-capt/internal/objects/ownership"
 )
 
-// draft is the write of one object, worked out without being made. A forecast and its apply start from the same.
+// draft is the write of one object, worked out without being made. A preview and its apply start from the same.
 type draft struct {
 	// target is what is sent.
 	target *kube.Object
 	// cleared is the live object as it must be first. It is nil if there is none.
 	cleared *kube.Object
 	options kube.WriteOptions
-	// withheld must be in the object's vault first.
+	// withheld must be in the object's backup first.
 	withheld ledger.Withheld
 }
 
@@ -40,7 +40,7 @@ func (d *decider) draftOf(ctx context.Context, cluster Cluster, change Change, l
 		made.cleared = fitForServerSideApply(ctx, cluster, made)
 	}
 	if change.adopts {
-		made.cleared = hold.WithEarlierFieldsKept(made.cleared, made.options.Manager)
+		made.cleared = ownership.WithEarlierFieldsKept(made.cleared, made.options.Manager)
 	}
 	owner := ledger.Owner{Manager: made.options.Manager, Wants: drift.Stated(change.want)}
 	if earlier != nil {
@@ -54,13 +54,13 @@ func (d *decider) draftOf(ctx context.Context, cluster Cluster, change Change, l
 func fitForServerSideApply(ctx context.Context, cluster Cluster, next draft) *kube.Object {
 	ref := kube.RefOf(next.target)
 	if ref.IsCRD() {
-		return hold.WithoutDroppedConversion(next.target, next.cleared)
+		return ownership.WithoutDroppedConversion(next.target, next.cleared)
 	}
 	if !ref.IsCustom() {
 		return next.cleared
 	}
-	emptied := hold.OwnershipOf(next.cleared, next.options.Manager).WithMapsEmptied(next.target, next.cleared)
-	return hold.WithManagersAtVersion(emptied, func(apiVersion string) bool {
+	emptied := ownership.FieldOwnersOf(next.cleared, next.options.Manager).WithMapsEmptied(next.target, next.cleared)
+	return ownership.WithManagersAtVersion(emptied, func(apiVersion string) bool {
 		isServed, err := cluster.Serves(ctx, kube.Ref{APIVersion: apiVersion, Kind: ref.Kind})
 		return err == nil && !isServed
 	})
@@ -133,9 +133,9 @@ func (e *execution) prepareFor(ctx context.Context, next draft) error {
 	if live == nil {
 		return nil
 	}
-	// The patch that could have no vault has warned of that.
-	err := Vault{Cluster: e.cluster, Of: live}.Put(ctx, next.withheld)
-	if err != nil && !errors.Is(err, ErrNoVault) {
+	// The patch that could have no backup has warned of that.
+	err := PatchBackup{Cluster: e.cluster, Of: live}.Put(ctx, next.withheld)
+	if err != nil && !errors.Is(err, ErrNoBackup) {
 		return err
 	}
 	patch, err := drift.MergePatch(live, next.cleared)
@@ -151,7 +151,7 @@ func (e *execution) annotationsFor(change Change) map[string]string {
 	case !e.Holder.Unfinished:
 	case e.isOneWrite():
 	case e.first == nil || *e.first == change.Ref:
-		annotations[hold.UnfinishedPrefix+e.Holder.ID] = hold.Encode(hold.UnfinishedCreate{
+		annotations[ownership.UnfinishedPrefix+e.Holder.ID] = ownership.Encode(ownership.UnfinishedCreate{
 			Origin: e.Holder.Origin, StaleAt: time.Now().Add(StaleAfter(e.Timeout)).UTC().Truncate(time.Second), Continues: e.inheritedIDs(),
 		})
 	default:
@@ -173,11 +173,11 @@ func (e *execution) freeDroppedFields(ctx context.Context, target *kube.Object, 
 	if live == nil {
 		return nil
 	}
-	entries, err := hold.OwnershipOf(live, options.Manager).WithoutCoOwners(target)
+	entries, err := ownership.FieldOwnersOf(live, options.Manager).WithoutCoOwners(target)
 	if entries == nil {
 		return err
 	}
-	return e.amend(ctx, ref, hold.ManagedFieldsPatch(entries))
+	return e.amend(ctx, ref, ownership.ManagedFieldsPatch(entries))
 }
 
 func (e *execution) writeWhenServed(ctx context.Context, target *kube.Object, options kube.WriteOptions) error {

@@ -60,7 +60,7 @@ func Serve(version string, debug bool) error {
 
 // NewServer returns the provider as one process of it would serve it.
 func NewServer(version string, surroundings shared.Surroundings) tfprotov6.ProviderServer {
-	return veiled.New(withFastPaths(newFramework(version, surroundings)))
+	return redacted.New(withFastPaths(newFramework(version, surroundings)))
 }
 
 func newFramework(version string, surroundings shared.Surroundings) (tfprotov6.ProviderServer, *shared.Services) {

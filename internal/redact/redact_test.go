@@ -1,4 +1,4 @@
-package veil
+package redact
 
 import (
 	"encoding/base64"
@@ -62,7 +62,7 @@ func TestVocabularyLetsOnlyKnownWordsThrough(t *testing.T) {
 		"as admin:YWRtaW4+/aW4==@shop":                "as admin:*@shop",
 		"at=in%2Fcanary, 4711, " + Hidden:             "at=*, *, *",
 	} {
-		if got := strings.ReplaceAll(known.Censor(text), Hidden, "*"); got != want {
+		if got := strings.ReplaceAll(known.HideUnknownWords(text), Hidden, "*"); got != want {
 			t.Errorf("got %q, want %q", got, want)
 		}
 	}

@@ -1,7 +1,7 @@
-// Package veil keeps secrets out of all that the provider says. Secrets hides what is declared secret. A provider is
+// Package redact keeps secrets out of all that the provider says. Secrets hides what is declared secret. A provider is
 // not told of sensitive(), so Content redacts all else that a server or parser repeats, and a Vocabulary all unknown
 // words in a chart's own messages.
-package veil
+package redact
 
 import (
 	"cmp"

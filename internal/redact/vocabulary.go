@@ -1,4 +1,4 @@
-package veil
+package redact
 
 import (
 	"regexp"
@@ -35,8 +35,8 @@ func (v Vocabulary) Knows(text string) bool {
 	return !slices.ContainsFunc(word.FindAllString(strings.ToLower(text), -1), isUnknown)
 }
 
-// Censor hides each phrase that has an unknown word.
-func (v Vocabulary) Censor(text string) string {
+// HideUnknownWords hides each phrase that has an unknown word.
+func (v Vocabulary) HideUnknownWords(text string) string {
 	parts := strings.Split(text, Hidden)
 	for i, part := range parts {
 		parts[i] = phrase.ReplaceAllStringFunc(part, func(found string) string {

@@ -59,7 +59,7 @@ func Discover(ctx context.Context, cluster *kube.Cluster, namespace, name string
 	described := &kube.Object{Object: kube.Fields{"kind": workload.GetKind(), "spec": workload.DeepCopy().Object["spec"]}}
 	leftOut := manifests.WithoutSecrets(described, workload)
 	err = spec.describeSource(described, cmp.Or(source, &kube.Object{}))
-	return Found{Spec: spec, Refs: append(refs, kube.RefOf(workload)), HolderID: hold.HolderOf(workload), LeftOut: leftOut}, err
+	return Found{Spec: spec, Refs: append(refs, kube.RefOf(workload)), HolderID: ownership.HolderOf(workload), LeftOut: leftOut}, err
 }
 
 func (s *Spec) describeSource(workload, source *kube.Object) error {

@@ -35,7 +35,7 @@ func (v Set) Add(values map[string]string, sensitive bool) {
 }
 
 // Secrets returns the sensitive values.
-func (v Set) Secrets() (secrets veil.Secrets) {
+func (v Set) Secrets() (secrets redact.Secrets) {
 	for _, variable := range v {
 		if variable.Sensitive {
 			secrets = append(secrets, variable.Value)

@@ -11,24 +11,24 @@ import (
 	"github.com/capt-project/terraform-provider-capt/internal/redact"
 )
 
-// Cloak returns a copy of values with secrets hidden, and those secrets. Terraform does not tell a provider which
+// Redact returns a copy of values with secrets hidden, and those secrets. Terraform does not tell a provider which
 // inputs are sensitive, so beyond those that are declared these count too: values under a key such as "password",
 // and values that the chart put in a Secret.
-func (v Values) Cloak(values input.Values, inSecrets veil.Secrets) (input.Values, veil.Secrets) {
-	c := cloaker{inSecrets: inSecrets}
+func (v Values) Redact(values input.Values, inSecrets redact.Secrets) (input.Values, redact.Secrets) {
+	c := valueRedactor{inSecrets: inSecrets}
 	marked := AsStored(v.secretFiles())
 	c.found = Strings(marked)
 	for _, setting := range slices.Concat(v.Sensitive, v.WriteOnly) {
 		c.found = append(c.found, setting.Value)
 		_ = setting.applyTo(marked)
 	}
-	cloaked, _ := c.walk("", AsStored(values), marked).(input.Values)
-	return cloaked, c.found
+	redacted, _ := c.walk("", AsStored(values), marked).(input.Values)
+	return redacted, c.found
 }
 
-type cloaker struct{ inSecrets, found veil.Secrets }
+type valueRedactor struct{ inSecrets, found redact.Secrets }
 
-func (c *cloaker) walk(key string, value, marked any) any {
+func (c *valueRedactor) walk(key string, value, marked any) any {
 	switch value := value.(type) {
 	case input.Values:
 		markedBranch, _ := marked.(input.Values)
@@ -44,21 +44,21 @@ func (c *cloaker) walk(key string, value, marked any) any {
 		}
 		return value
 	case string:
-		if marked != nil || value != "" && (veil.IsSecretKey(key) || c.isInSecret(value)) {
+		if marked != nil || value != "" && (redact.IsSecretKey(key) || c.isInSecret(value)) {
 			c.found = append(c.found, value)
-			return veil.Hidden
+			return redact.Hidden
 		}
 	case float64:
-		inSecret := veil.MayBeSecret(value) && slices.ContainsFunc(spellingsOf(value), c.isInSecret)
-		if marked != nil || inSecret || veil.IsSecretKey(key) {
+		inSecret := redact.MayBeSecret(value) && slices.ContainsFunc(spellingsOf(value), c.isInSecret)
+		if marked != nil || inSecret || redact.IsSecretKey(key) {
 			c.found = append(c.found, spellingsOf(value)...)
 		}
 		if inSecret {
-			return veil.Hidden
+			return redact.Hidden
 		}
 	}
 	if marked != nil {
-		return veil.Hidden
+		return redact.Hidden
 	}
 	return value
 }
@@ -70,7 +70,7 @@ func spellingsOf(scalar any) []string { return append(leavesOf(scalar), fmt.Spri
 // must be a word of its own there.
 const shortestEmbedded = 8
 
-func (c *cloaker) isInSecret(value string) bool {
+func (c *valueRedactor) isInSecret(value string) bool {
 	encoded := base64.StdEncoding.EncodeToString([]byte(value))
 	isSeparator := func(r rune) bool { return unicode.IsSpace(r) || strings.ContainsRune(`:=@"',;&`, r) }
 	return slices.ContainsFunc(c.inSecrets, func(data string) bool {
@@ -82,9 +82,9 @@ func (c *cloaker) isInSecret(value string) bool {
 }
 
 // Secrets returns what must stay out of messages.
-func (v Values) Secrets() veil.Secrets {
+func (v Values) Secrets() redact.Secrets {
 	merged, _ := v.Merge(nil)
-	_, secrets := v.Cloak(merged, nil)
+	_, secrets := v.Redact(merged, nil)
 	return secrets
 }
 
@@ -108,9 +108,9 @@ func mapScalars(value any, replace func(scalar any) any) any {
 }
 
 // Strings returns the scalars of values that could be secrets, as text.
-func Strings(values input.Values) (texts veil.Secrets) {
+func Strings(values input.Values) (texts redact.Secrets) {
 	mapScalars(values, func(scalar any) any {
-		if veil.MayBeSecret(scalar) {
+		if redact.MayBeSecret(scalar) {
 			texts = append(texts, spellingsOf(scalar)...)
 		}
 		return nil
@@ -118,26 +118,26 @@ func Strings(values input.Values) (texts veil.Secrets) {
 	return slices.Compact(texts)
 }
 
-// CloakAll returns a copy of values in which all that could be a secret is hidden.
-func CloakAll(values input.Values) input.Values {
-	cloaked, _ := mapScalars(values, func(scalar any) any {
-		if veil.MayBeSecret(scalar) {
-			return veil.Hidden
+// RedactAll returns a copy of values in which all that could be a secret is hidden.
+func RedactAll(values input.Values) input.Values {
+	redacted, _ := mapScalars(values, func(scalar any) any {
+		if redact.MayBeSecret(scalar) {
+			return redact.Hidden
 		}
 		return scalar
 	}).(input.Values)
-	return cloaked
+	return redacted
 }
 
-// WithoutCloaked returns the values that are not hidden. A list goes whole, since Helm does not merge lists.
-func WithoutCloaked(cloaked input.Values) input.Values {
+// WithoutRedacted returns the values that are not hidden. A list goes whole, since Helm does not merge lists.
+func WithoutRedacted(redacted input.Values) input.Values {
 	shown := input.Values{}
-	for key, value := range cloaked {
+	for key, value := range redacted {
 		if branch, isBranch := value.(input.Values); isBranch && len(branch) > 0 {
-			if rest := WithoutCloaked(branch); len(rest) > 0 {
+			if rest := WithoutRedacted(branch); len(rest) > 0 {
 				shown[key] = rest
 			}
-		} else if !slices.Contains(leavesOf(value), veil.Hidden) {
+		} else if !slices.Contains(leavesOf(value), redact.Hidden) {
 			shown[key] = value
 		}
 	}
@@ -146,7 +146,7 @@ func WithoutCloaked(cloaked input.Values) input.Values {
 
 // Disguise returns a copy of values in which each of the secrets is another value of the same shape. What a chart
 // renders from that copy cannot have come from them, however it encodes or hashes them.
-func Disguise(values input.Values, secrets veil.Secrets) input.Values {
+func Disguise(values input.Values, secrets redact.Secrets) input.Values {
 	isSecret := map[string]bool{}
 	for _, secret := range secrets {
 		isSecret[secret] = secret != ""

@@ -13,45 +13,45 @@ import (
 	"github.com/capt-project/terraform-provider-capt/internal/redact"
 )
 
-// Discretion keeps a release's secrets out of the texts that its chart makes. Nothing is worked out before a text needs it.
-type Discretion struct {
+// Redactor keeps a release's secrets out of the texts that its chart makes. Nothing is worked out before a text needs it.
+type Redactor struct {
 	values Values
 	// merged are the values that were rendered, and inSecrets the content of the Secrets that came of them.
 	merged    input.Values
-	inSecrets veil.Secrets
+	inSecrets redact.Secrets
 	// ofCharts has the words of the charts, and the public texts.
-	ofCharts func() veil.Vocabulary
+	ofCharts func() redact.Vocabulary
 }
 
-// Discretion returns it for a render of merged by one of the charts. public are texts such as the release's name.
-func (v Values) Discretion(merged input.Values, inSecrets veil.Secrets, charts []*Chart, public ...string) Discretion {
-	return Discretion{values: v, merged: merged, inSecrets: inSecrets, ofCharts: sync.OnceValue(func() veil.Vocabulary {
-		known := veil.Vocabulary{}
+// Redactor returns it for a render of merged by one of the charts. public are texts such as the release's name.
+func (v Values) Redactor(merged input.Values, inSecrets redact.Secrets, charts []*Chart, public ...string) Redactor {
+	return Redactor{values: v, merged: merged, inSecrets: inSecrets, ofCharts: sync.OnceValue(func() redact.Vocabulary {
+		known := redact.Vocabulary{}
 		known.Learn(public...)
 		for _, one := range charts {
-			one.teach(known)
+			one.addWordsTo(known)
 		}
 		return known
 	})}
 }
 
-func (c *Chart) teach(known veil.Vocabulary) {
+func (c *Chart) addWordsTo(known redact.Vocabulary) {
 	if c == nil {
 		return
 	}
 	// One that cannot be opened has no harmless words.
 	if content, err := c.Open(); err == nil {
-		teach(known, content)
+		addWordsTo(known, content)
 	}
 }
 
-func teach(known veil.Vocabulary, content *helmchart.Chart) {
+func addWordsTo(known redact.Vocabulary, content *helmchart.Chart) {
 	known.Learn(textOf(content.Metadata), textOf(content.Values), string(content.Schema))
 	for _, template := range content.Templates {
 		known.Learn(string(template.Data))
 	}
 	for _, subchart := range content.Dependencies() {
-		teach(known, subchart)
+		addWordsTo(known, subchart)
 	}
 }
 
@@ -60,7 +60,7 @@ func textOf[Content input.Values | *helmchart.Metadata](content Content) string 
 }
 
 // SensitiveKeys returns all keys of `values_sensitive`.
-func (v Values) SensitiveKeys() veil.Secrets {
+func (v Values) SensitiveKeys() redact.Secrets {
 	return keysOf(v.secretFiles())
 }
 
@@ -80,7 +80,7 @@ func keysOf(value any) (keys []string) {
 
 // SecretKeys returns the keys of `values_sensitive` that are data, as in a map from tokens to users: those that
 // neither the chart nor the other values have.
-func (d Discretion) SecretKeys() veil.Secrets {
+func (d Redactor) SecretKeys() redact.Secrets {
 	keys := d.values.SensitiveKeys()
 	if len(keys) == 0 {
 		return nil
@@ -91,37 +91,37 @@ func (d Discretion) SecretKeys() veil.Secrets {
 	plain, _ := others.Merge(nil)
 	plainKeys := keysOf(plain)
 	return slices.DeleteFunc(keys, func(key string) bool {
-		return veil.IsSecretWord(key) || slices.Contains(plainKeys, key) || d.ofCharts().Knows(key)
+		return redact.IsSecretWord(key) || slices.Contains(plainKeys, key) || d.ofCharts().Knows(key)
 	})
 }
 
-// Cloak is Values.Cloak, and hides the secret keys too.
-func (d Discretion) Cloak() (input.Values, veil.Secrets) {
-	cloaked, secrets := d.values.Cloak(d.merged, d.inSecrets)
+// Redact is Values.Redact, and hides the secret keys too.
+func (d Redactor) Redact() (input.Values, redact.Secrets) {
+	redacted, secrets := d.values.Redact(d.merged, d.inSecrets)
 	keys := d.SecretKeys()
-	return CloakKeys(cloaked, keys), append(secrets, keys...)
+	return RedactKeys(redacted, keys), append(secrets, keys...)
 }
 
-// CloakKeys returns a copy of values in which some keys are hidden.
-func CloakKeys(values input.Values, keys veil.Secrets) input.Values {
-	return mapKeys(values, keys, func(string) string { return veil.Hidden })
+// RedactKeys returns a copy of values in which some keys are hidden.
+func RedactKeys(values input.Values, keys redact.Secrets) input.Values {
+	return mapKeys(values, keys, func(string) string { return redact.Hidden })
 }
 
 // InNotes returns what a chart has printed. If the values have secrets, it keeps only the words that the chart or the
 // other values have.
-func (d Discretion) InNotes(notes string) string {
-	cloaked, secrets := d.Cloak()
+func (d Redactor) InNotes(notes string) string {
+	redacted, secrets := d.Redact()
 	notes = append(secrets, d.inSecrets...).Hide(notes)
 	if len(secrets) == 0 || notes == "" {
 		return notes
 	}
-	return d.censor(notes, cloaked)
+	return d.hideUnknownWords(notes, redacted)
 }
 
-func (d Discretion) censor(text string, cloaked input.Values) string {
+func (d Redactor) hideUnknownWords(text string, redacted input.Values) string {
 	known := maps.Clone(d.ofCharts())
-	known.Learn(textOf(cloaked))
-	return known.Censor(text)
+	known.Learn(textOf(redacted))
+	return known.HideUnknownWords(text)
 }
 
 // beforeChartsWords matches a message up to the text that a template has given to `fail` or `required`.
@@ -131,23 +131,23 @@ var beforeChartsWords = regexp.MustCompile(`(?s)^.*(execution error at \([^)]*\)
 var beforeRenderError = regexp.MustCompile(`(?s)^.*?(execution error at \([^)]*\)|template: \S+|parse error \w+ \S+|specifications of the schema)`)
 
 // InMessage hides the secrets in an error or a warning, and treats what a chart has put there as it does notes.
-func (d Discretion) InMessage(message string) string {
-	cloaked, secrets := d.Cloak()
+func (d Redactor) InMessage(message string) string {
+	redacted, secrets := d.Redact()
 	secrets = append(secrets, d.inSecrets...)
 	message = secrets.Hide(message)
 	// A template or a schema may repeat any value, and sensitive() does not reach a provider.
 	if frame := beforeRenderError.FindString(message); frame != "" {
-		message = frame + veil.ContentOf(d.merged).Hide(message[len(frame):])
+		message = frame + redact.ContentOf(d.merged).Hide(message[len(frame):])
 	}
 	frame := beforeChartsWords.FindString(message)
 	if frame == "" || len(secrets) == 0 {
 		return message
 	}
-	return frame + d.censor(message[len(frame):], cloaked)
+	return frame + d.hideUnknownWords(message[len(frame):], redacted)
 }
 
 // WithDeclaredDisguised returns the merged values with all that is declared sensitive disguised, or nil if nothing is.
-func (d Discretion) WithDeclaredDisguised() input.Values {
+func (d Redactor) WithDeclaredDisguised() input.Values {
 	declared := d.values.secretFiles()
 	for _, setting := range slices.Concat(d.values.Sensitive, d.values.WriteOnly) {
 		_ = setting.applyTo(declared) // Merge reports a bad setting.
@@ -159,7 +159,7 @@ func (d Discretion) WithDeclaredDisguised() input.Values {
 }
 
 // DisguiseKeys is Disguise for keys.
-func DisguiseKeys(values input.Values, keys veil.Secrets) input.Values {
+func DisguiseKeys(values input.Values, keys redact.Secrets) input.Values {
 	return mapKeys(values, keys, disguiseText)
 }
 

@@ -10,7 +10,7 @@ import (
 	"github.com/capt-project/terraform-provider-capt/internal/redact"
 )
 
-func discretionFor(t *testing.T, values Values) Discretion {
+func redactorFor(t *testing.T, values Values) Redactor {
 	t.Helper()
 	loaded := &Chart{files: []*loader.BufferedFile{
 		{Name: "Chart.yaml", Data: []byte("{apiVersion: v2, name: shop, version: 1.0.0}")},
@@ -20,28 +20,28 @@ func discretionFor(t *testing.T, values Values) Discretion {
 	if err != nil {
 		t.Fatal(err)
 	}
-	return values.Discretion(merged, nil, []*Chart{loaded}, "team/app")
+	return values.Redactor(merged, nil, []*Chart{loaded}, "team/app")
 }
 
 func TestNotesKeepOnlyKnownWordsIfThereAreSecrets(t *testing.T) {
 	const notes = "Open app.example with 6f1ed002ab"
 	values := Values{Files: []string{"host: example"}}
-	if got := discretionFor(t, values).InNotes(notes); got != notes {
+	if got := redactorFor(t, values).InNotes(notes); got != notes {
 		t.Errorf("without secrets: %s", got)
 	}
 	values.Sensitive = []Setting{{Name: "dsn", Value: "secret"}}
-	if got := discretionFor(t, values).InNotes(notes); got != "Open app.example with "+veil.Hidden {
+	if got := redactorFor(t, values).InNotes(notes); got != "Open app.example with "+redact.Hidden {
 		t.Errorf("with a secret: %s", got)
 	}
 	const frame = "execution error at (shop/templates/a.yaml:1:3): "
-	if got := discretionFor(t, values).InMessage(frame + "with 6f1ed002ab"); got != frame+"with "+veil.Hidden {
+	if got := redactorFor(t, values).InMessage(frame + "with 6f1ed002ab"); got != frame+"with "+redact.Hidden {
 		t.Errorf("in a failure: %s", got)
 	}
 }
 
-func TestKeysThatAreDataAreCloaked(t *testing.T) {
-	cloaked, _ := discretionFor(t, Values{Files: []string{"db: {}"}, SensitiveFiles: []string{"{users: {tok-1234: alice}, db: {password: a}}"}}).Cloak()
-	if got := strings.ReplaceAll(fmt.Sprint(cloaked), veil.Hidden, "*"); got != "map[db:map[password:*] users:map[*:*]]" {
+func TestKeysThatAreDataAreRedacted(t *testing.T) {
+	redacted, _ := redactorFor(t, Values{Files: []string{"db: {}"}, SensitiveFiles: []string{"{users: {tok-1234: alice}, db: {password: a}}"}}).Redact()
+	if got := strings.ReplaceAll(fmt.Sprint(redacted), redact.Hidden, "*"); got != "map[db:map[password:*] users:map[*:*]]" {
 		t.Fatal(got)
 	}
 }

@@ -48,7 +48,7 @@ func (all Registries) find(scheme, host, repository string) (login auth.Credenti
 	return login
 }
 
-func (all Registries) passwords() (secrets veil.Secrets) {
+func (all Registries) passwords() (secrets redact.Secrets) {
 	for _, registry := range all {
 		secrets = append(secrets, registry.Password)
 	}

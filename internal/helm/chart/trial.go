@@ -72,7 +72,7 @@ type Rendering struct {
 	// Files has the output of each template, by its path.
 	Files map[string]string
 	// LookedUp is the content of the Secrets that the templates have read.
-	LookedUp veil.Secrets
+	LookedUp redact.Secrets
 }
 
 // Try refuses a chart whose render passes a limit. Any other fault is left for Helm to report.
@@ -90,7 +90,7 @@ func (c *Chart) Render(ctx context.Context, trial Trial) (Rendering, error) {
 	return Rendering{Files: outcome.Output, LookedUp: lookedUp}, err
 }
 
-func (c *Chart) runTrial(ctx context.Context, trial Trial, wantsOutput bool) (outcome trialMessage, lookedUp veil.Secrets, err error) {
+func (c *Chart) runTrial(ctx context.Context, trial Trial, wantsOutput bool) (outcome trialMessage, lookedUp redact.Secrets, err error) {
 	values, err := json.Marshal(mapScalars(trial.Values, withVisibleFloats))
 	if err != nil {
 		return outcome, nil, err

@@ -37,7 +37,7 @@ type client struct {
 	installingSince time.Time
 
 	// secrets has what must stay out of messages: the values' secrets, and the content of every Secret that was rendered.
-	secrets veil.Secrets
+	secrets redact.Secrets
 	// keptHooks were not deleted before their next run, and so are not created either.
 	keptHooks []kube.Ref
 	// uninstallErr keeps the error of an uninstall's deletion, which Helm replaces with a fixed text.
@@ -156,7 +156,7 @@ func objectsOf(list helmkube.ResourceList) []*kube.Object {
 
 // Create is called for the objects of an install, and for each hook.
 func (c *client) Create(list helmkube.ResourceList) (*helmkube.Result, error) {
-	if len(list) > 0 && hold.IsHook(objectsOf(list)[0]) {
+	if len(list) > 0 && ownership.IsHook(objectsOf(list)[0]) {
 		return &helmkube.Result{}, c.createHooks(list)
 	}
 	return c.create(list)

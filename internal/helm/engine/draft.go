@@ -21,7 +21,7 @@ import (
 type Draft struct {
 	Revision *Revision
 	// LookedUp is the content of the Secrets that the templates have read.
-	LookedUp veil.Secrets
+	LookedUp redact.Secrets
 }
 
 // Hook is an object that Helm creates around an operation.

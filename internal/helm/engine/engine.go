@@ -27,7 +27,7 @@ import (
 	"github.com/capt-project/terraform-provider-capt/internal/redact"
 )
 
-func init() { helmkube.ManagedFieldsManager = hold.HelmFieldManager }
+func init() { helmkube.ManagedFieldsManager = ownership.HelmFieldManager }
 
 // Guard makes the decisions that Helm would otherwise make itself.
 type Guard interface {
@@ -72,23 +72,23 @@ type Session struct {
 	// IdlePatches are the indexes of the patches that changed nothing in the last render.
 	IdlePatches []int
 
-	name    hold.ReleaseName
+	name    ownership.ReleaseName
 	client  *client
 	started time.Time
 }
 
 // NewSession makes no request. Without a cluster it can only check and draft. secrets are kept out of the log.
-func NewSession(ctx context.Context, cluster *kube.Cluster, name hold.ReleaseName, options Options, guard Guard, secrets veil.Secrets) *Session {
+func NewSession(ctx context.Context, cluster *kube.Cluster, name ownership.ReleaseName, options Options, guard Guard, secrets redact.Secrets) *Session {
 	c := &client{ctx: ctx, cluster: cluster, namespace: name.Namespace, guard: guard, secrets: secrets}
 	c.Interface = &helmkube.Client{Log: c.log}
 	return &Session{Options: options, name: name, client: c, started: time.Now()}
 }
 
 // Secrets returns those that the session was given, and the content of every Secret that it has rendered.
-func (s *Session) Secrets() veil.Secrets { return s.client.secrets }
+func (s *Session) Secrets() redact.Secrets { return s.client.secrets }
 
 // Hide adds to them.
-func (s *Session) Hide(secrets veil.Secrets) {
+func (s *Session) Hide(secrets redact.Secrets) {
 	s.client.secrets = append(s.client.secrets, secrets...)
 }
 

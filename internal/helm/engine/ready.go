@@ -53,12 +53,12 @@ func (c *client) waitReady(list helmkube.ResourceList, timeout time.Duration, jo
 	})
 }
 
-func (c *client) readiness(list helmkube.ResourceList, timeout time.Duration) *ready.Readiness {
+func (c *client) readiness(list helmkube.ResourceList, timeout time.Duration) *readiness.Readiness {
 	written := map[kube.Ref]string{}
 	for _, info := range list {
 		written[refOf(info)] = info.ResourceVersion
 	}
-	return ready.NewReadiness(c.cluster, written, timeout)
+	return readiness.NewReadiness(c.cluster, written, timeout)
 }
 
 // WatchUntilReady waits for the Jobs and Pods of a hook to succeed.

@@ -74,7 +74,7 @@ func (m *Manager) Converge(ctx context.Context, cluster *kube.Cluster, spec Spec
 		state.Objects = kube.RefsOf(written)
 	}
 	objects.NoteFailedJobs(ctx, cluster, spec.Holder, kube.Union(state.Objects, spec.Inventory.Refs), err)
-	return Outcome{State: state, Touched: op.touched, HooksMade: op.HooksMade, Warnings: op.veiledWarnings()}, op.veiled(err)
+	return Outcome{State: state, Touched: op.touched, HooksMade: op.HooksMade, Warnings: op.redactedWarnings()}, op.redacted(err)
 }
 
 func (op *operation) converge() (State, error) {
@@ -112,8 +112,8 @@ func (op *operation) continueFrom(last *engine.Revision) {
 	if last != nil {
 		// Write-only and reused values come from the record.
 		op.Values = op.Values.Inherit(keptValues(op.history, op.Applied), op.ReuseValues)
-		_, kept := op.Values.Cloak(last.Values, nil)
-		_, applied := op.Values.Cloak(keptValues(op.history, op.Applied), nil)
+		_, kept := op.Values.Redact(last.Values, nil)
+		_, applied := op.Values.Redact(keptValues(op.history, op.Applied), nil)
 		op.session.Hide(slices.Concat(kept, applied))
 	}
 	source := op.Source
@@ -177,7 +177,7 @@ func (op *operation) maintain(revision *engine.Revision) (*engine.Revision, erro
 		return op.deploy(upgrade)
 	}
 	op.log("keep", fmt.Sprintf("revision %d is as wanted", revision.Number))
-	if err := op.remark(revision, inputs); err != nil {
+	if err := op.updateMark(revision, inputs); err != nil {
 		return nil, err
 	}
 	repaired, err := op.repair(revision)
@@ -191,8 +191,8 @@ func (op *operation) maintain(revision *engine.Revision) (*engine.Revision, erro
 	return revision, op.session.WaitReady(revision)
 }
 
-// remark puts our mark on a revision that stays.
-func (op *operation) remark(revision *engine.Revision, inputs string) error {
+// updateMark puts our mark on a revision that stays.
+func (op *operation) updateMark(revision *engine.Revision, inputs string) error {
 	adopting := revision.Labels[fingerprintLabel] == ""
 	if !adopting && wasMarked(revision) && markOn(revision) == op.mark {
 		return nil

@@ -43,7 +43,7 @@ func specOf(t *testing.T, flags string) Spec {
 	has := func(flag string) bool { return strings.Contains(flags, flag) }
 	run := claims.NewRun()
 	spec := Spec{
-		Holder: hold.Holder{ID: "us", Origin: "here", Legacy: LegacyID, Unfinished: has("create")}, Peers: run.Peers(),
+		Holder: ownership.Holder{ID: "us", Origin: "here", Legacy: LegacyID, Unfinished: has("create")}, Peers: run.Peers(),
 		Adopt: has("adopt"), Replace: has("replace"), Inventory: objects.Inventory{Imported: has("imported")},
 	}
 	if has("protect") {

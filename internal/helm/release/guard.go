@@ -43,14 +43,14 @@ type guard struct {
 }
 
 // objectsOf returns a revision's objects as Helm wrote them.
-func objectsOf(ctx context.Context, cluster *kube.Cluster, name hold.ReleaseName, revision *engine.Revision) ([]*kube.Object, error) {
+func objectsOf(ctx context.Context, cluster *kube.Cluster, name ownership.ReleaseName, revision *engine.Revision) ([]*kube.Object, error) {
 	all, err := kube.Decode(revision.Manifest)
 	if err != nil {
 		return nil, fmt.Errorf("the manifest of revision %d: %w", revision.Number, err)
 	}
 	all = slices.DeleteFunc(all, func(object *kube.Object) bool { return object.GetName() == "" })
 	for _, object := range all {
-		hold.MarkAsReleases(object, name)
+		ownership.MarkAsReleases(object, name)
 	}
 	return all, cluster.Place(ctx, name.Namespace, all...)
 }
@@ -69,7 +69,7 @@ func (g *guard) mayExist() (refs []kube.Ref, err error) {
 			return nil, err
 		}
 		refs = kube.Union(refs, kube.RefsOf(all))
-		kept = append(kept, kube.RefsOf(slices.DeleteFunc(all, func(object *kube.Object) bool { return !hold.IsKept(object) }))...)
+		kept = append(kept, kube.RefsOf(slices.DeleteFunc(all, func(object *kube.Object) bool { return !ownership.IsKept(object) }))...)
 		if revision.Status == engine.Deployed {
 			break
 		}
@@ -167,7 +167,7 @@ func (g *guard) pruning(earlier, target []kube.Ref, next *engine.Revision) objec
 	return objects.Intent{
 		Holder: g.Holder, Inventory: objects.Inventory{Refs: named(earlier)}, OtherRoles: g.otherRoles(),
 		Stay:  slices.Concat(target, g.restoring, g.crds, g.hooksOf(next), []kube.Ref{record}),
-		Peers: g.Peers, Waitlist: g.Waitlist, HandOver: g.HandOver, Removal: objects.Removal{NoWait: true},
+		Peers: g.Peers, DeferredDeletions: g.DeferredDeletions, HandOver: g.HandOver, Removal: objects.Removal{NoWait: true},
 	}
 }
 
@@ -200,7 +200,7 @@ func (g *guard) Uninstall(refs []kube.Ref) error {
 // removing returns the intent of an uninstall.
 func (g *guard) removing(refs []kube.Ref) objects.Intent {
 	return objects.Intent{
-		Holder: g.Holder, Inventory: objects.Inventory{Refs: named(refs)}, Destroys: true, Peers: g.Peers, Waitlist: g.Waitlist, Timeout: g.Timeout,
+		Holder: g.Holder, Inventory: objects.Inventory{Refs: named(refs)}, Destroys: true, Peers: g.Peers, DeferredDeletions: g.DeferredDeletions, Timeout: g.Timeout,
 		OtherRoles: g.otherRoles(), HandOver: g.HandOver,
 	}
 }
@@ -214,7 +214,7 @@ func (g *guard) apply(intent objects.Intent) (objects.ChangeSet, error) {
 }
 
 // keeping returns the intent to keep a revision's objects as they were written.
-func keeping(holder hold.Holder, written []*kube.Object, policy drift.Policy) objects.Intent {
+func keeping(holder ownership.Holder, written []*kube.Object, policy drift.Policy) objects.Intent {
 	holder.Unfinished = false
 	return objects.Intent{Holder: holder, Want: written, Before: written, Inventory: objects.Inventory{Refs: kube.RefsOf(written)}, Drift: policy}
 }

@@ -13,7 +13,7 @@ import (
 
 // The labels on a release's records. They are part of the state format.
 const (
-	fingerprintLabel = hold.FingerprintLabel
+	fingerprintLabel = ownership.FingerprintLabel
 	holderLabel      = "capt.terraform/holder"
 	originLabel      = "capt.terraform/origin"
 	fromLabel        = "capt.terraform/from"

@@ -16,7 +16,7 @@ import (
 
 // Expected is what state says of a release.
 type Expected struct {
-	Holder hold.Holder
+	Holder ownership.Holder
 	Drift  drift.Policy
 	// Values tell what must not be named.
 	Values chart.Values
@@ -35,9 +35,9 @@ type Observation struct {
 	TakenOver bool
 	// Values are those of the last revision, and InSecrets is the content of its Secrets.
 	Values    input.Values
-	InSecrets veil.Secrets
+	InSecrets redact.Secrets
 	// SecretKeys are those of `values_sensitive` that must not be shown.
-	SecretKeys veil.Secrets
+	SecretKeys redact.Secrets
 	// Faults is what an apply has to put right, and Drifted what it is to let be.
 	Faults, Drifted []string
 }
@@ -63,7 +63,7 @@ func (m *Manager) Observe(ctx context.Context, cluster *kube.Cluster, expected E
 	seen.State = stateOf(expected.Holder.Release, latest, written)
 	seen.Values, seen.InSecrets = latest.Values, secretsOf(latest, written)
 	if len(expected.Values.SensitiveFiles) > 0 {
-		seen.SecretKeys = discretionOf(expected.Holder.Release, expected.Values, latest, written, nil).SecretKeys()
+		seen.SecretKeys = redactorOf(expected.Holder.Release, expected.Values, latest, written, nil).SecretKeys()
 	}
 	if latest.Status != engine.Deployed {
 		seen.Faults = []string{fmt.Sprintf("revision %d is %s", latest.Number, latest.Status)}
@@ -103,7 +103,7 @@ func recent(ctx context.Context, cluster *kube.Cluster, expected Expected) (engi
 
 // listedRevision returns the release's one current revision from lists that all releases share, or nil. The first has
 // the labels of every release's records, and the second the content of only this state's.
-func listedRevision(ctx context.Context, cluster *kube.Cluster, name hold.ReleaseName) engine.History {
+func listedRevision(ctx context.Context, cluster *kube.Cluster, name ownership.ReleaseName) engine.History {
 	ref := kube.SecretRef(name.Namespace, name.Name)
 	current := cluster.Find(ctx, []kube.Ref{ref}, kube.Search{Selector: engine.CurrentRecords, ByLabel: "name", Callers: 2, Spare: 500}, false)[ref.Identity()]
 	if len(current) != 1 {

@@ -8,9 +8,9 @@ import (
 	"github.com/capt-project/terraform-provider-capt/internal/kube"
 )
 
-// Outlook is what binds an apply to its plan. Unlike a forecast it rests on no object but the release's records, so the
+// Planned is what binds an apply to its plan. Unlike a preview it rests on no object but the release's records, so the
 // resources that are applied before the release do not change it.
-type Outlook struct {
+type Planned struct {
 	// FloatingVersion is what a chart that is not pinned resolves to, or "".
 	FloatingVersion string
 	// Drops are the objects that the release has had and its next revision lacks. KnowsDrops is false after any fault.
@@ -18,34 +18,34 @@ type Outlook struct {
 	KnowsDrops bool
 }
 
-// LookAhead works out as much of the outlook as it can, and changes nothing. The forecast tells of any fault.
-func (m *Manager) LookAhead(ctx context.Context, cluster *kube.Cluster, spec Spec, isCreate bool) (outlook Outlook) {
+// Plan works out as much of the planned as it can, and changes nothing. The preview tells of any fault.
+func (m *Manager) Plan(ctx context.Context, cluster *kube.Cluster, spec Spec, isCreate bool) (planned Planned) {
 	if isCreate && !spec.Source.Floats() {
-		return outlook
+		return planned
 	}
 	op, err := newOperation(ctx, cluster, m.Charts, spec)
 	if err == nil && (!isCreate || spec.KeepVersion) {
 		op.history, err = op.store.History()
 	}
 	if err != nil {
-		return outlook
+		return planned
 	}
 	op.continueFrom(op.history.Last())
 	if op.Source.Floats() {
 		loaded, err := m.Charts.Load(ctx, op.Source)
 		if err != nil {
-			return outlook
+			return planned
 		}
-		outlook.FloatingVersion = loaded.Version
+		planned.FloatingVersion = loaded.Version
 	}
 	if !isCreate {
-		outlook.Drops, err = (&forecaster{operation: op}).drops()
-		outlook.KnowsDrops = err == nil
+		planned.Drops, err = (&previewer{operation: op}).drops()
+		planned.KnowsDrops = err == nil
 	}
-	return outlook
+	return planned
 }
 
-func (f *forecaster) drops() ([]kube.Ref, error) {
+func (f *previewer) drops() ([]kube.Ref, error) {
 	next, err := f.nextRevision()
 	if err != nil {
 		return nil, err
@@ -63,7 +63,7 @@ func (f *forecaster) drops() ([]kube.Ref, error) {
 }
 
 // nextRevision returns the revision that an apply leaves: the last one, or a draft.
-func (f *forecaster) nextRevision() (*engine.Revision, error) {
+func (f *previewer) nextRevision() (*engine.Revision, error) {
 	last := f.history.Last()
 	if last != nil && last.Status.IsUnderWay() {
 		last.Status = endOf(last.Status)

@@ -25,8 +25,8 @@ type Question struct {
 	Replaces bool
 }
 
-// forecaster is Converge without its writes.
-type forecaster struct {
+// previewer is Converge without its writes.
+type previewer struct {
 	*operation
 	Question
 	report diff.Report
@@ -46,24 +46,24 @@ func fault(err error) error {
 	return faultError{err}
 }
 
-// Forecast tells what Converge would do, and changes nothing.
-func (m *Manager) Forecast(ctx context.Context, cluster *kube.Cluster, spec Spec, question Question) (diff.Report, error) {
+// Preview tells what Converge would do, and changes nothing.
+func (m *Manager) Preview(ctx context.Context, cluster *kube.Cluster, spec Spec, question Question) (diff.Report, error) {
 	op, err := newOperation(ctx, cluster, m.Charts, spec)
 	if err != nil {
 		return diff.Report{}, err
 	}
-	f := &forecaster{operation: op, Question: question}
+	f := &previewer{operation: op, Question: question}
 	if !f.isSurelyNew() {
 		f.history, err = f.store.History()
 	}
 	if err == nil {
-		err = f.forecast()
+		err = f.preview()
 	}
 	return f.conclude(err)
 }
 
 // isSurelyNew tells from a list, which the plans of all creates share, that the release has no record.
-func (f *forecaster) isSurelyNew() bool {
+func (f *previewer) isSurelyNew() bool {
 	if f.Adopt || len(f.Inventory.Refs) > 0 {
 		return false
 	}
@@ -75,7 +75,7 @@ func (f *forecaster) isSurelyNew() bool {
 
 // CheckChart tells what an apply would fail on in any cluster. withValues is false while they are not known.
 func (m *Manager) CheckChart(ctx context.Context, spec Spec, withValues bool) diff.Report {
-	f := &forecaster{operation: &operation{guard: &guard{Spec: spec, ctx: ctx}, charts: m.Charts}}
+	f := &previewer{operation: &operation{guard: &guard{Spec: spec, ctx: ctx}, charts: m.Charts}}
 	f.session = engine.NewSession(ctx, nil, spec.Holder.Release, spec.Options, f.guard, spec.Values.Secrets())
 	loaded, err := m.Charts.Load(ctx, spec.Source)
 	if err == nil && withValues {
@@ -87,19 +87,19 @@ func (m *Manager) CheckChart(ctx context.Context, spec Spec, withValues bool) di
 	return report
 }
 
-func (f *forecaster) conclude(err error) (diff.Report, error) {
-	drawn := &f.report.Veil
-	drawn.Contents = append(drawn.Contents, f.session.Secrets()...)
-	drawn.Secrets = append(drawn.Secrets, f.secretKeys()...)
+func (f *previewer) conclude(err error) (diff.Report, error) {
+	redaction := &f.report.Redaction
+	redaction.Contents = append(redaction.Contents, f.session.Secrets()...)
+	redaction.Secrets = append(redaction.Secrets, f.secretKeys()...)
 	f.report.Warnings = f.secretKeys().HideEach(f.report.Warnings)
 	if errors.As(err, new(faultError)) && f.ctx.Err() == nil {
-		f.report.Faults, f.report.Incomplete = append(f.report.Faults, f.veiled(err)), true
+		f.report.Faults, f.report.Incomplete = append(f.report.Faults, f.redacted(err)), true
 		return f.report, nil
 	}
-	return f.report, f.veiled(err)
+	return f.report, f.redacted(err)
 }
 
-func (f *forecaster) forecast() error {
+func (f *previewer) preview() error {
 	last, now := f.history.Last(), time.Now()
 	next := decide(f.history, f.Spec, now)
 	if next.action == wait || next.action == abort {
@@ -114,14 +114,14 @@ func (f *forecaster) forecast() error {
 		return fault(objects.Held("%s", next.reason))
 	case ours && f.Replaces:
 		f.note("the release is uninstalled first, unless create_before_destroy is set")
-		return f.forecastRevision(install)
+		return f.previewRevision(install)
 	case ours:
 		f.note("the release runs as another resource of this state; if that is this one, tainted, it is uninstalled and installed again")
 		f.report.Provisional = true
 	}
 	f.Replaces = false
 	if next.action != compare {
-		return f.forecastRevision(next.action)
+		return f.previewRevision(next.action)
 	}
 	inputs, err := f.digestInputs()
 	if err != nil {
@@ -131,28 +131,28 @@ func (f *forecaster) forecast() error {
 	case err != nil:
 		return fault(err)
 	case difference != "":
-		return f.forecastRevision(upgrade)
+		return f.previewRevision(upgrade)
 	}
-	return f.forecastRepair(last)
+	return f.previewRepair(last)
 }
 
-func (f *forecaster) note(format string, args ...any) {
+func (f *previewer) note(format string, args ...any) {
 	f.report.Notes = append(f.report.Notes, fmt.Sprintf(format, args...))
 }
 
 // adopts tells whether the last revision is not of this resource's making, so that state does not show what runs.
-func (f *forecaster) adopts() bool {
+func (f *previewer) adopts() bool {
 	last := f.history.Last()
 	return last != nil && (!wasMarked(last) && holderOf(f.history).id != LegacyID || !f.Holder.Is(holderOf(f.history).id))
 }
 
-func (f *forecaster) forecastRepair(revision *engine.Revision) error {
+func (f *previewer) previewRepair(revision *engine.Revision) error {
 	f.report.Headline = "no new revision"
 	if !f.Holder.Is(holderOf(f.history).id) {
 		f.report.Headline = fmt.Sprintf("adopts revision %d as it is, with no new revision", revision.Number)
 	}
 	if revision.Labels[fingerprintLabel] == "" {
-		if err := f.forecastCRDs(false); err != nil {
+		if err := f.previewCRDs(false); err != nil {
 			return err
 		}
 	}
@@ -161,17 +161,17 @@ func (f *forecaster) forecastRepair(revision *engine.Revision) error {
 		return err
 	}
 	f.report.Faults = append(f.report.Faults, f.WaitFor.CheckAgainst(kube.RefsOf(written)))
-	if err := f.forecastObjects(f.repairing(written), objects.Circumstances{}); err != nil {
+	if err := f.previewObjects(f.repairing(written), objects.PreviewOptions{}); err != nil {
 		return err
 	}
-	if err := f.forecastPruning(revision, written); err != nil {
+	if err := f.previewPruning(revision, written); err != nil {
 		return err
 	}
-	return f.drawVeil()
+	return f.decideRedaction()
 }
 
 // render makes the checks and the draft of the next revision.
-func (f *forecaster) render() (err error) {
+func (f *previewer) render() (err error) {
 	if _, _, err := f.load(); err != nil {
 		return err
 	}
@@ -186,7 +186,7 @@ func (f *forecaster) render() (err error) {
 	return f.lint(f.loaded)
 }
 
-func (f *forecaster) forecastRevision(how action) error {
+func (f *previewer) previewRevision(how action) error {
 	if how == upgrade {
 		f.previous = f.history.Last()
 	}
@@ -202,7 +202,7 @@ func (f *forecaster) forecastRevision(how action) error {
 		f.report.Warnings = append(f.report.Warnings, fmt.Sprintf("patches[%d] changes nothing\nCheck its target. Hooks and crds/ cannot be patched.", i))
 	}
 	f.report.Faults = append(f.report.Faults, f.WaitFor.CheckAgainst(kube.RefsOf(written)))
-	if err := f.forecastCRDs(f.UpgradeCRDs); err != nil {
+	if err := f.previewCRDs(f.UpgradeCRDs); err != nil {
 		return err
 	}
 	intent, err := f.overwriting(written)
@@ -212,16 +212,16 @@ func (f *forecaster) forecastRevision(how action) error {
 	intent.OtherRoles = f.otherRoles()
 	// What earlier revisions had is for forecastPruning.
 	intent.Drift, intent.Stay = f.Drift, kube.Without(intent.Inventory.Refs, kube.RefsOf(written))
-	if err := f.forecastObjects(intent, objects.Circumstances{Revises: true, Force: f.Force && how == upgrade, Replaces: f.Replaces, CRDs: f.report.Effects}); err != nil {
+	if err := f.previewObjects(intent, objects.PreviewOptions{Revises: true, Force: f.Force && how == upgrade, Replaces: f.Replaces, CRDs: f.report.Effects}); err != nil {
 		return err
 	}
-	if err := errors.Join(f.forecastPruning(f.draft.Revision, written), f.forecastHooks(how)); err != nil {
+	if err := errors.Join(f.previewPruning(f.draft.Revision, written), f.previewHooks(how)); err != nil {
 		return err
 	}
-	return f.drawVeil()
+	return f.decideRedaction()
 }
 
-func (f *forecaster) describeRevision(how action) {
+func (f *previewer) describeRevision(how action) {
 	last, number := f.history.Last(), 1
 	if last != nil && !f.Replaces {
 		number = last.Number + 1
@@ -248,23 +248,23 @@ func (f *forecaster) describeRevision(how action) {
 	}
 }
 
-func (f *forecaster) forecastCRDs(update bool) error {
+func (f *previewer) previewCRDs(update bool) error {
 	crds, err := f.chartCRDs(update)
 	if err != nil {
 		return fault(err)
 	}
-	f.report.Effects, err = crds.Forecast(f.ctx, f.cluster)
+	f.report.Effects, err = crds.Preview(f.ctx, f.cluster)
 	return err
 }
 
-func (f *forecaster) forecastObjects(intent objects.Intent, how objects.Circumstances) error {
-	effects, err := objects.Forecast(f.ctx, f.cluster, intent, how)
+func (f *previewer) previewObjects(intent objects.Intent, how objects.PreviewOptions) error {
+	effects, err := objects.Preview(f.ctx, f.cluster, intent, how)
 	f.report.Effects = append(f.report.Effects, effects...)
 	f.report.Faults = append(f.report.Faults, objects.RefusalOfLosses(effects, intent.Policy))
 	return err
 }
 
-func (f *forecaster) forecastPruning(next *engine.Revision, written []*kube.Object) error {
+func (f *previewer) previewPruning(next *engine.Revision, written []*kube.Object) error {
 	earlier, err := f.mayExist()
 	if err != nil {
 		return err
@@ -272,10 +272,10 @@ func (f *forecaster) forecastPruning(next *engine.Revision, written []*kube.Obje
 	if err := f.checkProtection(next); err != nil {
 		f.report.Faults = append(f.report.Faults, err)
 	}
-	return f.forecastObjects(f.pruning(earlier, kube.RefsOf(written), next), objects.Circumstances{})
+	return f.previewObjects(f.pruning(earlier, kube.RefsOf(written), next), objects.PreviewOptions{})
 }
 
-func (f *forecaster) forecastHooks(how action) error {
+func (f *previewer) previewHooks(how action) error {
 	before := map[kube.Ref]*kube.Object{}
 	if f.previous != nil {
 		for _, hook := range f.previous.Hooks() {
@@ -300,7 +300,7 @@ func (f *forecaster) forecastHooks(how action) error {
 		shown.Ref.Name = cmp.Or(shown.Ref.Name, hook.Object.GetGenerateName()+"…")
 		if shown.Runs {
 			shown.Events = due
-			f.report.Faults = append(f.report.Faults, objects.ForecastHook(f.ctx, f.cluster, hook.Object))
+			f.report.Faults = append(f.report.Faults, objects.PreviewHook(f.ctx, f.cluster, hook.Object))
 		}
 		f.report.Hooks = append(f.report.Hooks, shown)
 	}

@@ -15,16 +15,16 @@ import (
 	"github.com/capt-project/terraform-provider-capt/internal/redact"
 )
 
-// drawVeil works out which values the diff may show. A provider is not told which inputs are sensitive, and a chart may
+// decideRedaction works out which values the diff may show. A provider is not told which inputs are sensitive, and a chart may
 // encode or hash them. So each side is rendered again with them disguised: what then stays the same is public.
-func (f *forecaster) drawVeil() error {
-	drawn, last := &f.report.Veil, f.history.Last()
-	drawn.Secrets = slices.Concat(f.Values.Secrets(), f.Before.Secrets())
+func (f *previewer) decideRedaction() error {
+	redaction, last := &f.report.Redaction, f.history.Last()
+	redaction.Secrets = slices.Concat(f.Values.Secrets(), f.Before.Secrets())
 	if last == nil || f.Mode == diff.Off {
 		return nil
 	}
 	// The objects of a release whose last revision failed may have the values of any revision since the last good one.
-	drawn.ShowsRest = f.Mode == diff.Full && (last.Status == engine.Deployed || len(drawn.Secrets) == 0)
+	redaction.ShowsRest = f.Mode == diff.Full && (last.Status == engine.Deployed || len(redaction.Secrets) == 0)
 	if f.draft.Revision != nil {
 		if err := f.findUnstable(); err != nil {
 			return err
@@ -36,20 +36,20 @@ func (f *forecaster) drawVeil() error {
 	// What is in a chart's crds/ is not rendered.
 	for _, effect := range f.report.Effects {
 		exists := effect.Before != nil && effect.After != nil
-		if exists && effect.Ref.IsCRD() && !hold.IsReleases(effect.After) {
-			drawn.Public = drawn.Public.With(diff.LeavesOf([]*kube.Object{effect.Before, effect.After}))
+		if exists && effect.Ref.IsCRD() && !ownership.IsReleases(effect.After) {
+			redaction.Public = redaction.Public.With(diff.LeavesOf([]*kube.Object{effect.Before, effect.After}))
 		}
 	}
 	if f.draft.Revision != nil {
-		if err := f.unveil(f.draft.Revision, f.loaded); err != nil {
+		if err := f.addShownValues(f.draft.Revision, f.loaded); err != nil {
 			return err
 		}
 	}
-	return f.unveil(last, last.Chart(f.loaded))
+	return f.addShownValues(last, last.Chart(f.loaded))
 }
 
 // findUnstable renders a second time, in another second so that `now` differs too.
-func (f *forecaster) findUnstable() error {
+func (f *previewer) findUnstable() error {
 	if len(f.report.Effects) == 0 {
 		return nil
 	}
@@ -63,44 +63,44 @@ func (f *forecaster) findUnstable() error {
 	if err := cmp.Or(firstErr, secondErr); err != nil {
 		return err
 	}
-	f.report.Veil.Unstable = diff.LeavesOf(first).Without(diff.LeavesOf(second))
+	f.report.Redaction.Unstable = diff.LeavesOf(first).Without(diff.LeavesOf(second))
 	f.report.RandomNames = kube.Without(kube.RefsOf(first), kube.RefsOf(second))
 	return nil
 }
 
-// unveil adds what one revision shows and hides.
-func (f *forecaster) unveil(revision *engine.Revision, rendered *chart.Chart) error {
+// addShownValues adds what one revision shows and hides.
+func (f *previewer) addShownValues(revision *engine.Revision, rendered *chart.Chart) error {
 	written, err := kube.Decode(revision.Manifest)
 	if err != nil {
 		return err
 	}
-	drawn, contents := &f.report.Veil, secretsOf(revision, written)
+	redaction, contents := &f.report.Redaction, secretsOf(revision, written)
 	secrets := f.secretsAmong(revision.Values, contents)
-	drawn.Contents = slices.Concat(drawn.Contents, contents, secrets)
+	redaction.Contents = slices.Concat(redaction.Contents, contents, secrets)
 	if len(secrets)+len(f.secretKeys()) > 0 {
-		drawn.OfSecrets = drawn.OfSecrets.With(diff.LeavesOf(written).Without(f.sketchWithout(secrets, revision, rendered)))
+		redaction.OfSecrets = redaction.OfSecrets.With(diff.LeavesOf(written).Without(f.sketchWithout(secrets, revision, rendered)))
 	}
 	if f.Mode == diff.Safe {
-		drawn.Suspects = append(drawn.Suspects, chart.Strings(revision.Values)...)
+		redaction.Suspects = append(redaction.Suspects, chart.Strings(revision.Values)...)
 		secrets = append(secrets, chart.Strings(revision.Values)...)
 	} else if len(secrets)+len(f.secretKeys()) == 0 && !rendered.MayReadCluster() {
 		return nil
 	}
 	public := f.sketchWithout(secrets, revision, rendered)
-	drawn.Public, drawn.Private = drawn.Public.With(public), drawn.Private.With(diff.LeavesOf(written).Without(public))
+	redaction.Public, redaction.Private = redaction.Public.With(public), redaction.Private.With(diff.LeavesOf(written).Without(public))
 	return nil
 }
 
 // sketchWithout returns the values that a revision's objects have whatever the secrets are.
-func (f *forecaster) sketchWithout(secrets veil.Secrets, revision *engine.Revision, rendered *chart.Chart) diff.Leaves {
+func (f *previewer) sketchWithout(secrets redact.Secrets, revision *engine.Revision, rendered *chart.Chart) diff.Leaves {
 	values := chart.DisguiseKeys(chart.Disguise(revision.Values, secrets), f.secretKeys())
 	return diff.LeavesOf(f.session.Sketch(engine.Sketch{Chart: rendered, Values: values, Number: revision.Number, Blind: f.Mode == diff.Safe}))
 }
 
 // secretsAmong returns the values of a revision that are declared sensitive, or plainly are.
-func (f *forecaster) secretsAmong(values input.Values, inSecrets veil.Secrets) veil.Secrets {
-	_, now := f.Values.Cloak(values, inSecrets)
-	_, before := f.Before.Cloak(values, inSecrets)
+func (f *previewer) secretsAmong(values input.Values, inSecrets redact.Secrets) redact.Secrets {
+	_, now := f.Values.Redact(values, inSecrets)
+	_, before := f.Before.Redact(values, inSecrets)
 	secrets := slices.Concat(now, before)
 	if f.adopts() || f.Mode != diff.Full {
 		return secrets
@@ -113,6 +113,6 @@ func (f *forecaster) secretsAmong(values input.Values, inSecrets veil.Secrets) v
 }
 
 // secretKeys are those of the configuration and of the state.
-func (f *forecaster) secretKeys() veil.Secrets {
-	return slices.Concat(f.discretion(f.Values).SecretKeys(), f.discretion(f.Before).SecretKeys())
+func (f *previewer) secretKeys() redact.Secrets {
+	return slices.Concat(f.redactor(f.Values).SecretKeys(), f.redactor(f.Before).SecretKeys())
 }

@@ -13,17 +13,17 @@ import (
 	"github.com/capt-project/terraform-provider-capt/internal/redact"
 )
 
-// discretionOf serves the texts about a revision. loaded may be nil, but only it has the subcharts.
-func discretionOf(name hold.ReleaseName, values chart.Values, revision *engine.Revision, written []*kube.Object, loaded *chart.Chart) chart.Discretion {
+// redactorOf serves the texts about a revision. loaded may be nil, but only it has the subcharts.
+func redactorOf(name ownership.ReleaseName, values chart.Values, revision *engine.Revision, written []*kube.Object, loaded *chart.Chart) chart.Redactor {
 	public := []string{name.String()}
 	for _, object := range written {
 		public = append(public, object.GetKind())
 	}
-	return values.Discretion(revision.Values, secretsOf(revision, written), []*chart.Chart{loaded, revision.Chart(nil)}, public...)
+	return values.Redactor(revision.Values, secretsOf(revision, written), []*chart.Chart{loaded, revision.Chart(nil)}, public...)
 }
 
-// discretion serves the texts about an operation, however far it has got.
-func (op *operation) discretion(values chart.Values) chart.Discretion {
+// redactor serves the texts about an operation, however far it has got.
+func (op *operation) redactor(values chart.Values) chart.Redactor {
 	merged, charts := op.values, []*chart.Chart{op.loaded}
 	if merged == nil {
 		merged, _ = values.Merge(nil)
@@ -31,24 +31,24 @@ func (op *operation) discretion(values chart.Values) chart.Discretion {
 	if last := op.history.Last(); last != nil {
 		charts = append(charts, last.Chart(nil))
 	}
-	return values.Discretion(merged, op.session.Secrets(), charts, op.Holder.Release.String())
+	return values.Redactor(merged, op.session.Secrets(), charts, op.Holder.Release.String())
 }
 
-func (op *operation) veiled(err error) error {
+func (op *operation) redacted(err error) error {
 	if err == nil {
 		return nil
 	}
-	return veil.Reword(err, op.discretion(op.Values).InMessage)
+	return redact.Reword(err, op.redactor(op.Values).InMessage)
 }
 
-func (op *operation) veiledWarnings() []string {
+func (op *operation) redactedWarnings() []string {
 	if len(op.warnings) == 0 {
 		return nil
 	}
-	return op.discretion(op.Values).SecretKeys().HideEach(op.warnings)
+	return op.redactor(op.Values).SecretKeys().HideEach(op.warnings)
 }
 
 // maskInLogs covers the paths that decisions name. Logs have no values.
 func maskInLogs(ctx context.Context, values chart.Values) context.Context {
-	return tflog.MaskLogStrings(ctx, slices.DeleteFunc(values.SensitiveKeys(), veil.IsTooShort)...)
+	return tflog.MaskLogStrings(ctx, slices.DeleteFunc(values.SensitiveKeys(), redact.IsTooShort)...)
 }

@@ -44,11 +44,11 @@ func (m *Manager) Remove(ctx context.Context, cluster *kube.Cluster, spec Spec) 
 	case unmark:
 		err = op.unmark(next.mark)
 	}
-	return op.veiledWarnings(), op.veiled(err)
+	return op.redactedWarnings(), op.redacted(err)
 }
 
-// ForecastRemoval tells what Remove would do, and changes nothing. Its first effect is that on the release itself.
-func (m *Manager) ForecastRemoval(ctx context.Context, cluster *kube.Cluster, spec Spec) (report diff.Report, err error) {
+// PreviewRemoval tells what Remove would do, and changes nothing. Its first effect is that on the release itself.
+func (m *Manager) PreviewRemoval(ctx context.Context, cluster *kube.Cluster, spec Spec) (report diff.Report, err error) {
 	op, err := newOperation(ctx, cluster, m.Charts, spec)
 	if err == nil {
 		op.history, err = op.store.History()
@@ -60,10 +60,10 @@ func (m *Manager) ForecastRemoval(ctx context.Context, cluster *kube.Cluster, sp
 	if err != nil {
 		return report, err
 	}
-	ofHooks, hooksErr := op.forecastHookRemoval(recorded)
+	ofHooks, hooksErr := op.previewHookRemoval(recorded)
 	intent := op.removing(recorded)
 	intent.Removal.Along = objects.DeletedBy(ofHooks)
-	ofTemplates, templatesErr := objects.Forecast(ctx, cluster, intent, objects.Circumstances{})
+	ofTemplates, templatesErr := objects.Preview(ctx, cluster, intent, objects.PreviewOptions{})
 	report.Effects = slices.Concat(objects.Deleting([]kube.Ref{Ref(spec.Holder.Release)}), ofTemplates, ofHooks)
 	if last := op.history.Last(); last != nil && !op.DisableHooks {
 		for _, hook := range last.Hooks() {
@@ -76,12 +76,12 @@ func (m *Manager) ForecastRemoval(ctx context.Context, cluster *kube.Cluster, sp
 	return report, errors.Join(templatesErr, hooksErr)
 }
 
-func (op *operation) forecastHookRemoval(templates []kube.Ref) ([]objects.Effect, error) {
+func (op *operation) previewHookRemoval(templates []kube.Ref) ([]objects.Effect, error) {
 	hooks, err := op.hooks()
 	if err != nil {
 		return nil, err
 	}
-	swept, err := hooks.ForecastRemoval(op.ctx, kube.Without(kube.Union(op.HooksMade, hooks.OtherRoles.Hooks), templates))
+	swept, err := hooks.PreviewRemoval(op.ctx, kube.Without(kube.Union(op.HooksMade, hooks.OtherRoles.Hooks), templates))
 	if err != nil || op.history.Last() == nil {
 		return swept, err
 	}

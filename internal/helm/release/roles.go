@@ -108,7 +108,7 @@ func (g *guard) removeCustomHooks(templates []kube.Ref) ([]kube.Ref, error) {
 	}
 	made := kube.Without(kube.Union(g.HooksMade, hooks.OtherRoles.Hooks), templates)
 	custom := slices.DeleteFunc(made, func(ref kube.Ref) bool { return !ref.IsCustom() })
-	removable, err := hooks.ForecastRemoval(g.ctx, custom)
+	removable, err := hooks.PreviewRemoval(g.ctx, custom)
 	if err != nil {
 		return nil, err
 	}
@@ -146,7 +146,7 @@ func (g *guard) hookEffects(revision *engine.Revision, operation string) (effect
 			continue
 		}
 		for _, ref := range g.placed([]*kube.Object{hook.Object}) {
-			effect, err := hooks.ForecastRun(g.ctx, ref, objects.HookPolicy{Before: hook.DeletedBefore, After: hook.DeletedAfter})
+			effect, err := hooks.PreviewRun(g.ctx, ref, objects.HookPolicy{Before: hook.DeletedBefore, After: hook.DeletedAfter})
 			if err != nil && !apierrors.IsForbidden(err) {
 				return nil, err
 			}

@@ -20,18 +20,18 @@ import (
 type Spec struct {
 	engine.Options
 	// Holder.Release names the release.
-	Holder   hold.Holder
-	Peers    objects.Peers
-	Waitlist *objects.Waitlist
-	Source   chart.Source
-	Values   chart.Values
-	Drift    drift.Policy
-	Policy   objects.Policy
-	HandOver objects.HandOver
+	Holder            ownership.Holder
+	Peers             objects.Peers
+	DeferredDeletions *objects.DeferredDeletions
+	Source            chart.Source
+	Values            chart.Values
+	Drift             drift.Policy
+	Policy            objects.Policy
+	HandOver          objects.HandOver
 	// Refills is objects.Intent.Refills.
 	Refills bool
 	// WaitFor is waited for once the release is deployed, since a hook may be what brings it about.
-	WaitFor ready.Expectations
+	WaitFor readiness.Expectations
 	// Inventory is what earlier applies put in the cluster.
 	Inventory objects.Inventory
 	// HooksMade names what hooks have created, which a short history may no longer show.
@@ -51,7 +51,7 @@ type Spec struct {
 }
 
 // Ref names a release as if it were an object, for telling which resources want it.
-func Ref(name hold.ReleaseName) kube.Ref {
+func Ref(name ownership.ReleaseName) kube.Ref {
 	return kube.Ref{APIVersion: "helm.sh/v3", Kind: diff.ReleaseKind, Namespace: name.Namespace, Name: name.Name}
 }
 
@@ -71,6 +71,6 @@ type Manager struct {
 	turns memo.Locks[string]
 }
 
-func (m *Manager) takeTurn(ctx context.Context, cluster *kube.Cluster, name hold.ReleaseName) (unlock func(), err error) {
+func (m *Manager) takeTurn(ctx context.Context, cluster *kube.Cluster, name ownership.ReleaseName) (unlock func(), err error) {
 	return m.turns.Lock(ctx, cluster.Host()+" "+name.String())
 }

@@ -52,7 +52,7 @@ type State struct {
 	ChartDigest, FilesDigest string
 }
 
-func stateOf(name hold.ReleaseName, revision *engine.Revision, written []*kube.Object) State {
+func stateOf(name ownership.ReleaseName, revision *engine.Revision, written []*kube.Object) State {
 	return State{
 		Status: string(revision.Status), Revision: idOf(revision), Objects: kube.Union(kube.RefsOf(written)),
 		Metadata: Metadata{
@@ -65,19 +65,19 @@ func stateOf(name hold.ReleaseName, revision *engine.Revision, written []*kube.O
 
 func (op *operation) appliedState(revision *engine.Revision, written []*kube.Object) (State, error) {
 	state := stateOf(op.Holder.Release, revision, written)
-	discretion := discretionOf(op.Holder.Release, op.Values, revision, written, op.loaded)
-	state.Metadata.Notes = discretion.InNotes(revision.Notes)
+	redactor := redactorOf(op.Holder.Release, op.Values, revision, written, op.loaded)
+	state.Metadata.Notes = redactor.InNotes(revision.Notes)
 	if op.Values.HasWriteOnly() {
 		return state, nil
 	}
-	cloaked, _ := discretion.Cloak()
+	redacted, _ := redactor.Redact()
 	var err error
-	state.Metadata.Values, err = EncodeValues(cloaked)
+	state.Metadata.Values, err = EncodeValues(redacted)
 	return state, err
 }
 
 // secretsOf returns the content of a revision's Secrets, those of its hooks too.
-func secretsOf(revision *engine.Revision, written []*kube.Object) veil.Secrets {
+func secretsOf(revision *engine.Revision, written []*kube.Object) redact.Secrets {
 	secrets := kube.SecretsIn(written)
 	for _, hook := range revision.Hooks() {
 		secrets = append(secrets, kube.SecretsIn([]*kube.Object{hook.Object})...)

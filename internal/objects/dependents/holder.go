@@ -1,4 +1,4 @@
-package tenant
+package dependents
 
 import (
 	"cmp"
@@ -12,53 +12,53 @@ import (
 	"github.com/capt-project/terraform-provider-capt/internal/objects/ownership"
 )
 
-// standing is what an object's own metadata says of who wants it.
-type standing struct {
+// holderInfo is what an object's own metadata says of who wants it.
+type holderInfo struct {
 	isOwn bool
 	// holder names another resource of ours that holds the object, or some of its fields.
 	holder string
 	// origin names that resource's state, if its mark does.
 	origin string
 	// release has made the object. It counts only if it is ours, which the object does not tell.
-	release hold.ReleaseName
+	release ownership.ReleaseName
 }
 
-func (s Search) standingOf(object *kube.Object) standing {
+func (s Search) holderInfoOf(object *kube.Object) holderInfo {
 	if isCopy(object) {
-		return standing{}
+		return holderInfo{}
 	}
-	if marks := hold.MarksOn(object); len(marks) > 0 {
+	if marks := ownership.MarksOn(object); len(marks) > 0 {
 		isOwn := s.Holder.Is(marks[0].ID) || slices.Contains(s.Inherited, marks[0].ID)
-		return standing{isOwn: isOwn, holder: marks[0].String(), origin: marks[0].Origin}
+		return holderInfo{isOwn: isOwn, holder: marks[0].String(), origin: marks[0].Origin}
 	}
 	recorded := recordedIn(object)
-	release := cmp.Or(recorded, hold.ReleaseOf(object))
+	release := cmp.Or(recorded, ownership.ReleaseOf(object))
 	switch {
 	case s.Holder.IsRelease() && release == s.Holder.Release:
-		return standing{isOwn: true}
-	case recorded != hold.ReleaseName{}:
-		return standing{holder: "Helm release " + recorded.String()}
+		return holderInfo{isOwn: true}
+	case recorded != ownership.ReleaseName{}:
+		return holderInfo{holder: "Helm release " + recorded.String()}
 	case len(ledger.On(object)) > 0:
-		return standing{holder: "which a capt_patch has changed"}
+		return holderInfo{holder: "which a capt_patch has changed"}
 	}
-	return standing{release: release}
+	return holderInfo{release: release}
 }
 
 // isCopy tells an object whose marks a controller has passed down, as from a Deployment to its ReplicaSet, from one
 // that we wrote and a controller has adopted.
 func isCopy(object *kube.Object) bool {
 	isOurs := func(entry metav1.ManagedFieldsEntry) bool {
-		return strings.HasPrefix(entry.Manager, kube.FieldManager) || entry.Manager == hold.HelmFieldManager
+		return strings.HasPrefix(entry.Manager, kube.FieldManager) || entry.Manager == ownership.HelmFieldManager
 	}
 	return metav1.GetControllerOf(object) != nil && !slices.ContainsFunc(object.GetManagedFields(), isOurs)
 }
 
 // recordedIn returns the release of ours whose current record an object is, or the zero value.
-func recordedIn(object *kube.Object) hold.ReleaseName {
+func recordedIn(object *kube.Object) ownership.ReleaseName {
 	labels := object.GetLabels()
-	isOurRecord := kube.IsSecret(object) && labels["owner"] == "helm" && labels[hold.FingerprintLabel] != ""
+	isOurRecord := kube.IsSecret(object) && labels["owner"] == "helm" && labels[ownership.FingerprintLabel] != ""
 	if !isOurRecord || labels["status"] == "uninstalled" || labels["status"] == "superseded" {
-		return hold.ReleaseName{}
+		return ownership.ReleaseName{}
 	}
-	return hold.ReleaseName{Namespace: object.GetNamespace(), Name: labels["name"]}
+	return ownership.ReleaseName{Namespace: object.GetNamespace(), Name: labels["name"]}
 }

@@ -1,4 +1,4 @@
-package tenant
+package dependents
 
 import (
 	"cmp"
@@ -12,11 +12,11 @@ import (
 
 // Kubernetes removes an object along with its Namespace, and once all of its owners are gone. Those are its parents.
 
-// outlook is what an object's parents mean for it.
-type outlook struct {
+// fate is what an object's parents mean for it.
+type fate struct {
 	goes bool
 	// keeper is a parent that a resource of ours holds, so that the object may yet go with that. It may be nil.
-	keeper *Tenant
+	keeper *Dependent
 }
 
 type parent struct {
@@ -25,16 +25,16 @@ type parent struct {
 	uid types.UID
 }
 
-func (f *finder) outlookOf(ctx context.Context, object *kube.Object) (outlook, error) {
+func (f *finder) fateOf(ctx context.Context, object *kube.Object) (fate, error) {
 	if object.GetDeletionTimestamp() != nil || f.leaving[kube.RefOf(object).Identity()] {
-		return outlook{goes: true}, nil
+		return fate{goes: true}, nil
 	}
-	found := outlook{goes: len(object.GetOwnerReferences()) > 0}
+	found := fate{goes: len(object.GetOwnerReferences()) > 0}
 	for _, owner := range object.GetOwnerReferences() {
 		ref := kube.Ref{APIVersion: owner.APIVersion, Kind: owner.Kind, Namespace: object.GetNamespace(), Name: owner.Name}
-		ofOwner, err := f.outlookOfParent(ctx, parent{ref: ref, uid: owner.UID})
+		ofOwner, err := f.fateOfParent(ctx, parent{ref: ref, uid: owner.UID})
 		if err != nil {
-			return outlook{}, err
+			return fate{}, err
 		}
 		found.goes = found.goes && ofOwner.goes
 		found.keeper = cmp.Or(found.keeper, ofOwner.keeper)
@@ -42,27 +42,27 @@ func (f *finder) outlookOf(ctx context.Context, object *kube.Object) (outlook, e
 	if found.goes || object.GetNamespace() == "" {
 		return found, nil
 	}
-	ofNamespace, err := f.outlookOfParent(ctx, parent{ref: kube.NamespaceRef(object.GetNamespace())})
-	return outlook{goes: ofNamespace.goes, keeper: cmp.Or(found.keeper, ofNamespace.keeper)}, err
+	ofNamespace, err := f.fateOfParent(ctx, parent{ref: kube.NamespaceRef(object.GetNamespace())})
+	return fate{goes: ofNamespace.goes, keeper: cmp.Or(found.keeper, ofNamespace.keeper)}, err
 }
 
-func (f *finder) outlookOfParent(ctx context.Context, p parent) (outlook, error) {
+func (f *finder) fateOfParent(ctx context.Context, p parent) (fate, error) {
 	if known, isKnown := f.parents[p]; isKnown {
 		return known, nil
 	}
 	// Objects that own each other stay.
-	f.parents[p] = outlook{}
+	f.parents[p] = fate{}
 	live, err := f.cluster.Get(ctx, p.ref)
 	switch {
 	case apierrors.IsForbidden(err):
-		return outlook{}, nil
+		return fate{}, nil
 	case err != nil:
-		return outlook{}, err
+		return fate{}, err
 	case live == nil, p.uid != "" && p.uid != live.GetUID():
-		f.parents[p] = outlook{goes: true}
+		f.parents[p] = fate{goes: true}
 		return f.parents[p], nil
 	}
-	found, err := f.outlookOf(ctx, live)
+	found, err := f.fateOf(ctx, live)
 	if err != nil || found.goes {
 		f.parents[p] = found
 		return found, err

@@ -1,4 +1,4 @@
-package tenant
+package dependents
 
 import (
 	"bytes"
@@ -24,7 +24,7 @@ type heldRelease struct {
 
 // holderOfRelease names the release whose marks an object has, if a resource of ours holds that release and the object
 // is not merely a copy of one of its own. Otherwise it returns "".
-func (f *finder) holderOfRelease(ctx context.Context, name hold.ReleaseName, object *kube.Object) (string, error) {
+func (f *finder) holderOfRelease(ctx context.Context, name ownership.ReleaseName, object *kube.Object) (string, error) {
 	release, isKnown := f.releases[name]
 	if !isKnown {
 		var err error
@@ -44,7 +44,7 @@ func (f *finder) holderOfRelease(ctx context.Context, name hold.ReleaseName, obj
 	return release.holder, nil
 }
 
-func readRelease(ctx context.Context, cluster Cluster, name hold.ReleaseName, labels map[string]string) (release heldRelease, err error) {
+func readRelease(ctx context.Context, cluster Cluster, name ownership.ReleaseName, labels map[string]string) (release heldRelease, err error) {
 	if fluxName := labels["helm.toolkit.fluxcd.io/name"]; fluxName != "" {
 		ref := kube.Ref{APIVersion: "helm.toolkit.fluxcd.io/v2", Kind: "HelmRelease", Namespace: labels["helm.toolkit.fluxcd.io/namespace"], Name: fluxName}
 		release.holder, err = holderOfHelmRelease(ctx, cluster, ref)
@@ -95,7 +95,7 @@ func holderOfHelmRelease(ctx context.Context, cluster Cluster, ref kube.Ref) (st
 	switch {
 	case apierrors.IsForbidden(err):
 		return "", nil
-	case live == nil || len(hold.MarksOn(live)) == 0:
+	case live == nil || len(ownership.MarksOn(live)) == 0:
 		return "", err
 	}
 	return ref.String(), nil

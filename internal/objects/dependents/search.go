@@ -1,5 +1,5 @@
-// Package tenant looks for wanted objects that would go along with a Namespace or a CRD.
-package tenant
+// Package dependents looks for wanted objects that would go along with a Namespace or a CRD.
+package dependents
 
 import (
 	"cmp"
@@ -21,21 +21,21 @@ type Cluster interface {
 	ListMetadata(ctx context.Context, kind kube.Ref, options metav1.ListOptions) ([]kube.Object, error)
 }
 
-// Tenant is an object that must not be deleted by the way.
-type Tenant struct {
+// Dependent is an object that must not be deleted by the way.
+type Dependent struct {
 	Ref kube.Ref
 	// Holder names who wants it. It is "" for an object that has no mark.
 	Holder string
 	// Origin names the holder's state, or is "" if the object does not tell.
 	Origin string
 	// GoesWith is a held owner or Namespace of an object that has no holder itself. It may be nil.
-	GoesWith *Tenant
+	GoesWith *Dependent
 }
 
-// Keeper returns the object whose deletion would end the tenancy: the tenant, or else what it goes with.
-func (t Tenant) Keeper() Tenant { return *cmp.Or(t.GoesWith, &t) }
+// Keeper returns the object whose deletion would end the tenancy: the dependent, or else what it goes with.
+func (t Dependent) Keeper() Dependent { return *cmp.Or(t.GoesWith, &t) }
 
-func (t Tenant) String() string {
+func (t Dependent) String() string {
 	if t.Holder == "" {
 		return t.Ref.String()
 	}
@@ -44,7 +44,7 @@ func (t Tenant) String() string {
 
 // Search looks on behalf of one holder.
 type Search struct {
-	Holder hold.Holder
+	Holder ownership.Holder
 	// Inherited are the ids of other holders whose objects are this one's too.
 	Inherited []string
 	// Leaving names the objects that will be deleted first. Only a plan needs it: an apply finds them gone.
@@ -56,24 +56,24 @@ type finder struct {
 	Search
 	cluster  Cluster
 	leaving  map[kube.Ref]bool
-	parents  map[parent]outlook
-	releases map[hold.ReleaseName]heldRelease
+	parents  map[parent]fate
+	releases map[ownership.ReleaseName]heldRelease
 }
 
-// Find returns a tenant of a Namespace or CRD, or nil.
-func (s Search) Find(ctx context.Context, cluster Cluster, foundation *kube.Object) (*Tenant, error) {
-	f := &finder{Search: s, cluster: cluster, leaving: map[kube.Ref]bool{}, parents: map[parent]outlook{}, releases: map[hold.ReleaseName]heldRelease{}}
+// Find returns a dependent of a Namespace or CRD, or nil.
+func (s Search) Find(ctx context.Context, cluster Cluster, container *kube.Object) (*Dependent, error) {
+	f := &finder{Search: s, cluster: cluster, leaving: map[kube.Ref]bool{}, parents: map[parent]fate{}, releases: map[ownership.ReleaseName]heldRelease{}}
 	for _, ref := range s.Leaving {
 		f.leaving[ref.Identity()] = true
 	}
-	if kube.RefOf(foundation).IsCRD() {
-		return f.ofCRD(ctx, foundation)
+	if kube.RefOf(container).IsCRD() {
+		return f.ofCRD(ctx, container)
 	}
-	return f.ofNamespace(ctx, foundation.GetName())
+	return f.ofNamespace(ctx, container.GetName())
 }
 
 // ofCRD returns any object of the CRD that is not on its way out, whoever has made it.
-func (f *finder) ofCRD(ctx context.Context, crd *kube.Object) (*Tenant, error) {
+func (f *finder) ofCRD(ctx context.Context, crd *kube.Object) (*Dependent, error) {
 	defined := kube.KindDefinedBy(crd)
 	// Without a version, the newest that is served is used.
 	contents, err := f.cluster.ListMetadata(ctx, kube.Ref{APIVersion: defined.Group + "/", Kind: defined.Kind}, metav1.ListOptions{})
@@ -81,7 +81,7 @@ func (f *finder) ofCRD(ctx context.Context, crd *kube.Object) (*Tenant, error) {
 		return nil, err
 	}
 	for _, object := range contents {
-		expected, err := f.outlookOf(ctx, &object)
+		expected, err := f.fateOf(ctx, &object)
 		if err != nil {
 			return nil, err
 		}
@@ -98,7 +98,7 @@ func (f *finder) ofCRD(ctx context.Context, crd *kube.Object) (*Tenant, error) {
 }
 
 // ofNamespace returns an object that another resource of ours holds. It skips the kinds that cannot be listed.
-func (f *finder) ofNamespace(ctx context.Context, namespace string) (*Tenant, error) {
+func (f *finder) ofNamespace(ctx context.Context, namespace string) (*Dependent, error) {
 	kinds, err := f.cluster.NamespacedKinds(ctx)
 	if err != nil {
 		return nil, err
@@ -125,15 +125,15 @@ func (f *finder) ofNamespace(ctx context.Context, namespace string) (*Tenant, er
 }
 
 // identify gives an object a Holder if that is a resource of ours other than the searching one.
-func (f *finder) identify(ctx context.Context, object *kube.Object) (found Tenant, err error) {
+func (f *finder) identify(ctx context.Context, object *kube.Object) (found Dependent, err error) {
 	found.Ref = kube.RefOf(object)
-	switch standing := f.standingOf(object); {
-	case standing.isOwn:
-	case standing.holder != "":
-		found.Holder = standing.holder
-		found.Origin = standing.origin
-	case standing.release != hold.ReleaseName{}:
-		found.Holder, err = f.holderOfRelease(ctx, standing.release, object)
+	switch holderInfo := f.holderInfoOf(object); {
+	case holderInfo.isOwn:
+	case holderInfo.holder != "":
+		found.Holder = holderInfo.holder
+		found.Origin = holderInfo.origin
+	case holderInfo.release != ownership.ReleaseName{}:
+		found.Holder, err = f.holderOfRelease(ctx, holderInfo.release, object)
 	}
 	return found, err
 }

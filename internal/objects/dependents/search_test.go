@@ -1,4 +1,4 @@
-package tenant
+package dependents
 
 import (
 	"cmp"
@@ -49,42 +49,42 @@ const (
 	order     = "{apiVersion: helm.toolkit.fluxcd.io/v2, kind: HelmRelease, metadata: {name: app, namespace: far, %s}}"
 )
 
-func TestWhoIsATenant(t *testing.T) {
-	us, app := Search{Holder: hold.Holder{ID: "us"}}, Search{Holder: hold.Holder{Release: hold.ReleaseName{Namespace: "far", Name: "app"}}}
-	const ours = hold.FingerprintLabel + ": a"
+func TestWhoIsADependent(t *testing.T) {
+	us, app := Search{Holder: ownership.Holder{ID: "us"}}, Search{Holder: ownership.Holder{Release: ownership.ReleaseName{Namespace: "far", Name: "app"}}}
+	const ours = ownership.FingerprintLabel + ": a"
 	for name, c := range map[string]struct {
-		search                     Search
-		foundation, metadata, more string
-		isTenant                   bool
+		search                    Search
+		container, metadata, more string
+		isDependent               bool
 	}{
 		"nobody's":                {search: us},
 		"our own":                 {search: us, metadata: "annotations: {capt.terraform/owner: us}"},
 		"inherited":               {search: Search{Inherited: []string{"them"}}, metadata: theirs},
-		"another holder's":        {search: us, metadata: theirs, isTenant: true},
+		"another holder's":        {search: us, metadata: theirs, isDependent: true},
 		"terminating":             {search: us, metadata: theirs + ", deletionTimestamp: '2030-01-01T00:00:00Z'"},
 		"a controller's copy":     {search: us, metadata: theirs + owned},
-		"adopted by a controller": {search: us, metadata: theirs + owned + ", managedFields: [{manager: terraform-provider-capt}]", isTenant: true},
-		"patched":                 {search: us, metadata: `annotations: {capt.terraform/patch-a: '{"uid": ""}'}`, isTenant: true},
-		"of a release of ours":    {search: us, metadata: ofApp, more: fmt.Sprintf(record, "far", ours), isTenant: true},
+		"adopted by a controller": {search: us, metadata: theirs + owned + ", managedFields: [{manager: terraform-provider-capt}]", isDependent: true},
+		"patched":                 {search: us, metadata: `annotations: {capt.terraform/patch-a: '{"uid": ""}'}`, isDependent: true},
+		"of a release of ours":    {search: us, metadata: ofApp, more: fmt.Sprintf(record, "far", ours), isDependent: true},
 		"of the release itself":   {search: app, metadata: ofApp, more: fmt.Sprintf(record, "far", ours)},
 		"of somebody's release":   {search: us, metadata: ofApp, more: fmt.Sprintf(record, "far", "")},
 		"kept after an uninstall": {search: us, metadata: ofApp},
-		"a record of ours":        {search: us, more: fmt.Sprintf(record, "home", ours), isTenant: true},
+		"a record of ours":        {search: us, more: fmt.Sprintf(record, "home", ours), isDependent: true},
 		"an uninstalled record":   {search: us, more: fmt.Sprintf(record, "home", ours+", status: uninstalled")},
-		"of an add-on":            {search: us, metadata: ofFlux, more: fmt.Sprintf(order, theirs), isTenant: true},
+		"of an add-on":            {search: us, metadata: ofFlux, more: fmt.Sprintf(order, theirs), isDependent: true},
 		"of somebody's Flux":      {search: us, metadata: ofFlux, more: fmt.Sprintf(order, "")},
 		"a copy with our mark":    {search: us, metadata: `annotations: {capt.terraform/owner: them, capt.terraform/hold: '{"for": "another"}'}`},
-		"nobody's, of a CRD":      {search: us, foundation: crd, more: namespace, isTenant: true},
-		"in a leaving Namespace":  {search: Search{Leaving: []kube.Ref{kube.NamespaceRef("home")}}, foundation: crd, more: namespace},
-		"whose owner is gone":     {search: us, foundation: crd, metadata: "ownerReferences: [{apiVersion: v1, kind: Pod, name: p}]", more: namespace},
+		"nobody's, of a CRD":      {search: us, container: crd, more: namespace, isDependent: true},
+		"in a leaving Namespace":  {search: Search{Leaving: []kube.Ref{kube.NamespaceRef("home")}}, container: crd, more: namespace},
+		"whose owner is gone":     {search: us, container: crd, metadata: "ownerReferences: [{apiVersion: v1, kind: Pod, name: p}]", more: namespace},
 	} {
 		content := "{apiVersion: v1, kind: ConfigMap, metadata: {name: a, namespace: home, " + c.metadata + "}}"
-		all, err := kube.Decode(strings.Join([]string{cmp.Or(c.foundation, namespace), content, c.more}, "\n---\n"))
+		all, err := kube.Decode(strings.Join([]string{cmp.Or(c.container, namespace), content, c.more}, "\n---\n"))
 		if err != nil {
 			t.Fatal(name, err)
 		}
 		found, err := c.search.Find(t.Context(), listed(all), all[0])
-		if err != nil || (found != nil) != c.isTenant {
+		if err != nil || (found != nil) != c.isDependent {
 			t.Errorf("%s: got %v, %v", name, found, err)
 		}
 	}

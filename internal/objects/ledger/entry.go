@@ -27,11 +27,11 @@ type Entry struct {
 }
 
 // DigestOf covers a value of an object. It is salted with the object's UID, since anybody who sees annotations sees it.
-func DigestOf(value any, live *kube.Object) string { return hold.Digest(live.GetUID(), value) }
+func DigestOf(value any, live *kube.Object) string { return ownership.Digest(live.GetUID(), value) }
 
 // Covers tells whether a digest is that of a value. Ledgers of format 1 have no salt.
 func Covers(digest string, value any, live *kube.Object) bool {
-	return digest == DigestOf(value, live) || digest == hold.Digest(value)
+	return digest == DigestOf(value, live) || digest == ownership.Digest(value)
 }
 
 // IsIntact tells whether the field is as the patch left it.

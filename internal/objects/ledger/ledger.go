@@ -36,11 +36,11 @@ func (l Ledger) Overlaps(path Path) bool {
 	return slices.ContainsFunc(l.Entries, func(e Entry) bool { return !e.Ensures && e.Path.Overlaps(path) })
 }
 
-// Withheld has former values that no annotation holds, by their entries' VaultKey.
+// Withheld has former values that no annotation holds, by their entries' BackupKey.
 type Withheld = map[string]string
 
-// VaultKey names the entry's former value whichever patch has the field.
-func (e Entry) VaultKey() string { return hold.Digest(e.Path.String()) }
+// BackupKey names the entry's former value whichever patch has the field.
+func (e Entry) BackupKey() string { return ownership.Digest(e.Path.String()) }
 
 // roomForValues bounds the former values in one annotation. All of an object's annotations share 256 KiB.
 const roomForValues = 64 << 10
@@ -53,7 +53,7 @@ func (l Ledger) Annotation(object *kube.Object, withheld Withheld) string {
 	for i, e := range l.Entries {
 		isData := kube.IsSecret(object) && e.Path[0].Field != "metadata"
 		if isData && e.HadValue() || len(e.Before) > room {
-			withheld[e.VaultKey()] = e.Before
+			withheld[e.BackupKey()] = e.Before
 			l.Entries[i].Before = ""
 		}
 		room -= len(l.Entries[i].Before)
@@ -65,7 +65,7 @@ func (l Ledger) Annotation(object *kube.Object, withheld Withheld) string {
 func On(live *kube.Object) map[string]Ledger {
 	ledgers := map[string]Ledger{}
 	for key, text := range live.GetAnnotations() {
-		id, isLedger := strings.CutPrefix(key, hold.LedgerPrefix)
+		id, isLedger := strings.CutPrefix(key, ownership.LedgerPrefix)
 		if !isLedger {
 			continue
 		}

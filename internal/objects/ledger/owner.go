@@ -11,7 +11,7 @@ import (
 // as a container, goes with the patched fields in it.
 func KeepPatched(target, live *kube.Object) {
 	for id, one := range On(live) {
-		kube.Annotate(target, map[string]string{hold.LedgerPrefix + id: kube.Annotation(live, hold.LedgerPrefix+id)})
+		kube.Annotate(target, map[string]string{ownership.LedgerPrefix + id: kube.Annotation(live, ownership.LedgerPrefix+id)})
 		for _, e := range one.Entries {
 			switch value := e.Path.ValueIn(live); {
 			case e.Ensures, e.Path.ParentsIn(target) < e.Parents:
@@ -40,7 +40,7 @@ func (o Owner) Tell(target, live *kube.Object) Withheld {
 		for i := range one.Entries {
 			o.update(&one.Entries[i])
 		}
-		kube.Annotate(target, map[string]string{hold.LedgerPrefix + id: one.Annotation(live, withheld)})
+		kube.Annotate(target, map[string]string{ownership.LedgerPrefix + id: one.Annotation(live, withheld)})
 	}
 	return withheld
 }

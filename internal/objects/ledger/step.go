@@ -35,7 +35,7 @@ func (s Step) IsItem() bool { return s.Item != nil || s.Whole != "" }
 // Key identifies the step's item in a path's text. It does not show a whole item, which may be sensitive.
 func (s Step) Key() string {
 	if s.Whole != "" {
-		return fmt.Sprintf("item %.6s", hold.Digest(s.Whole))
+		return fmt.Sprintf("item %.6s", ownership.Digest(s.Whole))
 	}
 	usual := drift.KeyNames(s.Field, s.Item)
 	var values []string

@@ -1,4 +1,4 @@
-package hold
+package ownership
 
 import (
 	"bytes"
@@ -50,18 +50,18 @@ func (h Holder) SharesFields(live *kube.Object) bool {
 	})
 }
 
-// Ownership is who owns which fields of one object. Server-side apply removes a field that we stop naming only if
+// FieldOwners is who owns which fields of one object. Server-side apply removes a field that we stop naming only if
 // nobody else owns it, and whoever wrote an object before we adopted it still does.
-type Ownership struct {
+type FieldOwners struct {
 	entries []metav1.ManagedFieldsEntry
 	manager string
 	// fellows are the managers of a Namespace's other holders, who keep what they name.
 	fellows []string
 }
 
-// OwnershipOf returns it from the view of one field manager.
-func OwnershipOf(live *kube.Object, manager string) Ownership {
-	o := Ownership{entries: live.GetManagedFields(), manager: manager}
+// FieldOwnersOf returns it from the view of one field manager.
+func FieldOwnersOf(live *kube.Object, manager string) FieldOwners {
+	o := FieldOwners{entries: live.GetManagedFields(), manager: manager}
 	for _, m := range MarksOn(live) {
 		if ref := kube.RefOf(live); ref.IsNamespace() {
 			o.fellows = append(o.fellows, Holder{ID: m.ID}.WriteOptions(ref, m).Manager)
@@ -70,15 +70,15 @@ func OwnershipOf(live *kube.Object, manager string) Ownership {
 	return o
 }
 
-func (o Ownership) isOurs(entry metav1.ManagedFieldsEntry) bool {
+func (o FieldOwners) isOurs(entry metav1.ManagedFieldsEntry) bool {
 	return entry.Manager == o.manager && entry.Operation == metav1.ManagedFieldsOperationApply
 }
 
-func (o Ownership) isCoOwner(entry metav1.ManagedFieldsEntry) bool {
+func (o FieldOwners) isCoOwner(entry metav1.ManagedFieldsEntry) bool {
 	return !o.isOurs(entry) && entry.Subresource == "" && !slices.Contains(o.fellows, entry.Manager)
 }
 
-func (o Ownership) fields(of func(metav1.ManagedFieldsEntry) bool) *fieldpath.Set {
+func (o FieldOwners) fields(of func(metav1.ManagedFieldsEntry) bool) *fieldpath.Set {
 	all := fieldpath.NewSet()
 	for _, entry := range o.entries {
 		if of(entry) {
@@ -97,13 +97,13 @@ func fieldsOf(entry metav1.ManagedFieldsEntry) *fieldpath.Set {
 }
 
 // IsShared tells whether any field that we have named has another owner too.
-func (o Ownership) IsShared() bool {
+func (o FieldOwners) IsShared() bool {
 	return !o.fields(o.isOurs).Intersection(o.fields(o.isCoOwner)).Empty()
 }
 
 // WithoutCoOwners returns the entries in which nobody else owns what we have named and target no longer names.
 // It returns nil if that is so already.
-func (o Ownership) WithoutCoOwners(target *kube.Object) ([]metav1.ManagedFieldsEntry, error) {
+func (o FieldOwners) WithoutCoOwners(target *kube.Object) ([]metav1.ManagedFieldsEntry, error) {
 	named := o.stillStatedBy(target)
 	leaving := o.fields(o.isOurs).Difference(named)
 	if leaving.Intersection(o.fields(o.isCoOwner)).Empty() {
@@ -201,13 +201,13 @@ const earlierFieldManager = kube.FieldManager + "-before-adoption"
 // WithEarlierFieldsKept returns live with the fields that a manager has applied under another manager. Server-side
 // apply would otherwise remove all that an earlier resource has written and its adopter does not name.
 func WithEarlierFieldsKept(live *kube.Object, manager string) *kube.Object {
-	ownership := OwnershipOf(live, manager)
-	at := slices.IndexFunc(ownership.entries, ownership.isOurs)
+	owners := FieldOwnersOf(live, manager)
+	at := slices.IndexFunc(owners.entries, owners.isOurs)
 	if at < 0 {
 		return live
 	}
-	ownership.entries[at].Manager = earlierFieldManager
+	owners.entries[at].Manager = earlierFieldManager
 	kept := live.DeepCopy()
-	kept.SetManagedFields(ownership.entries)
+	kept.SetManagedFields(owners.entries)
 	return kept
 }

@@ -1,6 +1,6 @@
-// Package hold says who holds an object: the holders, the marks that name them, and the fields that each has written.
+// Package ownership says who holds an object: the holders, the marks that name them, and the fields that each has written.
 // It does no I/O.
-package hold
+package ownership
 
 import (
 	"crypto/rand"

@@ -1,4 +1,4 @@
-package hold
+package ownership
 
 import (
 	"slices"
@@ -55,7 +55,7 @@ func follow(object *kube.Object, path fieldpath.Path) (depth int, reached any) {
 }
 
 // stillStatedBy returns those of our fields that target has too.
-func (o Ownership) stillStatedBy(target *kube.Object) *fieldpath.Set {
+func (o FieldOwners) stillStatedBy(target *kube.Object) *fieldpath.Set {
 	stated := fieldpath.NewSet()
 	o.fields(o.isOurs).Iterate(func(path fieldpath.Path) {
 		if depth, _ := follow(target, path); depth == len(path) {
@@ -67,7 +67,7 @@ func (o Ownership) stillStatedBy(target *kube.Object) *fieldpath.Set {
 
 // WithMapsEmptied returns live without our entries of the maps that target states as empty. Server-side apply would turn
 // such a map into null, which a CRD's schema refuses.
-func (o Ownership) WithMapsEmptied(target, live *kube.Object) *kube.Object {
+func (o FieldOwners) WithMapsEmptied(target, live *kube.Object) *kube.Object {
 	emptied := live.DeepCopy()
 	ours := o.fields(o.isOurs)
 	ofOthers := o.fields(func(entry metav1.ManagedFieldsEntry) bool { return !o.isOurs(entry) }).Leaves().Difference(ours)

@@ -1,4 +1,4 @@
-package hold
+package ownership
 
 import (
 	"encoding/json"

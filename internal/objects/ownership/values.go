@@ -1,4 +1,4 @@
-package hold
+package ownership
 
 import (
 	"slices"
@@ -16,12 +16,12 @@ const PatchFieldManager = kube.FieldManager + "-patch"
 // AppliedValues returns the values that the holder itself has written to an object and that no patch has set, each
 // under the nearest key above it. Any other may have come from anywhere.
 func (h Holder) AppliedValues(live *kube.Object) (values []kube.Fields) {
-	ownership := OwnershipOf(live, h.WriteOptionsOn(live).Manager)
-	ours := ownership.fields(ownership.isOurs)
+	owners := FieldOwnersOf(live, h.WriteOptionsOn(live).Manager)
+	ours := owners.fields(owners.isOurs)
 	// We repeat what is patched, and so come to own it too.
-	patched := ownership.fields(func(entry metav1.ManagedFieldsEntry) bool { return entry.Manager == PatchFieldManager })
+	patched := owners.fields(func(entry metav1.ManagedFieldsEntry) bool { return entry.Manager == PatchFieldManager })
 	// A map that we stated as empty may have been filled by others.
-	others := ownership.fields(ownership.isCoOwner)
+	others := owners.fields(owners.isCoOwner)
 	ours.Union(others).Leaves().Intersection(ours).RecursiveDifference(patched.Leaves()).Iterate(func(path fieldpath.Path) {
 		values = append(values, valueAt(path, live))
 	})

@@ -82,16 +82,16 @@ func (p Patch) awaitSchema(ctx context.Context, cluster *kube.Cluster, ref kube.
 }
 
 func (p Patch) write(ctx context.Context, cluster *kube.Cluster, live *kube.Object, d decision, result *Result) error {
-	vault := objects.Vault{Cluster: cluster, Of: live}
-	err := vault.Put(ctx, d.withheld)
-	if errors.Is(err, objects.ErrNoVault) && d.Action == objects.Update {
+	backup := objects.PatchBackup{Cluster: cluster, Of: live}
+	err := backup.Put(ctx, d.withheld)
+	if errors.Is(err, objects.ErrNoBackup) && d.Action == objects.Update {
 		result.Warnings = append(result.Warnings, fmt.Sprintf("only this resource's state has the former values of %s, since %s", d.Ref, err))
 	}
-	if err != nil && !errors.Is(err, objects.ErrNoVault) {
+	if err != nil && !errors.Is(err, objects.ErrNoBackup) {
 		return err
 	}
 	d, written, err := p.sendOrRetreat(ctx, cluster, live, d, false)
-	// Even if the write was refused, a destroy has the vault to empty.
+	// Even if the write was refused, a destroy has the backup to empty.
 	mayHaveWritten := dryrun.Judge(err) == dryrun.Unchecked || len(d.withheld) > 0
 	result.Sent = result.Sent || err == nil || mayHaveWritten
 	if err != nil {
@@ -101,7 +101,7 @@ func (p Patch) write(ctx context.Context, cluster *kube.Cluster, live *kube.Obje
 		return err
 	}
 	result.Ledger, result.Warnings = d.ledger, append(result.Warnings, d.warnings...)
-	if err := vault.Drop(ctx, d.spent); err != nil && !errors.Is(err, objects.ErrNoVault) {
+	if err := backup.Drop(ctx, d.spent); err != nil && !errors.Is(err, objects.ErrNoBackup) {
 		return err
 	}
 	return p.followUp(ctx, cluster, written, d, result)
@@ -112,7 +112,7 @@ func send(ctx context.Context, cluster *kube.Cluster, live, next *kube.Object, d
 	if patch == nil {
 		return live, err
 	}
-	return cluster.AmendAs(ctx, live, patch, kube.WriteOptions{Manager: hold.PatchFieldManager, Strict: true, DryRun: dryRun})
+	return cluster.AmendAs(ctx, live, patch, kube.WriteOptions{Manager: ownership.PatchFieldManager, Strict: true, DryRun: dryRun})
 }
 
 // sendOrRetreat sends a decision. If the server refuses what that restores, it restores as much as the server takes.
@@ -181,17 +181,17 @@ func (p Patch) followUp(ctx context.Context, cluster *kube.Cluster, written *kub
 	for i, e := range result.Ledger.Entries {
 		if slices.Contains(d.changed, e.Path.String()) && !e.IsIntact(written) {
 			result.Ledger.Entries[i].Stored = ledger.DigestOf(e.Path.ValueIn(written), written)
-			patch = kube.AnnotationPatch(nil, map[string]string{hold.LedgerPrefix + p.Holder.ID: result.Ledger.Annotation(written, ledger.Withheld{})})
+			patch = kube.AnnotationPatch(nil, map[string]string{ownership.LedgerPrefix + p.Holder.ID: result.Ledger.Annotation(written, ledger.Withheld{})})
 		}
 	}
-	entries, err := hold.HandBack(written, func(field fieldpath.Path) string { return formerOwner(field, d.dropped, ledger.On(written)) })
+	entries, err := ownership.HandBack(written, func(field fieldpath.Path) string { return formerOwner(field, d.dropped, ledger.On(written)) })
 	if entries != nil {
-		patch = input.Merge(patch, hold.ManagedFieldsPatch(entries))
+		patch = input.Merge(patch, ownership.ManagedFieldsPatch(entries))
 	}
 	if err != nil || len(patch) == 0 {
 		return err
 	}
-	_, err = cluster.AmendAs(ctx, written, patch, kube.WriteOptions{Manager: hold.PatchFieldManager})
+	_, err = cluster.AmendAs(ctx, written, patch, kube.WriteOptions{Manager: ownership.PatchFieldManager})
 	return err
 }
 

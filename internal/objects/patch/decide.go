@@ -26,7 +26,7 @@ type decision struct {
 	changed, drifted []string
 	// dropped are the entries that are undone.
 	dropped []ledger.Entry
-	// withheld must be in the vault before the write. spent are the keys that can leave it afterwards.
+	// withheld must be in the backup before the write. spent are the keys that can leave it afterwards.
 	withheld ledger.Withheld
 	spent    []string
 	// notes are for the plan alone.
@@ -75,14 +75,14 @@ func (p Patch) decide(live *kube.Object) decision {
 	case len(d.changed) > 0:
 		d.Change = d.Is(objects.Update, "%s", drift.Describe(d.changed))
 	case !maps.Equal(d.next.GetAnnotations(), live.GetAnnotations()):
-		d.Change = d.Is(objects.Remark, "lacks the record of what was patched")
+		d.Change = d.Is(objects.UpdateMark, "lacks the record of what was patched")
 	default:
 		d.Change = d.Is(objects.Keep, "is as wanted")
 	}
 	return d.decision
 }
 
-// findOwn completes the ledgers on the object from the vault and the copy in state. A field that another patch has now
+// findOwn completes the ledgers on the object from the backup and the copy in state. A field that another patch has now
 // is not ours.
 func (d *decider) findOwn() {
 	if d.Ledger.UID != d.ledger.UID {
@@ -91,7 +91,7 @@ func (d *decider) findOwn() {
 	for _, one := range d.others {
 		for i, e := range one.Entries {
 			copied, _ := d.Ledger.Find(e.Path)
-			one.Entries[i].Before = cmp.Or(e.Before, d.vaulted[e.VaultKey()], copied.Before)
+			one.Entries[i].Before = cmp.Or(e.Before, d.backedUp[e.BackupKey()], copied.Before)
 			if copied.Wanted == e.Wanted && copied.IsIntact(d.live) {
 				one.Entries[i].Stored = copied.Stored
 			}
@@ -151,7 +151,7 @@ func (d *decider) takeOver(s setting) (refusal string) {
 		mayTake := objects.IsOfSameState(d.Holder, d.Peers, id, theirs.Origin) && !wasOurs
 		if keeps || !mayTake {
 			return fmt.Sprintf("has %s patched by another resource (%s); remove it from one of them, or if that one is gone, remove the annotation %s",
-				s.path, hold.Mark{ID: id, Origin: theirs.Origin}, hold.LedgerPrefix+id)
+				s.path, ownership.Mark{ID: id, Origin: theirs.Origin}, ownership.LedgerPrefix+id)
 		}
 		takesAll := theirs.Unfinished && d.Holder.Unfinished && !d.Peers.IsApplying(id)
 		d.take(id, func(e ledger.Entry) bool { return takesAll || overlaps(e) })
@@ -182,20 +182,20 @@ func (d *decider) annotate() {
 		text := next.Annotation(d.live, d.withheld)
 		switch {
 		case len(next.Entries) == 0:
-			unstructured.RemoveNestedField(d.next.Object, "metadata", "annotations", hold.LedgerPrefix+id)
+			unstructured.RemoveNestedField(d.next.Object, "metadata", "annotations", ownership.LedgerPrefix+id)
 		case id == d.Holder.ID || len(next.Entries) != len(before[id].Entries):
-			kube.Annotate(d.next, map[string]string{hold.LedgerPrefix + id: text})
+			kube.Annotate(d.next, map[string]string{ownership.LedgerPrefix + id: text})
 		}
 		for _, e := range next.Entries {
-			if e.Before == "" || d.withheld[e.VaultKey()] != "" {
-				needed = append(needed, e.VaultKey())
+			if e.Before == "" || d.withheld[e.BackupKey()] != "" {
+				needed = append(needed, e.BackupKey())
 			}
 		}
 	}
 	// Any other value may be one that another patch is about to withhold.
 	for _, e := range slices.Concat(d.own.Entries, d.Ledger.Entries) {
-		if d.vaulted[e.VaultKey()] != "" && !slices.Contains(needed, e.VaultKey()) {
-			d.spent = append(d.spent, e.VaultKey())
+		if d.backedUp[e.BackupKey()] != "" && !slices.Contains(needed, e.BackupKey()) {
+			d.spent = append(d.spent, e.BackupKey())
 		}
 	}
 }

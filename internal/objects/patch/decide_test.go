@@ -27,7 +27,7 @@ func TestAnySeriesOfPatchesIsUndone(t *testing.T) {
 	original := objectFrom(t, fmt.Sprintf(named, "{size: 1, args: [a], env: [{name: A, value: a}], limits: {cpu: 1}}"))
 	for seed := range uint64(500) {
 		random, live := rand.New(rand.NewPCG(seed, 0)), original
-		patch := Patch{Holder: hold.Holder{ID: "id", Origin: "here"}}
+		patch := Patch{Holder: ownership.Holder{ID: "id", Origin: "here"}}
 		var series []string
 		for range 1 + random.IntN(4) {
 			series = append(series, specs[random.IntN(len(specs))])
@@ -49,7 +49,7 @@ func TestAnySeriesOfPatchesIsUndone(t *testing.T) {
 
 func TestLedgerOnACopyCountsForNothing(t *testing.T) {
 	const text = "{apiVersion: v1, kind: ConfigMap, metadata: {name: a}, data: {a: %s}}"
-	patch := Patch{Holder: hold.Holder{ID: "id"}, Want: objectFrom(t, fmt.Sprintf(text, "ours"))}
+	patch := Patch{Holder: ownership.Holder{ID: "id"}, Want: objectFrom(t, fmt.Sprintf(text, "ours"))}
 	copied := patch.decide(objectFrom(t, fmt.Sprintf(text, "theirs"))).next
 	copied.SetUID("other")
 	if undone := patch.Undoing().decide(copied); kube.Text(undone.next, "data", "a") != "ours" {
@@ -68,14 +68,14 @@ func objectFrom(t *testing.T, text string) *kube.Object {
 
 func TestLedgerIsSaltedAndOneOfFormatOneIsStillRead(t *testing.T) {
 	const secret = "{apiVersion: v1, kind: Secret, metadata: {name: a, uid: %s}, data: {%s}}"
-	patch := Patch{Holder: hold.Holder{ID: "id"}, Want: objectFrom(t, "{apiVersion: v1, kind: Secret, metadata: {name: a}, data: {a: b3Vycw==}}")}
+	patch := Patch{Holder: ownership.Holder{ID: "id"}, Want: objectFrom(t, "{apiVersion: v1, kind: Secret, metadata: {name: a}, data: {a: b3Vycw==}}")}
 	one, other := patch.decide(objectFrom(t, fmt.Sprintf(secret, "one", ""))), patch.decide(objectFrom(t, fmt.Sprintf(secret, "other", "")))
-	salted, unsalted := one.ledger.Entries[0].Wanted, hold.Digest("b3Vycw==")
+	salted, unsalted := one.ledger.Entries[0].Wanted, ownership.Digest("b3Vycw==")
 	if salted == unsalted || salted == other.ledger.Entries[0].Wanted {
 		t.Fatal("the digest depends on the value alone")
 	}
 
-	key, old := hold.LedgerPrefix+"id", one.next
+	key, old := ownership.LedgerPrefix+"id", one.next
 	kube.Annotate(old, map[string]string{key: strings.ReplaceAll(kube.Annotation(old, key), salted, unsalted)})
 	if got := patch.decide(old); got.Action != objects.Keep {
 		t.Errorf("a ledger of format 1 gives work: %s", got.Change)
@@ -111,7 +111,7 @@ func (m *inMemory) Patch(spec kube.Fields) {
 func TestLaws(t *testing.T) {
 	for seed := range uint64(3000) {
 		live := objectFrom(t, "{apiVersion: a/v1, kind: A, metadata: {name: a, uid: u}}")
-		patchtest.Check(t, seed, &inMemory{T: t, live: live, patch: Patch{Holder: hold.Holder{ID: "id"}, MergeLists: true}})
+		patchtest.Check(t, seed, &inMemory{T: t, live: live, patch: Patch{Holder: ownership.Holder{ID: "id"}, MergeLists: true}})
 		if t.Failed() {
 			t.Fatal("seed", seed)
 		}
@@ -147,7 +147,7 @@ func TestListItems(t *testing.T) {
 		{"taints: [{key: a, effect: b}, {key: c}]", "taints: [{key: a, $patch: delete}]", "taints: [{key: c}]"},
 		{"args: [a]", "args: [b]", "args: [b]"},
 	} {
-		patch := Patch{Holder: hold.Holder{ID: "id"}, Want: withSpec(c.patch), schema: schema}
+		patch := Patch{Holder: ownership.Holder{ID: "id"}, Want: withSpec(c.patch), schema: schema}
 		patched := patch.decide(withSpec(c.live)).next
 		undone := patch.Undoing().decide(patched).next
 		for expected, got := range map[string]*kube.Object{c.patched: patched, c.live: undone} {

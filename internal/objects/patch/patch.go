@@ -21,7 +21,7 @@ import (
 // Patch is the intent to own some fields of an object, and never the object. What it has set and no longer wants is
 // restored, so a patch that only names the object is a destroy.
 type Patch struct {
-	Holder hold.Holder
+	Holder ownership.Holder
 	Want   *kube.Object
 	// MergeLists adds to a list whose items have no keys, in place of replacing it.
 	MergeLists bool
@@ -33,9 +33,9 @@ type Patch struct {
 	Timeout time.Duration
 
 	// These are learned from the cluster.
-	schema  kube.Schema
-	vaulted ledger.Withheld
-	retreat retreat
+	schema   kube.Schema
+	backedUp ledger.Withheld
+	retreat  retreat
 }
 
 // Result is valid after an error too.
@@ -118,14 +118,14 @@ func (p Patch) learn(ctx context.Context, cluster *kube.Cluster, live *kube.Obje
 	if err != nil && !errors.Is(err, kube.ErrNoSchema) {
 		return p, err
 	}
-	if p.mayHaveVault(live) {
-		p.vaulted, err = objects.Vault{Cluster: cluster, Of: live}.Read(ctx)
+	if p.mayHaveBackup(live) {
+		p.backedUp, err = objects.PatchBackup{Cluster: cluster, Of: live}.Read(ctx)
 		return p, err
 	}
 	return p, nil
 }
 
-func (p Patch) mayHaveVault(live *kube.Object) bool {
+func (p Patch) mayHaveBackup(live *kube.Object) bool {
 	withheld := ledger.Withheld{}
 	p.Ledger.Annotation(live, withheld)
 	for _, one := range ledger.On(live) {
@@ -172,14 +172,14 @@ func (p Patch) check(ctx context.Context, cluster *kube.Cluster, live *kube.Obje
 	}
 	// A ledger that is only in an older form waits for the next write.
 	_, isOnObject := ledger.On(live)[p.Holder.ID]
-	if d.Action != objects.Keep && (d.Action != objects.Remark || !isOnObject) {
+	if d.Action != objects.Keep && (d.Action != objects.UpdateMark || !isOnObject) {
 		result.Faults = []string{d.String()}
 	}
 	return result, nil
 }
 
-// Forecast has the server try the write. It returns no effect while the object does not exist.
-func (p Patch) Forecast(ctx context.Context, cluster *kube.Cluster) (effects []objects.Effect, notes []string, err error) {
+// Preview has the server try the write. It returns no effect while the object does not exist.
+func (p Patch) Preview(ctx context.Context, cluster *kube.Cluster) (effects []objects.Effect, notes []string, err error) {
 	_, live, err := p.read(ctx, cluster)
 	if live == nil {
 		return nil, nil, err

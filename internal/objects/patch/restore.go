@@ -65,14 +65,14 @@ func (d *decider) leave(e ledger.Entry, reason string) {
 
 // isAppliedByOwner tells whether somebody else has since stated what is at a path, by server-side apply.
 func (d *decider) isAppliedByOwner(path ledger.Path) bool {
-	return slices.ContainsFunc(hold.Managers(d.live, path.Contains), func(entry metav1.ManagedFieldsEntry) bool {
+	return slices.ContainsFunc(ownership.Managers(d.live, path.Contains), func(entry metav1.ManagedFieldsEntry) bool {
 		return entry.Operation == metav1.ManagedFieldsOperationApply && !isOurs(entry)
 	})
 }
 
 // isOurs is true of our other resources too. They repeat what is patched, and tell the ledger what they want.
 func isOurs(entry metav1.ManagedFieldsEntry) bool {
-	return strings.HasPrefix(entry.Manager, kube.FieldManager) || entry.Manager == hold.HelmFieldManager
+	return strings.HasPrefix(entry.Manager, kube.FieldManager) || entry.Manager == ownership.HelmFieldManager
 }
 
 // madeFor returns the maps and items that the patch has made for an entry, the deepest first.
@@ -137,8 +137,8 @@ func (d *decider) isUsedByOthers(made ledger.Path) bool {
 	}
 	for name := range content {
 		child := made.Then(ledger.Step{Field: name})
-		isOthers := func(entry metav1.ManagedFieldsEntry) bool { return entry.Manager != hold.PatchFieldManager }
-		isOursAlone := !slices.ContainsFunc(hold.Managers(d.live, child.Meets), isOthers)
+		isOthers := func(entry metav1.ManagedFieldsEntry) bool { return entry.Manager != ownership.PatchFieldManager }
+		isOursAlone := !slices.ContainsFunc(ownership.Managers(d.live, child.Meets), isOthers)
 		wasLeft := d.own.Overlaps(child)
 		if wasLeft || !isOursAlone {
 			return true

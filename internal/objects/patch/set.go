@@ -58,8 +58,8 @@ func (d *decider) watches(s setting) bool {
 // isAsWeLeftIt is also true of a value that the server has stored in another form, if the run died before it noted that.
 func (d *decider) isAsWeLeftIt(e ledger.Entry) bool {
 	_, isList := e.Path.ValueIn(d.live).([]any)
-	isPatches := func(entry metav1.ManagedFieldsEntry) bool { return entry.Manager == hold.PatchFieldManager }
-	return e.IsIntact(d.live) || !isList && slices.ContainsFunc(hold.Managers(d.live, e.Path.Contains), isPatches)
+	isPatches := func(entry metav1.ManagedFieldsEntry) bool { return entry.Manager == ownership.PatchFieldManager }
+	return e.IsIntact(d.live) || !isList && slices.ContainsFunc(ownership.Managers(d.live, e.Path.Contains), isPatches)
 }
 
 // newEntry takes what is there now for what the owner wants.
@@ -83,8 +83,8 @@ func (d *decider) newEntry(s setting, owners *kube.Object) ledger.Entry {
 			e.Parents, e.HadList = other.Parents, other.HadList
 		}
 	}
-	for _, manager := range hold.Managers(d.live, s.path.Meets) {
-		if manager.Manager != hold.PatchFieldManager {
+	for _, manager := range ownership.Managers(d.live, s.path.Meets) {
+		if manager.Manager != ownership.PatchFieldManager {
 			e.Owner = manager.Manager
 		}
 	}

@@ -1,4 +1,4 @@
-package ready
+package readiness
 
 import (
 	"context"
@@ -105,7 +105,7 @@ func (e Expectation) unmetBy(live *kube.Object) string {
 			continue
 		}
 		if !e.mayShow(live, text) {
-			return fmt.Sprintf("has %s at %s", veil.Hidden, e.Path)
+			return fmt.Sprintf("has %s at %s", redact.Hidden, e.Path)
 		}
 		return fmt.Sprintf("has %.200q at %s", text, e.Path)
 	}
@@ -120,12 +120,12 @@ var (
 
 // mayShow tells whether a live value is known to be harmless. Anybody may have set it from a sensitive input.
 func (e Expectation) mayShow(live *kube.Object, text string) bool {
-	if text != "" && (kube.IsSecret(live) || veil.IsSecretKey(strings.TrimRight(e.Path, `}]'"`))) {
+	if text != "" && (kube.IsSecret(live) || redact.IsSecretKey(strings.TrimRight(e.Path, `}]'"`))) {
 		return false
 	}
 	isInStatus := strings.HasPrefix(strings.TrimLeft(e.Path, " {$."), "status.")
 	isPhase := isInStatus && constant.MatchString(text) && kube.WithoutValuesOf(live, text) == text
-	return isPhase || shortOrEmpty.MatchString(text) || veil.HasHarmlessShape(text)
+	return isPhase || shortOrEmpty.MatchString(text) || redact.HasHarmlessShape(text)
 }
 
 func textOf(value any) string {

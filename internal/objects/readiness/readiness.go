@@ -1,5 +1,5 @@
-// Package ready waits for objects: until they have reached what their specs ask for, or meet a `wait_for`.
-package ready
+// Package readiness waits for objects: until they have reached what their specs ask for, or meet a `wait_for`.
+package readiness
 
 import (
 	"context"

@@ -43,8 +43,8 @@ func (p peers) IsInState(holder string) bool {
 // Unfinished is a failed create on its way from the destroy of its tainted resource to the create that replaces it.
 type Unfinished struct {
 	// Type is the resource's type, and Holder its id.
-	Type, Holder, Place string
-	Holdings            []kube.Ref
+	Type, Holder, ClusterAddress string
+	Holdings                     []kube.Ref
 	// For names all that the successor wants. It is nil if its plan did not know.
 	For []string
 }
@@ -67,12 +67,12 @@ func (r *Run) HandOver(unfinished Unfinished) {
 }
 
 // TakeOver returns the unfinished create that was handed over to a create that wants these things.
-func (r *Run) TakeOver(resourceType, place string, wants []Want) (Unfinished, bool) {
+func (r *Run) TakeOver(resourceType, address string, wants []Want) (Unfinished, bool) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	names := Names(wants)
 	at := slices.IndexFunc(r.handedOver, func(u Unfinished) bool {
-		return u.Type == resourceType && u.Place == place && u.isFor(names)
+		return u.Type == resourceType && u.ClusterAddress == address && u.isFor(names)
 	})
 	if at < 0 {
 		return Unfinished{}, false

@@ -112,7 +112,7 @@ func WantsOf(documents []kube.Ref, placed ...kube.Ref) (wants []Want) {
 
 type claim struct {
 	Want
-	place, claimant string
+	address, claimant string
 }
 
 // Claimant returns the id under which a resource claims: the one that it has, if that is of this process.
@@ -124,12 +124,12 @@ func (r *Run) Claimant(earlier string) string {
 }
 
 // Claim records what a resource's plan wants in a place. If another resource has claimed any of it, it records nothing.
-func (r *Run) Claim(claimant, place string, wants []Want) error {
+func (r *Run) Claim(claimant, address string, wants []Want) error {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	for _, want := range wants {
 		for _, other := range r.claims[want.Name] {
-			if other.claimant == claimant || other.place != place || place == Unknown {
+			if other.claimant == claimant || other.address != address || address == Unknown {
 				continue
 			}
 			if err := want.conflictWith(other.Want); err != nil {
@@ -138,7 +138,7 @@ func (r *Run) Claim(claimant, place string, wants []Want) error {
 		}
 	}
 	for _, want := range wants {
-		r.claims[want.Name] = append(r.claims[want.Name], claim{want, place, claimant})
+		r.claims[want.Name] = append(r.claims[want.Name], claim{want, address, claimant})
 	}
 	return nil
 }

@@ -12,9 +12,9 @@ func object(kind, namespace string) []Want {
 
 func TestSecondClaimant(t *testing.T) {
 	for _, c := range []struct {
-		name, claimant, place string
-		first, second         []Want
-		refused               bool
+		name, claimant, address string
+		first, second           []Want
+		refused                 bool
 	}{
 		{"same object", "b", "here", object("ConfigMap", "a"), object("ConfigMap", "a"), true},
 		{"default namespace", "b", "here", object("ConfigMap", ""), object("ConfigMap", "default"), true},
@@ -30,7 +30,7 @@ func TestSecondClaimant(t *testing.T) {
 		if err := run.Claim("a", "here", c.first); err != nil {
 			t.Fatal(err)
 		}
-		if err := run.Claim(c.claimant, c.place, c.second); (err != nil) != c.refused {
+		if err := run.Claim(c.claimant, c.address, c.second); (err != nil) != c.refused {
 			t.Errorf("%s gave %v", c.name, err)
 		}
 	}
@@ -38,9 +38,9 @@ func TestSecondClaimant(t *testing.T) {
 
 func TestUnfinishedCreateGoesToItsOwnSuccessor(t *testing.T) {
 	run, wants := NewRun(), object("ConfigMap", "a")
-	run.HandOver(Unfinished{Type: "manifests", Holder: "in another cluster", Place: "there", For: Names(wants)})
-	run.HandOver(Unfinished{Type: "manifests", Holder: "for another", Place: "here", For: Names(object("Secret", "a")), Holdings: []kube.Ref{{APIVersion: "v1", Kind: "ConfigMap", Namespace: "a", Name: "name"}}})
-	run.HandOver(Unfinished{Type: "manifests", Holder: "ours", Place: "here", For: Names(wants)})
+	run.HandOver(Unfinished{Type: "manifests", Holder: "in another cluster", ClusterAddress: "there", For: Names(wants)})
+	run.HandOver(Unfinished{Type: "manifests", Holder: "for another", ClusterAddress: "here", For: Names(object("Secret", "a")), Holdings: []kube.Ref{{APIVersion: "v1", Kind: "ConfigMap", Namespace: "a", Name: "name"}}})
+	run.HandOver(Unfinished{Type: "manifests", Holder: "ours", ClusterAddress: "here", For: Names(wants)})
 	if found, _ := run.TakeOver("manifests", "here", wants); found.Holder != "ours" {
 		t.Errorf("got %q", found.Holder)
 	}

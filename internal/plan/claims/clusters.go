@@ -4,11 +4,11 @@ package claims
 // and without a refresh by the checks here, which cost no request unless there is a create.
 
 // CheckBesideCreates runs the check of an unrefreshed resource's cluster if a create is planned in its place, now or later.
-func (r *Run) CheckBesideCreates(place string, check func() error) error {
+func (r *Run) CheckBesideCreates(address string, check func() error) error {
 	r.mu.Lock()
-	hasCreate := r.createdAt[place]
-	if !hasCreate && r.clusterChecks[place] == nil {
-		r.clusterChecks[place] = check
+	hasCreate := r.createdAt[address]
+	if !hasCreate && r.clusterChecks[address] == nil {
+		r.clusterChecks[address] = check
 	}
 	r.mu.Unlock()
 	if !hasCreate {
@@ -18,11 +18,11 @@ func (r *Run) CheckBesideCreates(place string, check func() error) error {
 }
 
 // NoteCreateAt records the plan of a create, and runs the check that has waited for one.
-func (r *Run) NoteCreateAt(place string) error {
+func (r *Run) NoteCreateAt(address string) error {
 	r.mu.Lock()
-	check := r.clusterChecks[place]
-	delete(r.clusterChecks, place)
-	r.createdAt[place] = true
+	check := r.clusterChecks[address]
+	delete(r.clusterChecks, address)
+	r.createdAt[address] = true
 	r.mu.Unlock()
 	if check == nil {
 		return nil

@@ -7,20 +7,20 @@ import (
 	"github.com/capt-project/terraform-provider-capt/internal/objects"
 )
 
-// Place is a resource's cluster, as far as a plan knows it. Either field may be empty.
-type Place struct {
+// ClusterKey is a resource's cluster, as far as a plan knows it. Either field may be empty.
+type ClusterKey struct {
 	Address, ClusterID string
 }
 
 // Is tells whether two places are surely one cluster.
-func (p Place) Is(other Place) bool {
+func (p ClusterKey) Is(other ClusterKey) bool {
 	return p.Address != Unknown && p.Address == other.Address || p.ClusterID != "" && p.ClusterID == other.ClusterID
 }
 
 // Giver is a resource whose plan lets go of things.
 type Giver struct {
 	Claimant, Type, HolderID string
-	Place                    Place
+	Cluster                  ClusterKey
 	// Refs names all that it may delete, and Holdings all that it has.
 	Refs, Holdings []kube.Ref
 	// IsUnsure means that its input is not known, so that it may keep all of them.
@@ -33,7 +33,7 @@ type Giver struct {
 // Receiver is a resource whose plan has work, and wants things.
 type Receiver struct {
 	Claimant string
-	Place    Place
+	Cluster  ClusterKey
 	Names    []string
 	// IsRelease and TakesOver tell whether it gets an object that has, or needs, Helm's marks.
 	IsRelease, TakesOver bool
@@ -82,7 +82,7 @@ func (r *Run) record(giver *Giver, receiver *Receiver) (candidates []*Move) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	meet := func(giver *Giver, receiver *Receiver, name string) {
-		if giver.Claimant == receiver.Claimant || !giver.Place.Is(receiver.Place) || r.isDeposed(giver) {
+		if giver.Claimant == receiver.Claimant || !giver.Cluster.Is(receiver.Cluster) || r.isDeposed(giver) {
 			return
 		}
 		at := slices.IndexFunc(candidates, func(move *Move) bool { return move.Giver == giver })

@@ -11,13 +11,13 @@ import (
 var (
 	prices = kube.Ref{APIVersion: "v1", Kind: "ConfigMap", Namespace: "shop", Name: "prices"}
 	shop   = kube.NamespaceRef("shop")
-	here   = Place{Address: "here", ClusterID: "one"}
+	here   = ClusterKey{Address: "here", ClusterID: "one"}
 )
 
 func giverOf(ref kube.Ref, id string, change objects.Change) *Giver {
 	change.Ref = ref
 	return &Giver{
-		Claimant: id, HolderID: id, Type: "manifests", Place: here, Refs: []kube.Ref{ref}, Holdings: []kube.Ref{ref},
+		Claimant: id, HolderID: id, Type: "manifests", Cluster: here, Refs: []kube.Ref{ref}, Holdings: []kube.Ref{ref},
 		WayOut:  WayOut{HasHandOver: true},
 		Effects: func() []objects.Effect { return []objects.Effect{{Change: change}} },
 	}
@@ -39,9 +39,9 @@ func TestMoveIsFoundInEitherOrder(t *testing.T) {
 		"into a chart":    {func(_ *Run, _ *Giver, r *Receiver) { r.IsRelease = true }, "take_ownership = true"},
 		"a rename":        {func(_ *Run, g *Giver, _ *Receiver) { g.WayOut.Departure = Destroyed }, "moved {"},
 		"a shift":         {func(_ *Run, g *Giver, _ *Receiver) { g.WayOut.Departure = Replaced }, "for_each"},
-		"another way in":  {func(_ *Run, _ *Giver, r *Receiver) { r.Place.Address = "there" }, "hand_over"},
+		"another way in":  {func(_ *Run, _ *Giver, r *Receiver) { r.Cluster.Address = "there" }, "hand_over"},
 		"unknown input":   {func(_ *Run, g *Giver, _ *Receiver) { g.IsUnsure = true }, "not known yet"},
-		"another cluster": {func(_ *Run, _ *Giver, r *Receiver) { r.Place = Place{"there", "two"} }, ""},
+		"another cluster": {func(_ *Run, _ *Giver, r *Receiver) { r.Cluster = ClusterKey{"there", "two"} }, ""},
 		"a replacement":   {func(_ *Run, g *Giver, r *Receiver) { r.Claimant = g.Claimant }, ""},
 		"taken already":   {func(_ *Run, g *Giver, _ *Receiver) { *g = *giverOf(prices, "a", objects.Change{Action: objects.Leave}) }, ""},
 		"deposed": {func(run *Run, g *Giver, _ *Receiver) {
@@ -52,7 +52,7 @@ func TestMoveIsFoundInEitherOrder(t *testing.T) {
 		for _, giverIsFirst := range []bool{true, false} {
 			run := plannedRun()
 			giver := giverOf(prices, "a", objects.Change{Action: objects.Delete})
-			receiver := &Receiver{Claimant: "b", Place: here, Names: []string{NameOf(prices)}}
+			receiver := &Receiver{Claimant: "b", Cluster: here, Names: []string{NameOf(prices)}}
 			c.edit(run, giver, receiver)
 			var moves []Move
 			if giverIsFirst {
@@ -70,9 +70,9 @@ func TestMoveIsFoundInEitherOrder(t *testing.T) {
 func TestSharedNamespaceMovesOnlyWithItsLastHold(t *testing.T) {
 	run := plannedRun()
 	sharedWith := func(other string) objects.Change {
-		return objects.Change{Action: objects.Release, MayGo: true, OtherHolders: []string{other}}
+		return objects.Change{Action: objects.Disown, MayGo: true, OtherHolders: []string{other}}
 	}
-	run.FindMoves(nil, &Receiver{Claimant: "c", Place: here, Names: []string{NameOf(shop)}})
+	run.FindMoves(nil, &Receiver{Claimant: "c", Cluster: here, Names: []string{NameOf(shop)}})
 	if moves := run.FindMoves(giverOf(shop, "a", sharedWith("b")), nil); len(moves) != 0 {
 		t.Error("the first of two holds made a move")
 	}
@@ -85,7 +85,7 @@ func TestApplyRefusesNoMove(t *testing.T) {
 	run := NewRun()
 	run.FindMoves(giverOf(prices, "a", objects.Change{Action: objects.Delete}), nil)
 	go run.NoteApply()
-	if moves := run.FindMoves(nil, &Receiver{Claimant: "b", Place: here, Names: []string{NameOf(prices)}}); len(moves) > 0 {
+	if moves := run.FindMoves(nil, &Receiver{Claimant: "b", Cluster: here, Names: []string{NameOf(prices)}}); len(moves) > 0 {
 		t.Error(moves)
 	}
 }

@@ -42,7 +42,7 @@ type Replacements[T any] struct {
 	started []Name
 	// expected has the word of every destroy so far, and waiting the instances that are still undecided.
 	expected []Undecided
-	waiting  []waiter[T]
+	waiting  []deferredDeletion[T]
 }
 
 // guarded is an instance whose deletion by mistake would lose data.
@@ -51,7 +51,7 @@ type guarded struct {
 	title string
 }
 
-type waiter[T any] struct {
+type deferredDeletion[T any] struct {
 	name     Name
 	instance T
 }
@@ -95,7 +95,7 @@ func (r *Replacements[T]) Wait(word Undecided, instance T) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.expected = append(r.expected, word)
-	r.waiting = append(r.waiting, waiter[T]{word.Name, instance})
+	r.waiting = append(r.waiting, deferredDeletion[T]{word.Name, instance})
 }
 
 // StartCreate records that a create starts. It returns the waiting instance that the create wants, if there is one, and
@@ -104,7 +104,7 @@ func (r *Replacements[T]) StartCreate(name Name, wants func(T) bool) (wanted, un
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.started = append(r.started, name)
-	var still []waiter[T]
+	var still []deferredDeletion[T]
 	for _, one := range r.waiting {
 		switch {
 		case len(wanted) == 0 && wants(one.instance):

@@ -32,8 +32,8 @@ type place struct {
 
 // callsSecret tells whether a value's key, its variable or its own text calls it a password or the like.
 func (at place) callsSecret(text string) bool {
-	isVariable := at.field == "value" && veil.IsSecretKey(at.item)
-	return isVariable || veil.IsSecretKey(at.field) || veil.HasSecretSetting(text)
+	isVariable := at.field == "value" && redact.IsSecretKey(at.item)
+	return isVariable || redact.IsSecretKey(at.field) || redact.HasSecretSetting(text)
 }
 
 // field is the change of one field. That of a text has several lines.
@@ -193,7 +193,7 @@ func (c *comparer) compareScalars(at place, before, after any) {
 	case after == nil:
 		c.add(rankOf(c.ref, at), "- %s: %s", at.path, c.show(at, before))
 	case at.inSecret:
-		c.add(rankOf(c.ref, at), "~ %s: %s", at.path, veil.Hidden)
+		c.add(rankOf(c.ref, at), "~ %s: %s", at.path, redact.Hidden)
 	default:
 		c.add(rankOf(c.ref, at), "~ %s: %s -> %s", at.path, c.show(at, before), c.show(at, after))
 	}

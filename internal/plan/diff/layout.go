@@ -111,7 +111,7 @@ func withSharedChangesOnce(entries []entry, limit size) (rest []entry) {
 	counts := map[string]int{}
 	for _, e := range entries {
 		for _, one := range e.fields {
-			if one.rank == ordinary && !strings.Contains(textOf(one), veil.Hidden) {
+			if one.rank == ordinary && !strings.Contains(textOf(one), redact.Hidden) {
 				counts[textOf(one)]++
 			}
 		}

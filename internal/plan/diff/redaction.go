@@ -22,9 +22,9 @@ const (
 	Off  Mode = "off"
 )
 
-// What stands in for a value. That of a secret is veil.Hidden.
+// What stands in for a value. That of a secret is redact.Hidden.
 const (
-	veiled   = "(hidden)"
+	notShown = "(hidden)"
 	unstable = "(differs on every render)"
 )
 
@@ -96,8 +96,8 @@ func (l Leaves) With(other Leaves) Leaves {
 	return both
 }
 
-// Veil decides which values a diff shows. Its zero value shows only booleans and short numbers.
-type Veil struct {
+// Redaction decides which values a diff shows. Its zero value shows only booleans and short numbers.
+type Redaction struct {
 	// Public values are shown, unless they are Private too. ShowsRest decides about those that are neither.
 	Public, Private Leaves
 	ShowsRest       bool
@@ -108,12 +108,12 @@ type Veil struct {
 	// Unstable values differ on every render.
 	Unstable Leaves
 	// Secrets show nowhere, not even in a name. Contents, those of Secrets, show in no value, and Suspects in no key.
-	Secrets, Contents, Suspects veil.Secrets
+	Secrets, Contents, Suspects redact.Secrets
 }
 
 // OfPublicText returns the veil for objects whose text is no secret. What the cluster has shows only as far as that
 // text put it there.
-func OfPublicText(effects []objects.Effect) Veil {
+func OfPublicText(effects []objects.Effect) Redaction {
 	var public []*kube.Object
 	madeOfText := Leaves{}
 	for _, effect := range effects {
@@ -127,28 +127,28 @@ func OfPublicText(effects []objects.Effect) Veil {
 		// The server may store the text in another form.
 		maps.Copy(madeOfText, LeavesOf([]*kube.Object{effect.After}).Without(LeavesOf([]*kube.Object{effect.Before})))
 	}
-	return Veil{Public: LeavesOf(public).With(madeOfText), ShowsNames: true}
+	return Redaction{Public: LeavesOf(public).With(madeOfText), ShowsNames: true}
 }
 
-// viewer applies a Veil.
+// viewer applies a Redaction.
 type viewer struct {
-	Veil
+	Redaction
 	isSecret, publicKeys    map[string]bool
-	inValues, inKeys, inAll veil.Hider
-	// hasVeiled means that a value was hidden which is not known to be a secret.
-	hasVeiled bool
+	inValues, inKeys, inAll redact.Hider
+	// hasHidden means that a value was hidden which is not known to be a secret.
+	hasHidden bool
 }
 
-func newViewer(drawn Veil) *viewer {
-	secrets := slices.Concat(drawn.Secrets, drawn.Contents)
+func newViewer(redaction Redaction) *viewer {
+	secrets := slices.Concat(redaction.Secrets, redaction.Contents)
 	v := &viewer{
-		Veil: drawn, isSecret: map[string]bool{}, publicKeys: map[string]bool{},
-		inValues: secrets.Hider(), inKeys: drawn.Suspects.Hider(), inAll: drawn.Secrets.Hider(),
+		Redaction: redaction, isSecret: map[string]bool{}, publicKeys: map[string]bool{},
+		inValues: secrets.Hider(), inKeys: redaction.Suspects.Hider(), inAll: redaction.Secrets.Hider(),
 	}
 	for _, secret := range secrets {
 		v.isSecret[secret] = secret != ""
 	}
-	for public := range drawn.Public {
+	for public := range redaction.Public {
 		v.publicKeys[public.field] = true
 	}
 	return v
@@ -168,8 +168,8 @@ func (v *viewer) allows(field, text string) bool {
 
 func (v *viewer) allowsByShape(at place, text string) bool {
 	isOfContainer := slices.ContainsFunc(at.keys, func(key string) bool { return strings.HasSuffix(strings.ToLower(key), "containers") })
-	isImage := at.field == "image" && veil.IsImage(text) && (isOfContainer || strings.Contains(text, "/"))
-	return (isImage || veil.HasHarmlessShape(text)) && v.OfSecrets[leaf{at.field, text}] == 0
+	isImage := at.field == "image" && redact.IsImage(text) && (isOfContainer || strings.Contains(text, "/"))
+	return (isImage || redact.HasHarmlessShape(text)) && v.OfSecrets[leaf{at.field, text}] == 0
 }
 
 // longestValue is the number of characters at which a value is cut.
@@ -184,11 +184,11 @@ func (v *viewer) show(at place, value any) string {
 		return "{}"
 	case v.isUnstable(at, value):
 		return unstable
-	case at.inSecret, !isFlag && v.holdsSecret(text), veil.MayBeSecret(value) && at.callsSecret(text):
-		return veil.Hidden
-	case veil.MayBeSecret(value) && !v.allows(at.field, text) && !v.allowsByShape(at, text):
-		v.hasVeiled = true
-		return veiled
+	case at.inSecret, !isFlag && v.holdsSecret(text), redact.MayBeSecret(value) && at.callsSecret(text):
+		return redact.Hidden
+	case redact.MayBeSecret(value) && !v.allows(at.field, text) && !v.allowsByShape(at, text):
+		v.hasHidden = true
+		return notShown
 	case !isText:
 		return text
 	}

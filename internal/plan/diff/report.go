@@ -24,8 +24,8 @@ type Report struct {
 	// RandomNames are those of the objects whose names differ on every render.
 	RandomNames []kube.Ref
 	// Hooks are those that run, and those that differ from the last revision's.
-	Hooks []Hook
-	Veil  Veil
+	Hooks     []Hook
+	Redaction Redaction
 	// Warnings are for the user to hear even without a diff.
 	Warnings []string
 	// Faults are what the apply would fail on, besides those of Effects.
@@ -45,13 +45,13 @@ type Report struct {
 }
 
 // veil returns the veil with the content of every Secret that the effects touch.
-func (r Report) veil() Veil {
-	drawn := r.Veil
+func (r Report) veil() Redaction {
+	redaction := r.Redaction
 	for _, effect := range r.Effects {
 		states := slices.DeleteFunc([]*kube.Object{effect.Before, effect.After, effect.Wanted()}, func(state *kube.Object) bool { return state == nil })
-		drawn.Contents = slices.Concat(drawn.Contents, kube.SecretsIn(states))
+		redaction.Contents = slices.Concat(redaction.Contents, kube.SecretsIn(states))
 	}
-	return drawn
+	return redaction
 }
 
 // maxFaults bounds the faults that are told, since one cause often has hundreds.
@@ -67,9 +67,9 @@ func (r Report) AllFaults() (faults []error) {
 	if len(faults) > maxFaults {
 		faults = append(faults[:maxFaults], fmt.Errorf("%d more faults are not shown", len(faults)-maxFaults))
 	}
-	drawn := r.veil()
+	redaction := r.veil()
 	for i, fault := range faults {
-		faults[i] = slices.Concat(drawn.Secrets, drawn.Contents).HideIn(fault)
+		faults[i] = slices.Concat(redaction.Secrets, redaction.Contents).HideIn(fault)
 	}
 	return faults
 }
@@ -116,7 +116,7 @@ func (r Report) entryOf(effect objects.Effect, v *viewer) (e entry, listed bool)
 		if effect.Adopts() {
 			e.verb = adopting
 		}
-	case objects.Release, objects.Leave, objects.Defer:
+	case objects.Disown, objects.Leave, objects.Defer:
 		e.verb, e.title = leaving, effect.String()
 	default:
 		return e, false
@@ -158,11 +158,11 @@ func (r Report) text(limit size) (summary string, lines []string) {
 		lines = append(lines, fmt.Sprintf("… and %d more hooks", more))
 	}
 	if first := slices.IndexFunc(r.Effects, func(e objects.Effect) bool { return e.Unchecked != nil }); first >= 0 {
-		cause, _, _ := strings.Cut(v.inValues.Hide(veil.Scrub(r.Effects[first].Unchecked.Error())), "\n")
+		cause, _, _ := strings.Cut(v.inValues.Hide(redact.Scrub(r.Effects[first].Unchecked.Error())), "\n")
 		lines = append(lines, "The cluster did not try every write: "+cause)
 	}
-	if v.hasVeiled {
-		lines = append(lines, veiled+` may come from sensitive input; see the provider's plan_diff`)
+	if v.hasHidden {
+		lines = append(lines, notShown+` may come from sensitive input; see the provider's plan_diff`)
 	}
 	return strings.TrimPrefix(r.Headline+": "+count(entries), ": "), lines
 }

@@ -29,10 +29,10 @@ func textOf(report Report) string {
 }
 
 func TestFields(t *testing.T) {
-	open := Veil{ShowsRest: true}
-	random := Veil{ShowsRest: true, Unstable: Leaves{{"a", "x2"}: 1}}
+	open := Redaction{ShowsRest: true}
+	random := Redaction{ShowsRest: true, Unstable: Leaves{{"a", "x2"}: 1}}
 	for _, c := range []struct {
-		veil                Veil
+		veil                Redaction
 		before, after, want string
 	}{
 		{open, `spec: {a: 1, b: same}`, `spec: {a: 2, b: same}`, `~ spec.a: 1 -> 2`},
@@ -41,10 +41,10 @@ func TestFields(t *testing.T) {
 		{open, `args: [a, b, c]`, `args: [b, c]`, `- args[0]: "a"`},
 		{open, `text: "a\nb\nc"`, `text: "a\nB\nc"`, `~ text:|- line 2: "b"|+ line 2: "B"`},
 		{open, `spec: {a: {b: 1}}`, `spec: {a: flat}`, `- spec.a.b: 1|+ spec.a: "flat"`},
-		{Veil{}, `spec: {pin: 1234, size: 1}`, `spec: {pin: 5678, size: 2}`, `~ spec.pin: (hidden) -> (hidden)|~ spec.size: 1 -> 2`},
-		{Veil{}, `spec: {retention: 10d}`, `spec: {retention: word}`, `~ spec.retention: "10d" -> (hidden)`},
-		{Veil{OfSecrets: Leaves{{"a", "2d"}: 1}}, `spec: {a: 1d}`, `spec: {a: 2d}`, `~ spec.a: "1d" -> (hidden)`},
-		{Veil{}, `spec: {containers: [{image: "a:1"}]}`, `spec: {containers: [{image: "a:2"}]}`, `~ spec.containers[0].image: "a:1" -> "a:2"`},
+		{Redaction{}, `spec: {pin: 1234, size: 1}`, `spec: {pin: 5678, size: 2}`, `~ spec.pin: (hidden) -> (hidden)|~ spec.size: 1 -> 2`},
+		{Redaction{}, `spec: {retention: 10d}`, `spec: {retention: word}`, `~ spec.retention: "10d" -> (hidden)`},
+		{Redaction{OfSecrets: Leaves{{"a", "2d"}: 1}}, `spec: {a: 1d}`, `spec: {a: 2d}`, `~ spec.a: "1d" -> (hidden)`},
+		{Redaction{}, `spec: {containers: [{image: "a:1"}]}`, `spec: {containers: [{image: "a:2"}]}`, `~ spec.containers[0].image: "a:1" -> "a:2"`},
 		{open, `spec: {adminPassword: a}`, `spec: {adminPassword: b}`, `~ spec.adminPassword: (sensitive value) -> (sensitive value)`},
 		{open, `env: [{name: DB_TOKEN, value: a}]`, `env: [{name: DB_TOKEN}]`, `- env[DB_TOKEN].value: (sensitive value)`},
 		{open, `args: []`, `args: [--password=a]`, `+ args[0]: (sensitive value)`},
@@ -92,7 +92,7 @@ func TestCRDIsSummedUp(t *testing.T) {
 		return made
 	}
 	effect := objects.Edit(crd("v1beta1", "old: {properties: {a: {}}}, same: {description: a}"), crd("v2", "new: {}, same: {description: b}"))
-	got := strings.Join(linesIn(newViewer(Veil{}).fieldsOf(effect)), "|")
+	got := strings.Join(linesIn(newViewer(Redaction{}).fieldsOf(effect)), "|")
 	if got != "- version v1beta1|- version v1 loses .old|+ version v1 gains .new|~ version v1: other changes of its schema, such as descriptions and rules: 1|+ version v2" {
 		t.Fatal(got)
 	}
@@ -109,9 +109,9 @@ func TestSecretsNeverShow(t *testing.T) {
 			kube.FoldStringData(inSecret[i])
 		}
 		report := Report{
-			Veil:    Veil{ShowsRest: rapid.Bool().Draw(t, "full"), ShowsNames: true},
-			Effects: []objects.Effect{objects.Edit(inSecret[0], inSecret[1]), objects.Edit(copied[0], copied[1])},
-			Faults:  []error{errors.New("refused " + secrets[1])},
+			Redaction: Redaction{ShowsRest: rapid.Bool().Draw(t, "full"), ShowsNames: true},
+			Effects:   []objects.Effect{objects.Edit(inSecret[0], inSecret[1]), objects.Edit(copied[0], copied[1])},
+			Faults:    []error{errors.New("refused " + secrets[1])},
 		}
 		shown := textOf(report) + fmt.Sprint(report.AllFaults())
 		for _, secret := range secrets {
@@ -119,7 +119,7 @@ func TestSecretsNeverShow(t *testing.T) {
 				t.Fatal(shown)
 			}
 		}
-		if !strings.Contains(shown, "~ data.key: "+veil.Hidden) {
+		if !strings.Contains(shown, "~ data.key: "+redact.Hidden) {
 			t.Fatal(shown)
 		}
 	})

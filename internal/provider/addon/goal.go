@@ -22,7 +22,7 @@ type goal struct {
 	*lifecycle.Change[model, record]
 }
 
-func (kind) Goal(c *lifecycle.Change[model, record]) lifecycle.Goal { return goal{c} }
+func (resourceType) Goal(c *lifecycle.Change[model, record]) lifecycle.Goal { return goal{c} }
 
 func (g goal) Wants() []claims.Want { return g.Model.wants(g.Decoder) }
 
@@ -73,7 +73,7 @@ func (g goal) Promise() {
 	}
 }
 
-// delivery is what both the forecast and the apply give to package addon.
+// delivery is what both the preview and the apply give to package addon.
 func (g goal) delivery(ctx context.Context, cluster *kube.Cluster) (delivery addon.Delivery, err error) {
 	delivery = deliveryOf(g.Instance, cluster)
 	delivery.Intent.Take = g.Take
@@ -87,7 +87,7 @@ func (g goal) delivery(ctx context.Context, cluster *kube.Cluster) (delivery add
 	return delivery, err
 }
 
-func (g goal) Forecast() lifecycle.Forecast {
+func (g goal) Preview() lifecycle.Preview {
 	m := g.Model
 	knowsSpec := shared.AllKnown(g.Ctx, m.specModel)
 	// A variable's value may be unknown: its name is all that the check needs.
@@ -95,15 +95,15 @@ func (g goal) Forecast() lifecycle.Forecast {
 	if knowsSpec && knowsNames {
 		g.Report(m.spec(g.Decoder).Validate())
 	}
-	forecast := lifecycle.Forecast{InCluster: g.forecast}
+	preview := lifecycle.Preview{InCluster: g.preview}
 	knowsVariables := shared.AllKnown(g.Ctx, m.variablesModel) && canReadVariables(g.Instance)
 	if !knowsSpec || !knowsVariables || m.TakeOwnership.IsUnknown() {
-		forecast.Unknown = "some attributes"
+		preview.Unknown = "some attributes"
 	}
-	return forecast
+	return preview
 }
 
-func (g goal) forecast(ctx context.Context, cluster *kube.Cluster) (diff.Report, error) {
+func (g goal) preview(ctx context.Context, cluster *kube.Cluster) (diff.Report, error) {
 	delivery, err := g.delivery(ctx, cluster)
 	if err != nil {
 		return diff.Report{}, err
@@ -117,8 +117,8 @@ func (g goal) forecast(ctx context.Context, cluster *kube.Cluster) (diff.Report,
 		return diff.Report{}, err
 	}
 	delivery.Intent.Want = wanted
-	report, err := lifecycle.ForecastIntent(ctx, cluster, delivery.Intent, g.FollowsDestroy)
-	report.Veil = addon.Veil(report.Effects, variables, g.PlanDiff)
+	report, err := lifecycle.PreviewIntent(ctx, cluster, delivery.Intent, g.FollowsDestroy)
+	report.Redaction = addon.Redaction(report.Effects, variables, g.PlanDiff)
 	return report, variables.Secrets().HideIn(err)
 }
 

@@ -18,19 +18,19 @@ import (
 
 // New returns capt_flux_addon.
 func New(services *shared.Services) resource.Resource {
-	return lifecycle.New(services, typeName, kind{})
+	return lifecycle.New(services, typeName, resourceType{})
 }
 
-type kind struct{}
+type resourceType struct{}
 
 type instance = lifecycle.Instance[model, record]
 
-var _ lifecycle.Importer[model] = kind{}
+var _ lifecycle.Importer[model] = resourceType{}
 
 // Validate leaves all to the plan, which knows the variables.
-func (kind) Validate(shared.Decoder, *model) {}
+func (resourceType) Validate(shared.Decoder, *model) {}
 
-func (kind) Outline(_ shared.Decoder, m *model) lifecycle.Outline {
+func (resourceType) Outline(_ shared.Decoder, m *model) lifecycle.Outline {
 	return lifecycle.Outline{
 		Common: &m.Common, Objects: &m.Objects, Cluster: m.Cluster,
 		Subject: "Flux add-on " + m.id(), LegacyMark: "addon/" + m.id(),
@@ -39,10 +39,10 @@ func (kind) Outline(_ shared.Decoder, m *model) lifecycle.Outline {
 	}
 }
 
-func (kind) Holdings(i *instance) []kube.Ref { return i.Inventory.Refs }
+func (resourceType) Holdings(i *instance) []kube.Ref { return i.Inventory.Refs }
 
 // Import only names the add-on. The refresh that follows fills the state in.
-func (kind) Import(id string, m *model) (err error) {
+func (resourceType) Import(id string, m *model) (err error) {
 	m.ID = types.StringValue(id)
 	m.Namespace, m.Name, err = shared.ParseNamespacedID(id)
 	return err
@@ -61,7 +61,7 @@ func canReadVariables(i *instance) bool {
 	return !slices.ContainsFunc(sources, func(from addon.VariableSource) bool { return from.Cluster != nil && !i.CanConnect(from.Cluster) })
 }
 
-func (kind) Observe(ctx context.Context, cluster *kube.Cluster, i *instance) (found lifecycle.Findings, err error) {
+func (resourceType) Observe(ctx context.Context, cluster *kube.Cluster, i *instance) (found lifecycle.Findings, err error) {
 	if i.Inventory.Imported {
 		return found, discover(ctx, cluster, i)
 	}
@@ -111,7 +111,7 @@ func discover(ctx context.Context, cluster *kube.Cluster, i *instance) error {
 	return err
 }
 
-func (kind) Remove(ctx context.Context, cluster *kube.Cluster, i *instance) error {
+func (resourceType) Remove(ctx context.Context, cluster *kube.Cluster, i *instance) error {
 	intent := i.Intent()
 	intent.Timeout = shared.Seconds(i.Model.Timeout)
 	result, err := addon.Remove(ctx, cluster, intent)

@@ -15,7 +15,7 @@ const (
 	defaultFluxInterval  = "10m"
 )
 
-func (kind) Describe() lifecycle.Description {
+func (resourceType) Describe() lifecycle.Description {
 	return lifecycle.Description{
 		About:        "An add-on that Flux installs: a HelmRelease or Kustomization with its source, in one cluster or in a fleet.",
 		AboutID:      "`namespace/name`, which is also the import id.",

@@ -43,14 +43,14 @@ func (Drain) Schema(_ context.Context, _ resource.SchemaRequest, resp *resource.
 	})
 }
 
-func (r Drain) site(d shared.Decoder, m *drainModel, store shared.PrivateStore) *lifecycle.Site {
-	return lifecycle.OpenSite(r.Services, d, lifecycle.Outline{Common: &m.Common, Cluster: m.Cluster, Subject: "Drain deadline"}, store)
+func (r Drain) connection(d shared.Decoder, m *drainModel, store shared.PrivateStore) *lifecycle.Connection {
+	return lifecycle.OpenConnection(r.Services, d, lifecycle.Outline{Common: &m.Common, Cluster: m.Cluster, Subject: "Drain deadline"}, store)
 }
 
 func (r Drain) ModifyPlan(ctx context.Context, req resource.ModifyPlanRequest, resp *resource.ModifyPlanResponse) {
 	p := shared.ReadPlan[drainModel](ctx, req, resp)
 	if p.IsDestroy {
-		r.site(p.Decoder, p.State, p.Store).RefuseIfProtected()
+		r.connection(p.Decoder, p.State, p.Store).RefuseIfProtected()
 		return
 	}
 	m := p.Planned
@@ -64,13 +64,13 @@ func (r Drain) ModifyPlan(ctx context.Context, req resource.ModifyPlanRequest, r
 func (r Drain) lift(d shared.Decoder, plan tfsdk.Plan, state *tfsdk.State, store shared.PrivateStore) {
 	m := shared.Get[drainModel](d, plan)
 	if pools := shared.Elements[[]string](d, m.Pools); len(pools) > 0 {
-		site := r.site(d, m, store)
+		connection := r.connection(d, m, store)
 		// It holds nothing that could be left behind in an earlier cluster.
-		site.ForgetCluster()
-		site.Report(site.Apply(func(ctx context.Context, cluster *kube.Cluster) error {
+		connection.ForgetCluster()
+		connection.Report(connection.Apply(func(ctx context.Context, cluster *kube.Cluster) error {
 			return karpenter.LiftDeadline(ctx, cluster, pools)
 		}))
-		site.Save(store)
+		connection.Save(store)
 	}
 	if d.OK() {
 		shared.SetState(d, state, m)
@@ -90,16 +90,16 @@ func (Drain) Read(context.Context, resource.ReadRequest, *resource.ReadResponse)
 func (r Drain) Delete(ctx context.Context, req resource.DeleteRequest, resp *resource.DeleteResponse) {
 	d := shared.NewDecoder(ctx, &resp.Diagnostics)
 	m := shared.Get[drainModel](d, req.State)
-	site, pools := r.site(d, m, req.Private), shared.Elements[[]string](d, m.Pools)
-	site.RefuseIfProtected()
+	connection, pools := r.connection(d, m, req.Private), shared.Elements[[]string](d, m.Pools)
+	connection.RefuseIfProtected()
 	// A tainted resource has no private state, and its successor would lift the deadline at once.
-	if !d.OK() || !site.WasApplied() {
+	if !d.OK() || !connection.WasApplied() {
 		return
 	}
 	if len(pools) == 0 || m.isSwitchedOff() {
 		return
 	}
-	site.Report(site.Discard(func(ctx context.Context, cluster *kube.Cluster) error {
+	connection.Report(connection.Discard(func(ctx context.Context, cluster *kube.Cluster) error {
 		return karpenter.SetDeadline(ctx, cluster, pools, time.Now().Add(shared.Seconds(m.Grace)))
 	}))
 }

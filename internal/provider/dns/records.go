@@ -83,7 +83,7 @@ func (r Records) apply(d shared.Decoder, m *recordsModel, store shared.PrivateSt
 func (r Records) Create(ctx context.Context, req resource.CreateRequest, resp *resource.CreateResponse) {
 	d := shared.NewDecoder(ctx, &resp.Diagnostics)
 	m := shared.Get[recordsModel](d, req.Plan)
-	m.ID = types.StringValue(hold.NewID())
+	m.ID = types.StringValue(ownership.NewID())
 	holdsAny := r.apply(d, m, resp.Private)
 	if holdsAny || d.OK() {
 		shared.SetState(d, &resp.State, m)

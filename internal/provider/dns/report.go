@@ -47,5 +47,5 @@ func (r Resource) report(d shared.Decoder, in intent, drops []dns.Drop) {
 	for _, change := range changes {
 		report.Lines = append(report.Lines, fmt.Sprintf("%s %s %s/%s", signs[change.Action], change.Action, change.Name, change.Kind))
 	}
-	shared.Report(d.Diags, in.subject, r.PlanReport.Write(input.Digest(report), report, veil.HiderIn(d.Ctx)))
+	shared.Report(d.Diags, in.subject, r.PlanReport.Write(input.Digest(report), report, redact.HiderIn(d.Ctx)))
 }

@@ -13,7 +13,7 @@ import (
 )
 
 // Import only names the release. The refresh that follows fills the state in.
-func (kind) Import(id string, m *model) (err error) {
+func (resourceType) Import(id string, m *model) (err error) {
 	m.ID = types.StringValue(id)
 	m.Namespace, m.Name, err = shared.ParseNamespacedID(id)
 	return err
@@ -21,7 +21,7 @@ func (kind) Import(id string, m *model) (err error) {
 
 // Move accepts helm_release of hashicorp/helm 2.x and 3.x. OpenTofu names the provider differently, so only the type
 // is checked.
-func (kind) Move(d shared.Decoder, sourceType string, state json.RawMessage, blank tfsdk.State) (m *model, err error) {
+func (resourceType) Move(d shared.Decoder, sourceType string, state json.RawMessage, blank tfsdk.State) (m *model, err error) {
 	if sourceType != "helm_release" {
 		return nil, nil
 	}

@@ -19,8 +19,8 @@ import (
 // goal is the release that a change aims at.
 type goal struct {
 	*lifecycle.Change[model, record]
-	// outlook is worked out once, and only for a plan.
-	outlook func() release.Outlook
+	// planned is worked out once, and only for a plan.
+	planned func() release.Planned
 }
 
 var (
@@ -30,8 +30,8 @@ var (
 	_ lifecycle.DropFinder      = goal{}
 )
 
-func (kind) Goal(c *lifecycle.Change[model, record]) lifecycle.Goal {
-	return goal{Change: c, outlook: sync.OnceValue(goal{Change: c}.lookAhead)}
+func (resourceType) Goal(c *lifecycle.Change[model, record]) lifecycle.Goal {
+	return goal{Change: c, planned: sync.OnceValue(goal{Change: c}.lookAhead)}
 }
 
 func (g goal) Wants() []claims.Want { return g.Model.wants() }
@@ -114,7 +114,7 @@ func (g goal) Promise() {
 // adopts tells whether an update takes up a release that the resource has not managed so far.
 func (g goal) adopts() bool { return g.Inventory.Imported || g.Prior.Model.HandsOff.ValueBool() }
 
-// spec is what both the forecast and the apply give to package release.
+// spec is what both the preview and the apply give to package release.
 func (g goal) spec() release.Spec {
 	m, prior := *g.Model, g.Prior.Model
 	m.writeOnlyModel = g.Config.writeOnlyModel
@@ -170,31 +170,31 @@ func takeObjects(isOn, wasOn bool) objects.Take {
 	return objects.TakeOnce
 }
 
-func (g goal) Forecast() lifecycle.Forecast {
+func (g goal) Preview() lifecycle.Preview {
 	if g.Model.HandsOff.IsUnknown() {
-		return lifecycle.Forecast{Silent: true, Unknown: "hands_off"}
+		return lifecycle.Preview{Silent: true, Unknown: "hands_off"}
 	}
 	if !g.Model.isManaged() {
-		return lifecycle.Forecast{Silent: true}
+		return lifecycle.Preview{Silent: true}
 	}
 	spec := g.spec()
 	if g.knowsValues() {
 		invalid := spec.Values.Validate()
 		g.Report(invalid)
 		if invalid == nil {
-			g.Foretell(spec.Values.CheckSettings())
+			g.WarnOrFail(spec.Values.CheckSettings())
 		}
 	}
 	question := release.Question{Mode: g.PlanDiff, Before: g.Prior.Model.values(g.Decoder), Replaces: g.FollowsDestroy}
-	forecast := lifecycle.Forecast{Unknown: g.unknown(), StrictAdoption: g.Model.StrictAdoption.ValueBool()}
-	forecast.InCluster = func(ctx context.Context, cluster *kube.Cluster) (diff.Report, error) {
-		return g.Releases.Forecast(ctx, cluster, spec, question)
+	preview := lifecycle.Preview{Unknown: g.unknown(), StrictAdoption: g.Model.StrictAdoption.ValueBool()}
+	preview.InCluster = func(ctx context.Context, cluster *kube.Cluster) (diff.Report, error) {
+		return g.Releases.Preview(ctx, cluster, spec, question)
 	}
 	needsChart := g.IsCreate || g.contentChanged() || spec.Source.IsLocal()
 	if needsChart && g.knowsChart() {
-		forecast.Offline = func(ctx context.Context) diff.Report { return g.Releases.CheckChart(ctx, spec, g.unknown() == "") }
+		preview.Offline = func(ctx context.Context) diff.Report { return g.Releases.CheckChart(ctx, spec, g.unknown() == "") }
 	}
-	return forecast
+	return preview
 }
 
 func (g goal) knowsValues() bool {
@@ -206,7 +206,7 @@ func (g goal) knowsChart() bool {
 	return knowsLogins && shared.AllKnown(g.Ctx, g.Config.sourceModel) && shared.AllKnown(g.Ctx, g.Model.accessModel)
 }
 
-// unknown names the input that a forecast lacks, or is "". An unknown cluster is the life cycle's to tell of.
+// unknown names the input that a preview lacks, or is "". An unknown cluster is the life cycle's to tell of.
 func (g goal) unknown() string {
 	settings := g.Model.settingsModel
 	settings.Cluster = types.ObjectNull(nil)
@@ -238,7 +238,7 @@ func (g goal) Converge(ctx context.Context, cluster *kube.Cluster) error {
 		return err
 	}
 	if m.StrictAdoption.ValueBool() && spec.Adopt {
-		report, err := g.Releases.Forecast(ctx, cluster, spec, release.Question{Mode: diff.Off})
+		report, err := g.Releases.Preview(ctx, cluster, spec, release.Question{Mode: diff.Off})
 		if err := lifecycle.CheckAdoption(report, err); err != nil {
 			return err
 		}

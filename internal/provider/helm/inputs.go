@@ -25,7 +25,7 @@ func (g goal) bindInputs() {
 		}
 	}
 	g.bindFiles()
-	if version := g.outlook().FloatingVersion; version != "" && g.Config.Metadata.IsNull() {
+	if version := g.planned().FloatingVersion; version != "" && g.Config.Metadata.IsNull() {
 		m.Metadata = m.promisedMetadata(types.StringValue(version))
 	}
 	if drops, isKnown := g.FindDrops(); isKnown {
@@ -48,23 +48,23 @@ func (g goal) bindFiles() {
 	}
 }
 
-// lookAhead knows nothing where the forecast says that the changes are not known yet.
-func (g goal) lookAhead() release.Outlook {
+// lookAhead knows nothing where the preview says that the changes are not known yet.
+func (g goal) lookAhead() release.Planned {
 	if !g.Model.isManaged() || g.unknown() != "" {
-		return release.Outlook{}
+		return release.Planned{}
 	}
 	cluster, err := g.Contact(g.Ctx)
 	if err != nil {
-		return release.Outlook{}
+		return release.Planned{}
 	}
-	return g.Releases.LookAhead(g.Ctx, cluster, g.spec(), g.IsCreate)
+	return g.Releases.Plan(g.Ctx, cluster, g.spec(), g.IsCreate)
 }
 
 func (g goal) FindDrops() (drops []kube.Ref, isKnown bool) {
 	if g.IsCreate || g.Model.HandsOff.ValueBool() {
 		return nil, true
 	}
-	return g.outlook().Drops, g.outlook().KnowsDrops
+	return g.planned().Drops, g.planned().KnowsDrops
 }
 
 // plannedInputs is what the plan of a create has read. Fields that it has not promised are empty.
@@ -78,7 +78,7 @@ type plannedInputs struct {
 
 func (g goal) PlannedInputs() json.RawMessage {
 	m := g.Model
-	planned := plannedInputs{ChartDigest: m.ChartDigest.ValueString(), Version: g.outlook().FloatingVersion, FilesDigest: m.FilesDigest.ValueString()}
+	planned := plannedInputs{ChartDigest: m.ChartDigest.ValueString(), Version: g.planned().FloatingVersion, FilesDigest: m.FilesDigest.ValueString()}
 	if planned.ChartDigest+planned.Version+planned.FilesDigest == "" {
 		return nil
 	}
@@ -89,7 +89,7 @@ func (g goal) PlannedInputs() json.RawMessage {
 	return encoded
 }
 
-func (kind) CheckInputs(i *instance, encoded json.RawMessage) error {
+func (resourceType) CheckInputs(i *instance, encoded json.RawMessage) error {
 	var planned plannedInputs
 	if err := json.Unmarshal(encoded, &planned); err != nil {
 		return err

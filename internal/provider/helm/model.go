@@ -141,8 +141,8 @@ type outputsModel struct {
 	Resources     types.Map    `tfsdk:"resources"`
 }
 
-func (m *model) name() hold.ReleaseName {
-	return hold.ReleaseName{Namespace: m.Namespace.ValueString(), Name: m.Name.ValueString()}
+func (m *model) name() ownership.ReleaseName {
+	return ownership.ReleaseName{Namespace: m.Namespace.ValueString(), Name: m.Name.ValueString()}
 }
 
 // wants is nil while the name is not known. A release that is left to another tool may be named by others too.
@@ -184,7 +184,7 @@ func (m *model) postRender(d shared.Decoder) *engine.PostRender {
 func (m *model) spec(d shared.Decoder, intent objects.Intent) release.Spec {
 	intent.Holder.Release = m.name()
 	return release.Spec{
-		Holder: intent.Holder, Peers: intent.Peers, Waitlist: intent.Waitlist, Inventory: intent.Inventory, Policy: intent.Policy,
+		Holder: intent.Holder, Peers: intent.Peers, DeferredDeletions: intent.DeferredDeletions, Inventory: intent.Inventory, Policy: intent.Policy,
 		HandOver: intent.HandOver, Refills: intent.Refills,
 		Source: m.source(), Values: m.values(d), Drift: shared.DriftPolicy(d, m.Drift),
 		WaitFor: shared.Expectations(d, m.WaitFor),

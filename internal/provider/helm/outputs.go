@@ -82,18 +82,18 @@ func (m *model) catchUpOnMetadata(d shared.Decoder, r *record) {
 	r.LateNotes = nil
 }
 
-// recloak hides the secrets that another provider, or an earlier release of this one, left in `metadata.values`.
-func (m *model) recloak(d shared.Decoder, seen release.Observation) {
+// redactAgain hides the secrets that another provider, or an earlier release of this one, left in `metadata.values`.
+func (m *model) redactAgain(d shared.Decoder, seen release.Observation) {
 	text, _ := m.Metadata.Attributes()["values"].(types.String)
 	var values input.Values
 	err := json.Unmarshal([]byte(text.ValueString()), &values)
 	if err != nil || len(values) == 0 {
 		return
 	}
-	cloaked, secrets := chart.Values{}.Cloak(values, seen.InSecrets)
-	cloaked, secrets = chart.CloakKeys(cloaked, seen.SecretKeys), append(secrets, seen.SecretKeys...)
-	encoded, err := release.EncodeValues(cloaked)
-	if err != nil || chart.SameValues(cloaked, values) {
+	redacted, secrets := chart.Values{}.Redact(values, seen.InSecrets)
+	redacted, secrets = chart.RedactKeys(redacted, seen.SecretKeys), append(secrets, seen.SecretKeys...)
+	encoded, err := release.EncodeValues(redacted)
+	if err != nil || chart.SameValues(redacted, values) {
 		return
 	}
 	metadata := m.metadata(d)
@@ -104,12 +104,12 @@ func (m *model) recloak(d shared.Decoder, seen release.Observation) {
 // setImported gives an import the values that run, as far as a plan may show them: an import is not told which of
 // them the configuration declares sensitive.
 func (m *model) setImported(d shared.Decoder, seen release.Observation, mode diff.Mode) {
-	cloaked, _ := chart.Values{}.Cloak(seen.Values, seen.InSecrets)
+	redacted, _ := chart.Values{}.Redact(seen.Values, seen.InSecrets)
 	if mode != diff.Full {
-		cloaked = chart.CloakAll(cloaked)
+		redacted = chart.RedactAll(redacted)
 	}
-	encoded, err := release.EncodeValues(cloaked)
-	shown := chart.WithoutCloaked(cloaked)
+	encoded, err := release.EncodeValues(redacted)
+	shown := chart.WithoutRedacted(redacted)
 	text, textErr := input.ToYAML(shown)
 	shared.Report(d.Diags, "", cmp.Or(err, textErr))
 	seen.Metadata.Values = encoded

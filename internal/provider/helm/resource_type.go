@@ -18,21 +18,21 @@ import (
 
 // New returns capt_helm_release_safe.
 func New(services *shared.Services) resource.Resource {
-	return lifecycle.New(services, TypeName, kind{})
+	return lifecycle.New(services, TypeName, resourceType{})
 }
 
-type kind struct{}
+type resourceType struct{}
 
 type instance = lifecycle.Instance[model, record]
 
 var (
-	_ lifecycle.Importer[model]                  = kind{}
-	_ lifecycle.Mover[model]                     = kind{}
-	_ lifecycle.InputChecker[model, record]      = kind{}
-	_ lifecycle.RemovalForecaster[model, record] = kind{}
+	_ lifecycle.Importer[model]                 = resourceType{}
+	_ lifecycle.Mover[model]                    = resourceType{}
+	_ lifecycle.InputChecker[model, record]     = resourceType{}
+	_ lifecycle.RemovalPreviewer[model, record] = resourceType{}
 )
 
-func (kind) Validate(d shared.Decoder, config *model) {
+func (resourceType) Validate(d shared.Decoder, config *model) {
 	if status := config.Status.ValueString(); status != "" && status != release.StatusDeployed {
 		shared.Report(d.Diags, "", input.Invalid("status", "this is read from the cluster and cannot be set; remove it"))
 	}
@@ -47,7 +47,7 @@ func (kind) Validate(d shared.Decoder, config *model) {
 	}
 }
 
-func (kind) Outline(d shared.Decoder, m *model) lifecycle.Outline {
+func (resourceType) Outline(d shared.Decoder, m *model) lifecycle.Outline {
 	return lifecycle.Outline{
 		Common: &m.Common, Objects: &m.Objects, Cluster: m.Cluster,
 		Subject: "Helm release " + m.name().String(), LegacyMark: release.LegacyID,
@@ -58,11 +58,11 @@ func (kind) Outline(d shared.Decoder, m *model) lifecycle.Outline {
 	}
 }
 
-func (kind) Holdings(i *instance) []kube.Ref {
+func (resourceType) Holdings(i *instance) []kube.Ref {
 	return append([]kube.Ref{release.Ref(i.Model.name())}, i.Inventory.Refs...)
 }
 
-func (kind) Observe(ctx context.Context, cluster *kube.Cluster, i *instance) (lifecycle.Findings, error) {
+func (resourceType) Observe(ctx context.Context, cluster *kube.Cluster, i *instance) (lifecycle.Findings, error) {
 	m := i.Model
 	if m.HandsOff.ValueBool() {
 		return lifecycle.Findings{}, nil
@@ -80,7 +80,7 @@ func (kind) Observe(ctx context.Context, cluster *kube.Cluster, i *instance) (li
 		return lifecycle.Findings{}, errors.New("the provider's cluster does not have this release")
 	}
 	m.catchUpOnMetadata(i.Decoder, i.Record)
-	m.recloak(i.Decoder, seen)
+	m.redactAgain(i.Decoder, seen)
 	switch wasInSync := len(m.OutOfSync.Elements()) == 0 && m.Status.ValueString() == seen.Status; {
 	case expected.Imported:
 		observeImport(i, seen)
@@ -120,7 +120,7 @@ func observeImport(i *instance, seen release.Observation) {
 	}
 }
 
-func (kind) Remove(ctx context.Context, cluster *kube.Cluster, i *instance) error {
+func (resourceType) Remove(ctx context.Context, cluster *kube.Cluster, i *instance) error {
 	ctx, cancel := within(ctx, i.Model.timeouts(i.Decoder).Delete)
 	defer cancel()
 	warnings, err := i.Releases.Remove(ctx, cluster, removalOf(i))
@@ -128,8 +128,8 @@ func (kind) Remove(ctx context.Context, cluster *kube.Cluster, i *instance) erro
 	return err
 }
 
-func (kind) ForecastRemoval(ctx context.Context, cluster *kube.Cluster, i *instance) (diff.Report, error) {
-	return i.Releases.ForecastRemoval(ctx, cluster, removalOf(i))
+func (resourceType) PreviewRemoval(ctx context.Context, cluster *kube.Cluster, i *instance) (diff.Report, error) {
+	return i.Releases.PreviewRemoval(ctx, cluster, removalOf(i))
 }
 
 func removalOf(i *instance) release.Spec {

@@ -16,7 +16,7 @@ import (
 // TypeName is the resource's type.
 const TypeName = "capt_helm_release_safe"
 
-func (kind) Describe() lifecycle.Description {
+func (resourceType) Describe() lifecycle.Description {
 	return lifecycle.Description{
 		About:        "A Helm release whose apply and destroy can always be run again. It takes the attributes of hashicorp/helm's `helm_release`.",
 		AboutID:      "`namespace/name`, which is also the import id.",

@@ -154,7 +154,7 @@ func (s Template) render(d shared.Decoder, m *templateModel, cluster *kube.Clust
 	if err != nil {
 		return err
 	}
-	session := engine.NewSession(d.Ctx, cluster, hold.ReleaseName{Namespace: m.Namespace.ValueString(), Name: m.Name.ValueString()}, engine.Options{
+	session := engine.NewSession(d.Ctx, cluster, ownership.ReleaseName{Namespace: m.Namespace.ValueString(), Name: m.Name.ValueString()}, engine.Options{
 		DisableHooks: m.DisableWebhooks.ValueBool(), SubchartNotes: m.RenderSubchartNotes.ValueBool(),
 		PostRender: shared.Object[engine.PostRender](d, m.PostRender), Timeout: shared.Seconds(m.Timeout),
 		SkipSchemaValidation: m.SkipSchemaValidation.ValueBool(),
@@ -163,13 +163,13 @@ func (s Template) render(d shared.Decoder, m *templateModel, cluster *kube.Clust
 		APIVersions: shared.Elements[[]string](d, m.APIVersions), ShowOnly: shared.Elements[[]string](d, m.ShowOnly), KubeVersion: m.KubeVersion.ValueString(),
 		IncludeCRDs: m.IncludeCRDs.ValueBool(), IsUpgrade: m.IsUpgrade.ValueBool(), SkipTests: m.SkipTests.ValueBool(),
 	}
-	discretion := values.Discretion(merged, nil, []*chart.Chart{loaded}, m.Namespace.ValueString(), m.Name.ValueString())
+	redactor := values.Redactor(merged, nil, []*chart.Chart{loaded}, m.Namespace.ValueString(), m.Name.ValueString())
 	rendered, err := session.Template(loaded, merged, options)
 	if err != nil {
-		return veil.Reword(err, discretion.InMessage)
+		return redact.Reword(err, redactor.InMessage)
 	}
 	disguised := rendered
-	if others := discretion.WithDeclaredDisguised(); others != nil {
+	if others := redactor.WithDeclaredDisguised(); others != nil {
 		session.SkipSchemaValidation = true
 		// After a failure nothing is known to be free of the secrets.
 		disguised, _ = session.Template(loaded, others, options)

@@ -23,7 +23,7 @@ type goal struct {
 
 var _ lifecycle.FailureRecorder = goal{}
 
-func (kind) Goal(c *lifecycle.Change[model, record]) lifecycle.Goal { return goal{c} }
+func (resourceType) Goal(c *lifecycle.Change[model, record]) lifecycle.Goal { return goal{c} }
 
 func (g goal) Wants() []claims.Want {
 	if !g.Model.knowsSecret(g.Decoder) {
@@ -71,25 +71,25 @@ func (g goal) Consequences() lifecycle.Consequences {
 
 func (g goal) Promise() { g.Model.ID = g.Model.ClusterName }
 
-// Forecast has no change set: all of it would be a secret.
-func (g goal) Forecast() lifecycle.Forecast {
+// Preview has no change set: all of it would be a secret.
+func (g goal) Preview() lifecycle.Preview {
 	if secret := g.Model.secret(g.Decoder); secret != nil {
 		g.Warn(secret.Warnings(g.Model.ClusterName.ValueString(), g.Model.request(g.Decoder).Auth)...)
 	}
-	forecast := lifecycle.Forecast{Silent: true}
+	preview := lifecycle.Preview{Silent: true}
 	earlier := secretsOf(g.Prior)
 	switch {
 	case g.IsCreate, g.Model.Policy() == objects.PolicyAbandon:
 	case !g.Model.knowsSecret(g.Decoder) && len(earlier) > 0:
-		forecast.Unknown = "secret"
+		preview.Unknown = "secret"
 	default:
-		forecast.Effects = objects.Deleting(kube.Without(earlier, g.Model.refs(g.Decoder)))
+		preview.Effects = objects.Deleting(kube.Without(earlier, g.Model.refs(g.Decoder)))
 		// Under another address, a Secret of the same name may be in another cluster.
-		if g.Place() != g.Prior.Place() && len(forecast.Effects) < len(earlier) {
-			forecast.Unknown = "the cluster of secret"
+		if g.ClusterAddress() != g.Prior.ClusterAddress() && len(preview.Effects) < len(earlier) {
+			preview.Unknown = "the cluster of secret"
 		}
 	}
-	return forecast
+	return preview
 }
 
 func (g goal) Converge(ctx context.Context, cluster *kube.Cluster) error {
@@ -97,7 +97,7 @@ func (g goal) Converge(ctx context.Context, cluster *kube.Cluster) error {
 		return err
 	}
 	// Under another address the earlier Secret may be in another cluster, or be the very same.
-	staysPut := cluster != nil && g.Place() == g.Prior.Place()
+	staysPut := cluster != nil && g.ClusterAddress() == g.Prior.ClusterAddress()
 	g.Record.Secrets = nil
 	if staysPut || g.IsCreate {
 		g.Inventory.Refs = kube.Union(g.Inventory.Refs, secretsOf(g.Prior))

@@ -18,17 +18,17 @@ import (
 
 // New returns the resource capt_kubeconfig.
 func New(services *shared.Services) resource.Resource {
-	return lifecycle.New(services, typeName, kind{})
+	return lifecycle.New(services, typeName, resourceType{})
 }
 
-type kind struct{}
+type resourceType struct{}
 
 type instance = lifecycle.Instance[model, record]
 
 // secretTimeout bounds the wait for a Secret's finalizers.
 const secretTimeout = 2 * time.Minute
 
-func (kind) Validate(d shared.Decoder, config *model) {
+func (resourceType) Validate(d shared.Decoder, config *model) {
 	switch request := config.request(d); {
 	case shared.IsKnown(d.Ctx, config.ClusterName, config.Endpoint, config.Auth):
 		shared.Report(d.Diags, "", request.Validate())
@@ -39,7 +39,7 @@ func (kind) Validate(d shared.Decoder, config *model) {
 	}
 }
 
-func (kind) Outline(d shared.Decoder, m *model) lifecycle.Outline {
+func (resourceType) Outline(d shared.Decoder, m *model) lifecycle.Outline {
 	parts := m.secretParts(d)
 	if m.Secret.IsUnknown() {
 		parts.Cluster = types.ObjectUnknown(nil)
@@ -51,7 +51,7 @@ func (kind) Outline(d shared.Decoder, m *model) lifecycle.Outline {
 	}
 }
 
-func (kind) Holdings(i *instance) []kube.Ref { return secretsOf(i) }
+func (resourceType) Holdings(i *instance) []kube.Ref { return secretsOf(i) }
 
 // secretsOf also has the Secrets that a failed update may have written.
 func secretsOf(i *instance) []kube.Ref { return kube.Union(i.Model.refs(i.Decoder), i.Record.Secrets) }
@@ -65,7 +65,7 @@ func wantSecret(ctx context.Context, cluster *kube.Cluster, i *instance, intent 
 	return intent, err
 }
 
-func (kind) Observe(ctx context.Context, cluster *kube.Cluster, i *instance) (found lifecycle.Findings, err error) {
+func (resourceType) Observe(ctx context.Context, cluster *kube.Cluster, i *instance) (found lifecycle.Findings, err error) {
 	found.Faults = outdated(i)
 	if cluster == nil {
 		return found, nil
@@ -107,7 +107,7 @@ func outdated(i *instance) []string {
 	return reasons
 }
 
-func (kind) Remove(ctx context.Context, cluster *kube.Cluster, i *instance) error {
+func (resourceType) Remove(ctx context.Context, cluster *kube.Cluster, i *instance) error {
 	return removeSecrets(ctx, cluster, i, nil)
 }
 

@@ -98,7 +98,7 @@ func issuer(s *shared.Services) kubeconfig.Issuer {
 	return kubeconfig.Issuer{AWS: s.AWS, Clusters: s.Clusters}
 }
 
-func (kind) Describe() lifecycle.Description {
+func (resourceType) Describe() lifecycle.Description {
 	return lifecycle.Description{
 		About:   "A kubeconfig that renews itself, and optionally a Secret that holds it.",
 		AboutID: "The cluster's name.",

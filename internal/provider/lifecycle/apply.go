@@ -17,7 +17,7 @@ import (
 func (r *Resource[M, R]) Create(ctx context.Context, req resource.CreateRequest, resp *resource.CreateResponse) {
 	d := shared.NewDecoder(ctx, &resp.Diagnostics)
 	c := r.newChange(d, shared.Get[M](d, req.Config), shared.Get[M](d, req.Plan), nil)
-	goal := r.kind.Goal(c)
+	goal := r.resourceType.Goal(c)
 
 	continues := r.continuePredecessor(c, goal)
 	promise := shared.OrZero(c.outline.Objects)
@@ -41,7 +41,7 @@ func (r *Resource[M, R]) Update(ctx context.Context, req resource.UpdateRequest,
 	d := shared.NewDecoder(ctx, &resp.Diagnostics)
 	prior := r.load(d, shared.Get[M](d, req.State), req.Private)
 	c := r.newChange(d, shared.Get[M](d, req.Config), shared.Get[M](d, req.Plan), prior)
-	goal := r.kind.Goal(c)
+	goal := r.resourceType.Goal(c)
 
 	// Work that files call for shows only in the outputs that the plan has left unknown.
 	if !isDue(c, goal) && req.Plan.Raw.IsFullyKnown() {
@@ -86,7 +86,7 @@ func (r *Resource[M, R]) converge(c *Change[M, R], goal Goal) {
 	} else if recorder, records := goal.(FailureRecorder); records {
 		recorder.RecordFailure()
 	}
-	c.Waitlist.Retry(c.Ctx)
+	c.DeferredDeletions.Retry(c.Ctx)
 }
 
 // reach has the goal converge in the resource's cluster, if it has one.

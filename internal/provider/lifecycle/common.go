@@ -9,7 +9,7 @@ import (
 	"github.com/capt-project/terraform-provider-capt/internal/provider/shared"
 )
 
-// Common is the attributes that every kind has.
+// Common is the attributes that every resource type has.
 type Common struct {
 	ID             types.String `tfsdk:"id"`
 	DeletionPolicy types.String `tfsdk:"deletion_policy"`

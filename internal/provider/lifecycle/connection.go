@@ -15,8 +15,8 @@ import (
 	"github.com/capt-project/terraform-provider-capt/internal/provider/shared"
 )
 
-// Site is one resource in its cluster. It has the rules for a cluster that is unknown, gone, silent or refusing.
-type Site struct {
+// Connection is one resource in its cluster. It has the rules for a cluster that is unknown, gone, silent or refusing.
+type Connection struct {
 	*shared.Services
 	shared.Decoder
 	common  *Common
@@ -29,11 +29,11 @@ type Site struct {
 	// recordedID is the cluster_id in state, or "".
 	recordedID string
 	// seen is nil until the cluster has been identified.
-	seen *sighting
+	seen *foundCluster
 }
 
-func newSite(services *shared.Services, d shared.Decoder, outline Outline, private *private) *Site {
-	return &Site{
+func newConnection(services *shared.Services, d shared.Decoder, outline Outline, private *private) *Connection {
+	return &Connection{
 		Services: services, Decoder: d, common: outline.Common, subject: outline.Subject, private: private,
 		access:        shared.Object[kube.Access](d, outline.Cluster),
 		recordedID:    outline.Common.ClusterID.ValueString(),
@@ -41,67 +41,67 @@ func newSite(services *shared.Services, d shared.Decoder, outline Outline, priva
 	}
 }
 
-// OpenSite is for a resource that works in a cluster and holds nothing there, and so is no Kind.
-func OpenSite(services *shared.Services, d shared.Decoder, outline Outline, store shared.PrivateStore) *Site {
-	return newSite(services, d, outline, shared.LoadPrivate[private](d, store))
+// OpenConnection is for a resource that works in a cluster and holds nothing there, and so is no ResourceType.
+func OpenConnection(services *shared.Services, d shared.Decoder, outline Outline, store shared.PrivateStore) *Connection {
+	return newConnection(services, d, outline, shared.LoadPrivate[private](d, store))
 }
 
-// Save writes the private state of a site that OpenSite gave.
-func (s *Site) Save(store shared.PrivateStore) { shared.SavePrivate(s.Decoder, store, s.private) }
+// Save writes the private state of a connection that OpenConnection gave.
+func (s *Connection) Save(store shared.PrivateStore) { shared.SavePrivate(s.Decoder, store, s.private) }
 
 // WasApplied is false for an import, and in the Delete of a tainted resource.
-func (s *Site) WasApplied() bool { return s.private.Applied }
+func (s *Connection) WasApplied() bool { return s.private.Applied }
 
 // Work is something to do in a cluster.
 type Work func(context.Context, *kube.Cluster) error
 
 // Warn adds warnings about the resource.
-func (s *Site) Warn(messages ...string) { shared.Warn(s.Diags, s.subject, messages...) }
+func (s *Connection) Warn(messages ...string) { shared.Warn(s.Diags, s.subject, messages...) }
 
 // WarnOfLeftOut names the fields that an import has kept out of state.
-func (s *Site) WarnOfLeftOut(paths []string) {
+func (s *Connection) WarnOfLeftOut(paths []string) {
 	if len(paths) > 0 {
 		s.Warn("the import leaves out what may be secret: " + strings.Join(paths, ", ") + "\nThat stays in the cluster. To manage it, add it to the configuration.")
 	}
 }
 
 // Report adds an error about the resource, if there is one.
-func (s *Site) Report(err error) { shared.Report(s.Diags, s.subject, err) }
+func (s *Connection) Report(err error) { shared.Report(s.Diags, s.subject, err) }
 
 // Place tells the resource's cluster from others. It is claims.Unknown while a plan cannot.
-func (s *Site) Place() string {
+func (s *Connection) ClusterAddress() string {
 	if !s.isKnown() {
 		return claims.Unknown
 	}
 	return s.Clusters.Address(s.access)
 }
 
-func (s *Site) placeWithID() claims.Place {
-	place := claims.Place{Address: s.Place()}
+func (s *Connection) clusterKey() claims.ClusterKey {
+	address := claims.ClusterKey{Address: s.ClusterAddress()}
 	if s.seen != nil {
-		place.ClusterID = s.seen.ShownID()
+		address.ClusterID = s.seen.ShownID()
 	} else if recorded := s.recordedCluster(); recorded != nil {
-		place.ClusterID = recorded.ShownID()
+		address.ClusterID = recorded.ShownID()
 	}
-	return place
+	return address
 }
 
 // Contact returns the cluster for a plan, or an error if that is not known yet or does not answer soon.
-func (s *Site) Contact(ctx context.Context) (*kube.Cluster, error) {
+func (s *Connection) Contact(ctx context.Context) (*kube.Cluster, error) {
 	if !s.isKnown() {
 		return nil, errors.New("the cluster will be known only at apply")
 	}
 	return s.Clusters.Contact(ctx, s.access, contactTime)
 }
 
-func (s *Site) isKnown() bool { return !s.accessUnknown && s.CanConnect(s.access) }
+func (s *Connection) isKnown() bool { return !s.accessUnknown && s.CanConnect(s.access) }
 
 // Connect returns the cluster without asking whether it is still the one of the last apply.
-func (s *Site) Connect(ctx context.Context) (*kube.Cluster, error) {
+func (s *Connection) Connect(ctx context.Context) (*kube.Cluster, error) {
 	return s.Clusters.Connect(ctx, s.access)
 }
 
-func (s *Site) revisit(ctx context.Context, seenAt *eks.Location, work Work) error {
+func (s *Connection) revisit(ctx context.Context, seenAt *eks.Location, work Work) error {
 	return s.Clusters.Revisit(ctx, s.access, s.expectedLocation(ctx, seenAt), func(cluster *kube.Cluster) error {
 		if err := s.identify(ctx); err != nil {
 			return err
@@ -110,13 +110,13 @@ func (s *Site) revisit(ctx context.Context, seenAt *eks.Location, work Work) err
 	})
 }
 
-func (s *Site) forgets(err error) bool {
+func (s *Connection) forgets(err error) bool {
 	mayForget := s.common.Forget.ValueBool() || s.IsSet("CAPT_FORGET_IF_UNREACHABLE")
 	return mayForget && kube.IsUnreachable(err) && s.Ctx.Err() == nil
 }
 
 // rejectsState tells whether the cluster has refused credentials that are in state, and so may just be outdated.
-func (s *Site) rejectsState(err error) bool {
+func (s *Connection) rejectsState(err error) bool {
 	return kube.IsUnauthorized(err) && s.access.HoldsCredentials()
 }
 
@@ -140,7 +140,7 @@ const (
 	stateGoes
 )
 
-func (s *Site) refresh(limit time.Duration, observe Work) refreshOutcome {
+func (s *Connection) refresh(limit time.Duration, observe Work) refreshOutcome {
 	if !s.CanConnect(s.access) {
 		return stateStays
 	}
@@ -149,7 +149,7 @@ func (s *Site) refresh(limit time.Duration, observe Work) refreshOutcome {
 	return s.judgeRefresh(s.revisit(ctx, s.private.Location, observe))
 }
 
-func (s *Site) judgeRefresh(err error) refreshOutcome {
+func (s *Connection) judgeRefresh(err error) refreshOutcome {
 	// An error would keep a corrected `cluster` from ever being applied. The plan tries that.
 	mayBeCorrected := errors.Is(err, kube.ErrUntrusted) || isOtherCluster(err) && s.access != nil
 	s.private.Rejected = s.rejectsState(err) || mayBeCorrected
@@ -178,7 +178,7 @@ func (s *Site) judgeRefresh(err error) refreshOutcome {
 }
 
 // checkCredentials raises in the plan the rejection that a refresh had to pass over, unless they have been replaced.
-func (s *Site) checkCredentials() error {
+func (s *Connection) checkCredentials() error {
 	if !s.private.Rejected || !s.isKnown() {
 		return nil
 	}
@@ -190,7 +190,7 @@ func (s *Site) checkCredentials() error {
 }
 
 // Apply runs work, and records where the cluster is and that work has succeeded.
-func (s *Site) Apply(work Work) error {
+func (s *Connection) Apply(work Work) error {
 	seenAt := s.private.Location
 	// A change of the resource's own `cluster` was in the plan. The provider's may have changed unseen.
 	if s.access != nil {
@@ -200,12 +200,12 @@ func (s *Site) Apply(work Work) error {
 }
 
 // ForgetCluster lets the next apply take any cluster.
-func (s *Site) ForgetCluster() {
+func (s *Connection) ForgetCluster() {
 	s.private.Cluster = nil
 	s.recordedID = ""
 }
 
-func (s *Site) applyAt(seenAt *eks.Location, work Work) error {
+func (s *Connection) applyAt(seenAt *eks.Location, work Work) error {
 	reached := false
 	err := s.revisit(s.Ctx, seenAt, func(ctx context.Context, cluster *kube.Cluster) error {
 		reached = true
@@ -226,7 +226,7 @@ func (s *Site) applyAt(seenAt *eks.Location, work Work) error {
 }
 
 // RefuseIfProtected refuses a destroy or a replacement.
-func (s *Site) RefuseIfProtected() {
+func (s *Connection) RefuseIfProtected() {
 	if s.common.Policy() == objects.PolicyProtect {
 		s.Report(shared.ErrProtected)
 	}
@@ -235,7 +235,7 @@ func (s *Site) RefuseIfProtected() {
 var errUnverified = errors.New("it was imported or moved and has not been found in any cluster yet; apply once, or run `terraform state rm`")
 
 // Discard runs work that deletes, unless the resource is abandoned or its cluster is gone.
-func (s *Site) Discard(work Work) error {
+func (s *Connection) Discard(work Work) error {
 	switch {
 	case s.common.Policy() == objects.PolicyAbandon:
 		return nil
@@ -259,7 +259,7 @@ const (
 	pauseBeforeProbe = 300 * time.Millisecond
 )
 
-func (s *Site) answersAgain() bool {
+func (s *Connection) answersAgain() bool {
 	time.Sleep(pauseBeforeProbe)
 	ctx, cancel := context.WithTimeout(s.Ctx, contactTime)
 	defer cancel()
@@ -267,7 +267,7 @@ func (s *Site) answersAgain() bool {
 }
 
 // probe asks the cluster something that is not remembered.
-func (s *Site) probe(ctx context.Context) error {
+func (s *Connection) probe(ctx context.Context) error {
 	cluster, err := s.Connect(ctx)
 	if err != nil {
 		return err
@@ -276,7 +276,7 @@ func (s *Site) probe(ctx context.Context) error {
 	return err
 }
 
-func (s *Site) judgeDiscard(err error) error {
+func (s *Connection) judgeDiscard(err error) error {
 	switch {
 	case errors.Is(err, kube.ErrClusterGone):
 		return nil

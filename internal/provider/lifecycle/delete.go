@@ -15,31 +15,31 @@ func (r *Resource[M, R]) Delete(ctx context.Context, req resource.DeleteRequest,
 	d := shared.NewDecoder(ctx, &resp.Diagnostics)
 	i := r.load(d, shared.Get[M](d, req.State), req.Private)
 	successor := shared.SuccessorIn(d, req.Private)
-	holdings := r.kind.Holdings(i)
+	holdings := r.resourceType.Holdings(i)
 	switch {
 	case !d.OK():
 	case i.outline.Detached:
 		i.RefuseIfProtected()
 	case successor == nil:
 		r.remove(i)
-		i.Waitlist.Retry(ctx)
+		i.DeferredDeletions.Retry(ctx)
 	case successor.Undecided != nil:
 		r.leaveUndecided(i, *successor.Undecided)
-	case i.Holder.Unfinished && continues(successor, i.Place(), claims.NamesOf(holdings)):
+	case i.Holder.Unfinished && continues(successor, i.ClusterAddress(), claims.NamesOf(holdings)):
 		r.checkInputs(i, successor)
 		if d.OK() {
 			r.leaveUnfinished(i, successor, holdings)
 		}
 	default:
 		r.removeReplaced(i, successor)
-		i.Waitlist.Spare(holdings)
-		i.Waitlist.Retry(ctx)
+		i.DeferredDeletions.Spare(holdings)
+		i.DeferredDeletions.Retry(ctx)
 	}
 }
 
 // checkInputs fails a replacement before its destroy, if Terraform would refuse its create as not the one that was planned.
 func (r *Resource[M, R]) checkInputs(i *Instance[M, R], successor *shared.Successor) {
-	checker, checks := r.kind.(InputChecker[M, R])
+	checker, checks := r.resourceType.(InputChecker[M, R])
 	if checks && successor.Inputs != nil {
 		i.Report(checker.CheckInputs(i, successor.Inputs))
 	}
@@ -62,7 +62,7 @@ func (r *Resource[M, R]) remove(i *Instance[M, R]) {
 	if !i.Holder.Unfinished {
 		i.rerunsJobs = func(successor string) bool { return r.memory().createWithJobs(successor) != nil }
 	}
-	i.Report(i.Discard(func(ctx context.Context, cluster *kube.Cluster) error { return r.kind.Remove(ctx, cluster, i) }))
+	i.Report(i.Discard(func(ctx context.Context, cluster *kube.Cluster) error { return r.resourceType.Remove(ctx, cluster, i) }))
 	for _, successor := range i.successors {
 		r.memory().createWithJobs(successor)(i.Decoder)
 	}

@@ -29,23 +29,23 @@ func isOtherCluster(err error) bool {
 	return isOther
 }
 
-// sighting is the cluster that a site's `cluster` has led to.
-type sighting struct {
+// foundCluster is the cluster that a connection's `cluster` has led to.
+type foundCluster struct {
 	kube.Identity
 	// isNew means that it takes the place of the one in state.
 	isNew bool
 }
 
 // recordedCluster is nil for a create, and for state that is older than cluster_id.
-func (s *Site) recordedCluster() *kube.Identity {
+func (s *Connection) recordedCluster() *kube.Identity {
 	if s.private.Cluster != nil || s.recordedID == "" {
 		return s.private.Cluster
 	}
 	return new(kube.IdentityOf(s.recordedID))
 }
 
-// identify learns which cluster the site leads to, and refuses any that the state does not belong to.
-func (s *Site) identify(ctx context.Context) error {
+// identify learns which cluster the connection leads to, and refuses any that the state does not belong to.
+func (s *Connection) identify(ctx context.Context) error {
 	found, err := s.Clusters.Identify(ctx, s.access)
 	if err != nil {
 		return err
@@ -53,13 +53,13 @@ func (s *Site) identify(ctx context.Context) error {
 	recorded := s.recordedCluster()
 	switch {
 	case recorded == nil:
-		s.seen = &sighting{Identity: found}
+		s.seen = &foundCluster{Identity: found}
 	case found.IsSame(*recorded):
 		// A role that may not read it must not make the state forget it.
 		found.UID = cmp.Or(found.UID, recorded.UID)
-		s.seen = &sighting{Identity: found}
+		s.seen = &foundCluster{Identity: found}
 	case found.IsAmong(s.AcceptedClusters), s.Clusters.IsRebuilt(ctx, s.access, found, *recorded, s.private.Location):
-		s.seen = &sighting{Identity: found, isNew: true}
+		s.seen = &foundCluster{Identity: found, isNew: true}
 	default:
 		return otherClusterError{recorded: *recorded, found: found}
 	}
@@ -67,7 +67,7 @@ func (s *Site) identify(ctx context.Context) error {
 }
 
 // expectedLocation is where EKS must have the cluster. There is no such rule for one that the user has accepted.
-func (s *Site) expectedLocation(ctx context.Context, seenAt *eks.Location) *eks.Location {
+func (s *Connection) expectedLocation(ctx context.Context, seenAt *eks.Location) *eks.Location {
 	if seenAt == nil || len(s.AcceptedClusters) == 0 {
 		return seenAt
 	}
@@ -79,10 +79,12 @@ func (s *Site) expectedLocation(ctx context.Context, seenAt *eks.Location) *eks.
 }
 
 // needsRefill tells whether the cluster has taken the place of the one that the resource has filled.
-func (s *Site) needsRefill() bool { return s.private.NeedsRefill || s.seen != nil && s.seen.isNew }
+func (s *Connection) needsRefill() bool {
+	return s.private.NeedsRefill || s.seen != nil && s.seen.isNew
+}
 
 // recordCluster puts the cluster that was identified in state. A cluster_id that a plan has promised stays.
-func (s *Site) recordCluster() {
+func (s *Connection) recordCluster() {
 	if s.seen == nil {
 		return
 	}
@@ -93,7 +95,7 @@ func (s *Site) recordCluster() {
 }
 
 // recordRefreshedCluster is recordCluster for a refresh. Older state learns only a cluster that has its objects.
-func (s *Site) recordRefreshedCluster(holdsAny bool) {
+func (s *Connection) recordRefreshedCluster(holdsAny bool) {
 	if s.seen == nil || s.recordedCluster() == nil && !holdsAny {
 		return
 	}
@@ -106,7 +108,7 @@ func (s *Site) recordRefreshedCluster(holdsAny bool) {
 }
 
 // checkCluster is identify for a plan, which needs no cluster and so passes over one that does not answer.
-func (s *Site) checkCluster() error {
+func (s *Connection) checkCluster() error {
 	if !s.isKnown() {
 		return nil
 	}
@@ -123,7 +125,7 @@ func (s *Site) checkCluster() error {
 
 // plannedClusterID binds a create to the cluster that its plan has seen. It is unknown where the role of the apply may
 // learn more than that of the plan, and where the configuration itself has the address.
-func (s *Site) plannedClusterID() types.String {
+func (s *Connection) plannedClusterID() types.String {
 	switch {
 	case s.seen == nil:
 	case s.seen.EKSLocation != "", s.seen.UID != "" && s.seen.EKSName == "":

@@ -12,12 +12,12 @@ import (
 	"github.com/capt-project/terraform-provider-capt/internal/provider/shared"
 )
 
-// Instance is one resource, as its kind sees it.
+// Instance is one resource, as its resource type sees it.
 type Instance[M, R any] struct {
-	*Site
+	*Connection
 	Model  *M
 	Record *R
-	Holder hold.Holder
+	Holder ownership.Holder
 	// Inventory is what the resource has put in the cluster.
 	Inventory objects.Inventory
 	// Found means that a refresh has found what was imported or moved.
@@ -34,9 +34,9 @@ type Instance[M, R any] struct {
 
 // open returns the instance that a model and a private state describe.
 func (r *Resource[M, R]) open(d shared.Decoder, m *M, private *private, record *R) *Instance[M, R] {
-	outline := r.kind.Outline(d, m)
-	i := &Instance[M, R]{Site: newSite(r.services, d, outline, private), Model: m, Record: record, Found: private.Seen, outline: outline}
-	i.Holder = hold.Holder{
+	outline := r.resourceType.Outline(d, m)
+	i := &Instance[M, R]{Connection: newConnection(r.services, d, outline, private), Model: m, Record: record, Found: private.Seen, outline: outline}
+	i.Holder = ownership.Holder{
 		ID: i.common.HolderID.ValueString(), Origin: i.StateName().Origin, FolderOrigin: i.StateName().FolderOrigin,
 		Legacy: outline.LegacyMark, Unfinished: i.common.Unfinished.ValueBool(),
 	}
@@ -44,7 +44,7 @@ func (r *Resource[M, R]) open(d shared.Decoder, m *M, private *private, record *
 		i.handOver = shared.Elements[[]string](d, *outline.HandOver)
 	}
 	if i.Holder.ID == "" {
-		i.Holder.ID = hold.DerivedID(r.typeName+" "+i.common.ID.ValueString(), i.Holder.Origin)
+		i.Holder.ID = ownership.DerivedID(r.typeName+" "+i.common.ID.ValueString(), i.Holder.Origin)
 	}
 	i.Inventory = objects.Inventory{Refs: private.inventory(outline.Objects), UIDs: private.UIDs, Imported: !private.Applied}
 	if outline.Named != nil {
@@ -66,7 +66,7 @@ func (r *Resource[M, R]) load(d shared.Decoder, m *M, store shared.PrivateStore)
 // within returns a copy of an instance that an earlier call has opened, for use in this call.
 func (i *Instance[M, R]) within(d shared.Decoder) *Instance[M, R] {
 	copied := *i
-	copied.Site = new(*i.Site)
+	copied.Connection = new(*i.Connection)
 	copied.private = new(*i.private)
 	copied.Decoder = d
 	return &copied
@@ -89,10 +89,10 @@ func (i *Instance[M, R]) name() (name claims.Name) {
 	return name
 }
 
-// Intent returns the parts of an intent that all kinds fill in alike.
+// Intent returns the parts of an intent that all resource types fill in alike.
 func (i *Instance[M, R]) Intent() objects.Intent {
 	return objects.Intent{
-		Holder: i.Holder, Inventory: i.Inventory, Policy: i.common.Policy(), Destroys: i.isDestroyed, Peers: i.Run.Peers(), Waitlist: &i.Waitlist,
+		Holder: i.Holder, Inventory: i.Inventory, Policy: i.common.Policy(), Destroys: i.isDestroyed, Peers: i.Run.Peers(), DeferredDeletions: &i.DeferredDeletions,
 		HandOver: objects.NewHandOver(i.handOver), Refills: i.needsRefill(), RerunsJobs: i.rerunsJobs,
 	}
 }
@@ -149,17 +149,17 @@ func (r *Resource[M, R]) newChange(d shared.Decoder, config, next *M, prior *Ins
 	c.Inventory = c.Prior.Inventory
 	c.recordedID = c.Prior.recordedID
 	// An import was found in the provider's cluster, which says nothing of the resource's own.
-	leavesCluster := c.Inventory.Imported && c.access != nil || c.outline.ChangesCluster && c.Place() != c.Prior.Place()
+	leavesCluster := c.Inventory.Imported && c.access != nil || c.outline.ChangesCluster && c.ClusterAddress() != c.Prior.ClusterAddress()
 	if leavesCluster {
 		c.ForgetCluster()
 	}
 	c.Take = c.private.take(c.outline.TakesOver, c.Prior.outline.TakesOver)
 	switch {
 	case c.IsCreate:
-		c.Holder.ID, c.Holder.Unfinished = hold.NewID(), true
+		c.Holder.ID, c.Holder.Unfinished = ownership.NewID(), true
 	case c.Inventory.Imported:
 		// The id that an import has read is that of the holder from which it takes over.
-		c.Holder.ID, c.Holder.Legacy = hold.NewID(), c.Prior.Holder.Legacy
+		c.Holder.ID, c.Holder.Legacy = ownership.NewID(), c.Prior.Holder.Legacy
 	default:
 		c.Holder = c.Prior.Holder
 	}
@@ -173,10 +173,10 @@ func (c *Change[M, R]) Intent() objects.Intent {
 	return intent
 }
 
-// Foretell reports what an apply cannot get past: as a warning in a plan, and as an error in the apply.
-func (c *Change[M, R]) Foretell(fault error) {
+// WarnOrFail reports what an apply cannot get past: as a warning in a plan, and as an error in the apply.
+func (c *Change[M, R]) WarnOrFail(fault error) {
 	if c.isPlan {
-		c.foretell(fault, false)
+		c.warnOrFail(fault, false)
 	} else {
 		c.Report(fault)
 	}

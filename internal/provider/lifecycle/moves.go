@@ -12,7 +12,7 @@ import (
 // This file tells the run what a plan deletes and wants, so that it can refuse a move that nobody has announced.
 
 // refuseMoves comes last in a plan. Either argument may be nil.
-func (s *Site) refuseMoves(giver *claims.Giver, receiver *claims.Receiver) {
+func (s *Connection) refuseMoves(giver *claims.Giver, receiver *claims.Receiver) {
 	if !s.OK() {
 		return
 	}
@@ -31,7 +31,7 @@ func (r *Resource[M, R]) newGiver(i *Instance[M, R], claimant string, departure 
 		return nil
 	}
 	return &claims.Giver{
-		Claimant: claimant, Type: r.typeName, HolderID: i.Holder.ID, Place: i.placeWithID(), Holdings: r.kind.Holdings(i),
+		Claimant: claimant, Type: r.typeName, HolderID: i.Holder.ID, Cluster: i.clusterKey(), Holdings: r.resourceType.Holdings(i),
 		WayOut: claims.WayOut{Departure: departure, HasHandOver: i.outline.HandOver != nil, Entries: i.handOver, IsRelease: i.outline.IsRelease},
 	}
 }
@@ -44,7 +44,7 @@ func (r *Resource[M, R]) leaving(i *Instance[M, R], claimant string, departure c
 	}
 	giver.Refs = objects.NewHandOver(i.handOver).Without(giver.Holdings)
 	later := i.forLaterCall()
-	giver.Effects = sync.OnceValue(func() []objects.Effect { return r.forecastRemoval(later).Effects })
+	giver.Effects = sync.OnceValue(func() []objects.Effect { return r.previewRemoval(later).Effects })
 	return giver
 }
 
@@ -86,5 +86,5 @@ func (p *plan[M, R]) receiver() *claims.Receiver {
 		}
 		names = slices.DeleteFunc(names, func(name string) bool { return held[name] })
 	}
-	return &claims.Receiver{Claimant: p.claimant, Place: p.placeWithID(), Names: names, IsRelease: p.outline.IsRelease, TakesOver: p.outline.TakesObjects}
+	return &claims.Receiver{Claimant: p.claimant, Cluster: p.clusterKey(), Names: names, IsRelease: p.outline.IsRelease, TakesOver: p.outline.TakesObjects}
 }

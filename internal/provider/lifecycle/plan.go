@@ -23,13 +23,13 @@ type plan[M, R any] struct {
 	claimant string
 	// replaced is the instance whose destroy comes before this create, or nil.
 	replaced *Instance[M, R]
-	// effects is nil unless the forecast has told what the apply does.
+	// effects is nil unless the preview has told what the apply does.
 	effects []objects.Effect
 }
 
 func (r *Resource[M, R]) newPlan(c *Change[M, R], claimant string) *plan[M, R] {
 	c.isPlan = true
-	return &plan[M, R]{Change: c, resource: r, goal: r.kind.Goal(c), claimant: claimant}
+	return &plan[M, R]{Change: c, resource: r, goal: r.resourceType.Goal(c), claimant: claimant}
 }
 
 // ModifyPlan plans a create, an update, a replacement or a destroy.
@@ -61,7 +61,7 @@ func (r *Resource[M, R]) planDestroy(prior *Instance[M, R], claimant string) {
 		return
 	}
 	if prior.PlanReport.Path != "" {
-		prior.file(prior.Holder.ID, prior.subject, r.forecastRemoval(prior), true)
+		prior.file(prior.Holder.ID, prior.subject, r.previewRemoval(prior), true)
 	}
 	prior.refuseMoves(r.leaving(prior, claimant, claims.Destroyed), nil)
 }
@@ -71,7 +71,7 @@ func (r *Resource[M, R]) planCreate(asked *shared.Plan[M], claimant string, foll
 	p := r.newPlan(r.newChange(asked.Decoder, asked.Config, asked.Planned, nil), claimant)
 	p.FollowsDestroy = followsDestroy
 	before := r.memory().predecessorOf(claimant)
-	successor := &shared.Successor{Place: p.Place(), HandOver: p.handOver, Undecided: p.countCreate(before)}
+	successor := &shared.Successor{ClusterAddress: p.ClusterAddress(), HandOver: p.handOver, Undecided: p.countCreate(before)}
 	if wants := p.goal.Wants(); wants != nil {
 		successor.Wants = claims.Names(wants)
 	}
@@ -170,7 +170,7 @@ func (r *Resource[M, R]) PlanUnchanged(ctx context.Context, config tfsdk.Config,
 	return d.OK()
 }
 
-func (p *plan[M, R]) claim() { p.Report(p.Run.Claim(p.claimant, p.Place(), p.goal.Wants())) }
+func (p *plan[M, R]) claim() { p.Report(p.Run.Claim(p.claimant, p.ClusterAddress(), p.goal.Wants())) }
 
 // isDue tells whether the configuration or the last refresh calls for work.
 func isDue[M, R any](c *Change[M, R], goal Goal) bool { return !c.Prior.isInSync() || goal.Differs() }
@@ -184,7 +184,7 @@ func (p *plan[M, R]) hasWork() bool {
 // checkUnrefreshed keeps a plan with -refresh=false from adding resources to a cluster that the others are not in.
 func (p *plan[M, R]) checkUnrefreshed() {
 	if !p.Run.HasRefreshed() && p.recordedCluster() != nil && !p.outline.Detached {
-		p.Report(p.Run.CheckBesideCreates(p.Place(), p.forLaterCall().checkCluster))
+		p.Report(p.Run.CheckBesideCreates(p.ClusterAddress(), p.forLaterCall().checkCluster))
 	}
 }
 
@@ -251,7 +251,7 @@ func (p *plan[M, R]) promiseCluster() {
 		p.common.ClusterID = types.StringNull()
 	case p.IsCreate:
 		p.common.ClusterID = p.plannedClusterID()
-		p.Report(p.Run.NoteCreateAt(p.Place()))
+		p.Report(p.Run.NoteCreateAt(p.ClusterAddress()))
 	case p.recordedID != "" && p.outline.Cluster.Equal(p.Prior.outline.Cluster):
 		// The apply compares the cluster with state, and needs no promise. This one only keeps the diff short.
 		p.common.ClusterID = p.Prior.common.ClusterID

@@ -20,22 +20,22 @@ import (
 	"github.com/capt-project/terraform-provider-capt/internal/provider/shared"
 )
 
-// Forecast is how a goal works out what its apply would do. All of it is told in warnings, which Terraform neither
+// Preview is how a goal works out what its apply would do. All of it is told in warnings, which Terraform neither
 // stores nor compares with those of the apply, so nothing that a render reads or invents can make a plan inconsistent.
-type Forecast struct {
+type Preview struct {
 	// Title heads the change set. Default: the subject.
 	Title string
 	// Unknown names the input that is not known yet, or is "".
 	Unknown string
-	// OnlySurprises is for a kind whose plan is Terraform's own diff. It prints a change set only if that would mislead.
+	// OnlySurprises is for a resource type whose plan is Terraform's own diff. It prints a change set only if that would mislead.
 	OnlySurprises bool
-	// Silent is for a kind that prints no change set, and only writes its report.
+	// Silent is for a resource type that prints no change set, and only writes its report.
 	Silent bool
 	// StrictAdoption makes an adoption that changes anything an error.
 	StrictAdoption bool
 	// Warnings are about the configuration. A command gives them once, though it plans twice.
 	Warnings []string
-	// Effects is the report of a kind that has no InCluster.
+	// Effects is the report of a resource type that has no InCluster.
 	Effects []objects.Effect
 	// InCluster gives the report. Its error means that it cannot be told.
 	InCluster func(context.Context, *kube.Cluster) (diff.Report, error)
@@ -45,48 +45,48 @@ type Forecast struct {
 	Offline func(context.Context) diff.Report
 }
 
-// Limits on the first answer of a cluster, and on one whole forecast.
+// Limits on the first answer of a cluster, and on one whole preview.
 const (
-	contactTime  = 10 * time.Second
-	forecastTime = 5 * time.Minute
+	contactTime = 10 * time.Second
+	previewTime = 5 * time.Minute
 )
 
 // show prints and reports what the apply would do, and what it would fail on.
 func (p *plan[M, R]) show() {
-	forecast := p.goal.Forecast()
+	preview := p.goal.Preview()
 	key := p.key()
-	// Terraform plans each change again while it applies. Only strict_plan lets a forecast stop that apply.
+	// Terraform plans each change again while it applies. Only strict_plan lets a preview stop that apply.
 	isPrinted := p.Printed.Has(key) && !p.Run.HasRefreshed()
 	if !p.OK() || isPrinted && !p.StrictPlan {
 		return
 	}
 	if !isPrinted {
-		p.Warn(forecast.Warnings...)
+		p.Warn(preview.Warnings...)
 	}
-	ctx, cancel := context.WithTimeout(p.Ctx, forecastTime)
+	ctx, cancel := context.WithTimeout(p.Ctx, previewTime)
 	defer cancel()
-	report, err := p.report(ctx, forecast)
+	report, err := p.report(ctx, preview)
 	if p.Ctx.Err() != nil {
 		return
 	}
-	if forecast.Wants != nil {
-		p.Report(p.Run.Claim(p.claimant, p.Place(), forecast.Wants(report.Effects)))
+	if preview.Wants != nil {
+		p.Report(p.Run.Claim(p.claimant, p.ClusterAddress(), preview.Wants(report.Effects)))
 	}
 	if err == nil && !report.Incomplete {
 		p.effects = append([]objects.Effect{}, report.Effects...)
 		p.Printed.Add(key)
 	}
-	title := cmp.Or(forecast.Title, p.subject)
+	title := cmp.Or(preview.Title, p.subject)
 	report = p.withReplaced(report)
 	p.file(p.reportKey(key), title, report, err == nil)
 	if !isPrinted {
-		p.printForecast(title, key, forecast, report, err)
+		p.printPreview(title, key, preview, report, err)
 	}
-	if forecast.StrictAdoption {
+	if preview.StrictAdoption {
 		p.Report(CheckAdoption(report, nil))
 	}
 	for _, fault := range report.AllFaults() {
-		p.foretell(fault, report.Provisional)
+		p.warnOrFail(fault, report.Provisional)
 	}
 }
 
@@ -95,10 +95,10 @@ func (p *plan[M, R]) key() string {
 	switch wants := claims.Names(p.goal.Wants()); {
 	case !p.IsCreate && !p.Inventory.Imported:
 		return p.Prior.Holder.ID
-	case len(wants) == 0 || p.Place() == claims.Unknown:
+	case len(wants) == 0 || p.ClusterAddress() == claims.Unknown:
 		return p.claimant
 	default:
-		return p.Printed.Unique(input.Digest(p.resource.typeName, p.Place(), wants))
+		return p.Printed.Unique(input.Digest(p.resource.typeName, p.ClusterAddress(), wants))
 	}
 }
 
@@ -115,9 +115,9 @@ func (p *plan[M, R]) withReplaced(report diff.Report) diff.Report {
 	if p.replaced == nil {
 		return report
 	}
-	removal := p.resource.forecastRemoval(p.replaced)
+	removal := p.resource.previewRemoval(p.replaced)
 	report.Hooks = slices.Concat(removal.Hooks, report.Hooks)
-	if p.replaced.Place() == p.Place() {
+	if p.replaced.ClusterAddress() == p.ClusterAddress() {
 		report.Effects = objects.AfterDestroying(removal.Effects, report.Effects)
 	} else {
 		report.Effects = slices.Concat(removal.Effects, report.Effects)
@@ -125,13 +125,13 @@ func (p *plan[M, R]) withReplaced(report diff.Report) diff.Report {
 	return report
 }
 
-func (p *plan[M, R]) printForecast(title, key string, forecast Forecast, report diff.Report, err error) {
+func (p *plan[M, R]) printPreview(title, key string, preview Preview, report diff.Report, err error) {
 	summary, lines := report.Text()
 	if err != nil {
 		summary, lines = "the changes are not known yet: "+shared.Summary(err), nil
 	}
-	isWorthPrinting := !forecast.OnlySurprises || p.replaced == nil && report.HasSurprise()
-	if isWorthPrinting && !report.Incomplete && !forecast.Silent {
+	isWorthPrinting := !preview.OnlySurprises || p.replaced == nil && report.HasSurprise()
+	if isWorthPrinting && !report.Incomplete && !preview.Silent {
 		p.print(title, input.Digest(key), summary, lines)
 	}
 	p.Warn(report.Warnings...)
@@ -139,46 +139,46 @@ func (p *plan[M, R]) printForecast(title, key string, forecast Forecast, report 
 
 // showReplacement is show for the create of a replacement, after what goes with the instance that it replaces.
 func (p *plan[M, R]) showReplacement(title string, isUndecided bool) {
-	report := p.resource.forecastRemoval(p.replaced)
+	report := p.resource.previewRemoval(p.replaced)
 	report.Headline, report.Notes = "replaced", []string{"what its successor names too is created again, and what somebody else holds now stays"}
 	if isUndecided {
 		report.Notes = []string{"if its name turns out the same, nothing is deleted"}
 	}
-	if len(report.Effects) > 0 && !p.goal.Forecast().OnlySurprises {
+	if len(report.Effects) > 0 && !p.goal.Preview().OnlySurprises {
 		summary, lines := report.Text()
 		p.print(cmp.Or(title, p.replaced.subject), input.Digest("replaced", p.replaced.Holder.ID), summary, lines)
 	}
 	p.show()
 }
 
-// report gives the forecast's report, or with an error what can be told without the cluster.
-func (s *Site) report(ctx context.Context, forecast Forecast) (diff.Report, error) {
-	report, err := s.reportInCluster(ctx, forecast)
+// report gives the preview's report, or with an error what can be told without the cluster.
+func (s *Connection) report(ctx context.Context, preview Preview) (diff.Report, error) {
+	report, err := s.reportInCluster(ctx, preview)
 	switch {
 	case err == nil:
 		return report, nil
-	case forecast.Offline == nil:
+	case preview.Offline == nil:
 		return diff.Report{}, err
 	}
-	return forecast.Offline(ctx), err
+	return preview.Offline(ctx), err
 }
 
-func (s *Site) reportInCluster(ctx context.Context, forecast Forecast) (diff.Report, error) {
+func (s *Connection) reportInCluster(ctx context.Context, preview Preview) (diff.Report, error) {
 	switch {
-	case forecast.Unknown != "":
-		return diff.Report{}, fmt.Errorf("%s will be known only at apply", forecast.Unknown)
-	case forecast.InCluster == nil:
-		return diff.Report{Effects: forecast.Effects}, nil
+	case preview.Unknown != "":
+		return diff.Report{}, fmt.Errorf("%s will be known only at apply", preview.Unknown)
+	case preview.InCluster == nil:
+		return diff.Report{Effects: preview.Effects}, nil
 	}
 	cluster, err := s.Contact(ctx)
 	if err != nil {
 		return diff.Report{}, err
 	}
-	return forecast.InCluster(ctx, cluster)
+	return preview.InCluster(ctx, cluster)
 }
 
 // print adds a few characters of a digest to the summary, since Terraform folds warnings that have the same into one.
-func (s *Site) print(title, digest, summary string, lines []string) {
+func (s *Connection) print(title, digest, summary string, lines []string) {
 	if s.PlanDiff == diff.Off {
 		return
 	}
@@ -190,9 +190,9 @@ func (s *Site) print(title, digest, summary string, lines []string) {
 	s.Diags.AddWarning(fmt.Sprintf("%s: %s [%.6s]", title, summary, digest), strings.Join(indented, "\n"))
 }
 
-// foretell reports what the apply would fail on. A destroy starts with the same plan, and an earlier resource may
+// warnOrFail reports what the apply would fail on. A destroy starts with the same plan, and an earlier resource may
 // bring what is missing, so it is an error only where strict_plan asks for that and there is no doubt.
-func (s *Site) foretell(fault error, inDoubt bool) {
+func (s *Connection) warnOrFail(fault error, inDoubt bool) {
 	switch {
 	case fault == nil:
 	case s.StrictPlan && !inDoubt:
@@ -202,9 +202,9 @@ func (s *Site) foretell(fault error, inDoubt bool) {
 	}
 }
 
-// ForecastIntent returns the report, still without a veil, of a goal that applies an intent.
-func ForecastIntent(ctx context.Context, cluster *kube.Cluster, intent objects.Intent, followsDestroy bool) (report diff.Report, err error) {
-	report.Effects, err = objects.Forecast(ctx, cluster, intent, objects.Circumstances{Replaces: followsDestroy})
+// PreviewIntent returns the report, still without a veil, of a goal that applies an intent.
+func PreviewIntent(ctx context.Context, cluster *kube.Cluster, intent objects.Intent, followsDestroy bool) (report diff.Report, err error) {
+	report.Effects, err = objects.Preview(ctx, cluster, intent, objects.PreviewOptions{Replaces: followsDestroy})
 	if err != nil {
 		return report, kube.SecretsIn(intent.Want).HideIn(err)
 	}
@@ -250,7 +250,7 @@ func StrictAdoptionAttribute() schema.Attribute {
 	return shared.OptionalBool("Refuses to take over what runs if that would change it: in the plan where it can be known, and otherwise before the first write. Later changes are not affected.")
 }
 
-// CheckAdoption is what strict_adoption makes of a forecast.
+// CheckAdoption is what strict_adoption makes of a preview.
 func CheckAdoption(report diff.Report, err error) error {
 	const shown = 5
 	altered := report.AlteredByAdoption()

@@ -11,7 +11,7 @@ import (
 	"github.com/capt-project/terraform-provider-capt/internal/provider/shared"
 )
 
-// private is the life cycle's part of a resource's private state, in which a kind's record stands beside it. It is
+// private is the life cycle's part of a resource's private state, in which a resource type's record stands beside it. It is
 // part of the state format: add fields, and never change one.
 type private struct {
 	// Applied is false after an import or a move, whose state lacks the resource's own `cluster`.

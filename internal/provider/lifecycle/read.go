@@ -59,7 +59,7 @@ func (r *Resource[M, R]) read(ctx context.Context, state tfsdk.State, store shar
 		return &reading[M, R]{Instance: i, isSkipped: true}
 	}
 	if i.Holder.Unfinished {
-		names := slices.Concat(i.private.Wanted, claims.NamesOf(r.kind.Holdings(i)))
+		names := slices.Concat(i.private.Wanted, claims.NamesOf(r.resourceType.Holdings(i)))
 		i.Run.NoteFailedCreate(claims.FailedCreate{Type: r.typeName, HolderID: i.Holder.ID, Names: names})
 	}
 	if i.private.LateObjects != nil {
@@ -106,7 +106,7 @@ func (r *Resource[M, R]) observe(ctx context.Context, cluster *kube.Cluster, i *
 		i.recordRefreshedCluster(false)
 		return nil
 	}
-	found, err := r.kind.Observe(ctx, cluster, i)
+	found, err := r.resourceType.Observe(ctx, cluster, i)
 	if err != nil {
 		return err
 	}

@@ -14,7 +14,7 @@ import (
 // This file writes plan_report.
 
 // file writes the report of the instance that key stands for.
-func (s *Site) file(key, subject string, report diff.Report, isKnown bool) {
+func (s *Connection) file(key, subject string, report diff.Report, isKnown bool) {
 	if s.PlanReport.Path == "" {
 		return
 	}
@@ -29,34 +29,34 @@ func (s *Site) file(key, subject string, report diff.Report, isKnown bool) {
 			filed.Changes[i].Fields = []string{}
 		}
 	}
-	s.Report(s.PlanReport.Write(key, filed, veil.HiderIn(s.Ctx)))
+	s.Report(s.PlanReport.Write(key, filed, redact.HiderIn(s.Ctx)))
 }
 
 // forecastRemoval tells what the destroy of an instance does. Without the cluster, that is to delete all that it holds.
-func (r *Resource[M, R]) forecastRemoval(i *Instance[M, R]) diff.Report {
+func (r *Resource[M, R]) previewRemoval(i *Instance[M, R]) diff.Report {
 	if i.common.Policy() == objects.PolicyAbandon || i.outline.Detached || i.outline.OnlyPatches {
 		return diff.Report{}
 	}
-	ctx, cancel := context.WithTimeout(i.Ctx, forecastTime)
+	ctx, cancel := context.WithTimeout(i.Ctx, previewTime)
 	defer cancel()
-	report, err := r.forecastRemovalInCluster(ctx, i)
+	report, err := r.previewRemovalInCluster(ctx, i)
 	if err != nil {
-		return diff.Report{Effects: objects.Deleting(objects.NewHandOver(i.handOver).Without(r.kind.Holdings(i)))}
+		return diff.Report{Effects: objects.Deleting(objects.NewHandOver(i.handOver).Without(r.resourceType.Holdings(i)))}
 	}
 	return report
 }
 
-func (r *Resource[M, R]) forecastRemovalInCluster(ctx context.Context, i *Instance[M, R]) (report diff.Report, err error) {
+func (r *Resource[M, R]) previewRemovalInCluster(ctx context.Context, i *Instance[M, R]) (report diff.Report, err error) {
 	cluster, err := i.Contact(ctx)
 	if err != nil {
 		return report, err
 	}
-	if forecaster, hasOwn := r.kind.(RemovalForecaster[M, R]); hasOwn {
-		return forecaster.ForecastRemoval(ctx, cluster, i)
+	if previewer, hasOwn := r.resourceType.(RemovalPreviewer[M, R]); hasOwn {
+		return previewer.PreviewRemoval(ctx, cluster, i)
 	}
 	intent := i.Intent()
-	intent.Destroys, intent.Inventory.Refs = true, r.kind.Holdings(i)
-	report.Effects, err = objects.Forecast(ctx, cluster, intent, objects.Circumstances{})
+	intent.Destroys, intent.Inventory.Refs = true, r.resourceType.Holdings(i)
+	report.Effects, err = objects.Preview(ctx, cluster, intent, objects.PreviewOptions{})
 	return report, err
 }
 
@@ -109,9 +109,9 @@ func (r *Resource[M, R]) reportTainted(create *plan[M, R]) {
 	for holder, one := range m.unplanned {
 		old := one.within(create.Decoder)
 		if one.removal == nil {
-			one.removal = new(r.forecastRemoval(old))
+			one.removal = new(r.previewRemoval(old))
 		}
-		isContinued := old.Holder.Unfinished && slices.ContainsFunc(claims.NamesOf(r.kind.Holdings(old)), func(name string) bool { return m.created[name] })
+		isContinued := old.Holder.Unfinished && slices.ContainsFunc(claims.NamesOf(r.resourceType.Holdings(old)), func(name string) bool { return m.created[name] })
 		old.file(holder, old.subject, beforeCreates(*one.removal, m.created, isContinued), true)
 	}
 }

@@ -11,17 +11,17 @@ import (
 	"github.com/capt-project/terraform-provider-capt/internal/provider/shared"
 )
 
-// Resource serves a Kind to Terraform.
+// Resource serves a ResourceType to Terraform.
 type Resource[M, R any] struct {
-	services *shared.Services
-	kind     Kind[M, R]
-	typeName string
-	describe func() Description
+	services     *shared.Services
+	resourceType ResourceType[M, R]
+	typeName     string
+	describe     func() Description
 }
 
-// New returns the resource of a kind.
-func New[M, R any](services *shared.Services, typeName string, kind Kind[M, R]) *Resource[M, R] {
-	return &Resource[M, R]{services: services, kind: kind, typeName: typeName, describe: sync.OnceValue(kind.Describe)}
+// New returns the resource of a resource type.
+func New[M, R any](services *shared.Services, typeName string, resourceType ResourceType[M, R]) *Resource[M, R] {
+	return &Resource[M, R]{services: services, resourceType: resourceType, typeName: typeName, describe: sync.OnceValue(resourceType.Describe)}
 }
 
 // The framework asks at run time whether a resource has these.
@@ -39,26 +39,26 @@ func (r *Resource[M, R]) Metadata(_ context.Context, _ resource.MetadataRequest,
 	resp.TypeName = r.typeName
 }
 
-// Schema gives the kind's attributes and the common ones.
+// Schema gives the resource type's attributes and the common ones.
 func (r *Resource[M, R]) Schema(_ context.Context, _ resource.SchemaRequest, resp *resource.SchemaResponse) {
 	description := r.describe()
 	resp.Schema.Description = description.About
 	resp.Schema.Attributes = WithCommon(description.AboutID, description.Attributes...)
 }
 
-// ValidateConfig asks the kind.
+// ValidateConfig asks the resource type.
 func (r *Resource[M, R]) ValidateConfig(ctx context.Context, req resource.ValidateConfigRequest, resp *resource.ValidateConfigResponse) {
 	d := shared.NewDecoder(ctx, &resp.Diagnostics)
 	config := shared.Get[M](d, req.Config)
 	if d.OK() {
-		r.kind.Validate(d, config)
+		r.resourceType.Validate(d, config)
 	}
 }
 
 // ImportState only names what is imported. It gets no configuration, and so does not know the resource's cluster.
 func (r *Resource[M, R]) ImportState(ctx context.Context, req resource.ImportStateRequest, resp *resource.ImportStateResponse) {
 	d := shared.NewDecoder(ctx, &resp.Diagnostics)
-	importer, canImport := r.kind.(Importer[M])
+	importer, canImport := r.resourceType.(Importer[M])
 	if !canImport {
 		shared.Report(d.Diags, r.typeName, errors.New("this resource does not support import; add it to the configuration, and apply"))
 		return
@@ -72,7 +72,7 @@ func (r *Resource[M, R]) ImportState(ctx context.Context, req resource.ImportSta
 
 // MoveState is ImportState for the state of another type.
 func (r *Resource[M, R]) MoveState(context.Context) []resource.StateMover {
-	mover, canMove := r.kind.(Mover[M])
+	mover, canMove := r.resourceType.(Mover[M])
 	if !canMove {
 		return nil
 	}

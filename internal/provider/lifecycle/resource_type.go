@@ -1,6 +1,6 @@
 // Package lifecycle is the one implementation of plan, create, read, update, delete and import for the resources that
 // hold something in a cluster. It knows Terraform's ways: private state, taints and replacements. What a
-// resource wants, and how to observe and converge that, is its Kind's to say.
+// resource wants, and how to observe and converge that, is its ResourceType's to say.
 package lifecycle
 
 import (
@@ -18,9 +18,9 @@ import (
 	"github.com/capt-project/terraform-provider-capt/internal/provider/shared"
 )
 
-// Kind is one type of resource. M is its model, which embeds Common. R is its record: what it keeps in private state,
+// ResourceType is one type of resource. M is its model, which embeds Common. R is its record: what it keeps in private state,
 // under JSON names that are part of the state format.
-type Kind[M, R any] interface {
+type ResourceType[M, R any] interface {
 	Describe() Description
 	// Validate checks a configuration, of which anything may be unknown. It does no I/O.
 	Validate(d shared.Decoder, config *M)
@@ -36,7 +36,7 @@ type Kind[M, R any] interface {
 	Remove(ctx context.Context, cluster *kube.Cluster, i *Instance[M, R]) error
 }
 
-// Description is a kind's schema, without the attributes of Common.
+// Description is a resource type's schema, without the attributes of Common.
 type Description struct {
 	// About describes the resource, and AboutID its `id`.
 	About, AboutID string
@@ -48,23 +48,23 @@ type Description struct {
 // Outline is what the life cycle must know of a model.
 type Outline struct {
 	Common *Common
-	// Objects is the attribute that lists the inventory, or nil if the kind has none.
+	// Objects is the attribute that lists the inventory, or nil if the resource type has none.
 	Objects *types.List
 	// Unlisted keeps that attribute null, and the inventory in private state.
 	Unlisted bool
-	// Named is the inventory of a kind that has no such attribute, and whose model names all that it holds.
+	// Named is the inventory of a resource type that has no such attribute, and whose model names all that it holds.
 	Named []kube.Ref
 	// Name is the attributes whose change replaces the resource, or nil.
 	Name []types.String
-	// HandOver is the attribute `hand_over`, or nil if the kind has none.
+	// HandOver is the attribute `hand_over`, or nil if the resource type has none.
 	HandOver *types.List
-	// DataDeletions is the attribute `planned_data_deletions`, or nil if the kind has none.
+	// DataDeletions is the attribute `planned_data_deletions`, or nil if the resource type has none.
 	DataDeletions *types.String
 	// IsRelease means that the objects carry Helm's marks.
 	IsRelease bool
 	// Installs means that a destroy uninstalls a chart or the like, with all the data that this may have.
 	Installs bool
-	// OnlyPatches means that the kind holds fields, and deletes nothing.
+	// OnlyPatches means that the resource type holds fields, and deletes nothing.
 	OnlyPatches bool
 	// ChangesCluster means that an update may take the resource to another cluster, and clears the earlier one itself.
 	ChangesCluster bool
@@ -95,7 +95,7 @@ type Goal interface {
 	Consequences() Consequences
 	// Promise fills in the outputs that a plan with work can know. All others are unknown.
 	Promise()
-	Forecast() Forecast
+	Preview() Preview
 	// Converge brings the cluster to the goal, and fills in the outputs. It keeps the change's inventory true after an
 	// error too.
 	Converge(ctx context.Context, cluster *kube.Cluster) error
@@ -145,7 +145,7 @@ type InputBinder interface {
 	PlannedInputs() json.RawMessage
 }
 
-// InputChecker is the Kind of an InputBinder.
+// InputChecker is the ResourceType of an InputBinder.
 type InputChecker[M, R any] interface {
 	// CheckInputs fails unless what the plan of the instance's successor has read is still the same.
 	CheckInputs(i *Instance[M, R], planned json.RawMessage) error
@@ -157,9 +157,9 @@ type DropFinder interface {
 	FindDrops() (drops []kube.Ref, isKnown bool)
 }
 
-// RemovalForecaster is a Kind whose Remove does more than delete its Holdings.
-type RemovalForecaster[M, R any] interface {
-	ForecastRemoval(ctx context.Context, cluster *kube.Cluster, i *Instance[M, R]) (diff.Report, error)
+// RemovalPreviewer is a ResourceType whose Remove does more than delete its Holdings.
+type RemovalPreviewer[M, R any] interface {
+	PreviewRemoval(ctx context.Context, cluster *kube.Cluster, i *Instance[M, R]) (diff.Report, error)
 }
 
 // FailureRecorder is a Goal that has more to put in state after a failed apply than the inventory. That state is the
@@ -168,13 +168,13 @@ type FailureRecorder interface {
 	RecordFailure()
 }
 
-// Importer is a Kind that `terraform import` works for.
+// Importer is a ResourceType that `terraform import` works for.
 type Importer[M any] interface {
 	// Import names in a model, which has its defaults, what an import id stands for.
 	Import(id string, m *M) error
 }
 
-// Mover is a Kind to which resources of other types can be `moved`.
+// Mover is a ResourceType to which resources of other types can be `moved`.
 type Mover[M any] interface {
 	// Move returns the model for another type's state, or nil if it does not know that type. blank has the schema.
 	Move(d shared.Decoder, sourceType string, state json.RawMessage, blank tfsdk.State) (*M, error)

@@ -33,11 +33,11 @@ func TestWhichCreateContinuesAnUnfinishedOne(t *testing.T) {
 		want      bool
 	}{
 		"none":            {nil, false},
-		"same object":     {&shared.Successor{Place: "here", Wants: []string{"a"}}, true},
-		"other objects":   {&shared.Successor{Place: "here", Wants: []string{"b"}}, false},
-		"other cluster":   {&shared.Successor{Place: "there", Wants: []string{"a"}}, false},
-		"unknown cluster": {&shared.Successor{Place: claims.Unknown, Wants: []string{"a"}}, true},
-		"unknown objects": {&shared.Successor{Place: "here"}, true},
+		"same object":     {&shared.Successor{ClusterAddress: "here", Wants: []string{"a"}}, true},
+		"other objects":   {&shared.Successor{ClusterAddress: "here", Wants: []string{"b"}}, false},
+		"other cluster":   {&shared.Successor{ClusterAddress: "there", Wants: []string{"a"}}, false},
+		"unknown cluster": {&shared.Successor{ClusterAddress: claims.Unknown, Wants: []string{"a"}}, true},
+		"unknown objects": {&shared.Successor{ClusterAddress: "here"}, true},
 	} {
 		if continues(c.successor, "here", []string{"a"}) != c.want {
 			t.Errorf("%s: want %t", name, c.want)

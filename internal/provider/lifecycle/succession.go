@@ -13,11 +13,11 @@ import (
 // This file has what passes between the destroy and the create of a replacement while they are applied.
 
 // continues tells whether the create that replaces an unfinished one may want some of what that holds.
-func continues(successor *shared.Successor, place string, holdings []string) bool {
+func continues(successor *shared.Successor, address string, holdings []string) bool {
 	switch {
 	case successor == nil:
 		return false
-	case successor.Place != claims.Unknown && successor.Place != place:
+	case successor.ClusterAddress != claims.Unknown && successor.ClusterAddress != address:
 		return false
 	case successor.Wants == nil:
 		return true
@@ -35,7 +35,7 @@ func (r *Resource[M, R]) leaveUnfinished(i *Instance[M, R], successor *shared.Su
 		i.Warn("left for the create that follows, whose plan did not know what it names\nIf that is none of these, they stay behind: " + kube.Names(holdings))
 	}
 	objects.LogDecision(i.Ctx, i.subject, "hand over", "is an unfinished create, which the create that follows continues")
-	i.Run.HandOver(claims.Unfinished{Type: r.typeName, Holder: i.Holder.ID, Place: i.Place(), Holdings: holdings, For: successor.Wants})
+	i.Run.HandOver(claims.Unfinished{Type: r.typeName, Holder: i.Holder.ID, ClusterAddress: i.ClusterAddress(), Holdings: holdings, For: successor.Wants})
 }
 
 // leaveUndecided deletes nothing until it is known whether the name has changed.
@@ -57,12 +57,12 @@ func (r *Resource[M, R]) continuePredecessor(c *Change[M, R], goal Goal) (contin
 	}
 	names := claims.Names(goal.Wants())
 	wanted, unwanted := r.memory().replacements.StartCreate(c.name(), func(old *Instance[M, R]) bool {
-		return old.placeWithID().Is(c.placeWithID()) && overlap(names, claims.NamesOf(r.kind.Holdings(old)))
+		return old.clusterKey().Is(c.clusterKey()) && overlap(names, claims.NamesOf(r.resourceType.Holdings(old)))
 	})
 	for _, old := range wanted {
 		old = old.within(c.Decoder)
 		asUpdate := r.newChange(c.Decoder, c.Config, new(*c.Model), old)
-		if len(r.kind.Goal(asUpdate).Consequences().Replacing) > 0 {
+		if len(r.resourceType.Goal(asUpdate).Consequences().Replacing) > 0 {
 			unwanted = append(unwanted, old)
 			continue
 		}
@@ -75,7 +75,7 @@ func (r *Resource[M, R]) continuePredecessor(c *Change[M, R], goal Goal) (contin
 	if continues {
 		return true
 	}
-	unfinished, continues := c.Run.TakeOver(r.typeName, c.Place(), goal.Wants())
+	unfinished, continues := c.Run.TakeOver(r.typeName, c.ClusterAddress(), goal.Wants())
 	if continues {
 		c.Holder.ID, c.Inventory.Refs = unfinished.Holder, unfinished.Holdings
 	}

@@ -113,7 +113,7 @@ func (m *objectModel) read(d shared.Decoder, services *shared.Services) {
 	m.setFound(d.Ctx, live)
 }
 
-func (m *objectModel) await(ctx context.Context, cluster *kube.Cluster, ref kube.Ref, expected ready.Expectations) (live *kube.Object, err error) {
+func (m *objectModel) await(ctx context.Context, cluster *kube.Cluster, ref kube.Ref, expected readiness.Expectations) (live *kube.Object, err error) {
 	err = kube.Poll(ctx, m.Limit(), func(ctx context.Context) (pending string, err error) {
 		live = nil
 		named := kube.NewObject(ref, nil)
@@ -162,5 +162,5 @@ func (m *objectModel) setFound(ctx context.Context, live *kube.Object) {
 }
 
 func valueOf(ctx context.Context, object *kube.Object) attr.Value {
-	return shared.TerraformValue(ctx, hold.WithoutSecretData(object).Object)
+	return shared.TerraformValue(ctx, ownership.WithoutSecretData(object).Object)
 }

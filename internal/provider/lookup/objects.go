@@ -88,7 +88,7 @@ func (o Objects) Read(ctx context.Context, req datasource.ReadRequest, resp *dat
 	}
 	all := make([]any, len(found))
 	for i := range found {
-		all[i] = hold.WithoutSecretData(&found[i]).Object
+		all[i] = ownership.WithoutSecretData(&found[i]).Object
 	}
 	m.Objects = types.DynamicValue(shared.TerraformValue(ctx, all))
 	shared.SetState(d, &resp.State, m)

@@ -14,14 +14,14 @@ import (
 )
 
 // Import puts the objects in the inventory, which lets the first apply adopt them. Only that knows the cluster.
-func (kind) Import(id string, m *model) error {
+func (resourceType) Import(id string, m *model) error {
 	refs, err := manifests.ParseImportID(id)
 	m.ID, m.Objects = types.StringValue(input.Digest(refs)[:16]), shared.RefList(refs)
 	return err
 }
 
 // Move is Import for the object of another provider's resource.
-func (kind) Move(d shared.Decoder, sourceType string, state json.RawMessage, blank tfsdk.State) (*model, error) {
+func (resourceType) Move(d shared.Decoder, sourceType string, state json.RawMessage, blank tfsdk.State) (*model, error) {
 	if !manifests.HasDocuments(sourceType) {
 		return nil, nil
 	}

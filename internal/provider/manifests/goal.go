@@ -34,7 +34,7 @@ var (
 	_ lifecycle.InputBinder = goal{}
 )
 
-func (k kind) Goal(c *lifecycle.Change[model, record]) lifecycle.Goal {
+func (k resourceType) Goal(c *lifecycle.Change[model, record]) lifecycle.Goal {
 	// That is all that a new release of modules/flux changes, and the object is the same. Terraform lets a plan keep the prior value.
 	if objects.OnlyRaisesVersion(c.Prior.Model.YAML.ValueString(), c.Model.YAML.ValueString()) {
 		c.Model.YAML = c.Prior.Model.YAML
@@ -42,7 +42,7 @@ func (k kind) Goal(c *lifecycle.Change[model, record]) lifecycle.Goal {
 	return goal{Change: c, read: sync.OnceValue(func() manifests.Documents { return k.documentsOf(c) })}
 }
 
-func (k kind) documentsOf(c *lifecycle.Change[model, record]) (none manifests.Documents) {
+func (k resourceType) documentsOf(c *lifecycle.Change[model, record]) (none manifests.Documents) {
 	if !c.Model.knowsSource(c.Ctx) {
 		return none
 	}
@@ -56,7 +56,7 @@ func (k kind) documentsOf(c *lifecycle.Change[model, record]) (none manifests.Do
 		return read
 	case errors.Is(err, input.ErrMissing):
 		// A destroy starts with this plan, and needs no files.
-		c.Foretell(err)
+		c.WarnOrFail(err)
 	default:
 		c.Report(err)
 	}
@@ -160,7 +160,7 @@ func (g goal) shownDigest() string {
 	return digest
 }
 
-// intent is what both the forecast and the apply give to package objects.
+// intent is what both the preview and the apply give to package objects.
 func (g goal) intent() objects.Intent {
 	intent := g.Model.tune(g.Decoder, g.Intent())
 	intent.Want = g.documents()
@@ -178,10 +178,10 @@ func (g goal) intent() objects.Intent {
 	return intent
 }
 
-func (g goal) Forecast() lifecycle.Forecast {
-	return lifecycle.Forecast{
+func (g goal) Preview() lifecycle.Preview {
+	return lifecycle.Preview{
 		Title: titleOf(kube.RefsOf(g.documents())), Unknown: g.unknown(), StrictAdoption: g.Model.StrictAdoption.ValueBool(),
-		InCluster: g.forecast, Wants: plain.ClusterWide, Warnings: g.advice(),
+		InCluster: g.preview, Wants: plain.ClusterWide, Warnings: g.advice(),
 	}
 }
 
@@ -207,16 +207,16 @@ func (g goal) unknown() string {
 	return ""
 }
 
-func (g goal) forecast(ctx context.Context, cluster *kube.Cluster) (diff.Report, error) {
-	report, err := lifecycle.ForecastIntent(ctx, cluster, g.intent(), g.FollowsDestroy)
-	report.Veil = diff.Veil{ShowsRest: g.PlanDiff == diff.Full, ShowsNames: true}
+func (g goal) preview(ctx context.Context, cluster *kube.Cluster) (diff.Report, error) {
+	report, err := lifecycle.PreviewIntent(ctx, cluster, g.intent(), g.FollowsDestroy)
+	report.Redaction = diff.Redaction{ShowsRest: g.PlanDiff == diff.Full, ShowsNames: true}
 	// Only an attribute can be sensitive.
 	isAllFromFiles := g.Model.isOnDisk() && g.Prior.Model.YAML.IsNull()
 	hasSecrets := !g.Model.SensitiveVariables.IsNull() || !g.Prior.Model.SensitiveVariables.IsNull()
 	if isAllFromFiles && !hasSecrets && g.PlanDiff == diff.Safe {
-		report.Veil = diff.OfPublicText(report.Effects)
+		report.Redaction = diff.OfPublicText(report.Effects)
 	}
-	report.Veil.Secrets = slices.Concat(g.Model.variables(g.Decoder).Secrets(), g.Prior.Model.variables(g.Decoder).Secrets())
+	report.Redaction.Secrets = slices.Concat(g.Model.variables(g.Decoder).Secrets(), g.Prior.Model.variables(g.Decoder).Secrets())
 	return report, err
 }
 
@@ -225,7 +225,7 @@ func (g goal) Converge(ctx context.Context, cluster *kube.Cluster) error {
 	if g.IsCreate {
 		m.ID = types.StringValue(g.shownDigest())
 	}
-	work := plain.Work{Handling: m.Handling, Intent: g.intent(), WaitFor: shared.Expectations(g.Decoder, m.WaitFor), Forecast: g.forecast, Absorb: g.Absorb}
+	work := plain.Work{Handling: m.Handling, Intent: g.intent(), WaitFor: shared.Expectations(g.Decoder, m.WaitFor), Preview: g.preview, Absorb: g.Absorb}
 	result, err := work.Do(ctx, cluster)
 	if err != nil {
 		return err

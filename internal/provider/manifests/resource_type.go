@@ -16,10 +16,10 @@ import (
 
 // New returns capt_manifests.
 func New(services *shared.Services) resource.Resource {
-	return lifecycle.New(services, TypeName, kind{onDisk: new(memo.Map[string, manifests.Documents])})
+	return lifecycle.New(services, TypeName, resourceType{onDisk: new(memo.Map[string, manifests.Documents])})
 }
 
-type kind struct {
+type resourceType struct {
 	// onDisk has the objects of files and kustomizations, by a digest of their source.
 	onDisk *memo.Map[string, manifests.Documents]
 }
@@ -27,14 +27,14 @@ type kind struct {
 type instance = lifecycle.Instance[model, record]
 
 var (
-	_ lifecycle.Importer[model]             = kind{}
-	_ lifecycle.Mover[model]                = kind{}
-	_ lifecycle.InputChecker[model, record] = kind{}
+	_ lifecycle.Importer[model]             = resourceType{}
+	_ lifecycle.Mover[model]                = resourceType{}
+	_ lifecycle.InputChecker[model, record] = resourceType{}
 )
 
 func legacyMark(id string) string { return "manifests/" + id }
 
-func (kind) Outline(_ shared.Decoder, m *model) lifecycle.Outline {
+func (resourceType) Outline(_ shared.Decoder, m *model) lifecycle.Outline {
 	return lifecycle.Outline{
 		Common: &m.Common, Objects: &m.Objects, Unlisted: m.isUnlisted(), Cluster: m.Cluster,
 		HandOver: &m.HandOver, DataDeletions: &m.DataDeletions, TakesObjects: m.TakeOwnership.ValueBool(),
@@ -45,7 +45,7 @@ func (kind) Outline(_ shared.Decoder, m *model) lifecycle.Outline {
 
 func (m *model) isUnlisted() bool { return m.ListObjects.Equal(types.BoolValue(false)) }
 
-func (kind) Holdings(i *instance) []kube.Ref { return i.Inventory.Refs }
+func (resourceType) Holdings(i *instance) []kube.Ref { return i.Inventory.Refs }
 
 // tune adds the model's settings to an intent.
 func (m *model) tune(d shared.Decoder, intent objects.Intent) objects.Intent {
@@ -54,7 +54,7 @@ func (m *model) tune(d shared.Decoder, intent objects.Intent) objects.Intent {
 	return m.Tune(intent)
 }
 
-func (k kind) Observe(ctx context.Context, cluster *kube.Cluster, i *instance) (lifecycle.Findings, error) {
+func (k resourceType) Observe(ctx context.Context, cluster *kube.Cluster, i *instance) (lifecycle.Findings, error) {
 	intent := i.Model.tune(i.Decoder, i.Intent())
 	intent.Want = k.applied(i)
 	if intent.Want == nil {
@@ -67,7 +67,7 @@ func (k kind) Observe(ctx context.Context, cluster *kube.Cluster, i *instance) (
 	return lifecycle.Findings{Faults: checked.Changes.Faults(), Drifted: checked.Changes.Drifted(), Held: checked.FindsHeld(i.Holder)}, err
 }
 
-func (kind) Remove(ctx context.Context, cluster *kube.Cluster, i *instance) error {
+func (resourceType) Remove(ctx context.Context, cluster *kube.Cluster, i *instance) error {
 	result, err := objects.Apply(ctx, cluster, i.Model.tune(i.Decoder, i.Intent()))
 	i.Absorb(result)
 	return err

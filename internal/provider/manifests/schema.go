@@ -56,7 +56,7 @@ type contentModel struct {
 	HandOver           types.List   `tfsdk:"hand_over"`
 }
 
-func (kind) Describe() lifecycle.Description {
+func (resourceType) Describe() lifecycle.Description {
 	return lifecycle.Description{
 		About:   "Kubernetes objects, kept by server-side apply. A plan needs neither the cluster nor the CRDs.",
 		AboutID: "A digest of the objects that it was created with.",

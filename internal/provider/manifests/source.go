@@ -15,7 +15,7 @@ import (
 )
 
 // Validate reads no files: an earlier resource may write them.
-func (kind) Validate(d shared.Decoder, m *model) {
+func (resourceType) Validate(d shared.Decoder, m *model) {
 	given := kube.Chosen(map[string]bool{"yaml": !m.YAML.IsNull(), "files": !m.Files.IsNull(), "kustomization": !m.Kustomization.IsNull()})
 	anyUnknown := m.YAML.IsUnknown() || m.Files.IsUnknown() || m.Kustomization.IsUnknown()
 	switch {
@@ -66,7 +66,7 @@ func (m *model) source(d shared.Decoder) manifests.Source {
 
 // read returns documents that all who ask share, and that must not be changed. A process reads files once, so the
 // plan that Terraform makes while it applies has seen what is applied.
-func (k kind) read(d shared.Decoder, m *model) (manifests.Documents, error) {
+func (k resourceType) read(d shared.Decoder, m *model) (manifests.Documents, error) {
 	source := m.source(d)
 	if !source.IsOnDisk() {
 		return source.Read()
@@ -75,7 +75,7 @@ func (k kind) read(d shared.Decoder, m *model) (manifests.Documents, error) {
 }
 
 // applied returns the documents of the last apply, or nil if they were in files that have changed or gone since.
-func (k kind) applied(i *instance) []*kube.Object {
+func (k resourceType) applied(i *instance) []*kube.Object {
 	if !i.Model.isOnDisk() {
 		return i.Model.source(i.Decoder).Applied()
 	}
@@ -105,7 +105,7 @@ func (g goal) PlannedInputs() json.RawMessage {
 	return encoded
 }
 
-func (kind) CheckInputs(_ *instance, encoded json.RawMessage) error {
+func (resourceType) CheckInputs(_ *instance, encoded json.RawMessage) error {
 	var planned plannedFiles
 	if err := json.Unmarshal(encoded, &planned); err != nil {
 		return err

@@ -16,12 +16,12 @@ import (
 )
 
 var (
-	_ lifecycle.Importer[model] = kind{}
-	_ lifecycle.Mover[model]    = kind{}
+	_ lifecycle.Importer[model] = resourceType{}
+	_ lifecycle.Mover[model]    = resourceType{}
 )
 
 // Import only names the object. The refresh that follows fills the state in.
-func (kind) Import(id string, m *model) error {
+func (resourceType) Import(id string, m *model) error {
 	refs, err := manifests.ParseImportID(id)
 	if err != nil {
 		return err
@@ -38,7 +38,7 @@ func (m *model) setName(ref kube.Ref) {
 }
 
 // Move takes no content along, which the old resource may have hidden and the plan would print.
-func (kind) Move(d shared.Decoder, sourceType string, state json.RawMessage, blank tfsdk.State) (*model, error) {
+func (resourceType) Move(d shared.Decoder, sourceType string, state json.RawMessage, blank tfsdk.State) (*model, error) {
 	if err := manifests.CheckWhole(sourceType); err != nil {
 		return nil, err
 	}

@@ -73,7 +73,7 @@ func (m *model) document(d shared.Decoder, writeOnlyKeys []string) *kube.Object 
 // withoutSpace undoes the wrapping of the base64 command.
 func withoutSpace(encoded string) string { return strings.Join(strings.Fields(encoded), "") }
 
-func (kind) Validate(d shared.Decoder, m *model) {
+func (resourceType) Validate(d shared.Decoder, m *model) {
 	body := m.body(d)
 	shared.Report(d.Diags, "", cmp.Or(m.checkAPIVersion(), m.checkName(), checkBody(body), m.checkAnnotations(), m.checkSecretData(body), m.checkExports()))
 }
@@ -130,7 +130,7 @@ func (m *model) writeOnlyData() map[string]string {
 
 func (m *model) checkAnnotations() error {
 	for _, key := range sortedKeys(texts(m.Annotations)) {
-		if strings.HasPrefix(key, hold.Prefix) {
+		if strings.HasPrefix(key, ownership.Prefix) {
 			return input.Invalid("annotations", "%s is this provider's own mark; remove it", key)
 		}
 	}

@@ -26,7 +26,7 @@ func (m *model) checkExports() error {
 		if m.Kind.ValueString() == "Secret" && intoData.MatchString(paths[name]) {
 			return input.Invalid(attribute, "exported is not sensitive, and so cannot have a Secret's data; read that with the ephemeral capt_object or its data source")
 		}
-		if err := ready.CheckPath(attribute, paths[name]); err != nil {
+		if err := readiness.CheckPath(attribute, paths[name]); err != nil {
 			return err
 		}
 	}
@@ -37,7 +37,7 @@ func (m *model) checkExports() error {
 func (m *model) exportedBy(live *kube.Object) types.Map {
 	found := map[string]string{}
 	for name, path := range texts(m.Exports) {
-		found[name] = strings.Join(ready.TextsAt(hold.WithoutSecretData(live), path), " ")
+		found[name] = strings.Join(readiness.TextsAt(ownership.WithoutSecretData(live), path), " ")
 	}
 	return shared.StringMap(found)
 }

@@ -24,7 +24,7 @@ type goal struct {
 	*lifecycle.Change[model, record]
 }
 
-func (kind) Goal(c *lifecycle.Change[model, record]) lifecycle.Goal { return goal{c} }
+func (resourceType) Goal(c *lifecycle.Change[model, record]) lifecycle.Goal { return goal{c} }
 
 func (g goal) knowsName() bool { return shared.AllKnown(g.Ctx, g.Model.nameModel) }
 
@@ -116,7 +116,7 @@ func (g goal) Promise() {
 	}
 }
 
-// intent is what both the forecast and the apply give to package objects.
+// intent is what both the preview and the apply give to package objects.
 func (g goal) intent() objects.Intent {
 	m, prior := g.Model, g.Prior.Model
 	values := g.Config.writeOnlyData()
@@ -124,7 +124,7 @@ func (g goal) intent() objects.Intent {
 	intent.Want = []*kube.Object{m.document(g.Decoder, sortedKeys(values))}
 	intent.WriteOnly = objects.WriteOnly{Values: values, Renew: len(values) > 0 && (g.IsCreate || !m.WORevision.Equal(prior.WORevision))}
 	intent.LeavesImports = true
-	intent.WaitsForNothing = len(m.WaitFor.Elements()) == 0 && (!m.Wait.ValueBool() || ready.IsReadyAtOnce(intent.Want[0]))
+	intent.WaitsForNothing = len(m.WaitFor.Elements()) == 0 && (!m.Wait.ValueBool() || readiness.IsReadyAtOnce(intent.Want[0]))
 	if g.IsCreate || g.Inventory.Imported {
 		return intent
 	}
@@ -132,25 +132,25 @@ func (g goal) intent() objects.Intent {
 	return intent
 }
 
-func (g goal) Forecast() lifecycle.Forecast {
-	forecast := lifecycle.Forecast{OnlySurprises: true, StrictAdoption: g.Model.StrictAdoption.ValueBool(), InCluster: g.forecast, Wants: plain.ClusterWide}
+func (g goal) Preview() lifecycle.Preview {
+	preview := lifecycle.Preview{OnlySurprises: true, StrictAdoption: g.Model.StrictAdoption.ValueBool(), InCluster: g.preview, Wants: plain.ClusterWide}
 	content := g.Model.contentModel
 	content.Cluster = types.ObjectNull(nil)
 	if !shared.AllKnown(g.Ctx, content) || !shared.AllKnown(g.Ctx, g.Model.Handling) || !shared.IsKnown(g.Ctx, g.Config.SecretDataWO, g.Config.SecretBase64WO, g.Model.DeletionPolicy) {
-		forecast.Unknown = "some attributes"
+		preview.Unknown = "some attributes"
 	}
-	return forecast
+	return preview
 }
 
-func (g goal) forecast(ctx context.Context, cluster *kube.Cluster) (diff.Report, error) {
-	report, err := lifecycle.ForecastIntent(ctx, cluster, g.intent(), g.FollowsDestroy)
-	report.Veil = diff.Veil{ShowsRest: g.PlanDiff == diff.Full, ShowsNames: true}
+func (g goal) preview(ctx context.Context, cluster *kube.Cluster) (diff.Report, error) {
+	report, err := lifecycle.PreviewIntent(ctx, cluster, g.intent(), g.FollowsDestroy)
+	report.Redaction = diff.Redaction{ShowsRest: g.PlanDiff == diff.Full, ShowsNames: true}
 	return report, err
 }
 
 func (g goal) Converge(ctx context.Context, cluster *kube.Cluster) error {
 	m := g.Model
-	work := plain.Work{Handling: m.Handling, Intent: g.intent(), WaitFor: shared.Expectations(g.Decoder, m.WaitFor), Forecast: g.forecast, Absorb: g.Absorb}
+	work := plain.Work{Handling: m.Handling, Intent: g.intent(), WaitFor: shared.Expectations(g.Decoder, m.WaitFor), Preview: g.preview, Absorb: g.Absorb}
 	result, err := work.Do(ctx, cluster)
 	m.WOKeys = g.writeOnlyKeys()
 	if err != nil {

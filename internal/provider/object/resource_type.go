@@ -16,14 +16,14 @@ import (
 
 // New returns the resource capt_object.
 func New(services *shared.Services) resource.Resource {
-	return lifecycle.New(services, "capt_object", kind{})
+	return lifecycle.New(services, "capt_object", resourceType{})
 }
 
-type kind struct{}
+type resourceType struct{}
 
 type instance = lifecycle.Instance[model, record]
 
-func (kind) Outline(_ shared.Decoder, m *model) lifecycle.Outline {
+func (resourceType) Outline(_ shared.Decoder, m *model) lifecycle.Outline {
 	outline := lifecycle.Outline{
 		Common: &m.Common, Cluster: m.Cluster, Subject: strings.TrimSpace(m.ref().String()),
 		Name: []types.String{m.Kind, m.Namespace, m.Name}, TakesObjects: m.TakeOwnership.ValueBool(),
@@ -36,7 +36,7 @@ func (kind) Outline(_ shared.Decoder, m *model) lifecycle.Outline {
 	return outline
 }
 
-func (kind) Holdings(i *instance) []kube.Ref { return i.Inventory.Refs }
+func (resourceType) Holdings(i *instance) []kube.Ref { return i.Inventory.Refs }
 
 func (m *model) tune(d shared.Decoder, intent objects.Intent) objects.Intent {
 	intent.Drift = shared.DriftPolicy(d, m.Drift)
@@ -49,7 +49,7 @@ func (m *model) applied(d shared.Decoder) []*kube.Object {
 	return []*kube.Object{m.document(d, shared.Elements[[]string](d, m.WOKeys))}
 }
 
-func (kind) Observe(ctx context.Context, cluster *kube.Cluster, i *instance) (lifecycle.Findings, error) {
+func (resourceType) Observe(ctx context.Context, cluster *kube.Cluster, i *instance) (lifecycle.Findings, error) {
 	if i.Inventory.Imported {
 		return lifecycle.Findings{}, observeImport(ctx, cluster, i)
 	}
@@ -75,7 +75,7 @@ func (kind) Observe(ctx context.Context, cluster *kube.Cluster, i *instance) (li
 	return lifecycle.Findings{Faults: checked.Changes.Faults(), Drifted: checked.Changes.Drifted(), Held: checked.FindsHeld(i.Holder)}, nil
 }
 
-func (kind) Remove(ctx context.Context, cluster *kube.Cluster, i *instance) error {
+func (resourceType) Remove(ctx context.Context, cluster *kube.Cluster, i *instance) error {
 	result, err := objects.Apply(ctx, cluster, i.Model.tune(i.Decoder, i.Intent()))
 	i.Absorb(result)
 	return err

@@ -49,7 +49,7 @@ type nameModel struct {
 // record is empty: the attributes hold all that the resource knows.
 type record struct{}
 
-func (kind) Describe() lifecycle.Description {
+func (resourceType) Describe() lifecycle.Description {
 	secretMap := func(description string) schema.MapAttribute {
 		return schema.MapAttribute{Optional: true, Sensitive: true, ElementType: types.StringType, Description: description}
 	}

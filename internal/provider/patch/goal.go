@@ -20,7 +20,7 @@ type goal struct {
 	*lifecycle.Change[model, record]
 }
 
-func (kind) Goal(c *lifecycle.Change[model, record]) lifecycle.Goal { return goal{c} }
+func (resourceType) Goal(c *lifecycle.Change[model, record]) lifecycle.Goal { return goal{c} }
 
 func (g goal) patch() fieldpatch.Patch { return patchOf(g.Instance) }
 
@@ -48,7 +48,7 @@ func (g goal) Promise() {
 	}
 }
 
-// steps is what both the forecast and the apply go through. A patch that now names another object restores the
+// steps is what both the preview and the apply go through. A patch that now names another object restores the
 // earlier one first.
 func (g goal) steps() []fieldpatch.Patch {
 	patch, undoing := g.patch(), undoingOf(g.Instance)
@@ -66,17 +66,17 @@ func isSameObject(a, b *kube.Object) bool {
 	return names(a, b) || names(b, a)
 }
 
-func (g goal) Forecast() lifecycle.Forecast {
+func (g goal) Preview() lifecycle.Preview {
 	if g.Model.YAML.IsUnknown() {
-		return lifecycle.Forecast{Unknown: "yaml", InCluster: g.forecast}
+		return lifecycle.Preview{Unknown: "yaml", InCluster: g.preview}
 	}
-	return lifecycle.Forecast{Title: "Patch of " + kube.RefOf(g.patch().Want).String(), InCluster: g.forecast}
+	return lifecycle.Preview{Title: "Patch of " + kube.RefOf(g.patch().Want).String(), InCluster: g.preview}
 }
 
-func (g goal) forecast(ctx context.Context, cluster *kube.Cluster) (report diff.Report, err error) {
-	report.Veil = diff.Veil{ShowsRest: g.PlanDiff == diff.Full, ShowsNames: true}
+func (g goal) preview(ctx context.Context, cluster *kube.Cluster) (report diff.Report, err error) {
+	report.Redaction = diff.Redaction{ShowsRest: g.PlanDiff == diff.Full, ShowsNames: true}
 	for i, step := range slices.Backward(g.steps()) {
-		effects, notes, err := step.Forecast(ctx, cluster)
+		effects, notes, err := step.Preview(ctx, cluster)
 		if err != nil {
 			return report, err
 		}

@@ -16,14 +16,14 @@ import (
 
 // New returns capt_patch.
 func New(services *shared.Services) resource.Resource {
-	return lifecycle.New(services, "capt_patch", kind{})
+	return lifecycle.New(services, "capt_patch", resourceType{})
 }
 
-type kind struct{}
+type resourceType struct{}
 
 type instance = lifecycle.Instance[model, record]
 
-func (kind) Validate(d shared.Decoder, m *model) {
+func (resourceType) Validate(d shared.Decoder, m *model) {
 	if m.YAML.IsUnknown() || m.YAML.IsNull() {
 		return
 	}
@@ -34,11 +34,11 @@ func (kind) Validate(d shared.Decoder, m *model) {
 	shared.Report(d.Diags, "", err)
 }
 
-func (kind) Outline(_ shared.Decoder, m *model) lifecycle.Outline {
+func (resourceType) Outline(_ shared.Decoder, m *model) lifecycle.Outline {
 	return lifecycle.Outline{Common: &m.Common, Cluster: m.Cluster, Subject: "Patch", OnlyPatches: true, RefreshTime: lifecycle.RefreshTime(shared.Seconds(m.Timeout))}
 }
 
-func (kind) Holdings(i *instance) []kube.Ref { return patchOf(i).Fields() }
+func (resourceType) Holdings(i *instance) []kube.Ref { return patchOf(i).Fields() }
 
 // patchOf wants nothing of no object while the YAML is not known, or is refused.
 func patchOf(i *instance) fieldpatch.Patch {
@@ -76,12 +76,12 @@ func send(ctx context.Context, cluster *kube.Cluster, i *instance, patch fieldpa
 	return result, err
 }
 
-func (kind) Observe(ctx context.Context, cluster *kube.Cluster, i *instance) (lifecycle.Findings, error) {
+func (resourceType) Observe(ctx context.Context, cluster *kube.Cluster, i *instance) (lifecycle.Findings, error) {
 	checked, err := patchOf(i).Check(ctx, cluster)
 	return lifecycle.Findings{Faults: checked.Faults, Drifted: checked.Drifted, Held: len(checked.Faults)+len(checked.Drifted) == 0 && shared.DriftPolicy(i.Decoder, i.Model.Drift).Mode != drift.Off}, err
 }
 
-func (kind) Remove(ctx context.Context, cluster *kube.Cluster, i *instance) error {
+func (resourceType) Remove(ctx context.Context, cluster *kube.Cluster, i *instance) error {
 	_, err := send(ctx, cluster, i, undoingOf(i))
 	return err
 }

@@ -33,7 +33,7 @@ type record struct {
 	Patched kube.Ref `json:"patched,omitzero"`
 }
 
-func (kind) Describe() lifecycle.Description {
+func (resourceType) Describe() lifecycle.Description {
 	return lifecycle.Description{
 		About: "Some fields of an object that somebody else owns. It waits for the object, and never creates or deletes it. " +
 			"Removing a field, or a destroy, restores what the object's owner wants.",

@@ -56,9 +56,9 @@ func (h Handling) Tune(intent objects.Intent) objects.Intent {
 type Work struct {
 	Handling
 	Intent  objects.Intent
-	WaitFor ready.Expectations
-	// Forecast is asked only for strict_adoption.
-	Forecast func(context.Context, *kube.Cluster) (diff.Report, error)
+	WaitFor readiness.Expectations
+	// Preview is asked only for strict_adoption.
+	Preview func(context.Context, *kube.Cluster) (diff.Report, error)
 	// Absorb gets each result, also before an error.
 	Absorb func(objects.Result)
 }
@@ -67,7 +67,7 @@ type Work struct {
 func (w Work) Do(ctx context.Context, cluster *kube.Cluster) (objects.Result, error) {
 	mayAdopt := w.Intent.Take != objects.TakeNothing || w.Intent.Inventory.Imported
 	if w.StrictAdoption.ValueBool() && mayAdopt {
-		if err := lifecycle.CheckAdoption(w.Forecast(ctx, cluster)); err != nil {
+		if err := lifecycle.CheckAdoption(w.Preview(ctx, cluster)); err != nil {
 			return objects.Result{}, err
 		}
 	}
@@ -86,7 +86,7 @@ func (w Work) Do(ctx context.Context, cluster *kube.Cluster) (objects.Result, er
 
 func (w Work) await(ctx context.Context, cluster *kube.Cluster, applied objects.Result) error {
 	if w.Wait.ValueBool() {
-		if err := ready.Wait(ctx, cluster, applied, w.Intent.Timeout); err != nil {
+		if err := readiness.Wait(ctx, cluster, applied, w.Intent.Timeout); err != nil {
 			return err
 		}
 	}

@@ -1,4 +1,4 @@
-package veiled
+package redacted
 
 import (
 	"slices"
@@ -10,7 +10,7 @@ import (
 )
 
 // secretsIn returns the strings that a value has in the sensitive or write-only attributes of a schema.
-func secretsIn(schema *tfprotov6.Schema, encoded *tfprotov6.DynamicValue) (secrets veil.Secrets) {
+func secretsIn(schema *tfprotov6.Schema, encoded *tfprotov6.DynamicValue) (secrets redact.Secrets) {
 	if schema == nil || encoded == nil {
 		return nil
 	}

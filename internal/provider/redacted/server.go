@@ -1,6 +1,6 @@
-// Package veiled is the last thing that every error and warning passes, whoever has made it. It hides the values of
-// all attributes that a schema calls sensitive or write-only, and what package veil scrubs.
-package veiled
+// Package redacted is the last thing that every error and warning passes, whoever has made it. It hides the values of
+// all attributes that a schema calls sensitive or write-only, and what package redact scrubs.
+package redacted
 
 import (
 	"context"
@@ -35,12 +35,12 @@ func (s *Server) hide(said []*tfprotov6.Diagnostic, typeName string, values ...*
 	}
 	hider := s.secrets(typeName, values...).Hider()
 	for _, diagnostic := range said {
-		diagnostic.Summary = veil.Scrub(hider.Hide(diagnostic.Summary))
-		diagnostic.Detail = veil.Scrub(hider.Hide(diagnostic.Detail))
+		diagnostic.Summary = redact.Scrub(hider.Hide(diagnostic.Summary))
+		diagnostic.Detail = redact.Scrub(hider.Hide(diagnostic.Detail))
 	}
 }
 
-func (s *Server) secrets(typeName string, values ...*tfprotov6.DynamicValue) veil.Secrets {
+func (s *Server) secrets(typeName string, values ...*tfprotov6.DynamicValue) redact.Secrets {
 	schemas := s.schemas()
 	secrets := secretsIn(schemas.Provider, s.providerConfig.Load())
 	// A name may be that of a resource and of a data source. A value has the form of only one.
@@ -52,7 +52,7 @@ func (s *Server) secrets(typeName string, values ...*tfprotov6.DynamicValue) vei
 	return secrets
 }
 
-// ValidateProviderConfig is veiled.
+// ValidateProviderConfig redacts its diagnostics.
 func (s *Server) ValidateProviderConfig(ctx context.Context, req *tfprotov6.ValidateProviderConfigRequest) (*tfprotov6.ValidateProviderConfigResponse, error) {
 	s.providerConfig.Store(req.Config)
 	resp, err := s.ProviderServer.ValidateProviderConfig(ctx, req)
@@ -62,7 +62,7 @@ func (s *Server) ValidateProviderConfig(ctx context.Context, req *tfprotov6.Vali
 	return resp, err
 }
 
-// ConfigureProvider is veiled.
+// ConfigureProvider redacts its diagnostics.
 func (s *Server) ConfigureProvider(ctx context.Context, req *tfprotov6.ConfigureProviderRequest) (*tfprotov6.ConfigureProviderResponse, error) {
 	s.providerConfig.Store(req.Config)
 	resp, err := s.ProviderServer.ConfigureProvider(ctx, req)
@@ -72,7 +72,7 @@ func (s *Server) ConfigureProvider(ctx context.Context, req *tfprotov6.Configure
 	return resp, err
 }
 
-// ValidateResourceConfig is veiled.
+// ValidateResourceConfig redacts its diagnostics.
 func (s *Server) ValidateResourceConfig(ctx context.Context, req *tfprotov6.ValidateResourceConfigRequest) (*tfprotov6.ValidateResourceConfigResponse, error) {
 	resp, err := s.ProviderServer.ValidateResourceConfig(ctx, req)
 	if err == nil {
@@ -81,7 +81,7 @@ func (s *Server) ValidateResourceConfig(ctx context.Context, req *tfprotov6.Vali
 	return resp, err
 }
 
-// UpgradeResourceState is veiled.
+// UpgradeResourceState redacts its diagnostics.
 func (s *Server) UpgradeResourceState(ctx context.Context, req *tfprotov6.UpgradeResourceStateRequest) (*tfprotov6.UpgradeResourceStateResponse, error) {
 	resp, err := s.ProviderServer.UpgradeResourceState(ctx, req)
 	if err == nil {
@@ -90,7 +90,7 @@ func (s *Server) UpgradeResourceState(ctx context.Context, req *tfprotov6.Upgrad
 	return resp, err
 }
 
-// ReadResource is veiled.
+// ReadResource redacts its diagnostics.
 func (s *Server) ReadResource(ctx context.Context, req *tfprotov6.ReadResourceRequest) (*tfprotov6.ReadResourceResponse, error) {
 	resp, err := s.ProviderServer.ReadResource(ctx, req)
 	if err == nil {
@@ -99,9 +99,9 @@ func (s *Server) ReadResource(ctx context.Context, req *tfprotov6.ReadResourceRe
 	return resp, err
 }
 
-// PlanResourceChange is veiled.
+// PlanResourceChange redacts its diagnostics.
 func (s *Server) PlanResourceChange(ctx context.Context, req *tfprotov6.PlanResourceChangeRequest) (*tfprotov6.PlanResourceChangeResponse, error) {
-	ctx = veil.WithSecrets(ctx, func() veil.Secrets { return s.secrets(req.TypeName, req.Config, req.PriorState) })
+	ctx = redact.WithSecrets(ctx, func() redact.Secrets { return s.secrets(req.TypeName, req.Config, req.PriorState) })
 	resp, err := s.ProviderServer.PlanResourceChange(ctx, req)
 	if err == nil {
 		s.hide(resp.Diagnostics, req.TypeName, req.Config, req.PriorState)
@@ -109,7 +109,7 @@ func (s *Server) PlanResourceChange(ctx context.Context, req *tfprotov6.PlanReso
 	return resp, err
 }
 
-// ApplyResourceChange is veiled.
+// ApplyResourceChange redacts its diagnostics.
 func (s *Server) ApplyResourceChange(ctx context.Context, req *tfprotov6.ApplyResourceChangeRequest) (*tfprotov6.ApplyResourceChangeResponse, error) {
 	resp, err := s.ProviderServer.ApplyResourceChange(ctx, req)
 	if err == nil {
@@ -118,7 +118,7 @@ func (s *Server) ApplyResourceChange(ctx context.Context, req *tfprotov6.ApplyRe
 	return resp, err
 }
 
-// ImportResourceState is veiled.
+// ImportResourceState redacts its diagnostics.
 func (s *Server) ImportResourceState(ctx context.Context, req *tfprotov6.ImportResourceStateRequest) (*tfprotov6.ImportResourceStateResponse, error) {
 	resp, err := s.ProviderServer.ImportResourceState(ctx, req)
 	if err == nil {
@@ -127,7 +127,7 @@ func (s *Server) ImportResourceState(ctx context.Context, req *tfprotov6.ImportR
 	return resp, err
 }
 
-// MoveResourceState is veiled.
+// MoveResourceState redacts its diagnostics.
 func (s *Server) MoveResourceState(ctx context.Context, req *tfprotov6.MoveResourceStateRequest) (*tfprotov6.MoveResourceStateResponse, error) {
 	resp, err := s.ProviderServer.MoveResourceState(ctx, req)
 	if err == nil {
@@ -136,7 +136,7 @@ func (s *Server) MoveResourceState(ctx context.Context, req *tfprotov6.MoveResou
 	return resp, err
 }
 
-// ValidateDataResourceConfig is veiled.
+// ValidateDataResourceConfig redacts its diagnostics.
 func (s *Server) ValidateDataResourceConfig(ctx context.Context, req *tfprotov6.ValidateDataResourceConfigRequest) (*tfprotov6.ValidateDataResourceConfigResponse, error) {
 	resp, err := s.ProviderServer.ValidateDataResourceConfig(ctx, req)
 	if err == nil {
@@ -145,7 +145,7 @@ func (s *Server) ValidateDataResourceConfig(ctx context.Context, req *tfprotov6.
 	return resp, err
 }
 
-// ReadDataSource is veiled.
+// ReadDataSource redacts its diagnostics.
 func (s *Server) ReadDataSource(ctx context.Context, req *tfprotov6.ReadDataSourceRequest) (*tfprotov6.ReadDataSourceResponse, error) {
 	resp, err := s.ProviderServer.ReadDataSource(ctx, req)
 	if err == nil {
@@ -154,7 +154,7 @@ func (s *Server) ReadDataSource(ctx context.Context, req *tfprotov6.ReadDataSour
 	return resp, err
 }
 
-// ValidateEphemeralResourceConfig is veiled.
+// ValidateEphemeralResourceConfig redacts its diagnostics.
 func (s *Server) ValidateEphemeralResourceConfig(ctx context.Context, req *tfprotov6.ValidateEphemeralResourceConfigRequest) (*tfprotov6.ValidateEphemeralResourceConfigResponse, error) {
 	resp, err := s.ProviderServer.ValidateEphemeralResourceConfig(ctx, req)
 	if err == nil {
@@ -163,7 +163,7 @@ func (s *Server) ValidateEphemeralResourceConfig(ctx context.Context, req *tfpro
 	return resp, err
 }
 
-// OpenEphemeralResource is veiled.
+// OpenEphemeralResource redacts its diagnostics.
 func (s *Server) OpenEphemeralResource(ctx context.Context, req *tfprotov6.OpenEphemeralResourceRequest) (*tfprotov6.OpenEphemeralResourceResponse, error) {
 	resp, err := s.ProviderServer.OpenEphemeralResource(ctx, req)
 	if err == nil {

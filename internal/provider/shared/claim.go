@@ -17,7 +17,7 @@ type Planned struct {
 
 // Successor is the create that follows a Delete.
 type Successor struct {
-	Place string `json:"place"`
+	ClusterAddress string `json:"place"`
 	// Wants is nil if the plan does not know.
 	Wants []string `json:"wants"`
 	// HandOver is the configuration's, of which state knows nothing yet.

@@ -10,7 +10,7 @@ import (
 
 // split makes a message's first line the summary, which is all that a Workspace shows.
 func split(subject, message string) (summary, detail string) {
-	summary, detail, _ = strings.Cut(strings.TrimSpace(veil.Scrub(message)), "\n")
+	summary, detail, _ = strings.Cut(strings.TrimSpace(redact.Scrub(message)), "\n")
 	// A line that ends in a colon has its cause on the next.
 	for strings.HasSuffix(summary, ":") && detail != "" {
 		var next string

@@ -18,12 +18,12 @@ import (
 // Services is what all resources use. Configure fills it in, and does no I/O.
 type Services struct {
 	Surroundings
-	AWS      *eks.AWS
-	Clusters *kube.Pool
-	Releases *release.Manager
-	DNS      *dns.Manager
-	Run      *claims.Run
-	Waitlist objects.Waitlist
+	AWS               *eks.AWS
+	Clusters          *kube.Pool
+	Releases          *release.Manager
+	DNS               *dns.Manager
+	Run               *claims.Run
+	DeferredDeletions objects.DeferredDeletions
 	// Memories has, by the name of each resource type, what the life cycle keeps of its instances during this run.
 	Memories sync.Map
 	// StateName is what marks call this state.

@@ -66,15 +66,15 @@ type StateName struct {
 // NameState names the state by the provider's `owner`, else by where it is stored, else by its folder.
 func (s Surroundings) NameState(owner string) StateName {
 	if owner != "" {
-		return StateName{Origin: hold.Origin(owner)}
+		return StateName{Origin: ownership.Origin(owner)}
 	}
 	selected, _ := os.ReadFile(filepath.Join(s.dataFolder(), "environment")) // The default workspace has no such file.
 	workspace := cmp.Or(s.Getenv("TF_WORKSPACE"), strings.TrimSpace(string(selected)), "default")
 	resolved, _ := filepath.EvalSymlinks(s.Folder)
-	byFolder := hold.FolderOrigin(workspace, cmp.Or(resolved, s.Folder))
+	byFolder := ownership.FolderOrigin(workspace, cmp.Or(resolved, s.Folder))
 	location, isKnown := backend.Locate(s.dataFolder(), s.Getenv)
 	if !isKnown {
 		return StateName{Origin: byFolder, FolderOrigin: byFolder}
 	}
-	return StateName{Origin: hold.BackendOrigin(workspace, location.Type, location.Parts), FolderOrigin: byFolder}
+	return StateName{Origin: ownership.BackendOrigin(workspace, location.Type, location.Parts), FolderOrigin: byFolder}
 }

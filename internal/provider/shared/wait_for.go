@@ -30,11 +30,11 @@ func WaitForAttribute(hasMany bool) schema.Attribute {
 }
 
 // Expectations decodes a `wait_for`. It is empty until all of it is known.
-func Expectations(d Decoder, value types.List) ready.Expectations {
+func Expectations(d Decoder, value types.List) readiness.Expectations {
 	if value.IsNull() || !IsKnown(d.Ctx, value) {
 		return nil
 	}
-	return Elements[[]ready.Expectation](d, value)
+	return Elements[[]readiness.Expectation](d, value)
 }
 
 type areExpectations struct{}
@@ -46,7 +46,7 @@ func (v areExpectations) MarkdownDescription(ctx context.Context) string { retur
 func (areExpectations) ValidateList(ctx context.Context, req validator.ListRequest, resp *validator.ListResponse) {
 	for i, item := range req.ConfigValue.Elements() {
 		entry := item.(types.Object)
-		if e := Object[ready.Expectation](NewDecoder(ctx, &resp.Diagnostics), entry); e != nil && IsKnown(ctx, entry.Attributes()["path"], entry.Attributes()["condition"]) {
+		if e := Object[readiness.Expectation](NewDecoder(ctx, &resp.Diagnostics), entry); e != nil && IsKnown(ctx, entry.Attributes()["path"], entry.Attributes()["condition"]) {
 			Report(&resp.Diagnostics, "", e.Validate(fmt.Sprintf("wait_for[%d]", i)))
 		}
 	}
