@@ -55,7 +55,7 @@ func (in Intent) isNewAndAlone() bool {
 // createUnread saves the read before a write that demands absence. Its inventory is empty if the server has refused that
 // write, which leaves the decision to the usual way.
 func createUnread(ctx context.Context, cluster Cluster, in Intent) (Result, error) {
-	in, err := in.placed(ctx, cluster)
+	in, err := in.Placed(ctx, cluster)
 	if err != nil {
 		return Result{}, err
 	}
@@ -70,7 +70,7 @@ func createUnread(ctx context.Context, cluster Cluster, in Intent) (Result, erro
 }
 
 func decideAndCheck(ctx context.Context, cluster Cluster, in Intent) (*execution, error) {
-	in, err := in.placed(ctx, cluster)
+	in, err := in.Placed(ctx, cluster)
 	if err != nil {
 		return nil, err
 	}
@@ -104,7 +104,7 @@ func decideWhenFree(ctx context.Context, cluster Cluster, in Intent) (e *executi
 // Check tells what Apply would do if the configuration had not changed, and writes nothing.
 func Check(ctx context.Context, cluster Cluster, in Intent) (Result, error) {
 	in.Before, in.Take, in.isRefresh = nil, TakeNothing, true
-	in, err := in.placed(ctx, cluster)
+	in, err := in.Placed(ctx, cluster)
 	if err != nil {
 		return Result{}, err
 	}
@@ -119,7 +119,7 @@ func Check(ctx context.Context, cluster Cluster, in Intent) (Result, error) {
 	var held, wanted []kube.Ref
 	latest := map[kube.Ref]*kube.Object{}
 	for _, change := range changes {
-		live := snapshot.live(change.Ref)
+		live := snapshot.Live(change.Ref)
 		latest[change.Ref.Identity()] = live
 		if change.Action == Delete || live != nil && in.Holder.Holds(live) {
 			held = append(held, change.Ref)

@@ -26,8 +26,8 @@ func (in Intent) keepAutoscaled(ctx context.Context, cluster Cluster, target, li
 	if err != nil && !apierrors.IsForbidden(err) && !kube.IsUnserved(err) {
 		return err
 	}
-	leaving := setOf(kube.Without(in.Inventory.Refs, kube.RefsOf(in.Want)))
-	autoscaled := slices.ContainsFunc(scalers, func(scaler kube.Object) bool { return scales(&scaler, live) && !leaving.has(kube.RefOf(&scaler)) })
+	leaving := kube.SetOf(kube.Without(in.Inventory.Refs, kube.RefsOf(in.Want)))
+	autoscaled := slices.ContainsFunc(scalers, func(scaler kube.Object) bool { return scales(&scaler, live) && !leaving.Has(kube.RefOf(&scaler)) })
 	if err != nil {
 		// Without the right to list them, the resource's own still count, and so does the controller's last write.
 		autoscaled = wasAutoscaled(live) || slices.ContainsFunc(in.Want, func(scaler *kube.Object) bool { return scales(scaler, live) })

@@ -65,12 +65,25 @@ type Change struct {
 	freeAt time.Time
 }
 
+// ChangeFor returns a change, still without an action, for an object that is wanted.
+func ChangeFor(want *kube.Object) Change { return Change{Ref: kube.RefOf(want), want: want} }
+
+// Wanted returns the object as its author states it, or nil if it is not wanted.
+func (c Change) Wanted() *kube.Object { return c.want }
+
+// NextMark returns the mark that a write puts on the object.
+func (c Change) NextMark() ownership.Mark { return c.mark }
+
+// IsRerun tells whether a Create first deletes a Job that has failed.
+func (c Change) IsRerun() bool { return c.reruns }
+
 func (c Change) String() string { return c.Ref.String() + " " + c.Reason }
 
 // IsWanted tells whether the resource wants the object.
 func (c Change) IsWanted() bool { return c.want != nil }
 
-func (c Change) writes() bool { return c.Action == Create || c.Action == Update }
+// Writes tells whether the object is created or updated.
+func (c Change) Writes() bool { return c.Action == Create || c.Action == Update }
 
 // ChangeSet is the decisions about all of a resource's objects: first the wanted ones, in the order to write them.
 type ChangeSet []Change
@@ -203,7 +216,8 @@ func (c Change) Is(action Action, reason string, args ...any) Change {
 	return c
 }
 
-func (c Change) warning() Change {
+// WithWarning returns the change as one that the user is told of.
+func (c Change) WithWarning() Change {
 	c.Warn = true
 	return c
 }

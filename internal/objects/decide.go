@@ -10,12 +10,13 @@ import (
 )
 
 // Decide gives the changes that turn what was observed into what is intended. It does no I/O.
-func Decide(in Intent, snapshot Snapshot) ChangeSet { return newDecider(in, snapshot).decideAll() }
+func Decide(in Intent, snapshot Snapshot) ChangeSet { return NewDecider(in, snapshot).DecideAll() }
 
-type decider struct {
+// Decider has the rules for one intent and one snapshot. A preview and an apply ask the same one.
+type Decider struct {
 	Intent
 	snapshot  Snapshot
-	inventory refSet
+	inventory kube.RefSet
 	// before has the digests of Intent.Before.
 	before map[kube.Ref]string
 	// earlier has Intent.Before by Identity.
@@ -31,9 +32,10 @@ type decider struct {
 	staying []kube.Ref
 }
 
-func newDecider(in Intent, snapshot Snapshot) *decider {
-	d := &decider{
-		Intent: in, snapshot: snapshot, inventory: setOf(in.Inventory.Refs), before: map[kube.Ref]string{}, earlier: byIdentity(in.Before),
+// NewDecider takes an intent whose objects are placed.
+func NewDecider(in Intent, snapshot Snapshot) *Decider {
+	d := &Decider{
+		Intent: in, snapshot: snapshot, inventory: kube.SetOf(in.Inventory.Refs), before: map[kube.Ref]string{}, earlier: byIdentity(in.Before),
 		creates: map[string]ownership.UnfinishedCreate{}, predecessors: map[string]bool{}, inherited: map[string]bool{}, earlierOrigins: map[string]bool{},
 	}
 	d.Peers = cmp.Or(d.Peers, NoPeers)
@@ -46,7 +48,7 @@ func newDecider(in Intent, snapshot Snapshot) *decider {
 		d.before[kube.RefOf(object).Identity()] = in.digestOf(object)
 	}
 	for _, ref := range snapshot.Refs {
-		if live := snapshot.live(ref); live != nil {
+		if live := snapshot.Live(ref); live != nil {
 			d.noteCreates(live)
 			d.noteOrigin(live)
 		}
@@ -57,7 +59,7 @@ func newDecider(in Intent, snapshot Snapshot) *decider {
 	return d
 }
 
-func (d *decider) noteCreates(live *kube.Object) {
+func (d *Decider) noteCreates(live *kube.Object) {
 	for id, create := range ownership.UnfinishedCreatesOn(live) {
 		create.Continues = append(create.Continues, id)
 		for _, continued := range create.Continues {
@@ -68,10 +70,10 @@ func (d *decider) noteCreates(live *kube.Object) {
 	}
 }
 
-func (d *decider) findPredecessors() {
+func (d *Decider) findPredecessors() {
 	for _, ref := range slices.Concat(kube.RefsOf(d.Want), d.Inventory.Refs) {
 		// Sharing a Namespace makes nobody a predecessor.
-		if live := d.snapshot.live(ref); live != nil && !ref.IsNamespace() {
+		if live := d.snapshot.Live(ref); live != nil && !ref.IsNamespace() {
 			for _, m := range ownership.MarksOn(live) {
 				d.predecessors[m.ID] = d.isOfSameState(m) && !d.Peers.IsApplying(m.ID)
 			}
@@ -90,20 +92,21 @@ func (d *decider) findPredecessors() {
 
 // isOfSameState also trusts the names under which the holder's own objects were marked, as they are where a state that
 // is named by its folder runs in changing folders.
-func (d *decider) isOfSameState(m ownership.Mark) bool {
+func (d *Decider) isOfSameState(m ownership.Mark) bool {
 	return IsOfSameState(d.Holder, d.Peers, m.ID, m.Origin) || d.earlierOrigins[m.Origin]
 }
 
-func (d *decider) noteOrigin(live *kube.Object) {
+func (d *Decider) noteOrigin(live *kube.Object) {
 	own, held := d.Holder.MarkOn(live)
 	if held && own.Origin != "" && d.Holder.IsNamedByFolder() {
 		d.earlierOrigins[own.Origin] = true
 	}
 }
 
-func (d *decider) inheritedIDs() []string { return slices.Sorted(maps.Keys(d.inherited)) }
+func (d *Decider) inheritedIDs() []string { return slices.Sorted(maps.Keys(d.inherited)) }
 
-func (d *decider) decideAll() (changes ChangeSet) {
+// DecideAll returns a change for each object that is wanted, and then for each that is dropped.
+func (d *Decider) DecideAll() (changes ChangeSet) {
 	for _, object := range d.Want {
 		changes = append(changes, d.decideWanted(object))
 	}
@@ -125,19 +128,40 @@ func (d *decider) decideAll() (changes ChangeSet) {
 	return changes
 }
 
-// noteIfStaying keeps an object that is not deleted from going with its Namespace or CRD. Helm's keep asks only not to
-// be deleted itself.
-func (d *decider) noteIfStaying(dropped Change) {
-	if dropped.Action != Delete && (!d.Holder.IsRelease() || !ownership.IsKept(d.snapshot.live(dropped.Ref))) {
-		d.staying = append(d.staying, dropped.Ref)
+// noteIfStaying keeps an object that is not deleted from going with its Namespace or CRD.
+func (d *Decider) noteIfStaying(dropped Change) {
+	if dropped.Action == Delete {
+		return
 	}
+	if d.HasInstaller() && d.Installer.MayGoWithContainer(d.snapshot.Live(dropped.Ref)) {
+		return
+	}
+	d.staying = append(d.staying, dropped.Ref)
+}
+
+// Earlier returns an object as the last successful apply wanted it, or nil if that is not known.
+func (d *Decider) Earlier(ref kube.Ref) *kube.Object { return d.earlier[ref.Identity()] }
+
+// WroteLast tells whether the text that was last applied to an object is the one that state knows of.
+func (d *Decider) WroteLast(live *kube.Object) bool {
+	own, held := d.Holder.MarkOn(live)
+	return held && own.Covers(d.before[kube.RefOf(live).Identity()])
+}
+
+// GoesWithPredecessor tells whether the destroy that precedes the create of a replacement deletes an object.
+func (d *Decider) GoesWithPredecessor(live *kube.Object) bool {
+	if d.HasInstaller() {
+		return d.Holder.Holds(live) && d.Installer.ReasonToKeep(live) == ""
+	}
+	marks := ownership.MarksOn(live)
+	return len(marks) == 1 && (d.isOfSameState(marks[0]) || marks[0].ID == d.Holder.Legacy)
 }
 
 func (in Intent) knowsBefore() bool { return in.Before != nil || in.Digests != nil }
 
 // wasApplied tells whether the last successful apply wanted the object and wrote it.
-func (d *decider) wasApplied(ref kube.Ref) bool {
+func (d *Decider) wasApplied(ref kube.Ref) bool {
 	_, wasWanted := d.before[ref.Identity()]
 	hasSucceeded := !d.Holder.Unfinished && !d.Inventory.Imported
-	return hasSucceeded && d.inventory.has(ref) && (wasWanted || !d.knowsBefore())
+	return hasSucceeded && d.inventory.Has(ref) && (wasWanted || !d.knowsBefore())
 }

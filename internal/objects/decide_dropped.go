@@ -9,19 +9,19 @@ import (
 
 // decideDropped decides about an object that is not wanted. One that does not exist, or that only another holder's
 // marks led to, does not concern us.
-func (d *decider) decideDropped(ref kube.Ref) (change Change, concernsUs bool) {
-	live := d.snapshot.live(ref)
+func (d *Decider) decideDropped(ref kube.Ref) (change Change, concernsUs bool) {
+	live := d.snapshot.Live(ref)
 	if live == nil {
 		return change, false
 	}
 	change = Change{Ref: ref}
 	own, others := d.splitMarks(live)
-	unmarkedImport := d.Inventory.Imported && !d.LeavesImports && d.inventory.has(ref) && len(others) == 0
+	unmarkedImport := d.Inventory.Imported && !d.LeavesImports && d.inventory.Has(ref) && len(others) == 0
 	switch {
 	case d.hasLeftBehind(live):
 		return d.decideOurs(change, live, nil, false), true
-	case d.Holder.IsRelease() && d.Holder.Holds(live):
-		change.unmark = []string{ownership.ReleaseNameKey, ownership.ReleaseNamespaceKey, ownership.AdoptedKey}
+	case d.HasInstaller() && d.Holder.Holds(live):
+		change.unmark = append(d.Installer.MarkKeys(), ownership.AdoptedKey)
 		return d.decideOurs(change, live, others, d.Holder.Unfinished && kube.Annotation(live, ownership.AdoptedKey) != ""), true
 	case len(own) > 0, unmarkedImport:
 		for _, m := range own {
@@ -30,21 +30,21 @@ func (d *decider) decideDropped(ref kube.Ref) (change Change, concernsUs bool) {
 		adopted := slices.ContainsFunc(own, func(m ownership.Mark) bool { return m.Adopted })
 		return d.decideOurs(change, live, others, d.Holder.Unfinished && adopted), true
 	case len(others) > 0 && (d.isOfSameState(others[0]) || d.Holder.Is(others[0].From) || ref.IsNamespace()):
-		return d.decideTaken(change, live, others[0]), d.inventory.has(ref)
+		return d.decideTaken(change, live, others[0]), d.inventory.Has(ref)
 	}
 	change = change.Is(Leave, "is left, since it does not have this resource's mark")
 	rival := d.Holder.Rival(live)
 	if rival != "" {
 		change = change.Is(Leave, "is left, since it belongs to %s", rival)
 	}
-	// A release also looks at what failed revisions have named, and never held.
-	isReleasesLeftover := d.Holder.IsRelease() && (d.Destroys || rival == "")
-	change.Warn = !d.HandOver.Has(ref) && !isReleasesLeftover
-	return change, d.inventory.has(ref)
+	// An installer's inventory also has what failed attempts have named, and never held.
+	wasOnlyNamed := d.HasInstaller() && (d.Destroys || rival == "")
+	change.Warn = !d.HandOver.Has(ref) && !wasOnlyNamed
+	return change, d.inventory.Has(ref)
 }
 
 // decideTaken decides about an object that another resource of this state holds now.
-func (d *decider) decideTaken(change Change, live *kube.Object, taker ownership.Mark) Change {
+func (d *Decider) decideTaken(change Change, live *kube.Object, taker ownership.Mark) Change {
 	isHandedOver := d.HandOver.Has(change.Ref)
 	// Under create_before_destroy, the create of a replacement has taken the Job that was to run again.
 	isOurJob := change.Ref.IsJob() && d.Inventory.hasUID(live) && !isHandedOver
@@ -57,18 +57,18 @@ func (d *decider) decideTaken(change Change, live *kube.Object, taker ownership.
 }
 
 // hasLeftBehind tells whether an object is one that the gate has kept from going, and that nobody has taken since.
-func (d *decider) hasLeftBehind(live *kube.Object) bool {
+func (d *Decider) hasLeftBehind(live *kube.Object) bool {
 	if !ownership.IsUnclaimed(live) {
 		return false
 	}
-	if d.Holder.IsRelease() {
-		return ownership.ReleaseOf(live) == d.Holder.Release
+	if d.HasInstaller() {
+		return d.Installer.HasMarked(live)
 	}
 	return d.Inventory.hasUID(live)
 }
 
 // splitMarks separates the marks that are ours or inherited from those of others.
-func (d *decider) splitMarks(live *kube.Object) (own, others []ownership.Mark) {
+func (d *Decider) splitMarks(live *kube.Object) (own, others []ownership.Mark) {
 	for _, m := range ownership.MarksOn(live) {
 		if d.Holder.Is(m.ID) || d.inherited[m.ID] {
 			own = append(own, m)
@@ -80,39 +80,37 @@ func (d *decider) splitMarks(live *kube.Object) (own, others []ownership.Mark) {
 }
 
 // decideOurs decides about an object of ours that is not wanted. others are the other holds on a Namespace.
-func (d *decider) decideOurs(change Change, live *kube.Object, others []ownership.Mark, onlyAdopted bool) Change {
+func (d *Decider) decideOurs(change Change, live *kube.Object, others []ownership.Mark, onlyAdopted bool) Change {
 	ref := change.Ref
-	release := ownership.ReleaseOf(live)
+	installation := d.Holder.OtherInstallation(live)
 	switch {
-	case d.Holder.IsRelease() && ownership.IsKept(live):
-		return change.Is(Leave, "has %s: keep", ownership.ResourcePolicyKey)
-	case d.Holder.IsRelease() && (wasInCRDs(live) || d.OtherRoles.hadInCRDs(live)):
-		return change.Is(Leave, "has been in the chart's crds/")
+	case d.HasInstaller() && d.Installer.ReasonToKeep(live) != "":
+		return change.Is(Leave, "%s", d.Installer.ReasonToKeep(live))
 	case ref.IsNamespace() && d.Policy == PolicyAbandon:
 		// Without the hold, the last of the others would delete it.
 		return change.Is(Leave, "is abandoned")
 	case ref.IsNamespace() && len(others) > 0:
 		return d.leaveToOthers(change, others)
-	case ref.IsNamespace() && release != d.Holder.Release:
-		return change.Is(Disown, "is no longer wanted, and stays for Helm release %s", release).warning()
+	case ref.IsNamespace() && installation != "":
+		return change.Is(Disown, "is no longer wanted, and stays for %s", installation).WithWarning()
 	case d.HandOver.Has(ref):
 		change.unclaims = true
 		return change.Is(Disown, "is handed over")
 	case onlyAdopted:
-		return change.Is(Disown, "is left, since the create that adopted it never finished").warning()
+		return change.Is(Disown, "is left, since the create that adopted it never finished").WithWarning()
 	case d.Policy == PolicyAbandon:
 		return change.Is(Disown, "is abandoned")
 	}
 	if content, found := d.stayingIn(live); found && d.Policy != PolicyProtect {
 		// A resource that names it again may then take it back.
-		change.unclaims = !d.Holder.IsRelease()
-		return change.Is(Disown, "is no longer wanted, and stays because %s would go with it", content).warning()
+		change.unclaims = !d.HasInstaller()
+		return change.Is(Disown, "is no longer wanted, and stays because %s would go with it", content).WithWarning()
 	}
 	return change.Is(Delete, "is no longer wanted")
 }
 
 // leaveToOthers gives up the hold on a Namespace that other resources hold too.
-func (d *decider) leaveToOthers(change Change, others []ownership.Mark) Change {
+func (d *Decider) leaveToOthers(change Change, others []ownership.Mark) Change {
 	change.Warn = !d.HandOver.Has(change.Ref)
 	for _, other := range others {
 		change.OtherHolders = append(change.OtherHolders, other.ID)
@@ -123,7 +121,7 @@ func (d *decider) leaveToOthers(change Change, others []ownership.Mark) Change {
 }
 
 // stayingIn returns an object that is to stay, and that the deletion of a Namespace or CRD would take along.
-func (d *decider) stayingIn(container *kube.Object) (content kube.Ref, found bool) {
+func (d *Decider) stayingIn(container *kube.Object) (content kube.Ref, found bool) {
 	if !kube.RefOf(container).IsNamespaceOrCRD() {
 		return content, false
 	}

@@ -13,7 +13,7 @@ import (
 
 // orRefusedForMetadata refuses to write a shared Namespace if another of its holders gives a label or an annotation
 // another value. Each would otherwise undo the other's write at every apply.
-func (d *decider) orRefusedForMetadata(change Change, live *kube.Object) Change {
+func (d *Decider) orRefusedForMetadata(change Change, live *kube.Object) Change {
 	sections := []struct {
 		field, noun      string
 		wanted, existing map[string]string
@@ -36,7 +36,7 @@ func (d *decider) orRefusedForMetadata(change Change, live *kube.Object) Change 
 
 // otherSetterOf names another holder that states a field of a Namespace, or returns "". A holder may change a value
 // that it has stated too, so that all can move on to a new one.
-func (d *decider) otherSetterOf(field fieldpath.Path, change Change, live *kube.Object) string {
+func (d *Decider) otherSetterOf(field fieldpath.Path, change Change, live *kube.Object) string {
 	managers := map[string]bool{}
 	for _, entry := range ownership.Managers(live, field.Equals) {
 		managers[entry.Manager] = true
@@ -56,8 +56,5 @@ func (d *decider) otherSetterOf(field fieldpath.Path, change Change, live *kube.
 			return "another resource (" + other.String() + ")"
 		}
 	}
-	if ownership.IsReleases(live) && managers[ownership.HelmFieldManager] {
-		return "Helm release " + ownership.ReleaseOf(live).String()
-	}
-	return ""
+	return ownership.InstallationAmong(managers, live)
 }

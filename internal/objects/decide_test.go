@@ -54,7 +54,7 @@ type situation struct {
 	ref      kube.Ref
 	marks    []annotations
 	observed Observed
-	// setUp has the words create, new (to an update), dropped, and release.
+	// setUp has the words create, new (to an update) and dropped.
 	setUp  string
 	intent Intent
 	want   Action
@@ -66,9 +66,6 @@ func (s situation) decide() ChangeSet {
 		ref = configMap
 	}
 	in.Holder, in.Holder.Unfinished = us, strings.Contains(s.setUp, "create")
-	if strings.Contains(s.setUp, "release") {
-		in.Holder.Release = ownership.ReleaseName{Namespace: "shared", Name: "app"}
-	}
 	in.Before = []*kube.Object{}
 	if !strings.Contains(s.setUp, "new") && s.setUp != "create" {
 		in.Inventory.Refs, in.Before = []kube.Ref{ref}, []*kube.Object{kube.NewObject(ref, nil)}
@@ -141,9 +138,6 @@ func TestDecideAboutSomebodysWantedObject(t *testing.T) {
 		{name: "taken by a release", marks: with(helms("app")), intent: once, want: Foreign},
 		{name: "shared namespace", ref: namespace, setUp: "create", marks: with(marked(namespace, "them", "there")), want: Update},
 		{name: "unmarked namespace", ref: namespace, setUp: "create", marks: with(), want: Foreign},
-		{name: "release's, taken by manifests", setUp: "release", marks: with(helms("app"), theirs), intent: once, want: Leave},
-		{name: "release's, taken by a release", setUp: "release", marks: with(helms("other")), want: Leave},
-		{name: "release takes a new object", setUp: "release new", marks: with(theirs), intent: once, want: Update},
 	})
 }
 
@@ -165,10 +159,6 @@ func TestDecideAboutDroppedObject(t *testing.T) {
 		{name: "shared with a release", ref: namespace, setUp: "dropped", marks: with(shared, helms("app")), want: Disown},
 		{name: "abandoned hold", ref: namespace, setUp: "dropped", marks: with(shared), intent: abandon, want: Leave},
 		{name: "namespace of a wanted object", ref: namespace, setUp: "dropped", marks: with(shared), intent: Intent{Stay: []kube.Ref{configMap}}, want: Disown},
-		{name: "release's", setUp: "release dropped", marks: with(helms("app")), want: Delete},
-		{name: "release's, kept", setUp: "release dropped", marks: with(helms("app"), annotations{ownership.ResourcePolicyKey: " Keep"}), want: Leave},
-		{name: "release's, taken", setUp: "release dropped", marks: with(helms("app"), marked(configMap, "them", "here")), want: Leave},
-		{name: "release's shared namespace", ref: namespace, setUp: "release dropped", marks: with(helms("app"), marked(namespace, "them", "here")), want: Disown},
 	})
 }
 

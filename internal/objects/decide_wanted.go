@@ -9,7 +9,7 @@ import (
 	"github.com/capt-project/terraform-provider-capt/internal/objects/ownership"
 )
 
-func (d *decider) decideWanted(want *kube.Object) Change {
+func (d *Decider) decideWanted(want *kube.Object) Change {
 	ref := kube.RefOf(want)
 	observed := d.snapshot.Objects[ref.Identity()]
 	change := Change{Ref: ref, want: want, mark: ownership.Mark{ID: d.Holder.ID, Origin: d.Holder.Origin, Digest: d.digestOf(want)}}
@@ -19,8 +19,8 @@ func (d *decider) decideWanted(want *kube.Object) Change {
 		return change.Is(Defer, "waits for its CRD")
 	case live == nil:
 		return d.decideMissing(change)
-	case d.Holder.IsRelease():
-		change = d.decideForRelease(change, observed)
+	case d.HasInstaller():
+		change = d.decideForInstaller(change, observed)
 	case d.Holder.Holds(live):
 		change = d.decideHeld(change, observed)
 	default:
@@ -30,21 +30,21 @@ func (d *decider) decideWanted(want *kube.Object) Change {
 	if live.GetDeletionTimestamp() != nil && (change.Action == Update || change.Action == Foreign) {
 		return Change{Ref: ref, want: want, mark: ownership.Mark{ID: d.Holder.ID, Origin: d.Holder.Origin, Digest: change.mark.Digest}}.Is(Create, "is being deleted")
 	}
-	if ref.IsNamespace() && change.Action == Update && !d.Holder.IsRelease() {
+	if ref.IsNamespace() && change.Action == Update && !d.HasInstaller() {
 		change.unmark = d.supersededHolds(live)
 		change = d.orRefusedForMetadata(change, live)
 	}
 	return orRerun(change, live)
 }
 
-func (d *decider) decideMissing(change Change) Change {
+func (d *Decider) decideMissing(change Change) Change {
 	unchanged := !d.Refills && d.wasApplied(change.Ref) && d.before[change.Ref.Identity()] == change.mark.Digest
 	switch {
 	case unchanged && cleansItselfUp(change.want):
 		return change.Is(Keep, "has finished and was cleaned up")
 	case unchanged:
 		return d.drifted(change, Create, "is missing")
-	case d.inventory.has(change.Ref) || !d.knowsBefore() && len(d.inventory) > 0:
+	case d.inventory.Has(change.Ref) || !d.knowsBefore() && len(d.inventory) > 0:
 		return change.Is(Create, "is missing")
 	case d.DeferUnserved:
 		return change.Is(Create, "can now be created")
@@ -56,17 +56,17 @@ func (d *decider) decideMissing(change Change) Change {
 const toIgnore = " (to allow that, use drift.ignore; ignore_changes does not)"
 
 // drifted repairs drift, warns of it or lets it be, as the policy says.
-func (d *decider) drifted(change Change, repair Action, reason string) Change {
+func (d *Decider) drifted(change Change, repair Action, reason string) Change {
 	switch {
 	case !d.Drift.Watches(change.Ref):
 		return change.Is(Keep, "is not watched for drift")
 	case !d.Drift.Corrects():
-		return change.Is(Keep, "%s", reason).warning()
+		return change.Is(Keep, "%s", reason).WithWarning()
 	}
 	return change.Is(repair, "%s", reason)
 }
 
-func (d *decider) decideHeld(change Change, observed Observed) Change {
+func (d *Decider) decideHeld(change Change, observed Observed) Change {
 	own, _ := d.Holder.MarkOn(observed.Live)
 	sameText := own.Covers(change.mark.Digest)
 	if own.IsLegacy() {
@@ -99,10 +99,10 @@ func (d *decider) decideHeld(change Change, observed Observed) Change {
 
 const toAdopt = "set take_ownership = true to adopt it, after which a destroy deletes it; to change only some of its fields, use capt_patch"
 
-func (d *decider) decideNotHeld(change Change, live *kube.Object) Change {
+func (d *Decider) decideNotHeld(change Change, live *kube.Object) Change {
 	marks, rival := ownership.MarksOn(live), d.Holder.Rival(live)
 	switch {
-	case rival == "" && (len(marks) > 0 || ownership.ReleaseOf(live) != ownership.ReleaseName{}):
+	case rival == "" && (len(marks) > 0 || d.Holder.OtherInstallation(live) != ""):
 		// The Namespace may have been adopted by a create that this one continues.
 		change.mark.Adopted = slices.ContainsFunc(marks, func(m ownership.Mark) bool { return m.Adopted || m.IsLegacy() })
 		return change.Is(Update, "is shared, and lacks this resource's hold")
@@ -121,11 +121,11 @@ func (d *decider) decideNotHeld(change Change, live *kube.Object) Change {
 }
 
 // isNamesake tells an object that somebody has made in the place of ours. Legacy state cannot.
-func (d *decider) isNamesake(live *kube.Object) bool {
+func (d *Decider) isNamesake(live *kube.Object) bool {
 	return d.Inventory.UIDs != nil && !d.Inventory.hasUID(live)
 }
 
-func (d *decider) decideHeldByAnother(change Change, theirs ownership.Mark) Change {
+func (d *Decider) decideHeldByAnother(change Change, theirs ownership.Mark) Change {
 	ref := change.Ref
 	sameOrigin := d.isOfSameState(theirs)
 	create, unfinished := d.creates[theirs.ID]
@@ -164,11 +164,11 @@ func OwnerHint(holder ownership.Holder, origin string) string {
 	return fmt.Sprintf("\nIf %[1]s is this very state, as it was named in another folder, set owner = %[1]q on the provider.", origin)
 }
 
-func (d *decider) mayTake(ref kube.Ref) bool {
-	return d.Take == TakeAll || d.Take == TakeOnce && !d.wasApplied(ref) || d.Inventory.Imported && d.inventory.has(ref)
+func (d *Decider) mayTake(ref kube.Ref) bool {
+	return d.Take == TakeAll || d.Take == TakeOnce && !d.wasApplied(ref) || d.Inventory.Imported && d.inventory.Has(ref)
 }
 
-func (d *decider) refuse(change Change, reason string) Change {
+func (d *Decider) refuse(change Change, reason string) Change {
 	if d.wasApplied(change.Ref) {
 		return change.Is(Foreign, "%s, which took it over; remove it from this resource, or to take it back, switch take_ownership on (if it is on, off first)", reason)
 	}
@@ -176,7 +176,7 @@ func (d *decider) refuse(change Change, reason string) Change {
 }
 
 // supersededHolds returns the annotations of a Namespace's holders that will never come to drop them.
-func (d *decider) supersededHolds(namespace *kube.Object) (keys []string) {
+func (d *Decider) supersededHolds(namespace *kube.Object) (keys []string) {
 	ref := kube.RefOf(namespace)
 	for _, m := range ownership.MarksOn(namespace) {
 		_, unfinished := d.creates[m.ID]
@@ -189,9 +189,9 @@ func (d *decider) supersededHolds(namespace *kube.Object) (keys []string) {
 	return keys
 }
 
-// decideForRelease never refuses: Helm checks the objects that are new to a release, and losing one object does not
-// take the release over.
-func (d *decider) decideForRelease(change Change, observed Observed) Change {
+// decideForInstaller never refuses. The installer checks the objects that are new to it, and an installation that has
+// lost one object goes on with the others.
+func (d *Decider) decideForInstaller(change Change, observed Observed) Change {
 	live := observed.Live
 	switch rival := d.Holder.Rival(live); {
 	case d.hasLeftBehind(live):
@@ -204,7 +204,7 @@ func (d *decider) decideForRelease(change Change, observed Observed) Change {
 		}
 		return change.Is(Update, "exists, and is adopted")
 	case rival != "":
-		return change.Is(Leave, "is left as it is, since it belongs to %s", rival).warning()
+		return change.Is(Leave, "is left as it is, since it belongs to %s", rival).WithWarning()
 	case len(observed.Drift) > 0:
 		return d.drifted(change, Update, drift.Describe(observed.Drift)+toIgnore)
 	}

@@ -17,19 +17,19 @@ type DeferredDeletions struct {
 }
 
 type deferredDeletion struct {
-	gate
+	Gate
 	// container is the object as it was left.
 	container *kube.Object
 	dependent kube.Ref
 }
 
-func (w *DeferredDeletions) add(g gate, container *kube.Object, dependent kube.Ref) {
+func (w *DeferredDeletions) add(g Gate, container *kube.Object, dependent kube.Ref) {
 	if w == nil || container == nil {
 		return
 	}
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	w.waiting = append(w.waiting, deferredDeletion{gate: g, container: container, dependent: dependent})
+	w.waiting = append(w.waiting, deferredDeletion{Gate: g, container: container, dependent: dependent})
 }
 
 // Spare takes off the list what these objects need, since they are about to be made again.
@@ -72,7 +72,7 @@ func (w *deferredDeletion) retry(ctx context.Context) (settled bool, err error) 
 	if live == nil || live.GetUID() != w.container.GetUID() || !ownership.IsUnclaimed(live) {
 		return true, nil
 	}
-	result, err := w.delete(ctx, Change{Ref: kube.RefOf(live)}.Is(Delete, "has lost its last tenant"), live)
+	result, err := w.Delete(ctx, Change{Ref: kube.RefOf(live)}.Is(Delete, "has lost its last tenant"), live)
 	ChangeSet{result.Change}.Log(ctx)
 	if result.dependent != nil {
 		w.dependent = result.dependent.Keeper().Ref

@@ -14,7 +14,7 @@ import (
 // execution carries a ChangeSet out. Every write is conditional on the object being as it was read, and a conflict
 // has the object read and decided again.
 type execution struct {
-	*decider
+	*Decider
 	cluster Cluster
 	changes ChangeSet
 	// latest has each object as it was last read or written, by its Identity.
@@ -24,14 +24,14 @@ type execution struct {
 	// first is the first object that an unfinished create wrote.
 	first *kube.Ref
 	// defined holds the wanted objects whose CRD is wanted too, and so may not be served at once.
-	defined refSet
+	defined kube.RefSet
 	// waitFailed means that all was written, and only Await has failed.
 	waitFailed bool
 }
 
 func newExecution(cluster Cluster, in Intent, snapshot Snapshot) *execution {
-	e := &execution{decider: newDecider(in, snapshot), cluster: cluster, latest: map[kube.Ref]*kube.Object{}, defined: definedAmong(in.Want)}
-	e.changes = e.decideAll()
+	e := &execution{Decider: NewDecider(in, snapshot), cluster: cluster, latest: map[kube.Ref]*kube.Object{}, defined: definedAmong(in.Want)}
+	e.changes = e.DecideAll()
 	for identity, observed := range snapshot.Objects {
 		e.latest[identity] = observed.Live
 	}
@@ -41,7 +41,7 @@ func newExecution(cluster Cluster, in Intent, snapshot Snapshot) *execution {
 func (e *execution) execute(ctx context.Context) error {
 	var due []int
 	for i, change := range e.changes {
-		if change.writes() || change.Action == UpdateMark {
+		if change.Writes() || change.Action == UpdateMark {
 			due = append(due, i)
 		}
 	}
@@ -124,7 +124,7 @@ func (e *execution) whileValid(ctx context.Context, index int, step func(context
 	// Something in a Namespace or of a CRD may have been taken over since the decision to delete it.
 	isOutdated := false
 	if change := e.changes[index]; change.Action == Delete {
-		_, isOutdated = e.stayingIn(e.snapshot.live(change.Ref))
+		_, isOutdated = e.stayingIn(e.snapshot.Live(change.Ref))
 	}
 	return kube.WhileContended(func() error {
 		if isOutdated {

@@ -110,10 +110,12 @@ type Intent struct {
 	IsPlain bool
 	// Await, if it is set, waits for what was written. Dropped objects that pods may still use go only after it.
 	Await func(context.Context, Result) error
-	// OtherRoles is what a release's chart has had outside its templates.
-	OtherRoles OtherRoles
-	Peers      Peers
-	HandOver   HandOver
+	// Installer is nil unless another tool writes the objects.
+	Installer Installer
+	// Namespace is for the objects that name none. Default: "default".
+	Namespace string
+	Peers     Peers
+	HandOver  HandOver
 	// Refills creates what is missing whatever Drift says, and completed Jobs too, since the cluster is a new one.
 	Refills bool
 	// Destroys means that the resource itself goes, and not just some of its objects.
@@ -154,9 +156,9 @@ const defaultStaleAfter = 5 * time.Minute
 // StaleAfter returns the age from which unfinished work counts as given up.
 func StaleAfter(timeout time.Duration) time.Duration { return cmp.Or(timeout, defaultStaleAfter) }
 
-// digestOf covers an object's text. It is empty for a release, whose record has the text itself.
+// digestOf covers an object's text. It is empty under an installer, whose records have the text itself.
 func (in Intent) digestOf(object *kube.Object) string {
-	if in.Holder.IsRelease() {
+	if in.HasInstaller() {
 		return ""
 	}
 	return ownership.Digest(withUsualVersion(drift.Stated(object)).Object)

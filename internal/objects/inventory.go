@@ -48,7 +48,7 @@ func digestKey(ref kube.Ref) string { return ownership.Digest(ref.Identity()) }
 
 // Dropped returns the objects of an inventory that no document names. It needs no cluster.
 func Dropped(inventory []kube.Ref, documents []*kube.Object) (dropped []kube.Ref) {
-	named := refSet{}
+	named := kube.RefSet{}
 	for _, ref := range kube.RefsOf(documents) {
 		// Only the inventory knows whether the kind has namespaces.
 		for _, namespace := range []string{"", cmp.Or(ref.Namespace, "default")} {
@@ -57,7 +57,7 @@ func Dropped(inventory []kube.Ref, documents []*kube.Object) (dropped []kube.Ref
 		}
 	}
 	for _, ref := range inventory {
-		if !named.has(ref) {
+		if !named.Has(ref) {
 			dropped = append(dropped, ref)
 		}
 	}
@@ -97,19 +97,6 @@ func Expect(inventory []kube.Ref, documents []*kube.Object) (refs []kube.Ref, un
 	}
 	return append(refs, rest...), unplaced
 }
-
-// refSet holds objects whatever their API versions.
-type refSet map[kube.Ref]bool
-
-func setOf(refs []kube.Ref) refSet {
-	set := make(refSet, len(refs))
-	for _, ref := range refs {
-		set[ref.Identity()] = true
-	}
-	return set
-}
-
-func (s refSet) has(ref kube.Ref) bool { return s[ref.Identity()] }
 
 func byIdentity(objects []*kube.Object) map[kube.Ref]*kube.Object {
 	all := make(map[kube.Ref]*kube.Object, len(objects))

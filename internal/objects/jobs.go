@@ -51,11 +51,11 @@ func orRerun(change Change, live *kube.Object) Change {
 	return change.Is(Create, "has failed an apply, and runs again")
 }
 
-// makeWayForRerun deletes a failed Job, which Helm then finds missing and creates.
+// makeWayForRerun deletes a failed Job, which the installer then finds missing and creates.
 func (e *execution) makeWayForRerun(ctx context.Context, change Change) error {
 	live := e.latest[change.Ref.Identity()]
 	LogDecision(ctx, change.Ref.String(), "recreate", change.Reason)
-	if _, err := e.gate(e.cluster).delete(ctx, change.Is(Delete, "%s", change.Reason), live); err != nil {
+	if _, err := e.Gate(e.cluster).Delete(ctx, change.Is(Delete, "%s", change.Reason), live); err != nil {
 		return err
 	}
 	return e.waitGone(ctx, []*kube.Object{live})

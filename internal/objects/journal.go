@@ -24,39 +24,39 @@ type journal struct {
 	// unlisted names, in the order of their writes, the objects that neither state nor a journal of this run has.
 	unlisted []kube.Ref
 	// due has all that unlisted started with.
-	due      refSet
-	listed   refSet
-	carriers refSet
+	due      kube.RefSet
+	listed   kube.RefSet
+	carriers kube.RefSet
 }
 
 // newJournal gets the indexes of the changes in the order in which they are made.
 func newJournal(e *execution, order []int) *journal {
-	j := &journal{execution: e, listed: refSet{}, carriers: refSet{}}
-	if e.Holder.IsRelease() || len(e.Want) == 0 {
+	j := &journal{execution: e, listed: kube.RefSet{}, carriers: kube.RefSet{}}
+	if e.HasInstaller() || len(e.Want) == 0 {
 		return j
 	}
 	// What an earlier run left comes first: the journal that led to it may be overwritten.
 	var found []kube.Ref
 	for _, change := range e.changes {
-		live := e.snapshot.live(change.Ref)
+		live := e.snapshot.Live(change.Ref)
 		switch {
-		case e.inventory.has(change.Ref) && !e.Holder.Unfinished:
+		case e.inventory.Has(change.Ref) && !e.Holder.Unfinished:
 		case !change.IsWanted() && change.Action != Leave, live != nil && e.Holder.Holds(live):
 			found = append(found, change.Ref)
 		}
 	}
 	for _, i := range order {
-		if change := e.changes[i]; change.writes() && (!e.inventory.has(change.Ref) || e.Holder.Unfinished) {
+		if change := e.changes[i]; change.Writes() && (!e.inventory.Has(change.Ref) || e.Holder.Unfinished) {
 			found = append(found, change.Ref)
 		}
 	}
-	j.unlisted, j.due = kube.Union(found), setOf(found)
+	j.unlisted, j.due = kube.Union(found), kube.SetOf(found)
 	return j
 }
 
 // lacks tells whether a change has yet to be listed.
 func (j *journal) lacks(change Change) bool {
-	return change.writes() && j.due.has(change.Ref) && !j.listed.has(change.Ref)
+	return change.Writes() && j.due.Has(change.Ref) && !j.listed.Has(change.Ref)
 }
 
 // cover makes sure that a journal lists the object before it is written. The first object of all needs none.
@@ -102,7 +102,7 @@ func (j *journal) candidates() (refs []kube.Ref) {
 	for _, change := range j.changes {
 		ref := change.Ref
 		isUsable := j.holdsNow(ref) && j.latest[ref.Identity()].GetDeletionTimestamp() == nil
-		if isUsable && j.isFindable(ref) && !j.carriers.has(ref) {
+		if isUsable && j.isFindable(ref) && !j.carriers.Has(ref) {
 			refs = append(refs, ref)
 		}
 	}
@@ -113,9 +113,9 @@ func (j *journal) candidates() (refs []kube.Ref) {
 }
 
 func (j *journal) isFindable(ref kube.Ref) bool {
-	isInState := j.inventory.has(ref) && !j.Holder.Unfinished
+	isInState := j.inventory.Has(ref) && !j.Holder.Unfinished
 	isFirst := j.first != nil && *j.first == ref
-	return isInState || isFirst || j.listed.has(ref)
+	return isInState || isFirst || j.listed.Has(ref)
 }
 
 func (j *journal) writeOn(ctx context.Context, carrier kube.Ref, batch []kube.Ref) (wrote bool, err error) {
@@ -151,7 +151,7 @@ func (j *journal) readAgain(ctx context.Context, carrier kube.Ref, conflict erro
 // tidy removes the journals of earlier runs, whose objects are now gone, in state or listed again. This run's must
 // outlive it, since state is saved later. A journal that stays does no harm.
 func (j *journal) tidy(ctx context.Context) {
-	if j.Holder.IsRelease() || len(j.unlisted) > 1 {
+	if j.HasInstaller() || len(j.unlisted) > 1 {
 		return
 	}
 	for _, change := range j.changes {
@@ -174,7 +174,7 @@ func (j *journal) outdatedOn(live *kube.Object) (keys []string) {
 	for id := range ownership.JournalsOn(live) {
 		isOutdated := j.inherited[id] || !ref.IsNamespace()
 		if id == j.Holder.ID {
-			isOutdated = !j.carriers.has(ref)
+			isOutdated = !j.carriers.Has(ref)
 		}
 		if isOutdated {
 			keys = append(keys, ownership.JournalPrefix+id)

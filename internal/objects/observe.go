@@ -32,16 +32,24 @@ type Observed struct {
 	Unserved bool
 }
 
-func (s Snapshot) live(ref kube.Ref) *kube.Object { return s.Objects[ref.Identity()].Live }
+// Live returns an object as it was read, or nil if it does not exist.
+func (s Snapshot) Live(ref kube.Ref) *kube.Object { return s.Objects[ref.Identity()].Live }
 
 type observer struct {
 	Intent
 	cluster Cluster
 	wanted  map[kube.Ref]*kube.Object
 	// defined holds the wanted objects whose CRD is wanted too.
-	defined refSet
+	defined kube.RefSet
 	// noDryRuns is set once a dry run has met a dead webhook, for which each would wait again.
 	noDryRuns atomic.Bool
+}
+
+// ObserveForPlan is Observe, but lets the plans of several creates share the lists which show that nothing exists yet.
+func ObserveForPlan(ctx context.Context, cluster Cluster, in Intent) (Snapshot, error) {
+	isFirstCreate := len(in.Want) > 0 && len(in.Inventory.Refs) == 0
+	in.expectsNothing = isFirstCreate && in.Take == TakeNothing
+	return Observe(ctx, cluster, in)
 }
 
 // Observe reads each object once, and dry-runs only those that look changed. The intent's objects must be placed.
@@ -68,13 +76,14 @@ func Observe(ctx context.Context, cluster Cluster, in Intent) (Snapshot, error) 
 	return snapshot, nil
 }
 
-// search says when the holder's objects are listed. One release by itself never is, whatever else has Helm's label.
+// search says when the holder's objects are listed rather than read one by one. An installer's are listed only once a
+// second resource asks, since the list has those of all its installations.
 func (o *observer) search() kube.Search {
 	if o.expectsNothing {
 		return kube.Search{OnlyAbsence: true, Objects: 5, Spare: 12}
 	}
-	if o.Holder.IsRelease() {
-		return kube.Search{Selector: ownership.ManagedByLabel + "=Helm", Callers: 2, Spare: 50}
+	if o.HasInstaller() {
+		return kube.Search{Selector: o.Installer.Selector(), Callers: 2, Spare: 50}
 	}
 	// Resources of one object each ask one at a time, so each page must serve many that are still to come.
 	if len(o.Want) == 1 {
@@ -97,7 +106,7 @@ func (o *observer) readAll(ctx context.Context, refs []kube.Ref, followed bool) 
 
 func (o *observer) read(ctx context.Context, ref kube.Ref, listed map[kube.Ref][]*kube.Object) (found Observed, err error) {
 	want := o.wanted[ref.Identity()]
-	if want != nil && o.DeferUnserved && !o.defined.has(ref) {
+	if want != nil && o.DeferUnserved && !o.defined.Has(ref) {
 		served, err := o.cluster.Serves(ctx, ref)
 		if err != nil {
 			return found, err
@@ -118,7 +127,7 @@ func (o *observer) read(ctx context.Context, ref kube.Ref, listed map[kube.Ref][
 
 // leadsFrom returns the objects that an object's annotations point to, as far as they may matter to the holder.
 func (o *observer) leadsFrom(live *kube.Object) (leads []kube.Ref) {
-	if live == nil || o.Holder.IsRelease() {
+	if live == nil || o.HasInstaller() {
 		return nil
 	}
 	sameOrigin := false

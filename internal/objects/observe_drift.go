@@ -11,6 +11,7 @@ import (
 	"github.com/capt-project/terraform-provider-capt/internal/kube"
 	"github.com/capt-project/terraform-provider-capt/internal/objects/drift"
 	"github.com/capt-project/terraform-provider-capt/internal/objects/dryrun"
+	"github.com/capt-project/terraform-provider-capt/internal/objects/ownership"
 )
 
 // maxComparisons bounds how often an object that others keep writing to is read and compared.
@@ -47,7 +48,7 @@ func (o *observer) isComparable(want, live *kube.Object) bool {
 // driftOf returns the paths at which live is not as wanted, and whether the server has a later version by now.
 func (o *observer) driftOf(ctx context.Context, want, live *kube.Object) (paths []string, overtaken bool, err error) {
 	ref := kube.RefOf(want)
-	target := o.Drift.Target(o.WriteOnly.filledIn(want, live), live, nil)
+	target := o.Drift.Target(o.WriteOnly.FilledIn(want, live), live, nil)
 	o.keepWhatOthersSet(target, live)
 	if _, stated := replicasOf(target); stated {
 		if err := o.keepAutoscaled(ctx, o.cluster, target, live); err != nil {
@@ -68,7 +69,7 @@ func (o *observer) driftOf(ctx context.Context, want, live *kube.Object) (paths 
 			for i, pointer := range ignored {
 				ignored[i] = drift.PointerInLive(pointer, target.Object, live.Object)
 			}
-			paths = drift.Outside(ignored, drift.Differences("", withoutMarks(repaired).Object, withoutMarks(live).Object))
+			paths = drift.Outside(ignored, drift.Differences("", WithoutMarks(repaired).Object, WithoutMarks(live).Object))
 			overtaken = !dryrun.StartedFrom(repaired, live)
 		}
 	}
@@ -100,4 +101,11 @@ func (o *observer) dryRunRepair(ctx context.Context, target, live *kube.Object) 
 func cleansItselfUp(object *kube.Object) bool {
 	spec, _ := object.Object["spec"].(kube.Fields)
 	return object.GetKind() == "Job" && spec["ttlSecondsAfterFinished"] != nil
+}
+
+// WithoutMarks returns a copy of an object with only what an author states.
+func WithoutMarks(object *kube.Object) *kube.Object {
+	object = drift.Stated(object)
+	ownership.RemoveMarks(object)
+	return object
 }

@@ -89,7 +89,7 @@ func (v PatchBackup) change(ctx context.Context, edit func(ledger.Withheld)) err
 		switch {
 		case maps.Equal(before, after):
 		case len(after) == 0:
-			_, err = gate{cluster: v.Cluster}.delete(ctx, Change{Ref: v.ref()}.Is(Delete, "is an empty vault"), live)
+			_, err = Gate{cluster: v.Cluster}.Delete(ctx, Change{Ref: v.ref()}.Is(Delete, "is an empty vault"), live)
 		default:
 			_, err = v.Cluster.Write(ctx, v.holding(after, live), kube.WriteOptions{Manager: ownership.PatchFieldManager})
 		}

@@ -9,9 +9,9 @@ import (
 	"github.com/capt-project/terraform-provider-capt/internal/objects/drift"
 )
 
-// placed returns the intent with placed copies of its objects, Namespaces and CRDs first.
-func (in Intent) placed(ctx context.Context, cluster Cluster) (_ Intent, err error) {
-	namespace := cmp.Or(in.Holder.Release.Namespace, "default")
+// Placed returns the intent with copies of its objects that have the right namespace, Namespaces and CRDs first.
+func (in Intent) Placed(ctx context.Context, cluster Cluster) (_ Intent, err error) {
+	namespace := cmp.Or(in.Namespace, "default")
 	in.Want, err = place(ctx, cluster, namespace, in.Want)
 	if err == nil && in.Before != nil {
 		in.Before, err = place(ctx, cluster, namespace, in.Before)
@@ -21,8 +21,8 @@ func (in Intent) placed(ctx context.Context, cluster Cluster) (_ Intent, err err
 			err = cmp.Or(err, cluster.ConvertTypes(ctx, object, !in.isRefresh))
 		}
 	}
-	// Helm sends what the chart says, without server-side apply.
-	if !in.Holder.IsRelease() {
+	// Only server-side apply refuses a variable that is listed twice.
+	if !in.HasInstaller() {
 		for _, object := range slices.Concat(in.Want, in.Before) {
 			drift.DropRepeatedEnv(object)
 		}

@@ -41,9 +41,9 @@ func HoldsData(ref kube.Ref) bool {
 	return ref.IsNamespaceOrCRD() || ref.IsVolumeClaim() || ref.APIVersion == "v1" && ref.Kind == "PersistentVolume"
 }
 
-// decideRefused answers the server's refusal of a write, for a preview and an apply alike. It returns nil if the
+// DecideRefused answers the server's refusal of a write, for a preview and an apply alike. It returns nil if the
 // object is to be deleted and created, which it is only if the server would accept it again.
-func (d *decider) decideRefused(ctx context.Context, cluster Cluster, change Change, live *kube.Object, refusal error) error {
+func (d *Decider) DecideRefused(ctx context.Context, cluster Cluster, change Change, live *kube.Object, refusal error) error {
 	mayRecreate := d.RecreateImmutable || d.IsPlain
 	if !mayRecreate || change.Action != Update || !IsAboutImmutability(refusal) {
 		return refusal
@@ -58,7 +58,7 @@ func (d *decider) decideRefused(ctx context.Context, cluster Cluster, change Cha
 		return fmt.Errorf("%w\nTo have it deleted and created again, set recreate_immutable = true", refusal)
 	}
 	// The server validates an object before it finds that one of its name exists.
-	_, err := cluster.Insert(ctx, drift.Stated(d.WriteOnly.filledIn(change.want, live)), kube.WriteOptions{Manager: kube.FieldManager, Strict: true, DryRun: true})
+	_, err := cluster.Insert(ctx, drift.Stated(d.WriteOnly.FilledIn(change.want, live)), kube.WriteOptions{Manager: kube.FieldManager, Strict: true, DryRun: true})
 	if err != nil && !apierrors.IsAlreadyExists(err) {
 		return fmt.Errorf("%w\nIt is not recreated, since its successor would be refused: %w", refusal, err)
 	}
@@ -74,7 +74,7 @@ func (e *execution) writeOrRecreate(ctx context.Context, change Change) error {
 		return nil
 	}
 	live := e.latest[change.Ref.Identity()]
-	if err := e.decideRefused(ctx, e.cluster, change, live, refusal); err != nil {
+	if err := e.DecideRefused(ctx, e.cluster, change, live, refusal); err != nil {
 		return err
 	}
 	return e.recreate(ctx, change, live, "has an immutable field that differs")
@@ -93,15 +93,15 @@ func adoptsPodsOf(successor, live *kube.Object) bool {
 
 func (e *execution) recreate(ctx context.Context, change Change, live *kube.Object, reason string) error {
 	LogDecision(ctx, change.Ref.String(), "recreate", reason)
-	gate := e.gate(e.cluster)
+	gate := e.Gate(e.cluster)
 	if adoptsPodsOf(change.want, live) {
 		gate.propagation = metav1.DeletePropagationOrphan
 	}
-	if _, err := gate.delete(ctx, change.Is(Delete, "%s", reason), live); err != nil {
+	if _, err := gate.Delete(ctx, change.Is(Delete, "%s", reason), live); err != nil {
 		return err
 	}
 	change.Action, change.mark.Adopted = Create, false
-	change.want = e.WriteOnly.filledIn(change.want, live)
+	change.want = e.WriteOnly.FilledIn(change.want, live)
 	if err := e.write(ctx, change); err != nil {
 		return err
 	}

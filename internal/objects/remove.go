@@ -39,7 +39,7 @@ func (e *execution) removeAt(ctx context.Context, indexes []int) error {
 		}
 		err := e.awaitDeletions(ctx, stages[stage])
 		if err == nil && stage == customStage {
-			err = waitUntilTerminated(ctx, e.cluster, e.Removal.Along, e.Timeout)
+			err = WaitUntilTerminated(ctx, e.cluster, e.Removal.Along, e.Timeout)
 		}
 		if errors.Is(err, kube.ErrTimeout) && e.Removal.ForgetsTerminating {
 			err = e.forgetTerminating(ctx, stages[stage])
@@ -65,7 +65,7 @@ func (e *execution) awaitDeletions(ctx context.Context, indexes []int) error {
 		if !waitsOnlyForAnAPI(live) {
 			return WhyNotGone(live), nil
 		}
-		e.changes[i] = change.Is(Leave, "is deleted, and stays terminating until an aggregated API answers again; `kubectl get apiservices` shows which").warning()
+		e.changes[i] = change.Is(Leave, "is deleted, and stays terminating until an aggregated API answers again; `kubectl get apiservices` shows which").WithWarning()
 		return "", nil
 	}))
 }
@@ -84,7 +84,7 @@ func (e *execution) forgetTerminating(ctx context.Context, indexes []int) error 
 			return err
 		}
 		if live != nil && live.GetDeletionTimestamp() != nil {
-			e.changes[i] = e.changes[i].Is(Leave, "is still terminating, and is forgotten as forget_if_terminating allows").warning()
+			e.changes[i] = e.changes[i].Is(Leave, "is still terminating, and is forgotten as forget_if_terminating allows").WithWarning()
 		}
 	}
 	return nil
@@ -94,7 +94,7 @@ func (e *execution) forgetTerminating(ctx context.Context, indexes []int) error 
 func (e *execution) journalsLast(indexes []int) (waves [][]int) {
 	var plain, carriers []int
 	for _, i := range indexes {
-		if len(ownership.JournalsOn(e.snapshot.live(e.changes[i].Ref))) > 0 {
+		if len(ownership.JournalsOn(e.snapshot.Live(e.changes[i].Ref))) > 0 {
 			carriers = append(carriers, i)
 		} else {
 			plain = append(plain, i)
@@ -136,9 +136,9 @@ func (e *execution) delete(ctx context.Context, change *Change) error {
 	if live == nil || live.GetDeletionTimestamp() != nil {
 		return nil
 	}
-	gate := e.gate(e.cluster)
-	result, err := gate.delete(ctx, *change, live)
-	if result.gone {
+	gate := e.Gate(e.cluster)
+	result, err := gate.Delete(ctx, *change, live)
+	if result.Gone {
 		e.latest[identity] = nil
 	}
 	if err != nil || result.Action == Delete {
@@ -176,11 +176,11 @@ func (e *execution) disown(ctx context.Context, change Change) error {
 }
 
 func (e *execution) waitGone(ctx context.Context, objects []*kube.Object) error {
-	return waitUntilTerminated(ctx, e.cluster, kube.RefsOf(objects), e.Timeout)
+	return WaitUntilTerminated(ctx, e.cluster, kube.RefsOf(objects), e.Timeout)
 }
 
-// waitUntilTerminated waits for those of the objects that are being deleted.
-func waitUntilTerminated(ctx context.Context, cluster Cluster, refs []kube.Ref, timeout time.Duration) error {
+// WaitUntilTerminated waits for those of the objects that are being deleted.
+func WaitUntilTerminated(ctx context.Context, cluster Cluster, refs []kube.Ref, timeout time.Duration) error {
 	return withAdvice(kube.PollEach(ctx, refs, timeout, func(ctx context.Context, ref kube.Ref) (string, error) {
 		live, err := cluster.Get(ctx, ref)
 		if live == nil || live.GetDeletionTimestamp() == nil {

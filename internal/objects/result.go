@@ -39,7 +39,7 @@ func (e *execution) result(succeeded bool) Result {
 	result := Result{Changes: e.changes, first: e.first, latest: e.latest, Written: map[kube.Ref]string{}}
 	for _, change := range e.changes {
 		live := e.latest[change.Ref.Identity()]
-		if live != nil && change.writes() {
+		if live != nil && change.Writes() {
 			result.Written[change.Ref] = live.GetResourceVersion()
 		}
 		if live != nil && change.IsWanted() && change.Action != Defer {
@@ -61,7 +61,7 @@ func (e *execution) inventoryAfterSuccess() Inventory {
 		stays := change.IsWanted()
 		if change.Action == Defer {
 			exists := e.latest[change.Ref.Identity()] != nil
-			stays = e.holdsNow(change.Ref) || exists && (e.inventory.has(change.Ref) || !change.IsWanted())
+			stays = e.holdsNow(change.Ref) || exists && (e.inventory.Has(change.Ref) || !change.IsWanted())
 		}
 		if stays {
 			refs = append(refs, change.Ref)

@@ -16,7 +16,7 @@ func (e *execution) awaited(ctx context.Context) (unserved []kube.Ref, err error
 	}
 	isServed := map[schema.GroupVersionKind]bool{}
 	for _, ref := range e.changes.With(Create, Update).Refs() {
-		if !ref.IsCustom() || e.defined.has(ref) {
+		if !ref.IsCustom() || e.defined.Has(ref) {
 			continue
 		}
 		kind := ref.GroupVersionKind()
@@ -35,8 +35,8 @@ func (e *execution) awaited(ctx context.Context) (unserved []kube.Ref, err error
 
 // prepareKinds writes all other objects, among which that controller may be, and then waits for the CRDs. It deletes nothing.
 func (e *execution) prepareKinds(ctx context.Context, unserved []kube.Ref) (Result, error) {
-	rest, later := e.Intent, setOf(unserved)
-	rest.Want = slices.DeleteFunc(slices.Clone(e.Want), func(object *kube.Object) bool { return later.has(kube.RefOf(object)) })
+	rest, later := e.Intent, kube.SetOf(unserved)
+	rest.Want = slices.DeleteFunc(slices.Clone(e.Want), func(object *kube.Object) bool { return later.Has(kube.RefOf(object)) })
 	rest.Stay, rest.Await = kube.Without(e.snapshot.Refs, kube.RefsOf(rest.Want)), nil
 	result, err := Apply(ctx, e.cluster, rest)
 	result.Inventory = Inventory{
@@ -48,4 +48,25 @@ func (e *execution) prepareKinds(ctx context.Context, unserved []kube.Ref) (Resu
 		return result, err
 	}
 	return result, e.cluster.AwaitKinds(ctx, unserved, e.Timeout)
+}
+
+func crdsAmong(objects []*kube.Object) map[schema.GroupKind]*kube.Object {
+	crds := map[schema.GroupKind]*kube.Object{}
+	for _, object := range objects {
+		if kube.RefOf(object).IsCRD() {
+			crds[kube.KindDefinedBy(object)] = object
+		}
+	}
+	return crds
+}
+
+// definedAmong returns the objects whose CRD is among them.
+func definedAmong(objects []*kube.Object) kube.RefSet {
+	crds, defined := crdsAmong(objects), kube.RefSet{}
+	for _, object := range objects {
+		if crds[object.GroupVersionKind().GroupKind()] != nil {
+			defined[kube.RefOf(object).Identity()] = true
+		}
+	}
+	return defined
 }

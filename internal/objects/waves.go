@@ -86,7 +86,7 @@ func (e *execution) carryOutAll(ctx context.Context, indexes []int) error {
 // fork returns an execution for one object, which shares nothing that it writes but its own element of the changes.
 func (e *execution) fork(ref kube.Ref) *execution {
 	identity, alone := ref.Identity(), *e
-	alone.decider = new(*e.decider)
+	alone.Decider = new(*e.Decider)
 	alone.snapshot.Objects = map[kube.Ref]Observed{identity: e.snapshot.Objects[identity]}
 	alone.latest, alone.attempted, alone.staying = map[kube.Ref]*kube.Object{identity: e.latest[identity]}, nil, slices.Clip(e.staying)
 	return &alone

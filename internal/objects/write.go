@@ -14,52 +14,52 @@ import (
 	"github.com/capt-project/terraform-provider-capt/internal/objects/ownership"
 )
 
-// draft is the write of one object, worked out without being made. A preview and its apply start from the same.
-type draft struct {
-	// target is what is sent.
-	target *kube.Object
-	// cleared is the live object as it must be first. It is nil if there is none.
-	cleared *kube.Object
-	options kube.WriteOptions
+// Draft is the write of one object, worked out without being made. A preview and its apply start from the same.
+type Draft struct {
+	// Target is what is sent.
+	Target *kube.Object
+	// Cleared is the live object as it must be first. It is nil if there is none.
+	Cleared *kube.Object
+	Options kube.WriteOptions
 	// withheld must be in the object's backup first.
 	withheld ledger.Withheld
 }
 
-// draftOf fits what is wanted to what patches and an autoscaler have made of live. ignoring says which other fields stay.
-func (d *decider) draftOf(ctx context.Context, cluster Cluster, change Change, live *kube.Object, ignoring drift.Policy) (draft, error) {
-	change.want = d.WriteOnly.filledIn(change.want, live)
-	made := draft{target: ignoring.Target(change.want, live, d.baselineOf(change.Ref, live, ignoring)), options: d.Holder.WriteOptions(change.Ref, change.mark)}
+// DraftOf fits what is wanted to what patches and an autoscaler have made of live. ignoring says which other fields stay.
+func (d *Decider) DraftOf(ctx context.Context, cluster Cluster, change Change, live *kube.Object, ignoring drift.Policy) (Draft, error) {
+	change.want = d.WriteOnly.FilledIn(change.want, live)
+	made := Draft{Target: ignoring.Target(change.want, live, d.baselineOf(change.Ref, live, ignoring)), Options: d.Holder.WriteOptions(change.Ref, change.mark)}
 	if live == nil {
 		return made, nil
 	}
-	d.keepWhatOthersSet(made.target, live)
-	err := d.keepAutoscaled(ctx, cluster, made.target, live)
+	d.keepWhatOthersSet(made.Target, live)
+	err := d.keepAutoscaled(ctx, cluster, made.Target, live)
 	earlier := d.earlier[change.Ref.Identity()]
-	made.cleared = drift.WithoutObstacles(made.target, earlier, live)
-	if !d.Holder.IsRelease() {
-		made.cleared = fitForServerSideApply(ctx, cluster, made)
+	made.Cleared = drift.WithoutObstacles(made.Target, earlier, live)
+	if !d.HasInstaller() {
+		made.Cleared = fitForServerSideApply(ctx, cluster, made)
 	}
 	if change.adopts {
-		made.cleared = ownership.WithEarlierFieldsKept(made.cleared, made.options.Manager)
+		made.Cleared = ownership.WithEarlierFieldsKept(made.Cleared, made.Options.Manager)
 	}
-	owner := ledger.Owner{Manager: made.options.Manager, Wants: drift.Stated(change.want)}
+	owner := ledger.Owner{Manager: made.Options.Manager, Wants: drift.Stated(change.want)}
 	if earlier != nil {
 		owner.Earlier = drift.Stated(earlier)
 	}
-	made.withheld = owner.Tell(made.target, live)
+	made.withheld = owner.Tell(made.Target, live)
 	return made, err
 }
 
 // fitForServerSideApply returns the live object without what earlier writes have left and an apply would fail on.
-func fitForServerSideApply(ctx context.Context, cluster Cluster, next draft) *kube.Object {
-	ref := kube.RefOf(next.target)
+func fitForServerSideApply(ctx context.Context, cluster Cluster, next Draft) *kube.Object {
+	ref := kube.RefOf(next.Target)
 	if ref.IsCRD() {
-		return ownership.WithoutDroppedConversion(next.target, next.cleared)
+		return ownership.WithoutDroppedConversion(next.Target, next.Cleared)
 	}
 	if !ref.IsCustom() {
-		return next.cleared
+		return next.Cleared
 	}
-	emptied := ownership.FieldOwnersOf(next.cleared, next.options.Manager).WithMapsEmptied(next.target, next.cleared)
+	emptied := ownership.FieldOwnersOf(next.Cleared, next.Options.Manager).WithMapsEmptied(next.Target, next.Cleared)
 	return ownership.WithManagersAtVersion(emptied, func(apiVersion string) bool {
 		isServed, err := cluster.Serves(ctx, kube.Ref{APIVersion: apiVersion, Kind: ref.Kind})
 		return err == nil && !isServed
@@ -67,14 +67,14 @@ func fitForServerSideApply(ctx context.Context, cluster Cluster, next draft) *ku
 }
 
 // baselineOf returns nil for an object that is only being moved, imported or adopted.
-func (d *decider) baselineOf(ref kube.Ref, live *kube.Object, policy drift.Policy) drift.Baseline {
+func (d *Decider) baselineOf(ref kube.Ref, live *kube.Object, policy drift.Policy) drift.Baseline {
 	if !d.wasApplied(ref) {
 		return nil
 	}
 	if earlier := d.earlier[ref.Identity()]; earlier != nil {
 		// State has no write-only values, and only a new revision edits them.
 		unchanged := WriteOnly{Values: d.WriteOnly.Values}
-		return policy.Baseline(unchanged.filledIn(earlier, live))
+		return policy.Baseline(unchanged.FilledIn(earlier, live))
 	}
 	if recorded := d.Baselines[digestKey(ref)]; recorded != nil {
 		return recorded
@@ -85,7 +85,7 @@ func (d *decider) baselineOf(ref kube.Ref, live *kube.Object, policy drift.Polic
 // keepWhatOthersSet leaves patched fields, and defaults that an earlier owner spelled out, as they are in live.
 func (in Intent) keepWhatOthersSet(target, live *kube.Object) {
 	ledger.KeepPatched(target, live)
-	if !in.Holder.IsRelease() {
+	if !in.HasInstaller() {
 		drift.KeepSpelledDefaults(target, live)
 	}
 }
@@ -98,22 +98,22 @@ func (e *execution) write(ctx context.Context, change Change) error {
 		}
 		e.latest[identity] = nil
 	}
-	next, err := e.draftOf(ctx, e.cluster, change, e.latest[identity], e.Drift)
+	next, err := e.DraftOf(ctx, e.cluster, change, e.latest[identity], e.Drift)
 	if err != nil {
 		return err
 	}
 	if err := e.prepareFor(ctx, next); err != nil {
 		return err
 	}
-	if !e.Holder.IsRelease() {
-		kube.Annotate(next.target, e.annotationsFor(change))
-		if err := e.freeDroppedFields(ctx, next.target, next.options); err != nil {
+	if !e.HasInstaller() {
+		kube.Annotate(next.Target, e.annotationsFor(change))
+		if err := e.freeDroppedFields(ctx, next.Target, next.Options); err != nil {
 			return err
 		}
 	}
-	kube.OnlyIfUnchanged(next.target, e.latest[identity])
+	kube.OnlyIfUnchanged(next.Target, e.latest[identity])
 	e.attempted = append(e.attempted, change.Ref)
-	if err := e.writeWhenServed(ctx, next.target, next.options); err != nil {
+	if err := e.writeWhenServed(ctx, next.Target, next.Options); err != nil {
 		return err
 	}
 	if e.first == nil {
@@ -127,8 +127,8 @@ func (e *execution) write(ctx context.Context, change Change) error {
 }
 
 // prepareFor makes the writes that must come before a draft's own.
-func (e *execution) prepareFor(ctx context.Context, next draft) error {
-	ref := kube.RefOf(next.target)
+func (e *execution) prepareFor(ctx context.Context, next Draft) error {
+	ref := kube.RefOf(next.Target)
 	live := e.latest[ref.Identity()]
 	if live == nil {
 		return nil
@@ -138,7 +138,7 @@ func (e *execution) prepareFor(ctx context.Context, next draft) error {
 	if err != nil && !errors.Is(err, ErrNoBackup) {
 		return err
 	}
-	patch, err := drift.MergePatch(live, next.cleared)
+	patch, err := drift.MergePatch(live, next.Cleared)
 	if patch == nil {
 		return err
 	}
@@ -188,7 +188,7 @@ func (e *execution) writeWhenServed(ctx context.Context, target *kube.Object, op
 		case err == nil:
 			e.latest[ref.Identity()] = written
 			return "", nil
-		case (kube.IsUnserved(err) || apierrors.IsNotFound(err)) && e.defined.has(ref) && !lacksNamespace(err):
+		case (kube.IsUnserved(err) || apierrors.IsNotFound(err)) && e.defined.Has(ref) && !lacksNamespace(err):
 			return "its CRD is not served yet", nil
 		case kube.IsUnserved(err):
 			return "", e.cluster.ExplainUnserved(ctx, ref, err)

@@ -17,8 +17,8 @@ type WriteOnly struct {
 	Renew bool
 }
 
-// filledIn returns want with the cluster's values, or with the current ones for keys that live lacks.
-func (w WriteOnly) filledIn(want, live *kube.Object) *kube.Object {
+// FilledIn returns want with the cluster's values, or with the current ones for keys that live lacks.
+func (w WriteOnly) FilledIn(want, live *kube.Object) *kube.Object {
 	if len(w.Values) == 0 {
 		return want
 	}

@@ -8,8 +8,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/capt-project/terraform-provider-capt/internal/helm/roles"
 	"github.com/capt-project/terraform-provider-capt/internal/kube"
-	"github.com/capt-project/terraform-provider-capt/internal/objects"
 )
 
 // CRD is another project's CustomResourceDefinition.
@@ -61,7 +61,7 @@ func (c *Cluster) InstallCRDs(text string) error {
 		return err
 	}
 	crds := slices.DeleteFunc(documents, func(object *kube.Object) bool { return !kube.RefOf(object).IsCRD() })
-	_, err = objects.ChartCRDs{Objects: crds, Update: true, Timeout: startTimeout}.Apply(context.Background(), c.StandIn.cluster)
+	_, err = roles.CRDs{Objects: crds, Update: true, Timeout: startTimeout}.Apply(context.Background(), c.StandIn.cluster)
 	return err
 }
 

@@ -3,12 +3,12 @@ package addon
 import (
 	vars "github.com/capt-project/terraform-provider-capt/internal/flux/variables"
 	"github.com/capt-project/terraform-provider-capt/internal/kube"
-	"github.com/capt-project/terraform-provider-capt/internal/objects"
+	"github.com/capt-project/terraform-provider-capt/internal/objects/preview"
 	"github.com/capt-project/terraform-provider-capt/internal/plan/diff"
 )
 
 // Redaction says which values the diff of an add-on may show. Sensitive variables only ever stand in a Secret.
-func Redaction(effects []objects.Effect, variables vars.Set, mode diff.Mode) diff.Redaction {
+func Redaction(effects []preview.Effect, variables vars.Set, mode diff.Mode) diff.Redaction {
 	redaction := diff.Redaction{ShowsRest: true, Secrets: variables.Secrets()}
 	if mode == diff.Full {
 		return redaction

@@ -6,9 +6,9 @@ import (
 
 	"github.com/capt-project/terraform-provider-capt/internal/helm/chart"
 	"github.com/capt-project/terraform-provider-capt/internal/helm/engine"
+	"github.com/capt-project/terraform-provider-capt/internal/helm/roles"
 	"github.com/capt-project/terraform-provider-capt/internal/input"
 	"github.com/capt-project/terraform-provider-capt/internal/kube"
-	"github.com/capt-project/terraform-provider-capt/internal/objects"
 )
 
 // deploy makes a new revision, by an install or by an upgrade.
@@ -67,8 +67,8 @@ func (op *operation) lint(loaded *chart.Chart) error {
 }
 
 // chartCRDs also keeps them from being pruned, in case they were templates before.
-func (op *operation) chartCRDs(update bool) (objects.ChartCRDs, error) {
-	crds := objects.ChartCRDs{Release: op.Holder.Release, Update: update, Skip: op.SkipCRDs, Timeout: op.Timeout}
+func (op *operation) chartCRDs(update bool) (roles.CRDs, error) {
+	crds := roles.CRDs{Release: op.Holder.Release, Update: update, Skip: op.SkipCRDs, Timeout: op.Timeout}
 	// With skip_crds, a chart is not fetched for this alone, and a first install has nothing to keep.
 	if op.SkipCRDs && (op.loaded == nil || len(op.history) == 0) {
 		return crds, nil

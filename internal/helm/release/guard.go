@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/capt-project/terraform-provider-capt/internal/helm/engine"
+	"github.com/capt-project/terraform-provider-capt/internal/helm/roles"
 	"github.com/capt-project/terraform-provider-capt/internal/kube"
 	"github.com/capt-project/terraform-provider-capt/internal/objects"
 	"github.com/capt-project/terraform-provider-capt/internal/objects/drift"
@@ -33,10 +34,10 @@ type guard struct {
 	admitted *engine.Revision
 	// crds names what is in the crds/ of the chart that is deployed.
 	crds []kube.Ref
-	// sharedHooks is objects.Hooks.Shared.
+	// sharedHooks is roles.Hooks.Shared.
 	sharedHooks map[kube.Ref]bool
 	// roles is nil until the history has been read for it.
-	roles *objects.OtherRoles
+	roles *roles.OtherRoles
 	// uninstalled names what an uninstall has dealt with. It is nil until that has got past its hooks.
 	uninstalled []kube.Ref
 	warnings    []string
@@ -136,7 +137,11 @@ func (g *guard) checkHookProtection(next *engine.Revision, how action) error {
 
 // overwriting returns the intent behind Helm's writes of target.
 func (g *guard) overwriting(target []*kube.Object) (objects.Intent, error) {
-	intent := objects.Intent{Holder: g.Holder, Take: g.TakeObjects, Inventory: objects.Inventory{Refs: g.Inventory.Refs}, Policy: g.Policy, Timeout: g.Timeout}
+	intent := roles.Installer{Holder: g.Holder}.Intent()
+	intent.Inventory.Refs = g.Inventory.Refs
+	intent.Take = g.TakeObjects
+	intent.Policy = g.Policy
+	intent.Timeout = g.Timeout
 	// The inventory also has the objects of failed revisions, which may never have been taken.
 	if good := g.history.LastGood(); good != nil {
 		applied, err := g.objectsOf(good)
@@ -154,7 +159,7 @@ func (g *guard) Clear(target []*kube.Object) (left []kube.Ref, err error) {
 	if err != nil {
 		return nil, err
 	}
-	changes, err := objects.ClearForHelm(g.ctx, g.cluster, intent)
+	changes, err := objects.PrepareForInstaller(g.ctx, g.cluster, intent)
 	g.warnings = append(g.warnings, changes.Warnings()...)
 	return changes.Refs(), err
 }
@@ -164,11 +169,20 @@ func (g *guard) pruning(earlier, target []kube.Ref, next *engine.Revision) objec
 	name := g.Holder.Release
 	// The release's records go with its namespace.
 	record := kube.SecretRef(name.Namespace, "sh.helm.release.v1."+name.Name)
-	return objects.Intent{
-		Holder: g.Holder, Inventory: objects.Inventory{Refs: named(earlier)}, OtherRoles: g.otherRoles(),
-		Stay:  slices.Concat(target, g.restoring, g.crds, g.hooksOf(next), []kube.Ref{record}),
-		Peers: g.Peers, DeferredDeletions: g.DeferredDeletions, HandOver: g.HandOver, Removal: objects.Removal{NoWait: true},
-	}
+	intent := g.dropping(earlier)
+	intent.Stay = slices.Concat(target, g.restoring, g.crds, g.hooksOf(next), []kube.Ref{record})
+	intent.Removal.NoWait = true
+	return intent
+}
+
+// dropping returns an intent that has some objects and wants none of them.
+func (g *guard) dropping(refs []kube.Ref) objects.Intent {
+	intent := g.installer().Intent()
+	intent.Inventory.Refs = named(refs)
+	intent.Peers = g.Peers
+	intent.DeferredDeletions = g.DeferredDeletions
+	intent.HandOver = g.HandOver
+	return intent
 }
 
 // named leaves out the objects that have only a generateName.
@@ -199,10 +213,10 @@ func (g *guard) Uninstall(refs []kube.Ref) error {
 
 // removing returns the intent of an uninstall.
 func (g *guard) removing(refs []kube.Ref) objects.Intent {
-	return objects.Intent{
-		Holder: g.Holder, Inventory: objects.Inventory{Refs: named(refs)}, Destroys: true, Peers: g.Peers, DeferredDeletions: g.DeferredDeletions, Timeout: g.Timeout,
-		OtherRoles: g.otherRoles(), HandOver: g.HandOver,
-	}
+	intent := g.dropping(refs)
+	intent.Destroys = true
+	intent.Timeout = g.Timeout
+	return intent
 }
 
 func (g *guard) apply(intent objects.Intent) (objects.ChangeSet, error) {
@@ -216,5 +230,10 @@ func (g *guard) apply(intent objects.Intent) (objects.ChangeSet, error) {
 // keeping returns the intent to keep a revision's objects as they were written.
 func keeping(holder ownership.Holder, written []*kube.Object, policy drift.Policy) objects.Intent {
 	holder.Unfinished = false
-	return objects.Intent{Holder: holder, Want: written, Before: written, Inventory: objects.Inventory{Refs: kube.RefsOf(written)}, Drift: policy}
+	intent := roles.Installer{Holder: holder}.Intent()
+	intent.Want = written
+	intent.Before = written
+	intent.Inventory.Refs = kube.RefsOf(written)
+	intent.Drift = policy
+	return intent
 }

@@ -11,8 +11,10 @@ import (
 
 	"github.com/capt-project/terraform-provider-capt/internal/helm/chart"
 	"github.com/capt-project/terraform-provider-capt/internal/helm/engine"
+	"github.com/capt-project/terraform-provider-capt/internal/helm/roles"
 	"github.com/capt-project/terraform-provider-capt/internal/kube"
 	"github.com/capt-project/terraform-provider-capt/internal/objects"
+	"github.com/capt-project/terraform-provider-capt/internal/objects/preview"
 	"github.com/capt-project/terraform-provider-capt/internal/plan/diff"
 )
 
@@ -161,7 +163,7 @@ func (f *previewer) previewRepair(revision *engine.Revision) error {
 		return err
 	}
 	f.report.Faults = append(f.report.Faults, f.WaitFor.CheckAgainst(kube.RefsOf(written)))
-	if err := f.previewObjects(f.repairing(written), objects.PreviewOptions{}); err != nil {
+	if err := f.previewObjects(f.repairing(written), preview.Options{}); err != nil {
 		return err
 	}
 	if err := f.previewPruning(revision, written); err != nil {
@@ -209,10 +211,10 @@ func (f *previewer) previewRevision(how action) error {
 	if err != nil {
 		return err
 	}
-	intent.OtherRoles = f.otherRoles()
+	intent.Installer = f.installer()
 	// What earlier revisions had is for forecastPruning.
 	intent.Drift, intent.Stay = f.Drift, kube.Without(intent.Inventory.Refs, kube.RefsOf(written))
-	if err := f.previewObjects(intent, objects.PreviewOptions{Revises: true, Force: f.Force && how == upgrade, Replaces: f.Replaces, CRDs: f.report.Effects}); err != nil {
+	if err := f.previewObjects(intent, preview.Options{Revises: true, Force: f.Force && how == upgrade, Replaces: f.Replaces, CRDs: f.report.Effects}); err != nil {
 		return err
 	}
 	if err := errors.Join(f.previewPruning(f.draft.Revision, written), f.previewHooks(how)); err != nil {
@@ -257,10 +259,10 @@ func (f *previewer) previewCRDs(update bool) error {
 	return err
 }
 
-func (f *previewer) previewObjects(intent objects.Intent, how objects.PreviewOptions) error {
-	effects, err := objects.Preview(f.ctx, f.cluster, intent, how)
+func (f *previewer) previewObjects(intent objects.Intent, how preview.Options) error {
+	effects, err := preview.Of(f.ctx, f.cluster, intent, how)
 	f.report.Effects = append(f.report.Effects, effects...)
-	f.report.Faults = append(f.report.Faults, objects.RefusalOfLosses(effects, intent.Policy))
+	f.report.Faults = append(f.report.Faults, preview.RefusalOfLosses(effects, intent.Policy))
 	return err
 }
 
@@ -272,7 +274,7 @@ func (f *previewer) previewPruning(next *engine.Revision, written []*kube.Object
 	if err := f.checkProtection(next); err != nil {
 		f.report.Faults = append(f.report.Faults, err)
 	}
-	return f.previewObjects(f.pruning(earlier, kube.RefsOf(written), next), objects.PreviewOptions{})
+	return f.previewObjects(f.pruning(earlier, kube.RefsOf(written), next), preview.Options{})
 }
 
 func (f *previewer) previewHooks(how action) error {
@@ -300,7 +302,7 @@ func (f *previewer) previewHooks(how action) error {
 		shown.Ref.Name = cmp.Or(shown.Ref.Name, hook.Object.GetGenerateName()+"…")
 		if shown.Runs {
 			shown.Events = due
-			f.report.Faults = append(f.report.Faults, objects.PreviewHook(f.ctx, f.cluster, hook.Object))
+			f.report.Faults = append(f.report.Faults, roles.PreviewHook(f.ctx, f.cluster, hook.Object))
 		}
 		f.report.Hooks = append(f.report.Hooks, shown)
 	}

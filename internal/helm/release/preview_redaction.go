@@ -11,6 +11,7 @@ import (
 	"github.com/capt-project/terraform-provider-capt/internal/kube"
 	"github.com/capt-project/terraform-provider-capt/internal/objects"
 	"github.com/capt-project/terraform-provider-capt/internal/objects/ownership"
+	"github.com/capt-project/terraform-provider-capt/internal/objects/preview"
 	"github.com/capt-project/terraform-provider-capt/internal/plan/diff"
 	"github.com/capt-project/terraform-provider-capt/internal/redact"
 )
@@ -30,7 +31,7 @@ func (f *previewer) decideRedaction() error {
 			return err
 		}
 	}
-	if !slices.ContainsFunc(f.report.Effects, func(effect objects.Effect) bool { return effect.Action == objects.Update }) {
+	if !slices.ContainsFunc(f.report.Effects, func(effect preview.Effect) bool { return effect.Action == objects.Update }) {
 		return nil
 	}
 	// What is in a chart's crds/ is not rendered.

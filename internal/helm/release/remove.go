@@ -9,6 +9,7 @@ import (
 	"github.com/capt-project/terraform-provider-capt/internal/helm/engine"
 	"github.com/capt-project/terraform-provider-capt/internal/kube"
 	"github.com/capt-project/terraform-provider-capt/internal/objects"
+	"github.com/capt-project/terraform-provider-capt/internal/objects/preview"
 	"github.com/capt-project/terraform-provider-capt/internal/plan/diff"
 )
 
@@ -62,9 +63,9 @@ func (m *Manager) PreviewRemoval(ctx context.Context, cluster *kube.Cluster, spe
 	}
 	ofHooks, hooksErr := op.previewHookRemoval(recorded)
 	intent := op.removing(recorded)
-	intent.Removal.Along = objects.DeletedBy(ofHooks)
-	ofTemplates, templatesErr := objects.Preview(ctx, cluster, intent, objects.PreviewOptions{})
-	report.Effects = slices.Concat(objects.Deleting([]kube.Ref{Ref(spec.Holder.Release)}), ofTemplates, ofHooks)
+	intent.Removal.Along = preview.DeletedBy(ofHooks)
+	ofTemplates, templatesErr := preview.Of(ctx, cluster, intent, preview.Options{})
+	report.Effects = slices.Concat(preview.Deleting([]kube.Ref{Ref(spec.Holder.Release)}), ofTemplates, ofHooks)
 	if last := op.history.Last(); last != nil && !op.DisableHooks {
 		for _, hook := range last.Hooks() {
 			for _, ref := range op.placed([]*kube.Object{hook.Object}) {
@@ -76,7 +77,7 @@ func (m *Manager) PreviewRemoval(ctx context.Context, cluster *kube.Cluster, spe
 	return report, errors.Join(templatesErr, hooksErr)
 }
 
-func (op *operation) previewHookRemoval(templates []kube.Ref) ([]objects.Effect, error) {
+func (op *operation) previewHookRemoval(templates []kube.Ref) ([]preview.Effect, error) {
 	hooks, err := op.hooks()
 	if err != nil {
 		return nil, err
@@ -86,7 +87,7 @@ func (op *operation) previewHookRemoval(templates []kube.Ref) ([]objects.Effect,
 		return swept, err
 	}
 	run, err := op.hookEffects(op.history.Last(), "delete")
-	isSwept := func(effect objects.Effect) bool { return slices.Contains(objects.DeletedBy(swept), effect.Ref) }
+	isSwept := func(effect preview.Effect) bool { return slices.Contains(preview.DeletedBy(swept), effect.Ref) }
 	return append(swept, slices.DeleteFunc(run, isSwept)...), err
 }
 

@@ -8,8 +8,9 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
 	"github.com/capt-project/terraform-provider-capt/internal/helm/engine"
+	"github.com/capt-project/terraform-provider-capt/internal/helm/roles"
 	"github.com/capt-project/terraform-provider-capt/internal/kube"
-	"github.com/capt-project/terraform-provider-capt/internal/objects"
+	"github.com/capt-project/terraform-provider-capt/internal/objects/preview"
 )
 
 // This file is the guard's part for what a chart has outside its templates: hooks and crds/.
@@ -33,11 +34,11 @@ func (g *guard) hooksOf(revision *engine.Revision) []kube.Ref {
 }
 
 // otherRoles reads the history once. CRDs are large, so it reads those of each version of the chart only once.
-func (g *guard) otherRoles() objects.OtherRoles {
+func (g *guard) otherRoles() roles.OtherRoles {
 	if g.roles != nil {
 		return *g.roles
 	}
-	g.roles = new(objects.OtherRoles)
+	g.roles = new(roles.OtherRoles)
 	isRead := map[string]bool{}
 	for _, revision := range g.history {
 		g.roles.Hooks = kube.Union(g.roles.Hooks, g.hooksOf(revision))
@@ -57,17 +58,21 @@ func (g *guard) Rendered(target []*kube.Object) error {
 	if err != nil {
 		return err
 	}
-	roles := g.otherRoles()
-	earlier := slices.Concat(roles.Hooks, roles.CRDs, g.HooksMade)
+	other := g.otherRoles()
+	earlier := slices.Concat(other.Hooks, other.CRDs, g.HooksMade)
 	arrivals := slices.DeleteFunc(kube.Without(g.placed(target), kube.RefsOf(last)), func(ref kube.Ref) bool {
 		// Only its mark shows that a CRD was in the crds/ of a subchart.
 		return !ref.IsCRD() && len(kube.Without([]kube.Ref{ref}, earlier)) > 0
 	})
-	return objects.TakeAsTemplates(g.ctx, g.cluster, objects.Intent{Holder: g.Holder, OtherRoles: roles}, arrivals)
+	return roles.TakeAsTemplates(g.ctx, g.cluster, g.installer(), arrivals)
 }
 
-func (g *guard) hooks() (objects.Hooks, error) {
-	hooks := objects.Hooks{Cluster: g.cluster, Holder: g.Holder, OtherRoles: g.otherRoles(), Shared: g.sharedHooks, Timeout: g.Timeout}
+func (g *guard) installer() roles.Installer {
+	return roles.Installer{Holder: g.Holder, OtherRoles: g.otherRoles()}
+}
+
+func (g *guard) hooks() (roles.Hooks, error) {
+	hooks := roles.Hooks{Cluster: g.cluster, Holder: g.Holder, OtherRoles: g.otherRoles(), Shared: g.sharedHooks, Timeout: g.Timeout}
 	current := cmp.Or(g.admitted, g.history.Last())
 	if current == nil {
 		return hooks, nil
@@ -113,8 +118,8 @@ func (g *guard) removeCustomHooks(templates []kube.Ref) ([]kube.Ref, error) {
 		return nil, err
 	}
 	// removeHooks tells of those that stay.
-	_, err = hooks.Remove(g.ctx, objects.DeletedBy(removable))
-	return objects.DeletedBy(removable), err
+	_, err = hooks.Remove(g.ctx, preview.DeletedBy(removable))
+	return preview.DeletedBy(removable), err
 }
 
 // removeHooks comes last in an uninstall, after the hooks that run for that.
@@ -132,7 +137,7 @@ func (g *guard) removeHooks(templates []kube.Ref) error {
 }
 
 // hookEffects tells what the hooks that run for an operation, such as "upgrade", do to objects that exist.
-func (g *guard) hookEffects(revision *engine.Revision, operation string) (effects []objects.Effect, err error) {
+func (g *guard) hookEffects(revision *engine.Revision, operation string) (effects []preview.Effect, err error) {
 	if g.DisableHooks {
 		return nil, nil
 	}
@@ -140,13 +145,13 @@ func (g *guard) hookEffects(revision *engine.Revision, operation string) (effect
 	if err != nil {
 		return nil, err
 	}
-	hooks := objects.Hooks{Cluster: g.cluster, Holder: g.Holder, OtherRoles: g.otherRoles(), Templates: kube.RefsOf(templates)}
+	hooks := roles.Hooks{Cluster: g.cluster, Holder: g.Holder, OtherRoles: g.otherRoles(), Templates: kube.RefsOf(templates)}
 	for _, hook := range revision.Hooks() {
 		if len(hook.EventsOf(operation)) == 0 {
 			continue
 		}
 		for _, ref := range g.placed([]*kube.Object{hook.Object}) {
-			effect, err := hooks.PreviewRun(g.ctx, ref, objects.HookPolicy{Before: hook.DeletedBefore, After: hook.DeletedAfter})
+			effect, err := hooks.PreviewRun(g.ctx, ref, roles.HookPolicy{Before: hook.DeletedBefore, After: hook.DeletedAfter})
 			if err != nil && !apierrors.IsForbidden(err) {
 				return nil, err
 			}

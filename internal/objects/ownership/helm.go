@@ -31,6 +31,22 @@ func ReleaseOf(live *kube.Object) ReleaseName {
 // IsReleases tells whether an object has Helm's marks.
 func IsReleases(object *kube.Object) bool { return ReleaseOf(object) != ReleaseName{} }
 
+// OtherInstallation names the release, other than the holder's own, whose marks an object has. It is "" if there is none.
+func (h Holder) OtherInstallation(live *kube.Object) string {
+	if !IsReleases(live) || ReleaseOf(live) == h.Release {
+		return ""
+	}
+	return "Helm release " + ReleaseOf(live).String()
+}
+
+// InstallationAmong names an object's release if Helm is among some field managers. Otherwise it is "".
+func InstallationAmong(managers map[string]bool, live *kube.Object) string {
+	if !managers[HelmFieldManager] {
+		return ""
+	}
+	return Holder{}.OtherInstallation(live)
+}
+
 // MarkAsReleases gives an object the marks that Helm writes.
 func MarkAsReleases(object *kube.Object, release ReleaseName) {
 	kube.Label(object, map[string]string{ManagedByLabel: "Helm"})

@@ -16,6 +16,7 @@ import (
 	"github.com/capt-project/terraform-provider-capt/internal/objects/dryrun"
 	"github.com/capt-project/terraform-provider-capt/internal/objects/ledger"
 	"github.com/capt-project/terraform-provider-capt/internal/objects/ownership"
+	"github.com/capt-project/terraform-provider-capt/internal/objects/preview"
 )
 
 // Patch is the intent to own some fields of an object, and never the object. What it has set and no longer wants is
@@ -179,7 +180,7 @@ func (p Patch) check(ctx context.Context, cluster *kube.Cluster, live *kube.Obje
 }
 
 // Preview has the server try the write. It returns no effect while the object does not exist.
-func (p Patch) Preview(ctx context.Context, cluster *kube.Cluster) (effects []objects.Effect, notes []string, err error) {
+func (p Patch) Preview(ctx context.Context, cluster *kube.Cluster) (effects []preview.Effect, notes []string, err error) {
 	_, live, err := p.read(ctx, cluster)
 	if live == nil {
 		return nil, nil, err
@@ -189,7 +190,7 @@ func (p Patch) Preview(ctx context.Context, cluster *kube.Cluster) (effects []ob
 		return nil, nil, err
 	}
 	d := p.decide(live)
-	effect := objects.Edit(live, cmp.Or(d.next, live))
+	effect := preview.Edit(live, cmp.Or(d.next, live))
 	effect.Fault = d.refusal()
 	if effect.Fault == nil && d.Action == objects.Update {
 		effect.Learn(dryrun.Ask(ctx, func(ctx context.Context) (tried *kube.Object, err error) {
@@ -197,5 +198,5 @@ func (p Patch) Preview(ctx context.Context, cluster *kube.Cluster) (effects []ob
 			return tried, err
 		}))
 	}
-	return []objects.Effect{effect}, slices.Concat(d.notes, d.warnings), nil
+	return []preview.Effect{effect}, slices.Concat(d.notes, d.warnings), nil
 }

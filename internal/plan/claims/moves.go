@@ -5,6 +5,7 @@ import (
 
 	"github.com/capt-project/terraform-provider-capt/internal/kube"
 	"github.com/capt-project/terraform-provider-capt/internal/objects"
+	"github.com/capt-project/terraform-provider-capt/internal/objects/preview"
 )
 
 // ClusterKey is a resource's cluster, as far as a plan knows it. Either field may be empty.
@@ -27,7 +28,7 @@ type Giver struct {
 	IsUnsure bool
 	WayOut   WayOut
 	// Effects tells what really becomes of them. It may read the cluster, and is called only if another resource wants one.
-	Effects func() []objects.Effect
+	Effects func() []preview.Effect
 }
 
 // Receiver is a resource whose plan has work, and wants things.
@@ -132,7 +133,7 @@ func (r *Run) isDeposed(giver *Giver) bool {
 // isDeleted counts a shared Namespace only if this plan ends all holds on it.
 func (r *Run) isDeleted(giver *Giver, ref kube.Ref) bool {
 	effects := giver.Effects()
-	at := slices.IndexFunc(effects, func(effect objects.Effect) bool { return effect.Ref.Identity() == ref.Identity() })
+	at := slices.IndexFunc(effects, func(effect preview.Effect) bool { return effect.Ref.Identity() == ref.Identity() })
 	if at < 0 || !effects[at].Deletes() {
 		return false
 	}

@@ -6,6 +6,7 @@ import (
 
 	"github.com/capt-project/terraform-provider-capt/internal/kube"
 	"github.com/capt-project/terraform-provider-capt/internal/objects"
+	"github.com/capt-project/terraform-provider-capt/internal/objects/preview"
 )
 
 var (
@@ -19,7 +20,7 @@ func giverOf(ref kube.Ref, id string, change objects.Change) *Giver {
 	return &Giver{
 		Claimant: id, HolderID: id, Type: "manifests", Cluster: here, Refs: []kube.Ref{ref}, Holdings: []kube.Ref{ref},
 		WayOut:  WayOut{HasHandOver: true},
-		Effects: func() []objects.Effect { return []objects.Effect{{Change: change}} },
+		Effects: func() []preview.Effect { return []preview.Effect{{Change: change}} },
 	}
 }
 

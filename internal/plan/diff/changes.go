@@ -4,7 +4,7 @@ import (
 	"slices"
 
 	"github.com/capt-project/terraform-provider-capt/internal/kube"
-	"github.com/capt-project/terraform-provider-capt/internal/objects"
+	"github.com/capt-project/terraform-provider-capt/internal/objects/preview"
 )
 
 // Change is an entry of a change set, for a program to read. Its JSON is a public format.
@@ -37,7 +37,7 @@ func (r Report) Changes() []Change {
 		}
 	}
 	for _, hook := range r.Hooks {
-		hasEffect := slices.ContainsFunc(r.Effects, func(effect objects.Effect) bool { return effect.Ref == hook.Ref })
+		hasEffect := slices.ContainsFunc(r.Effects, func(effect preview.Effect) bool { return effect.Ref == hook.Ref })
 		if hook.Runs && !hasEffect {
 			add("run", hook.Ref, nil)
 		}
@@ -47,5 +47,5 @@ func (r Report) Changes() []Change {
 
 // IsCertain tells whether the apply deletes just what Changes has.
 func (r Report) IsCertain() bool {
-	return !r.Incomplete && !slices.ContainsFunc(r.Effects, func(effect objects.Effect) bool { return !effect.IsCertain() })
+	return !r.Incomplete && !slices.ContainsFunc(r.Effects, func(effect preview.Effect) bool { return !effect.IsCertain() })
 }

@@ -14,8 +14,8 @@ import (
 	"github.com/pmezard/go-difflib/difflib"
 
 	"github.com/capt-project/terraform-provider-capt/internal/kube"
-	"github.com/capt-project/terraform-provider-capt/internal/objects"
 	"github.com/capt-project/terraform-provider-capt/internal/objects/drift"
+	"github.com/capt-project/terraform-provider-capt/internal/objects/preview"
 	"github.com/capt-project/terraform-provider-capt/internal/redact"
 )
 
@@ -59,7 +59,7 @@ type comparer struct {
 	fields []field
 }
 
-func (v *viewer) fieldsOf(effect objects.Effect) []field {
+func (v *viewer) fieldsOf(effect preview.Effect) []field {
 	if effect.Before == nil || effect.After == nil || effect.Recreated {
 		return nil
 	}

@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"github.com/capt-project/terraform-provider-capt/internal/kube"
-	"github.com/capt-project/terraform-provider-capt/internal/objects"
+	"github.com/capt-project/terraform-provider-capt/internal/objects/preview"
 	"github.com/capt-project/terraform-provider-capt/internal/redact"
 )
 
@@ -113,7 +113,7 @@ type Redaction struct {
 
 // OfPublicText returns the veil for objects whose text is no secret. What the cluster has shows only as far as that
 // text put it there.
-func OfPublicText(effects []objects.Effect) Redaction {
+func OfPublicText(effects []preview.Effect) Redaction {
 	var public []*kube.Object
 	madeOfText := Leaves{}
 	for _, effect := range effects {

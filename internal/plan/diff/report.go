@@ -9,6 +9,7 @@ import (
 
 	"github.com/capt-project/terraform-provider-capt/internal/kube"
 	"github.com/capt-project/terraform-provider-capt/internal/objects"
+	"github.com/capt-project/terraform-provider-capt/internal/objects/preview"
 	"github.com/capt-project/terraform-provider-capt/internal/redact"
 )
 
@@ -20,7 +21,7 @@ type Report struct {
 	// Headline says whether a revision is made, and Notes stand before the objects.
 	Headline string
 	Notes    []string
-	Effects  []objects.Effect
+	Effects  []preview.Effect
 	// RandomNames are those of the objects whose names differ on every render.
 	RandomNames []kube.Ref
 	// Hooks are those that run, and those that differ from the last revision's.
@@ -95,7 +96,7 @@ type entry struct {
 	fields  []field
 }
 
-func (r Report) entryOf(effect objects.Effect, v *viewer) (e entry, listed bool) {
+func (r Report) entryOf(effect preview.Effect, v *viewer) (e entry, listed bool) {
 	if effect.Ref.Kind == ReleaseKind {
 		return e, false
 	}
@@ -157,7 +158,7 @@ func (r Report) text(limit size) (summary string, lines []string) {
 	if more := len(r.Hooks) - limit.linesOfObject; more > 0 {
 		lines = append(lines, fmt.Sprintf("… and %d more hooks", more))
 	}
-	if first := slices.IndexFunc(r.Effects, func(e objects.Effect) bool { return e.Unchecked != nil }); first >= 0 {
+	if first := slices.IndexFunc(r.Effects, func(e preview.Effect) bool { return e.Unchecked != nil }); first >= 0 {
 		cause, _, _ := strings.Cut(v.inValues.Hide(redact.Scrub(r.Effects[first].Unchecked.Error())), "\n")
 		lines = append(lines, "The cluster did not try every write: "+cause)
 	}
@@ -200,6 +201,6 @@ func (r Report) AlteredByAdoption() (altered []string) {
 
 // HasSurprise tells whether an update deletes or recreates an object, or an adoption changes one.
 func (r Report) HasSurprise() bool {
-	goes := func(effect objects.Effect) bool { return effect.Action == objects.Delete || effect.RecreatedInPlace }
+	goes := func(effect preview.Effect) bool { return effect.Action == objects.Delete || effect.RecreatedInPlace }
 	return slices.ContainsFunc(r.Effects, goes) || len(r.AlteredByAdoption()) > 0 || r.KeepsUnnamed
 }

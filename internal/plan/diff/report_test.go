@@ -12,6 +12,7 @@ import (
 
 	"github.com/capt-project/terraform-provider-capt/internal/kube"
 	"github.com/capt-project/terraform-provider-capt/internal/objects"
+	"github.com/capt-project/terraform-provider-capt/internal/objects/preview"
 	"github.com/capt-project/terraform-provider-capt/internal/redact"
 )
 
@@ -50,7 +51,7 @@ func TestFields(t *testing.T) {
 		{open, `args: []`, `args: [--password=a]`, `+ args[0]: (sensitive value)`},
 		{random, `spec: {a: x1}`, `spec: {a: x2}`, `~ spec.a: (differs on every render)`},
 	} {
-		effect := objects.Edit(object(t, "Thing", c.before), object(t, "Thing", c.after))
+		effect := preview.Edit(object(t, "Thing", c.before), object(t, "Thing", c.after))
 		var lines []string
 		for _, line := range linesIn(newViewer(c.veil).fieldsOf(effect)) {
 			lines = append(lines, strings.TrimSpace(line))
@@ -65,12 +66,12 @@ func TestLossesAndImagesComeFirstAndAreNeverCut(t *testing.T) {
 	var report Report
 	for i := range 250 {
 		report.Effects = append(report.Effects,
-			objects.Edit(object(t, "Thing", "size: 0, label: 1"), object(t, "Thing", fmt.Sprint("label: 2, size: ", i+1))),
-			objects.Effect{Change: objects.Change{Ref: kube.NamespaceRef(fmt.Sprint(i)), Action: objects.Delete}})
+			preview.Edit(object(t, "Thing", "size: 0, label: 1"), object(t, "Thing", fmt.Sprint("label: 2, size: ", i+1))),
+			preview.Effect{Change: objects.Change{Ref: kube.NamespaceRef(fmt.Sprint(i)), Action: objects.Delete}})
 	}
 	report.Effects = append(report.Effects,
-		objects.Edit(object(t, "Thing", "spec: {replicas: 1}"), object(t, "Thing", "spec: {replicas: 2}")),
-		objects.Edit(object(t, "Thing", "spec: {image: a/b:1}"), object(t, "Thing", "spec: {image: a/b:2}")))
+		preview.Edit(object(t, "Thing", "spec: {replicas: 1}"), object(t, "Thing", "spec: {replicas: 2}")),
+		preview.Edit(object(t, "Thing", "spec: {image: a/b:1}"), object(t, "Thing", "spec: {image: a/b:2}")))
 	summary, lines := report.Text()
 	want := []string{
 		"- delete Namespace 249", "~ change Thing a", `    ~ spec.image: "a/b:1" -> "a/b:2"`,
@@ -91,7 +92,7 @@ func TestCRDIsSummedUp(t *testing.T) {
 		made.SetAPIVersion("apiextensions.k8s.io/v1")
 		return made
 	}
-	effect := objects.Edit(crd("v1beta1", "old: {properties: {a: {}}}, same: {description: a}"), crd("v2", "new: {}, same: {description: b}"))
+	effect := preview.Edit(crd("v1beta1", "old: {properties: {a: {}}}, same: {description: a}"), crd("v2", "new: {}, same: {description: b}"))
 	got := strings.Join(linesIn(newViewer(Redaction{}).fieldsOf(effect)), "|")
 	if got != "- version v1beta1|- version v1 loses .old|+ version v1 gains .new|~ version v1: other changes of its schema, such as descriptions and rules: 1|+ version v2" {
 		t.Fatal(got)
@@ -110,7 +111,7 @@ func TestSecretsNeverShow(t *testing.T) {
 		}
 		report := Report{
 			Redaction: Redaction{ShowsRest: rapid.Bool().Draw(t, "full"), ShowsNames: true},
-			Effects:   []objects.Effect{objects.Edit(inSecret[0], inSecret[1]), objects.Edit(copied[0], copied[1])},
+			Effects:   []preview.Effect{preview.Edit(inSecret[0], inSecret[1]), preview.Edit(copied[0], copied[1])},
 			Faults:    []error{errors.New("refused " + secrets[1])},
 		}
 		shown := textOf(report) + fmt.Sprint(report.AllFaults())

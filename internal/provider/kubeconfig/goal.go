@@ -11,6 +11,7 @@ import (
 
 	"github.com/capt-project/terraform-provider-capt/internal/kube"
 	"github.com/capt-project/terraform-provider-capt/internal/objects"
+	"github.com/capt-project/terraform-provider-capt/internal/objects/preview"
 	"github.com/capt-project/terraform-provider-capt/internal/plan/claims"
 	"github.com/capt-project/terraform-provider-capt/internal/provider/lifecycle"
 	"github.com/capt-project/terraform-provider-capt/internal/provider/shared"
@@ -76,20 +77,20 @@ func (g goal) Preview() lifecycle.Preview {
 	if secret := g.Model.secret(g.Decoder); secret != nil {
 		g.Warn(secret.Warnings(g.Model.ClusterName.ValueString(), g.Model.request(g.Decoder).Auth)...)
 	}
-	preview := lifecycle.Preview{Silent: true}
+	planned := lifecycle.Preview{Silent: true}
 	earlier := secretsOf(g.Prior)
 	switch {
 	case g.IsCreate, g.Model.Policy() == objects.PolicyAbandon:
 	case !g.Model.knowsSecret(g.Decoder) && len(earlier) > 0:
-		preview.Unknown = "secret"
+		planned.Unknown = "secret"
 	default:
-		preview.Effects = objects.Deleting(kube.Without(earlier, g.Model.refs(g.Decoder)))
+		planned.Effects = preview.Deleting(kube.Without(earlier, g.Model.refs(g.Decoder)))
 		// Under another address, a Secret of the same name may be in another cluster.
-		if g.ClusterAddress() != g.Prior.ClusterAddress() && len(preview.Effects) < len(earlier) {
-			preview.Unknown = "the cluster of secret"
+		if g.ClusterAddress() != g.Prior.ClusterAddress() && len(planned.Effects) < len(earlier) {
+			planned.Unknown = "the cluster of secret"
 		}
 	}
-	return preview
+	return planned
 }
 
 func (g goal) Converge(ctx context.Context, cluster *kube.Cluster) error {

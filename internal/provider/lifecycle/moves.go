@@ -5,6 +5,7 @@ import (
 	"sync"
 
 	"github.com/capt-project/terraform-provider-capt/internal/objects"
+	"github.com/capt-project/terraform-provider-capt/internal/objects/preview"
 	"github.com/capt-project/terraform-provider-capt/internal/plan/claims"
 	"github.com/capt-project/terraform-provider-capt/internal/provider/shared"
 )
@@ -44,7 +45,7 @@ func (r *Resource[M, R]) leaving(i *Instance[M, R], claimant string, departure c
 	}
 	giver.Refs = objects.NewHandOver(i.handOver).Without(giver.Holdings)
 	later := i.forLaterCall()
-	giver.Effects = sync.OnceValue(func() []objects.Effect { return r.previewRemoval(later).Effects })
+	giver.Effects = sync.OnceValue(func() []preview.Effect { return r.previewRemoval(later).Effects })
 	return giver
 }
 
@@ -58,13 +59,13 @@ func (p *plan[M, R]) giver(consequences Consequences) *claims.Giver {
 	}
 	giver.WayOut.Entries = p.handOver
 	effects := p.effects
-	giver.Refs = objects.DeletedBy(effects)
+	giver.Refs = preview.DeletedBy(effects)
 	if effects == nil {
 		drops, isKnown := p.drops(consequences)
 		giver.Refs, giver.IsUnsure = drops, !isKnown
-		effects = objects.Deleting(drops)
+		effects = preview.Deleting(drops)
 	}
-	giver.Effects = func() []objects.Effect { return effects }
+	giver.Effects = func() []preview.Effect { return effects }
 	return giver
 }
 

@@ -11,6 +11,7 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/types"
 
 	"github.com/capt-project/terraform-provider-capt/internal/objects"
+	"github.com/capt-project/terraform-provider-capt/internal/objects/preview"
 	"github.com/capt-project/terraform-provider-capt/internal/plan/claims"
 	"github.com/capt-project/terraform-provider-capt/internal/provider/shared"
 )
@@ -24,7 +25,7 @@ type plan[M, R any] struct {
 	// replaced is the instance whose destroy comes before this create, or nil.
 	replaced *Instance[M, R]
 	// effects is nil unless the preview has told what the apply does.
-	effects []objects.Effect
+	effects []preview.Effect
 }
 
 func (r *Resource[M, R]) newPlan(c *Change[M, R], claimant string) *plan[M, R] {

@@ -15,6 +15,7 @@ import (
 	"github.com/capt-project/terraform-provider-capt/internal/manifests"
 	"github.com/capt-project/terraform-provider-capt/internal/objects"
 	"github.com/capt-project/terraform-provider-capt/internal/objects/drift"
+	"github.com/capt-project/terraform-provider-capt/internal/objects/preview"
 	"github.com/capt-project/terraform-provider-capt/internal/plan/claims"
 	"github.com/capt-project/terraform-provider-capt/internal/plan/diff"
 	"github.com/capt-project/terraform-provider-capt/internal/provider/shared"
@@ -36,11 +37,11 @@ type Preview struct {
 	// Warnings are about the configuration. A command gives them once, though it plans twice.
 	Warnings []string
 	// Effects is the report of a resource type that has no InCluster.
-	Effects []objects.Effect
+	Effects []preview.Effect
 	// InCluster gives the report. Its error means that it cannot be told.
 	InCluster func(context.Context, *kube.Cluster) (diff.Report, error)
 	// Wants returns those that only the cluster can tell. It may be nil.
-	Wants func([]objects.Effect) []claims.Want
+	Wants func([]preview.Effect) []claims.Want
 	// Offline gives the faults that show without the cluster. It may be nil.
 	Offline func(context.Context) diff.Report
 }
@@ -53,7 +54,7 @@ const (
 
 // show prints and reports what the apply would do, and what it would fail on.
 func (p *plan[M, R]) show() {
-	preview := p.goal.Preview()
+	planned := p.goal.Preview()
 	key := p.key()
 	// Terraform plans each change again while it applies. Only strict_plan lets a preview stop that apply.
 	isPrinted := p.Printed.Has(key) && !p.Run.HasRefreshed()
@@ -61,28 +62,28 @@ func (p *plan[M, R]) show() {
 		return
 	}
 	if !isPrinted {
-		p.Warn(preview.Warnings...)
+		p.Warn(planned.Warnings...)
 	}
 	ctx, cancel := context.WithTimeout(p.Ctx, previewTime)
 	defer cancel()
-	report, err := p.report(ctx, preview)
+	report, err := p.report(ctx, planned)
 	if p.Ctx.Err() != nil {
 		return
 	}
-	if preview.Wants != nil {
-		p.Report(p.Run.Claim(p.claimant, p.ClusterAddress(), preview.Wants(report.Effects)))
+	if planned.Wants != nil {
+		p.Report(p.Run.Claim(p.claimant, p.ClusterAddress(), planned.Wants(report.Effects)))
 	}
 	if err == nil && !report.Incomplete {
-		p.effects = append([]objects.Effect{}, report.Effects...)
+		p.effects = append([]preview.Effect{}, report.Effects...)
 		p.Printed.Add(key)
 	}
-	title := cmp.Or(preview.Title, p.subject)
+	title := cmp.Or(planned.Title, p.subject)
 	report = p.withReplaced(report)
 	p.file(p.reportKey(key), title, report, err == nil)
 	if !isPrinted {
-		p.printPreview(title, key, preview, report, err)
+		p.printPreview(title, key, planned, report, err)
 	}
-	if preview.StrictAdoption {
+	if planned.StrictAdoption {
 		p.Report(CheckAdoption(report, nil))
 	}
 	for _, fault := range report.AllFaults() {
@@ -118,20 +119,20 @@ func (p *plan[M, R]) withReplaced(report diff.Report) diff.Report {
 	removal := p.resource.previewRemoval(p.replaced)
 	report.Hooks = slices.Concat(removal.Hooks, report.Hooks)
 	if p.replaced.ClusterAddress() == p.ClusterAddress() {
-		report.Effects = objects.AfterDestroying(removal.Effects, report.Effects)
+		report.Effects = preview.AfterDestroying(removal.Effects, report.Effects)
 	} else {
 		report.Effects = slices.Concat(removal.Effects, report.Effects)
 	}
 	return report
 }
 
-func (p *plan[M, R]) printPreview(title, key string, preview Preview, report diff.Report, err error) {
+func (p *plan[M, R]) printPreview(title, key string, planned Preview, report diff.Report, err error) {
 	summary, lines := report.Text()
 	if err != nil {
 		summary, lines = "the changes are not known yet: "+shared.Summary(err), nil
 	}
-	isWorthPrinting := !preview.OnlySurprises || p.replaced == nil && report.HasSurprise()
-	if isWorthPrinting && !report.Incomplete && !preview.Silent {
+	isWorthPrinting := !planned.OnlySurprises || p.replaced == nil && report.HasSurprise()
+	if isWorthPrinting && !report.Incomplete && !planned.Silent {
 		p.print(title, input.Digest(key), summary, lines)
 	}
 	p.Warn(report.Warnings...)
@@ -152,29 +153,29 @@ func (p *plan[M, R]) showReplacement(title string, isUndecided bool) {
 }
 
 // report gives the preview's report, or with an error what can be told without the cluster.
-func (s *Connection) report(ctx context.Context, preview Preview) (diff.Report, error) {
-	report, err := s.reportInCluster(ctx, preview)
+func (s *Connection) report(ctx context.Context, planned Preview) (diff.Report, error) {
+	report, err := s.reportInCluster(ctx, planned)
 	switch {
 	case err == nil:
 		return report, nil
-	case preview.Offline == nil:
+	case planned.Offline == nil:
 		return diff.Report{}, err
 	}
-	return preview.Offline(ctx), err
+	return planned.Offline(ctx), err
 }
 
-func (s *Connection) reportInCluster(ctx context.Context, preview Preview) (diff.Report, error) {
+func (s *Connection) reportInCluster(ctx context.Context, planned Preview) (diff.Report, error) {
 	switch {
-	case preview.Unknown != "":
-		return diff.Report{}, fmt.Errorf("%s will be known only at apply", preview.Unknown)
-	case preview.InCluster == nil:
-		return diff.Report{Effects: preview.Effects}, nil
+	case planned.Unknown != "":
+		return diff.Report{}, fmt.Errorf("%s will be known only at apply", planned.Unknown)
+	case planned.InCluster == nil:
+		return diff.Report{Effects: planned.Effects}, nil
 	}
 	cluster, err := s.Contact(ctx)
 	if err != nil {
 		return diff.Report{}, err
 	}
-	return preview.InCluster(ctx, cluster)
+	return planned.InCluster(ctx, cluster)
 }
 
 // print adds a few characters of a digest to the summary, since Terraform folds warnings that have the same into one.
@@ -204,7 +205,7 @@ func (s *Connection) warnOrFail(fault error, inDoubt bool) {
 
 // PreviewIntent returns the report, still without a veil, of a goal that applies an intent.
 func PreviewIntent(ctx context.Context, cluster *kube.Cluster, intent objects.Intent, followsDestroy bool) (report diff.Report, err error) {
-	report.Effects, err = objects.Preview(ctx, cluster, intent, objects.PreviewOptions{Replaces: followsDestroy})
+	report.Effects, err = preview.Of(ctx, cluster, intent, preview.Options{Replaces: followsDestroy})
 	if err != nil {
 		return report, kube.SecretsIn(intent.Want).HideIn(err)
 	}
@@ -214,7 +215,7 @@ func PreviewIntent(ctx context.Context, cluster *kube.Cluster, intent objects.In
 			report.Provisional = true
 		}
 	}
-	report.Faults = []error{objects.RefusalOfLosses(report.Effects, intent.Policy)}
+	report.Faults = []error{preview.RefusalOfLosses(report.Effects, intent.Policy)}
 	if followsDestroy {
 		report.Notes = []string{"with create_before_destroy, objects other than Jobs are kept and not recreated"}
 	}
@@ -227,7 +228,7 @@ func PreviewIntent(ctx context.Context, cluster *kube.Cluster, intent objects.In
 }
 
 // noteUnnamed tells of the fields that stay in an imported or moved object. Terraform's own diff shows them as removed.
-func noteUnnamed(report *diff.Report, effect objects.Effect, policy drift.Policy) {
+func noteUnnamed(report *diff.Report, effect preview.Effect, policy drift.Policy) {
 	ignored, _ := policy.Ignored(effect.Ref)
 	describe := func(withControllers bool) string {
 		pointers := drift.Outside(ignored, manifests.Unnamed(effect.Wanted(), effect.Imported, withControllers))

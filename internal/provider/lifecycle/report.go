@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/capt-project/terraform-provider-capt/internal/objects"
+	"github.com/capt-project/terraform-provider-capt/internal/objects/preview"
 	"github.com/capt-project/terraform-provider-capt/internal/plan/claims"
 	"github.com/capt-project/terraform-provider-capt/internal/plan/diff"
 	"github.com/capt-project/terraform-provider-capt/internal/plan/planreport"
@@ -41,7 +42,7 @@ func (r *Resource[M, R]) previewRemoval(i *Instance[M, R]) diff.Report {
 	defer cancel()
 	report, err := r.previewRemovalInCluster(ctx, i)
 	if err != nil {
-		return diff.Report{Effects: objects.Deleting(objects.NewHandOver(i.handOver).Without(r.resourceType.Holdings(i)))}
+		return diff.Report{Effects: preview.Deleting(objects.NewHandOver(i.handOver).Without(r.resourceType.Holdings(i)))}
 	}
 	return report
 }
@@ -56,7 +57,7 @@ func (r *Resource[M, R]) previewRemovalInCluster(ctx context.Context, i *Instanc
 	}
 	intent := i.Intent()
 	intent.Destroys, intent.Inventory.Refs = true, r.resourceType.Holdings(i)
-	report.Effects, err = objects.Preview(ctx, cluster, intent, objects.PreviewOptions{})
+	report.Effects, err = preview.Of(ctx, cluster, intent, preview.Options{})
 	return report, err
 }
 

@@ -9,6 +9,7 @@ import (
 
 	"github.com/capt-project/terraform-provider-capt/internal/kube"
 	"github.com/capt-project/terraform-provider-capt/internal/objects"
+	"github.com/capt-project/terraform-provider-capt/internal/objects/preview"
 	"github.com/capt-project/terraform-provider-capt/internal/objects/readiness"
 	"github.com/capt-project/terraform-provider-capt/internal/plan/claims"
 	"github.com/capt-project/terraform-provider-capt/internal/plan/diff"
@@ -94,7 +95,7 @@ func (w Work) await(ctx context.Context, cluster *kube.Cluster, applied objects.
 }
 
 // ClusterWide claims the objects that have turned out to have no namespace, whichever their documents name.
-func ClusterWide(effects []objects.Effect) (wants []claims.Want) {
+func ClusterWide(effects []preview.Effect) (wants []claims.Want) {
 	for _, effect := range effects {
 		if effect.IsWanted() && effect.Ref.Namespace == "" && effect.Action != objects.Defer {
 			wants = append(wants, claims.WantOf(effect.Ref))

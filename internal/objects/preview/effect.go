@@ -1,4 +1,4 @@
-package objects
+package preview
 
 import (
 	"fmt"
@@ -7,14 +7,13 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/capt-project/terraform-provider-capt/internal/kube"
-	"github.com/capt-project/terraform-provider-capt/internal/objects/drift"
+	"github.com/capt-project/terraform-provider-capt/internal/objects"
 	"github.com/capt-project/terraform-provider-capt/internal/objects/dryrun"
-	"github.com/capt-project/terraform-provider-capt/internal/objects/ownership"
 )
 
 // Effect is a Change with what it would do to the object's fields.
 type Effect struct {
-	Change
+	objects.Change
 	// Before and After are without status and without our marks. Either is nil where there is no object.
 	Before, After *kube.Object
 	// Imported is the whole live object, if the resource has it from an import or a move.
@@ -36,19 +35,16 @@ type Effect struct {
 
 // Edit returns the effect of a write that turns before into after.
 func Edit(before, after *kube.Object) Effect {
-	return Effect{Change: Change{Ref: kube.RefOf(after), Action: Update, want: after}, Before: forDiff(before), After: forDiff(after)}
+	return Effect{Change: objects.ChangeFor(after).Is(objects.Update, "is edited"), Before: ForDiff(before), After: ForDiff(after)}
 }
-
-// Wanted returns the object as its author states it, or nil.
-func (e Effect) Wanted() *kube.Object { return e.want }
 
 // Adopts tells whether the object comes from another holder.
 func (e Effect) Adopts() bool {
-	return e.Action == Update && (e.mark.Adopted || e.mark.From != "") && !e.wasHeld
+	return e.Action == objects.Update && (e.NextMark().Adopted || e.NextMark().From != "") && !e.wasHeld
 }
 
 // Deletes tells whether the object goes, or would once nothing else of this state keeps it.
-func (e Effect) Deletes() bool { return e.Action == Delete || e.MayGo }
+func (e Effect) Deletes() bool { return e.Action == objects.Delete || e.MayGo }
 
 // IsCertain is false where the apply may delete an object that the effect keeps.
 func (e Effect) IsCertain() bool { return !e.MayGo && (!e.MayRecreate || e.Unchecked == nil) }
@@ -57,28 +53,28 @@ func (e Effect) IsCertain() bool { return !e.MayGo && (!e.MayRecreate || e.Unche
 func (e Effect) IsHeldByAnother() bool { return e.IsWanted() && e.Before != nil && !e.wasHeld }
 
 // ComesFromThisState tells whether another resource of this state has the object, which the same plan may destroy first.
-func (e Effect) ComesFromThisState() bool { return e.mark.From != "" && !e.wasHeld }
+func (e Effect) ComesFromThisState() bool { return e.NextMark().From != "" && !e.wasHeld }
 
 // AfterDestroying returns the effects of a replacement: those of a destroy, and those of the create that follows it.
 func AfterDestroying(destroy, create []Effect) (all []Effect) {
-	wanted, deleted := refSet{}, refSet{}
+	wanted, deleted := kube.RefSet{}, kube.RefSet{}
 	for _, effect := range create {
 		wanted[effect.Ref.Identity()] = effect.IsWanted()
 	}
 	for _, effect := range destroy {
-		deleted[effect.Ref.Identity()] = effect.Action == Delete
-		if !wanted.has(effect.Ref) {
+		deleted[effect.Ref.Identity()] = effect.Action == objects.Delete
+		if !wanted.Has(effect.Ref) {
 			all = append(all, effect)
 		}
 	}
 	for _, effect := range create {
-		if deleted.has(effect.Ref) && effect.IsWanted() {
-			if effect.Action == Foreign {
+		if deleted.Has(effect.Ref) && effect.IsWanted() {
+			if effect.Action == objects.Foreign {
 				effect.Fault = nil
 			}
-			effect.Action, effect.Recreated = Create, true
+			effect.Action, effect.Recreated = objects.Create, true
 		}
-		if effect.IsWanted() || !deleted.has(effect.Ref) {
+		if effect.IsWanted() || !deleted.Has(effect.Ref) {
 			all = append(all, effect)
 		}
 	}
@@ -88,7 +84,7 @@ func AfterDestroying(destroy, create []Effect) (all []Effect) {
 // Deleting returns the effects of deleting objects.
 func Deleting(refs []kube.Ref) (effects []Effect) {
 	for _, ref := range refs {
-		effects = append(effects, Effect{Change: Change{Ref: ref, Action: Delete}})
+		effects = append(effects, Effect{Change: objects.Change{Ref: ref, Action: objects.Delete}})
 	}
 	return effects
 }
@@ -104,10 +100,10 @@ func DeletedBy(effects []Effect) (refs []kube.Ref) {
 }
 
 // RefusalOfLosses says why a policy forbids the deletions among effects, or is nil. Other refusals are their faults.
-func RefusalOfLosses(effects []Effect, policy Policy) error {
-	var changes ChangeSet
+func RefusalOfLosses(effects []Effect, policy objects.Policy) error {
+	var changes objects.ChangeSet
 	for _, effect := range effects {
-		if effect.Action != Foreign {
+		if effect.Action != objects.Foreign {
 			changes = append(changes, effect.Change)
 		}
 	}
@@ -118,7 +114,7 @@ func RefusalOfLosses(effects []Effect, policy Policy) error {
 func (e *Effect) Learn(answer dryrun.Answer) {
 	switch answer.Verdict {
 	case dryrun.Accepted:
-		e.After = forDiff(answer.Object)
+		e.After = ForDiff(answer.Object)
 	case dryrun.Unchecked:
 		e.Unchecked = answer.Cause
 	case dryrun.Refused:
@@ -126,16 +122,9 @@ func (e *Effect) Learn(answer dryrun.Answer) {
 	}
 }
 
-// forDiff returns what of an object a diff looks at. kubectl's annotation repeats all of it, a Secret's data too.
-func forDiff(object *kube.Object) *kube.Object {
-	object = withoutMarks(object)
+// ForDiff returns what of an object a diff looks at. kubectl's annotation repeats all of it, a Secret's data too.
+func ForDiff(object *kube.Object) *kube.Object {
+	object = objects.WithoutMarks(object)
 	unstructured.RemoveNestedField(object.Object, "metadata", "annotations", corev1.LastAppliedConfigAnnotation)
-	return object
-}
-
-// withoutMarks returns a copy with only what an author states.
-func withoutMarks(object *kube.Object) *kube.Object {
-	object = drift.Stated(object)
-	ownership.RemoveMarks(object)
 	return object
 }

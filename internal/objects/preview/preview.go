@@ -1,4 +1,6 @@
-package objects
+// Package preview works out what an apply would do to each object's fields. It takes the decisions of package objects,
+// has the server try each write as a dry run, and changes nothing.
+package preview
 
 import (
 	"cmp"
@@ -11,13 +13,13 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/capt-project/terraform-provider-capt/internal/kube"
+	"github.com/capt-project/terraform-provider-capt/internal/objects"
 	"github.com/capt-project/terraform-provider-capt/internal/objects/drift"
 	"github.com/capt-project/terraform-provider-capt/internal/objects/dryrun"
-	"github.com/capt-project/terraform-provider-capt/internal/objects/ownership"
 )
 
-// PreviewOptions is what a preview needs to know beyond the intent.
-type PreviewOptions struct {
+// Options is what a preview needs to know beyond the intent.
+type Options struct {
 	// Revises means that Helm writes every object, for a new revision. With Force it replaces their content.
 	Revises, Force bool
 	// Replaces means that the destroy of the resource's predecessor comes first.
@@ -26,34 +28,33 @@ type PreviewOptions struct {
 	CRDs []Effect
 }
 
-// Preview tells what Apply, or Helm, would do, and has the server try each write. It changes nothing.
-func Preview(ctx context.Context, cluster *kube.Cluster, in Intent, given PreviewOptions) ([]Effect, error) {
-	in, err := in.placed(ctx, cluster)
+// Of tells what Apply, or Helm, would do, and has the server try each write. It changes nothing.
+func Of(ctx context.Context, cluster *kube.Cluster, in objects.Intent, given Options) ([]Effect, error) {
+	in, err := in.Placed(ctx, cluster)
 	if err != nil {
 		return nil, err
 	}
-	f := &previewer{PreviewOptions: given, cluster: cluster, ignoring: in.Drift}
+	f := &previewer{Options: given, cluster: cluster, ignoring: in.Drift}
 	if given.Revises {
 		in.Drift = drift.Policy{Mode: drift.Off}
 	}
-	in.expectsNothing = len(in.Want) > 0 && len(in.Inventory.Refs) == 0 && in.Take == TakeNothing
-	snapshot, err := Observe(ctx, cluster, in)
+	snapshot, err := objects.ObserveForPlan(ctx, cluster, in)
 	if err != nil {
 		return nil, err
 	}
-	f.decider = newDecider(in, snapshot)
+	f.snapshot = snapshot
+	f.Decider = objects.NewDecider(in, snapshot)
 	var effects []Effect
-	changes := f.decideAll()
-	gate := f.gate(cluster)
-	gate.dependentSearch.Leaving = slices.Concat(changes.With(Delete).Refs(), in.Removal.Along)
+	changes := f.DecideAll()
+	gate := f.Gate(cluster).AfterDeleting(slices.Concat(changes.With(objects.Delete).Refs(), in.Removal.Along))
 	for _, change := range changes {
-		result, err := gate.judge(ctx, change, snapshot.live(change.Ref))
+		result, err := gate.Judge(ctx, change, snapshot.Live(change.Ref))
 		if err != nil {
 			return nil, err
 		}
 		effects = append(effects, f.effectOf(result.Change))
 	}
-	// The server would judge an object by the CRD that is about to change, so those are tried first.
+	// The server would Judge an object by the CRD that is about to change, so those are tried first.
 	if err := f.tryAll(ctx, effects, true); err != nil {
 		return nil, err
 	}
@@ -62,9 +63,10 @@ func Preview(ctx context.Context, cluster *kube.Cluster, in Intent, given Previe
 }
 
 type previewer struct {
-	*decider
-	PreviewOptions
-	cluster *kube.Cluster
+	*objects.Decider
+	Options
+	cluster  *kube.Cluster
+	snapshot objects.Snapshot
 	// ignoring is the resource's drift policy, which the decisions about a new revision do not heed.
 	ignoring drift.Policy
 	// slowKinds holds those for which a dry run has timed out, as each further one would.
@@ -72,62 +74,48 @@ type previewer struct {
 }
 
 // effectOf corrects a decision for what is not ours to decide: Helm's writes, and the destroy that comes first.
-func (f *previewer) effectOf(change Change) Effect {
-	live := f.snapshot.live(change.Ref)
+func (f *previewer) effectOf(change objects.Change) Effect {
+	live := f.snapshot.Live(change.Ref)
 	effect := Effect{Change: change}
 	if live != nil {
-		effect.Before, effect.wasHeld = forDiff(live), f.Holder.Holds(live)
+		effect.Before, effect.wasHeld = ForDiff(live), f.Holder.Holds(live)
 	}
 	switch {
-	case !change.IsWanted(), change.Action == Defer:
-	case change.Action == Foreign:
-		effect.Fault = Held("%s", change)
+	case !change.IsWanted(), change.Action == objects.Defer:
+	case change.Action == objects.Foreign:
+		effect.Fault = objects.Held("%s", change)
 	case live == nil && f.Revises:
-		effect.Action = Create
+		effect.Action = objects.Create
 	case live == nil:
-	case change.Action == Create, f.Replaces && f.goesWithPredecessor(effect, live):
-		effect.Action, effect.Recreated, effect.RecreatedInPlace = Create, true, change.reruns
-	case f.Revises && f.helmRefuses(live):
-		effect.Action = Foreign
-		effect.Fault = Held("%s exists and cannot be imported into the release; remove it, or set take_ownership = true", change.Ref)
-	case f.Revises && change.Action != Leave:
-		effect.Action = Update
+	case change.Action == objects.Create, f.Replaces && f.GoesWithPredecessor(live):
+		effect.Action, effect.Recreated, effect.RecreatedInPlace = objects.Create, true, change.IsRerun()
+	case f.Revises && f.installerRefuses(live):
+		effect.Action = objects.Foreign
+		effect.Fault = objects.Held("%s exists and cannot be imported into the release; remove it, or set take_ownership = true", change.Ref)
+	case f.Revises && change.Action != objects.Leave:
+		effect.Action = objects.Update
 	}
-	if f.Inventory.Imported && effect.Action == Update {
+	if f.Inventory.Imported && effect.Action == objects.Update {
 		effect.Imported = live
 	}
-	effect.MayRecreate = f.RecreateImmutable && effect.Action == Update
-	if effect.Action == Update && f.wroteLast(live) {
+	effect.MayRecreate = f.RecreateImmutable && effect.Action == objects.Update
+	if effect.Action == objects.Update && f.WroteLast(live) {
 		effect.Applied = f.Holder.AppliedValues(live)
 	}
 	return effect
 }
 
-func (f *previewer) goesWithPredecessor(effect Effect, live *kube.Object) bool {
-	if f.Holder.IsRelease() {
-		return effect.wasHeld && !ownership.IsKept(live)
-	}
-	marks := ownership.MarksOn(live)
-	return len(marks) == 1 && (f.isOfSameState(marks[0]) || marks[0].ID == f.Holder.Legacy)
-}
-
-// helmRefuses is Helm's check of an object that is new to the release.
-func (f *previewer) helmRefuses(live *kube.Object) bool {
-	isNew := f.earlier[kube.RefOf(live).Identity()] == nil
-	return isNew && ownership.ReleaseOf(live) != f.Holder.Release && f.Take == TakeNothing && !f.onlyChangesRole(live)
-}
-
-// wroteLast tells whether the text that was last applied to an object is the one that state knows of.
-func (f *previewer) wroteLast(live *kube.Object) bool {
-	own, held := f.Holder.MarkOn(live)
-	return held && own.Covers(f.before[kube.RefOf(live).Identity()])
+// installerRefuses tells whether the installer would fail on an object that exists already.
+func (f *previewer) installerRefuses(live *kube.Object) bool {
+	isNew := f.Earlier(kube.RefOf(live)) == nil
+	return isNew && f.Take == objects.TakeNothing && !f.Installer.Accepts(live)
 }
 
 func (f *previewer) tryAll(ctx context.Context, effects []Effect, containers bool) error {
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(kube.Concurrency)
 	for i, effect := range effects {
-		if effect.writes() && effect.Ref.IsNamespaceOrCRD() == containers {
+		if effect.Writes() && effect.Ref.IsNamespaceOrCRD() == containers {
 			group.Go(func() error { return f.try(ctx, &effects[i]) })
 		}
 	}
@@ -140,9 +128,9 @@ func (f *previewer) try(ctx context.Context, effect *Effect) error {
 	if err != nil {
 		return fmt.Errorf("comparing %s: %w", effect.Ref, err)
 	}
-	effect.After = forDiff(drift.InStoredForm(estimate))
-	if effect.Action == Update && effect.Before != nil {
-		earlier := cmp.Or(f.earlier[effect.Ref.Identity()], effect.want)
+	effect.After = ForDiff(drift.InStoredForm(estimate))
+	if effect.Action == objects.Update && effect.Before != nil {
+		earlier := cmp.Or(f.Earlier(effect.Ref), effect.Wanted())
 		drift.KeepDefaults(effect.After.Object, drift.Stated(earlier).Object, effect.Before.Object)
 	}
 	if request == nil || f.isRedefined(effect.Ref) {
@@ -167,22 +155,22 @@ func (f *previewer) try(ctx context.Context, effect *Effect) error {
 	if effect.Fault == nil {
 		return ctx.Err()
 	}
-	effect.Fault = f.decideRefused(ctx, f.cluster, effect.Change, f.snapshot.live(effect.Ref), effect.Fault)
+	effect.Fault = f.DecideRefused(ctx, f.cluster, effect.Change, f.snapshot.Live(effect.Ref), effect.Fault)
 	if effect.Fault == nil {
 		effect.RecreatedInPlace = true
-		effect.Action, effect.Recreated, effect.After = Create, true, forDiff(f.WriteOnly.filledIn(effect.want, f.snapshot.live(effect.Ref)))
+		effect.Action, effect.Recreated, effect.After = objects.Create, true, ForDiff(f.WriteOnly.FilledIn(effect.Wanted(), f.snapshot.Live(effect.Ref)))
 	}
 	return ctx.Err()
 }
 
 // catchUp reads an object again that somebody wrote to before our dry run, or the diff would show their write as ours.
 func (f *previewer) catchUp(ctx context.Context, effect *Effect, tried *kube.Object) error {
-	if effect.Action != Update || dryrun.StartedFrom(tried, f.snapshot.live(effect.Ref)) {
+	if effect.Action != objects.Update || dryrun.StartedFrom(tried, f.snapshot.Live(effect.Ref)) {
 		return nil
 	}
 	live, err := f.cluster.Get(ctx, effect.Ref)
 	if live != nil {
-		effect.Before = forDiff(live)
+		effect.Before = ForDiff(live)
 	}
 	return err
 }

@@ -1,4 +1,4 @@
-package objects
+package roles
 
 import (
 	"context"
@@ -8,14 +8,16 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
 	"github.com/capt-project/terraform-provider-capt/internal/kube"
+	"github.com/capt-project/terraform-provider-capt/internal/objects"
 	"github.com/capt-project/terraform-provider-capt/internal/objects/drift"
 	"github.com/capt-project/terraform-provider-capt/internal/objects/dryrun"
 	"github.com/capt-project/terraform-provider-capt/internal/objects/ownership"
+	"github.com/capt-project/terraform-provider-capt/internal/objects/preview"
 )
 
 // Hooks deals with the objects of a release's hooks, of which Helm keeps no track.
 type Hooks struct {
-	Cluster    Cluster
+	Cluster    objects.Cluster
 	Holder     ownership.Holder
 	OtherRoles OtherRoles
 	// Templates names the objects of the revision for which the hooks run.
@@ -31,9 +33,9 @@ func (h Hooks) isMadeByRelease(live *kube.Object) bool {
 	return hasMark && kube.Annotation(live, ownership.SharedHookKey) == ""
 }
 
-// gate counts the release's own objects as dependentSearch, since it still wants them.
-func (h Hooks) gate() gate {
-	return gate{cluster: h.Cluster}
+// gate counts the release's own objects as dependents too, since the release still wants them.
+func (h Hooks) gate() objects.Gate {
+	return objects.NewGate(h.Cluster)
 }
 
 // comesFromAnotherRole tells whether a hook's object exists as a former template, or from crds/. It is then updated in
@@ -43,34 +45,34 @@ func (h Hooks) comesFromAnotherRole(live *kube.Object) bool {
 	if ref.IsJob() || ref.Kind == "Pod" || h.Holder.Rival(live) != "" {
 		return false
 	}
-	wasTemplate := h.Holder.Holds(live) && !setOf(h.Templates).has(ref)
+	wasTemplate := h.Holder.Holds(live) && !kube.SetOf(h.Templates).Has(ref)
 	return wasTemplate || wasInCRDs(live) || h.OtherRoles.hadInCRDs(live)
 }
 
 // Delete is for a hook's delete policy. It refuses an object that somebody holds, and returns those that stay.
-func (h Hooks) Delete(ctx context.Context, refs []kube.Ref) (left ChangeSet, err error) {
+func (h Hooks) Delete(ctx context.Context, refs []kube.Ref) (left objects.ChangeSet, err error) {
 	for _, ref := range refs {
-		var result deleteResult
+		var result objects.DeleteResult
 		err := kube.WhileContended(func() error {
 			live, err := h.Cluster.Get(ctx, ref)
 			if live == nil {
 				return err
 			}
 			if rival := h.Holder.Rival(live); rival != "" {
-				return Held("%s is a hook of the chart, but belongs to %s; rename one of them", ref, rival)
+				return objects.Held("%s is a hook of the chart, but belongs to %s; rename one of them", ref, rival)
 			}
 			h.Shared[ref.Identity()] = !h.isMadeByRelease(live)
-			result.Change = Change{Ref: ref}.Is(Keep, "has only become a hook")
+			result.Change = objects.Change{Ref: ref}.Is(objects.Keep, "has only become a hook")
 			if !h.comesFromAnotherRole(live) {
-				result, err = h.gate().delete(ctx, Change{Ref: ref}.Is(Delete, "is a hook whose policy asks for that"), live)
+				result, err = h.gate().Delete(ctx, objects.Change{Ref: ref}.Is(objects.Delete, "is a hook whose policy asks for that"), live)
 			}
-			ChangeSet{result.Change}.Log(ctx)
+			objects.ChangeSet{result.Change}.Log(ctx)
 			return err
 		})
 		if err != nil {
 			return left, err
 		}
-		if result.Action == Disown || result.Action == Keep {
+		if result.Action == objects.Disown || result.Action == objects.Keep {
 			left = append(left, result.Change)
 		}
 	}
@@ -120,7 +122,7 @@ func (h Hooks) reasonToStay(live *kube.Object) string {
 		return "there is no record that this release made it"
 	case ownership.IsKept(live):
 		return "it has " + ownership.ResourcePolicyKey + ": keep"
-	case HoldsData(ref), wasInCRDs(live), ref.APIVersion == "v1" && (ref.Kind == "Secret" || ref.Kind == "ConfigMap"):
+	case objects.HoldsData(ref), wasInCRDs(live), ref.APIVersion == "v1" && (ref.Kind == "Secret" || ref.Kind == "ConfigMap"):
 		return "it may hold data"
 	}
 	return ""
@@ -140,9 +142,9 @@ func (h Hooks) Remove(ctx context.Context, refs []kube.Ref) (left []string, err 
 				left = append(left, fmt.Sprintf("%s: %s", ref, reason))
 				return nil
 			}
-			result, err := h.gate().delete(ctx, Change{Ref: ref}.Is(Delete, "was made by a hook of the release"), live)
-			ChangeSet{result.Change}.Log(ctx)
-			if err == nil && !result.gone && !ref.IsCustom() {
+			result, err := h.gate().Delete(ctx, objects.Change{Ref: ref}.Is(objects.Delete, "was made by a hook of the release"), live)
+			objects.ChangeSet{result.Change}.Log(ctx)
+			if err == nil && !result.Gone && !ref.IsCustom() {
 				deleted = append(deleted, ref)
 			}
 			return err
@@ -154,12 +156,12 @@ func (h Hooks) Remove(ctx context.Context, refs []kube.Ref) (left []string, err 
 			return left, fmt.Errorf("removing %s, which a hook made: %w", ref, err)
 		}
 	}
-	return left, waitUntilTerminated(ctx, h.Cluster, deleted, h.Timeout)
+	return left, objects.WaitUntilTerminated(ctx, h.Cluster, deleted, h.Timeout)
 }
 
 // PreviewHook tells whether the server would refuse to create a hook's object.
-func PreviewHook(ctx context.Context, cluster Cluster, hook *kube.Object) (fault error) {
-	effect := Effect{Change: Change{Ref: kube.RefOf(hook)}}
+func PreviewHook(ctx context.Context, cluster objects.Cluster, hook *kube.Object) (fault error) {
+	effect := preview.Effect{Change: objects.Change{Ref: kube.RefOf(hook)}}
 	effect.Learn(dryrun.Ask(ctx, func(ctx context.Context) (*kube.Object, error) {
 		return cluster.Insert(ctx, hook, kube.WriteOptions{Manager: ownership.HelmFieldManager, DryRun: true})
 	}))
@@ -167,7 +169,7 @@ func PreviewHook(ctx context.Context, cluster Cluster, hook *kube.Object) (fault
 }
 
 // PreviewRemoval tells what Remove would delete.
-func (h Hooks) PreviewRemoval(ctx context.Context, refs []kube.Ref) ([]Effect, error) {
+func (h Hooks) PreviewRemoval(ctx context.Context, refs []kube.Ref) ([]preview.Effect, error) {
 	var deleted []kube.Ref
 	for _, ref := range refs {
 		live, err := h.Cluster.Get(ctx, ref)
@@ -178,7 +180,7 @@ func (h Hooks) PreviewRemoval(ctx context.Context, refs []kube.Ref) ([]Effect, e
 			deleted = append(deleted, ref)
 		}
 	}
-	return Deleting(deleted), nil
+	return preview.Deleting(deleted), nil
 }
 
 // HookPolicy is when Helm deletes a hook's object.
@@ -186,7 +188,7 @@ type HookPolicy struct{ Before, After bool }
 
 // PreviewRun tells what running a hook does to the object of its name that exists. It returns nil if that stays. To
 // run a Job or a Pod is always to make it anew, which is no effect of its own.
-func (h Hooks) PreviewRun(ctx context.Context, ref kube.Ref, deletes HookPolicy) (*Effect, error) {
+func (h Hooks) PreviewRun(ctx context.Context, ref kube.Ref, deletes HookPolicy) (*preview.Effect, error) {
 	if ref.Name == "" || ref.IsJob() || ref.Kind == "Pod" {
 		return nil, nil
 	}
@@ -194,14 +196,14 @@ func (h Hooks) PreviewRun(ctx context.Context, ref kube.Ref, deletes HookPolicy)
 	if live == nil || h.Holder.Rival(live) != "" {
 		return nil, err
 	}
-	result, err := h.gate().judge(ctx, Change{Ref: ref}.Is(Delete, "is a hook whose policy asks for that"), live)
-	switch effect := (&Effect{Change: result.Change}); {
-	case err != nil || result.Action != Delete:
+	result, err := h.gate().Judge(ctx, objects.Change{Ref: ref}.Is(objects.Delete, "is a hook whose policy asks for that"), live)
+	switch effect := (&preview.Effect{Change: result.Change}); {
+	case err != nil || result.Action != objects.Delete:
 		return nil, err
 	case deletes.After:
 		return effect, nil
 	case deletes.Before && !h.comesFromAnotherRole(live):
-		effect.Action, effect.Recreated, effect.RecreatedInPlace = Create, true, true
+		effect.Action, effect.Recreated, effect.RecreatedInPlace = objects.Create, true, true
 		return effect, nil
 	}
 	return nil, nil

@@ -1,4 +1,4 @@
-package objects
+package roles
 
 import (
 	"context"
@@ -6,37 +6,17 @@ import (
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/capt-project/terraform-provider-capt/internal/kube"
+	"github.com/capt-project/terraform-provider-capt/internal/objects"
 	"github.com/capt-project/terraform-provider-capt/internal/objects/drift"
 	"github.com/capt-project/terraform-provider-capt/internal/objects/dryrun"
 	"github.com/capt-project/terraform-provider-capt/internal/objects/ownership"
+	"github.com/capt-project/terraform-provider-capt/internal/objects/preview"
 )
 
-func crdsAmong(objects []*kube.Object) map[schema.GroupKind]*kube.Object {
-	crds := map[schema.GroupKind]*kube.Object{}
-	for _, object := range objects {
-		if kube.RefOf(object).IsCRD() {
-			crds[kube.KindDefinedBy(object)] = object
-		}
-	}
-	return crds
-}
-
-// definedAmong returns the objects whose CRD is among them.
-func definedAmong(objects []*kube.Object) refSet {
-	crds, defined := crdsAmong(objects), refSet{}
-	for _, object := range objects {
-		if crds[object.GroupVersionKind().GroupKind()] != nil {
-			defined[kube.RefOf(object).Identity()] = true
-		}
-	}
-	return defined
-}
-
-// ChartCRDs is the content of a chart's crds/. Those objects have no holder, and a mark that keeps any release from deleting them.
-type ChartCRDs struct {
+// CRDs is the content of a chart's crds/. Those objects have no holder, and a mark that keeps any release from deleting them.
+type CRDs struct {
 	Release ownership.ReleaseName
 	Objects []*kube.Object
 	// Update also writes those that exist.
@@ -46,36 +26,36 @@ type ChartCRDs struct {
 	Timeout time.Duration
 }
 
-func (c ChartCRDs) decide(crd, live *kube.Object) Change {
-	change := Change{Ref: kube.RefOf(crd)}
+func (c CRDs) decide(crd, live *kube.Object) objects.Change {
+	change := objects.ChangeFor(crd)
 	switch {
 	case live == nil && c.Skip:
-		return change.Is(Keep, "is skipped")
+		return change.Is(objects.Keep, "is skipped")
 	case live == nil:
-		return change.Is(Create, "does not exist")
+		return change.Is(objects.Create, "does not exist")
 	case (c.Skip || !c.Update) && ownership.ReleaseOf(live) == c.Release && !wasInCRDs(live):
-		return change.Is(UpdateMark, "has moved from the chart's templates to its crds/")
+		return change.Is(objects.UpdateMark, "has moved from the chart's templates to its crds/")
 	case c.Skip || !c.Update:
-		return change.Is(Keep, "exists")
+		return change.Is(objects.Keep, "exists")
 	}
 	reason := reasonNotToOverwrite(c.Release, crd, live)
 	if reason == "" {
-		return change.Is(Update, "is in the chart's crds/")
+		return change.Is(objects.Update, "is in the chart's crds/")
 	}
 	isAlike := len(drift.Unmet("", drift.Stated(crd).Object["spec"], live.Object["spec"])) == 0 && firstLoss(crd, live) == ""
 	if isAlike && (ownership.Holder{Release: c.Release}).Rival(live) == "" {
-		return change.Is(Keep, "is as the chart has it")
+		return change.Is(objects.Keep, "is as the chart has it")
 	}
-	return change.Is(Leave, "of the chart's crds/ is left as it is, since %s", reason).warning()
+	return change.Is(objects.Leave, "of the chart's crds/ is left as it is, since %s", reason).WithWarning()
 }
 
 // Apply writes the CRDs that nothing else manages, and waits until they are served.
-func (c ChartCRDs) Apply(ctx context.Context, cluster *kube.Cluster) (changes ChangeSet, err error) {
+func (c CRDs) Apply(ctx context.Context, cluster *kube.Cluster) (changes objects.ChangeSet, err error) {
 	if err := cluster.Place(ctx, "default", c.Objects...); err != nil {
 		return nil, err
 	}
 	for _, crd := range c.Objects {
-		var change Change
+		var change objects.Change
 		err := kube.WhileContended(func() (err error) {
 			change, err = c.applyOne(ctx, cluster, crd)
 			return err
@@ -94,7 +74,7 @@ func (c ChartCRDs) Apply(ctx context.Context, cluster *kube.Cluster) (changes Ch
 	})
 }
 
-func (c ChartCRDs) applyOne(ctx context.Context, cluster *kube.Cluster, crd *kube.Object) (Change, error) {
+func (c CRDs) applyOne(ctx context.Context, cluster *kube.Cluster, crd *kube.Object) (objects.Change, error) {
 	live, err := cluster.Get(ctx, kube.RefOf(crd))
 	change := c.decide(crd, live)
 	switch {
@@ -102,20 +82,20 @@ func (c ChartCRDs) applyOne(ctx context.Context, cluster *kube.Cluster, crd *kub
 		// A runner that may not read a CRD has not installed it either.
 		return change, nil
 	case err != nil:
-	case change.Action == UpdateMark:
+	case change.Action == objects.UpdateMark:
 		_, err = cluster.Amend(ctx, live, kube.AnnotationPatch(nil, c.mark()))
-	case change.writes():
+	case change.Writes():
 		_, err = c.write(ctx, cluster, crd, live, false)
 	}
 	return change, err
 }
 
-func (c ChartCRDs) mark() map[string]string {
+func (c CRDs) mark() map[string]string {
 	return map[string]string{ownership.CRDsKey: c.Release.String()}
 }
 
 // Preview tells what Apply would do.
-func (c ChartCRDs) Preview(ctx context.Context, cluster *kube.Cluster) (effects []Effect, err error) {
+func (c CRDs) Preview(ctx context.Context, cluster *kube.Cluster) (effects []preview.Effect, err error) {
 	if c.Skip {
 		return nil, nil
 	}
@@ -127,12 +107,11 @@ func (c ChartCRDs) Preview(ctx context.Context, cluster *kube.Cluster) (effects 
 		if err != nil {
 			return nil, err
 		}
-		effect := Effect{Change: c.decide(crd, live)}
-		effect.want = crd
+		effect := preview.Effect{Change: c.decide(crd, live)}
 		if live != nil {
-			effect.Before, effect.After = forDiff(live), forDiff(live)
+			effect.Before, effect.After = preview.ForDiff(live), preview.ForDiff(live)
 		}
-		if effect.writes() {
+		if effect.Writes() {
 			effect.Learn(dryrun.Ask(ctx, func(ctx context.Context) (*kube.Object, error) { return c.write(ctx, cluster, crd, live, true) }))
 		}
 		effects = append(effects, effect)
@@ -140,7 +119,7 @@ func (c ChartCRDs) Preview(ctx context.Context, cluster *kube.Cluster) (effects 
 	return effects, nil
 }
 
-func (c ChartCRDs) write(ctx context.Context, cluster *kube.Cluster, crd, live *kube.Object, dryRun bool) (*kube.Object, error) {
+func (c CRDs) write(ctx context.Context, cluster *kube.Cluster, crd, live *kube.Object, dryRun bool) (*kube.Object, error) {
 	target := drift.Stated(crd)
 	if live != nil {
 		drift.KeepControllerFields(target, live, nil)
@@ -159,7 +138,7 @@ func (c ChartCRDs) write(ctx context.Context, cluster *kube.Cluster, crd, live *
 }
 
 // isServed tells whether a CRD is established and shows in discovery, which follows a moment later.
-func isServed(ctx context.Context, cluster Cluster, ref kube.Ref) (bool, error) {
+func isServed(ctx context.Context, cluster objects.Cluster, ref kube.Ref) (bool, error) {
 	crd, err := cluster.Get(ctx, ref)
 	if crd == nil || !ref.IsCRD() {
 		return crd != nil, err

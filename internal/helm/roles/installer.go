@@ -1,0 +1,57 @@
+package roles
+
+import (
+	"github.com/capt-project/terraform-provider-capt/internal/kube"
+	"github.com/capt-project/terraform-provider-capt/internal/objects"
+	"github.com/capt-project/terraform-provider-capt/internal/objects/ownership"
+)
+
+// Installer tells package objects how Helm treats the objects of one release.
+type Installer struct {
+	Holder     ownership.Holder
+	OtherRoles OtherRoles
+}
+
+// Intent returns one for the release that wants nothing yet.
+func (in Installer) Intent() objects.Intent {
+	return objects.Intent{Holder: in.Holder, Installer: in, Namespace: in.Holder.Release.Namespace}
+}
+
+// Selector matches the objects of all releases.
+func (Installer) Selector() string { return ownership.ManagedByLabel + "=Helm" }
+
+// MarkKeys returns the annotations in which Helm names a release.
+func (Installer) MarkKeys() []string {
+	return []string{ownership.ReleaseNameKey, ownership.ReleaseNamespaceKey}
+}
+
+// HasMarked tells whether those annotations name this release.
+func (in Installer) HasMarked(live *kube.Object) bool {
+	return ownership.ReleaseOf(live) == in.Holder.Release
+}
+
+// Accepts is Helm's check of an existing object. One that only changes its role is given the marks before that check.
+func (in Installer) Accepts(live *kube.Object) bool {
+	return in.HasMarked(live) || in.onlyChangesRole(live)
+}
+
+// ReasonToKeep follows Helm, which deletes neither what asks to be kept nor anything of crds/.
+func (in Installer) ReasonToKeep(live *kube.Object) string {
+	switch {
+	case ownership.IsKept(live):
+		return "has " + ownership.ResourcePolicyKey + ": keep"
+	case wasInCRDs(live), in.OtherRoles.hadInCRDs(live):
+		return "has been in the chart's crds/"
+	}
+	return ""
+}
+
+// MayGoWithContainer holds under Helm's keep policy, which asks only that the object itself is not deleted.
+func (Installer) MayGoWithContainer(live *kube.Object) bool { return ownership.IsKept(live) }
+
+// CopyMarks keeps the mark of crds/ through a force_update, which replaces all annotations.
+func (Installer) CopyMarks(want, live *kube.Object) {
+	if wasInCRDs(live) {
+		kube.Annotate(want, map[string]string{ownership.CRDsKey: kube.Annotation(live, ownership.CRDsKey)})
+	}
+}
