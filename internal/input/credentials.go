@@ -61,7 +61,8 @@ func KeyPair(parent, certificate, key string) (certificatePEM, keyPEM []byte, er
 // Endpoint checks that text is the URL of a server.
 func Endpoint(attribute, text string) error {
 	parsed, err := url.Parse(text)
-	if err != nil || parsed.Hostname() == "" || (parsed.Scheme != "https" && parsed.Scheme != "http") {
+	isHTTP := err == nil && (parsed.Scheme == "https" || parsed.Scheme == "http")
+	if !isHTTP || parsed.Hostname() == "" {
 		return Invalid(attribute, "this is not a URL; write it as https://host or https://host:port")
 	}
 	return nil

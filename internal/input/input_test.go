@@ -44,7 +44,8 @@ func TestLimits(t *testing.T) {
 }
 
 func TestMergeChangesNeitherArgument(t *testing.T) {
-	base, over := Values{"a": Values{"x": 1}}, Values{"a": Values{"y": 2}, "b": Values{}}
+	base := Values{"a": Values{"x": 1}}
+	over := Values{"a": Values{"y": 2}, "b": Values{}}
 	merged := Merge(base, over)
 	merged["b"].(Values)["z"] = 3
 	if got := fmt.Sprint(merged, base, over); got != "map[a:map[x:1 y:2] b:map[z:3]] map[a:map[x:1]] map[a:map[y:2] b:map[]]" {

@@ -26,10 +26,6 @@ func Manifests(text string) ([]json.RawMessage, error) {
 			return nil, err
 		}
 	}
-	text, err := withoutAliases(text, nodes)
-	if err != nil {
-		return nil, err
-	}
 	documents, err := decodeAll(text)
 	for i, document := range documents {
 		documents[i] = restore(document)
@@ -71,7 +67,9 @@ func countYAML(documents []*yaml.Node) int {
 // checkJSON holds a text that is not YAML to the limit of depth. If it is not JSON either, the decoder has stopped
 // reading one of its documents early.
 func checkJSON(text string, notYAML error) error {
-	decoder, depth, count := json.NewDecoder(strings.NewReader(text)), 0, 0
+	decoder := json.NewDecoder(strings.NewReader(text))
+	depth := 0
+	count := 0
 	for {
 		token, err := decoder.Token()
 		switch token {

@@ -37,11 +37,7 @@ func Maps(text string) (texts []string, err error) {
 		if i+1 < len(documents) {
 			end = documents[i+1].Line - 1
 		}
-		one, err := withoutAliases(strings.Join(lines[document.Line-1:end], ""), documents[i:i+1])
-		if err != nil {
-			return nil, err
-		}
-		texts = append(texts, one)
+		texts = append(texts, strings.Join(lines[document.Line-1:end], ""))
 	}
 	return texts, nil
 }

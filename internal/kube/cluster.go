@@ -14,10 +14,12 @@ import (
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	utiljson "k8s.io/apimachinery/pkg/util/json"
 	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/rest"
+	"k8s.io/client-go/tools/pager"
 
 	"github.com/capt-project/terraform-provider-capt/internal/memo"
 )
@@ -123,9 +125,6 @@ func (c *Cluster) Get(ctx context.Context, ref Ref) (*Object, error) {
 	return object, nil
 }
 
-// pageSize is kubectl's.
-const pageSize = 500
-
 // List returns the objects of a kind that match the selectors of options: in ref's namespace, or without one in all.
 func (c *Cluster) List(ctx context.Context, ref Ref, options metav1.ListOptions) ([]Object, error) {
 	return c.list(ctx, ref, options, false)
@@ -137,18 +136,17 @@ func (c *Cluster) ListMetadata(ctx context.Context, ref Ref, options metav1.List
 }
 
 func (c *Cluster) list(ctx context.Context, ref Ref, options metav1.ListOptions, onlyMetadata bool) (all []Object, err error) {
-	options.Limit = pageSize
-	for {
-		page, err := c.listPage(ctx, ref, options, onlyMetadata)
-		if err != nil {
-			return nil, err
-		}
-		all = append(all, page.Items...)
-		options.Continue = page.GetContinue()
-		if options.Continue == "" {
-			return all, nil
-		}
+	pages := pager.New(func(ctx context.Context, options metav1.ListOptions) (runtime.Object, error) {
+		return c.listPage(ctx, ref, options, onlyMetadata)
+	})
+	err = pages.EachListItem(ctx, options, func(item runtime.Object) error {
+		all = append(all, *item.(*Object))
+		return nil
+	})
+	if err != nil {
+		return nil, err
 	}
+	return all, nil
 }
 
 func (c *Cluster) listPage(ctx context.Context, ref Ref, options metav1.ListOptions, onlyMetadata bool) (*unstructured.UnstructuredList, error) {

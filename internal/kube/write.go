@@ -11,7 +11,9 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/rest"
+	"k8s.io/client-go/util/retry"
 
 	"github.com/capt-project/terraform-provider-capt/internal/input"
 )
@@ -47,7 +49,8 @@ func OnlyIfUnchanged(object, live *Object) {
 // Write makes the live object hold every field of object, whoever set that field last.
 func (c *Cluster) Write(ctx context.Context, object *Object, options WriteOptions) (*Object, error) {
 	written, err := c.patch(ctx, object, types.ApplyPatchType, options)
-	if err == nil || !options.Lenient || IsUnreachable(err) || apierrors.IsConflict(err) {
+	mayBeAboutContent := err != nil && !IsUnreachable(err) && !apierrors.IsConflict(err)
+	if !options.Lenient || !mayBeAboutContent {
 		return written, err
 	}
 	if object.GetResourceVersion() == neverStored {
@@ -193,12 +196,6 @@ func IsRefusal(err error) bool {
 }
 
 // WhileContended repeats a read and conditional write until no other writer comes between the two.
-func WhileContended(attempt func() error) (err error) {
-	for range maxAttempts {
-		err = attempt()
-		if !IsContended(err) {
-			break
-		}
-	}
-	return err
+func WhileContended(attempt func() error) error {
+	return retry.OnError(wait.Backoff{Steps: maxAttempts}, IsContended, attempt)
 }

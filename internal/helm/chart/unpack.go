@@ -111,9 +111,6 @@ func (b *chartBudget) inspect(files []*loader.BufferedFile, depth int) (err erro
 	for _, file := range files {
 		if parsedOnLoad.MatchString(file.Name) {
 			err = b.yaml.Check(string(file.Data))
-			if err == nil {
-				file.Data = []byte(input.WithoutAliases(string(file.Data)))
-			}
 		} else if packedSubchart.MatchString(file.Name) {
 			_, err = b.unpack(file.Data, depth+1)
 		}

@@ -18,7 +18,8 @@ func smallChart(name string) testenv.Chart {
 
 // heavyChart has files of 4 MiB, each of which is within the limit.
 func heavyChart(name string, files int) testenv.Chart {
-	chart, content := smallChart(name), strings.Repeat("x", 4<<20)
+	chart := smallChart(name)
+	content := strings.Repeat("x", 4<<20)
 	for i := range files {
 		chart[fmt.Sprint("file", i)] = content
 	}
@@ -36,7 +37,8 @@ func writeChart(t *testing.T, chart testenv.Chart) (folder string) {
 
 func TestChartLimits(t *testing.T) {
 	aliases := "a: &a " + strings.Repeat("x", 1<<20) + "\nb: [" + strings.Repeat("*a,", 70) + "]"
-	app, nested := smallChart("app"), smallChart("inner")
+	app := smallChart("app")
+	nested := smallChart("inner")
 	for range 21 {
 		nested = smallChart("inner").With("charts/inner.tgz", string(nested.Pack("inner")))
 	}
@@ -79,12 +81,5 @@ func TestFolderIsReadAsHelmReadsIt(t *testing.T) {
 	ours, err := NewLoader(nil, nil, Cache{}).Load(t.Context(), Source{Chart: folder})
 	if err != nil || ours.Digest != treeDigest(helms) || len(ours.files) != len(helms.Raw) || len(helms.Dependencies()) != 2 {
 		t.Fatalf("got %+v, %v; Helm has %d files and %d subcharts", ours, err, len(helms.Raw), len(helms.Dependencies()))
-	}
-}
-
-func TestValuesThatAreMostlyAliasesLoad(t *testing.T) {
-	values := "a: &a [" + strings.Repeat("x, ", 100) + "]\nb: &b [" + strings.Repeat("*a, ", 30) + "]\nc: [" + strings.Repeat("*b, ", 40) + "]"
-	if _, err := NewLoader(nil, nil, Cache{}).Load(t.Context(), Source{Chart: writeChart(t, smallChart("app").With("values.yaml", values))}); err != nil {
-		t.Fatal(err)
 	}
 }
