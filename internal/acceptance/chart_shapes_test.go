@@ -52,9 +52,13 @@ func TestObjectThatChangesItsRoleIsKept(t *testing.T) {
 		{"template,idle hook", "", false},
 	} {
 		t.Run(c.roles+" "+c.attribute, func(t *testing.T) {
-			f, text, object, uid := newFixture(t), account, "serviceaccount/it", ""
+			f := newFixture(t)
+			text := account
+			object := "serviceaccount/it"
+			uid := ""
 			if c.isCRD {
-				text, object = shapeCRD, "crd/shapes.NS.example.test"
+				text = shapeCRD
+				object = "crd/shapes.NS.example.test"
 			}
 			for i, role := range strings.Split(c.roles, ",") {
 				f.reshape(inRole(role, text)...)

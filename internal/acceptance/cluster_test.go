@@ -22,7 +22,8 @@ func (f *fixture) configMap(attributes ...string) {
 func TestEveryWayIntoACluster(t *testing.T) {
 	f := newFixture(t)
 	f.addEKSCluster()
-	pair, kubeconfig := env.CA.Issue("admin"), f.cluster.KubeconfigFor(f.cluster.URL, f.cluster.Token)
+	pair := env.CA.Issue("admin")
+	kubeconfig := f.cluster.KubeconfigFor(f.cluster.URL, f.cluster.Token)
 	host := fmt.Sprintf("host = %q, ca_certificate = %q, ", f.cluster.URL, base64.StdEncoding.EncodeToString([]byte(env.CA.PEM)))
 	f.kubectl("create secret generic way-in --from-file=value=" + f.cluster.Kubeconfig)
 	var resources string

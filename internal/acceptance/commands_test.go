@@ -26,7 +26,8 @@ func (f *fixture) newProject(cli testenv.Tool) {
 	var err error
 	f.project, err = env.NewProject(cli, f.others...)
 	f.check(err)
-	f.initialised, f.servedHere = false, cli.Binary == inProcess.Binary
+	f.initialised = false
+	f.servedHere = cli.Binary == inProcess.Binary
 	// The keys for a provider's handshake are a good part of a short command. TestResourceContracts still makes them.
 	f.project.Env = append(f.project.Env, testenv.LazyGC, "TF_DISABLE_PLUGIN_TLS=1")
 	f.runner = &runner{folder: f.project.Dir, home: f.project.Getenv("HOME")}
@@ -89,7 +90,8 @@ func (f *fixture) moveToFreshRunner() {
 		f.succeeds("init")
 		return
 	}
-	f.runner.folder, f.runner.home = f.TempDir(), f.TempDir()
+	f.runner.folder = f.TempDir()
+	f.runner.home = f.TempDir()
 	if f.runner.backend != "" {
 		f.check(testenv.WriteFiles(f.runner.folder, map[string]string{".terraform/terraform.tfstate": f.runner.backend}))
 	}
@@ -185,7 +187,8 @@ func (f *fixture) runWithFault(command string, nth int64, fault int) (fired bool
 		return 0
 	})
 	defer f.proxy.Mend()
-	started, ended := f.start(command), make(chan testenv.Result, 1)
+	started := f.start(command)
+	ended := make(chan testenv.Result, 1)
 	go func() { ended <- started.wait() }()
 	select {
 	case <-f.proxy.Withheld:

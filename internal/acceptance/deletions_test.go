@@ -47,7 +47,8 @@ func TestAtomicRollbackKeepsAnObjectWhoseOldVersionIsGone(t *testing.T) {
 
 func TestDeletionPolicyCoversRemovedDocuments(t *testing.T) {
 	f := newFixture(t)
-	one, two := configMapNamed("one"), configMapNamed("two")
+	one := configMapNamed("one")
+	two := configMapNamed("two")
 	f.manifests([]string{one, two}, protect)
 	f.succeeds("apply")
 	f.manifests([]string{one}, protect)

@@ -51,7 +51,8 @@ func TestNoPlanShowsASecret(t *testing.T) {
 		{"safe", []string{`values = [sensitive("KEY: SECRET")]`, `values_object = { KEY = sensitive("SECRET") }`, ""}},
 	} {
 		t.Run(fmt.Sprint(c.mode, seed), func(t *testing.T) {
-			f, random := newFixture(t), rand.New(rand.NewPCG(uint64(seed), 0))
+			f := newFixture(t)
+			random := rand.New(rand.NewPCG(uint64(seed), 0))
 			f.provider += fmt.Sprintf("\nplan_diff = %q", c.mode)
 			documents := []string{strings.NewReplacer("NAME", "kept", "LEAK", "{{ .Values.dsn | quote }}").Replace(containers[1])}
 			for i, leak := range append(leaks, leaks...) {

@@ -91,7 +91,8 @@ func TestDNSIsBestEffort(t *testing.T) {
 
 func TestDNSServerThatIsDown(t *testing.T) {
 	f := newFixture(t)
-	up, down := f.rfc2136(f.bind().Address), f.rfc2136(testenv.FreeAddress())
+	up := f.rfc2136(f.bind().Address)
+	down := f.rfc2136(testenv.FreeAddress())
 	with := func(backend string, attributes ...string) {
 		f.useDNS(backend)
 		f.record("NS.example.test", "A", append(attributes, `rdata = ["192.0.2.1"]`)...)

@@ -29,33 +29,34 @@ func TestE2ECleanupRemovesWhatTheLoadBalancerControllerMade(t *testing.T) {
 	f := newFixtureWith(t, testenv.Terraform)
 	f.useOwnCluster()
 	f.check(env.StartMoto())
-	connection := env.AWS.NewSite(testenv.Region)
-	f.cleanup(connection)
+	site := env.AWS.NewSite(testenv.Region)
+	f.cleanup(site)
 	f.succeeds("apply", "!Warning:")
 	tag := "elbv2.k8s.aws/cluster=" + f.ns
-	users := connection.SecurityGroup("users", tag)
-	connection.Balancer("mine-"+f.ns, users, tag)
-	connection.TargetGroup("mine-"+f.ns, tag)
-	before := connection.Balancing()
-	f.check(connection.Err)
+	users := site.SecurityGroup("users", tag)
+	site.Balancer("mine-"+f.ns, users, tag)
+	site.TargetGroup("mine-"+f.ns, tag)
+	before := site.Balancing()
+	f.check(site.Err)
 
 	f.check(f.cluster.InstallControllerCRDs("aws-load-balancer-controller"))
-	certificates, pair := f.TempDir(), env.CA.Issue("webhook")
+	certificates := f.TempDir()
+	pair := env.CA.Issue("webhook")
 	f.check(testenv.WriteFiles(certificates, map[string]string{"tls.crt": pair.Certificate, "tls.key": pair.Key}))
 	controller := f.startController("aws-load-balancer-controller", "--health-probe-bind-addr", f.awsEnvironment(),
-		"--cluster-name="+f.ns, "--aws-region="+testenv.Region, "--aws-vpc-id="+connection.VPC, "--kubeconfig="+f.cluster.Kubeconfig,
+		"--cluster-name="+f.ns, "--aws-region="+testenv.Region, "--aws-vpc-id="+site.VPC, "--kubeconfig="+f.cluster.Kubeconfig,
 		"--metrics-bind-addr=0", "--webhook-bind-port="+freePort(), "--webhook-cert-dir="+certificates, "--enable-leader-election=false",
 		"--enable-shield=false", "--enable-waf=false", "--enable-wafv2=false", "--feature-gates=LBCapacityReservation=false")
 	f.kubeApply(fmt.Sprintf(`{apiVersion: v1, kind: Service, metadata: {name: web, annotations: {
 		service.beta.kubernetes.io/aws-load-balancer-nlb-target-type: ip, service.beta.kubernetes.io/aws-load-balancer-subnets: %q}},
-		spec: {type: LoadBalancer, loadBalancerClass: service.k8s.aws/nlb, selector: {app: web}, ports: [{port: 80}]}}`, strings.Join(connection.Subnets, ",")))
+		spec: {type: LoadBalancer, loadBalancerClass: service.k8s.aws/nlb, selector: {app: web}, ports: [{port: 80}]}}`, strings.Join(site.Subnets, ",")))
 	f.patiently("the load balancer", "services", func() bool { return f.peek("service/web", ".status.loadBalancer.ingress") != "" })
 	controller.Stop()
 
 	// These are the balancer, its target group, its own security group and the one that all balancers share.
-	made := slices.DeleteFunc(connection.Balancing(), func(id string) bool { return slices.Contains(before, id) })
+	made := slices.DeleteFunc(site.Balancing(), func(id string) bool { return slices.Contains(before, id) })
 	f.succeeds("destroy", append([]string{"4 deleted", "3 left behind"}, made...)...)
-	f.equal(fmt.Sprint(len(made), connection.Balancing()), fmt.Sprint(4, before))
+	f.equal(fmt.Sprint(len(made), site.Balancing()), fmt.Sprint(4, before))
 }
 
 func TestE2EKarpenterDrainsWhileTheModuleIsDestroyed(t *testing.T) {
@@ -63,8 +64,8 @@ func TestE2EKarpenterDrainsWhileTheModuleIsDestroyed(t *testing.T) {
 	f.check(f.cluster.InstallControllerCRDs("karpenter"))
 	f.controlPlane(registry, "drain_timeout = 120", `karpenter_node_classes = { default = { amiFamily = "AL2023", amiSelectorTerms = [{ id = "ami-12345678" }] } }`)
 	f.succeeds("apply")
-	connection := env.AWS.FindSite(testenv.Region, f.ns)
-	instance := f.launchNode(connection)
+	site := env.AWS.FindSite(testenv.Region, f.ns)
+	instance := f.launchNode(site)
 	f.startController("karpenter", "", f.awsEnvironment(), "--cluster-name="+f.ns, "--cluster-endpoint="+f.cluster.URL, "--isolated-vpc",
 		"--disable-leader-election", "--disable-dry-run", "--metrics-port="+freePort(), "--health-probe-port="+freePort())
 	f.patiently("the node's registration", "nodeclaims,nodes,ec2nodeclasses", func() bool {
@@ -80,14 +81,14 @@ func TestE2EKarpenterDrainsWhileTheModuleIsDestroyed(t *testing.T) {
 	f.kubectl("delete pod/stubborn --force --grace-period=0")
 	// Karpenter has ended the instance, so the clean-up does not.
 	f.ended(destroy, 0, "!instance "+instance)
-	f.remain(connection, []string{instance})
+	f.remain(site, []string{instance})
 	f.exists("!nodeclaims", "!nodes", "!nodepools", "!ec2nodeclasses")
 }
 
 // launchNode plays EC2 and a kubelet: it gives the default pool a node, with a pod that may not be disrupted.
-func (f *fixture) launchNode(connection *awsfake.Connection) (instance string) {
-	instance = connection.Instance("kubernetes.io/cluster/"+f.ns+"=owned", "eks:eks-cluster-name="+f.ns, "karpenter.sh/nodepool=default", "karpenter.k8s.aws/ec2nodeclass=default")
-	f.check(connection.Err)
+func (f *fixture) launchNode(site *awsfake.Site) (instance string) {
+	instance = site.Instance("kubernetes.io/cluster/"+f.ns+"=owned", "eks:eks-cluster-name="+f.ns, "karpenter.sh/nodepool=default", "karpenter.k8s.aws/ec2nodeclass=default")
+	f.check(site.Err)
 	providerID := "aws:///" + testenv.Region + "a/" + instance
 	f.kubeApply(fmt.Sprintf(`{apiVersion: karpenter.sh/v1, kind: NodeClaim, metadata: {name: worker, labels: {karpenter.sh/nodepool: default},
 		ownerReferences: [{apiVersion: karpenter.sh/v1, kind: NodePool, name: default, uid: %s, blockOwnerDeletion: true}]},

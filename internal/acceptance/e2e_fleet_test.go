@@ -14,7 +14,8 @@ import (
 // Their admission webhooks are not registered, so nothing gets their defaults.
 func (f *fixture) startClusterAPI() {
 	f.check(f.cluster.InstallControllerCRDs("cluster-api", "cluster-api-addon-provider-helm"))
-	certificates, pair := f.TempDir(), env.CA.Issue("webhook")
+	certificates := f.TempDir()
+	pair := env.CA.Issue("webhook")
 	f.check(testenv.WriteFiles(certificates, map[string]string{"tls.crt": pair.Certificate, "tls.key": pair.Key}))
 	for _, name := range []string{"cluster-api", "cluster-api-addon-provider-helm"} {
 		f.startController(name, "--health-addr", nil, "--diagnostics-address=0", "--webhook-port="+freePort(), "--webhook-cert-dir="+certificates)
@@ -47,7 +48,8 @@ func TestE2EResourceSetKeepsANamespacesLabels(t *testing.T) {
 }
 
 func TestE2EHelmChartProxyDoesNotHoldADestroy(t *testing.T) {
-	f, server := newFixtureWith(t, testenv.Terraform), env.NewChartServer()
+	f := newFixtureWith(t, testenv.Terraform)
+	server := env.NewChartServer()
 	f.useOwnCluster()
 	f.startClusterAPI()
 	f.publish(server, "1.0.0")

@@ -45,7 +45,8 @@ func TestE2ECharts(t *testing.T) {
 		"http": {"basic", "helmrepository/app"}, "oci": {"docker", "ocirepository/app"}, "oci with a password": {"basic", "helmrepository/app"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			f, server := newRealFluxFixture(t), env.NewChartServer()
+			f := newRealFluxFixture(t)
+			server := env.NewChartServer()
 			f.publish(server, "1.0.0", "1.1.0")
 			server.RequirePassword("correct-horse")
 			repository := server.URL
@@ -83,10 +84,12 @@ func TestE2ECharts(t *testing.T) {
 }
 
 func TestE2EAdoptionFailureSuspendAndRequires(t *testing.T) {
-	f, server := newRealFluxFixture(t), env.NewChartServer()
+	f := newRealFluxFixture(t)
+	server := env.NewChartServer()
 	f.publish(server, "1.0.0")
 	f.installByHand("--set greeting=by-hand")
-	uid, chart := f.uid("deployment/app"), fromChart(server.OCI, "1.0.0", "")
+	uid := f.uid("deployment/app")
+	chart := fromChart(server.OCI, "1.0.0", "")
 	f.addon(chart, `requires = ["base"]`, "timeout = 5")
 	f.fails("apply", "base")
 	f.shows(releaseKind, "by-hand")
@@ -135,7 +138,8 @@ func (f *fixture) serveGit(versions ...string) (url string) {
 }
 
 func (f *fixture) pushArtifacts(versions ...string) (url string) {
-	url, folder := env.NewChartServer().OCI+"/artifact", f.TempDir()
+	url = env.NewChartServer().OCI + "/artifact"
+	folder := f.TempDir()
 	for _, version := range versions {
 		f.check(testenv.WriteFiles(folder, map[string]string{"deploy/app.yaml": fmt.Sprintf(greetingFile, version)}))
 		f.run(testenv.Flux, "", "push artifact --source=test --revision=test --path="+folder, url+":"+version)
@@ -148,7 +152,8 @@ func TestE2EKustomizations(t *testing.T) {
 	for name, publish := range map[string]func(*fixture, ...string) string{"git": (*fixture).serveGit, "oci": (*fixture).pushArtifacts} {
 		t.Run(name, func(t *testing.T) {
 			f := newRealFluxFixture(t)
-			url, login := publish(f, "v1.0.0", "v2.0.0"), map[string]string{"git": "login"}[name]
+			url := publish(f, "v1.0.0", "v2.0.0")
+			login := map[string]string{"git": "login"}[name]
 			f.kubectl("create secret generic login --from-literal=username=u --from-literal=password=correct-horse")
 			at := func(ref string) {
 				f.addon(fmt.Sprintf(`kustomization = { url = %q, ref = %q, path = "./deploy", secret_ref = %q }`, url, ref, login),

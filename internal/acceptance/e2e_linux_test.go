@@ -57,7 +57,9 @@ func installTools() error {
 
 func runIsolated() error {
 	command := exec.Command("/proc/self/exe", os.Args[1:]...)
-	command.Env, command.Stdout, command.Stderr = append(os.Environ(), isolated+"=1", "GOFLAGS=-buildvcs=false"), os.Stdout, os.Stderr
+	command.Env = append(os.Environ(), isolated+"=1", "GOFLAGS=-buildvcs=false")
+	command.Stdout = os.Stdout
+	command.Stderr = os.Stderr
 	command.SysProcAttr = &syscall.SysProcAttr{
 		Cloneflags: unix.CLONE_NEWUSER | unix.CLONE_NEWNET | unix.CLONE_NEWNS, Pdeathsig: syscall.SIGKILL,
 		UidMappings: []syscall.SysProcIDMap{{HostID: os.Getuid(), Size: 1}}, GidMappings: []syscall.SysProcIDMap{{HostID: os.Getgid(), Size: 1}},

@@ -83,7 +83,8 @@ func (f *fixture) deleteCAPTCluster() {
 	f.patiently("the end of the states", "secrets", func() bool {
 		return !strings.Contains(f.kubectl("get --namespace=upbound-system secrets -o=name"), "tfstate-"+f.ns)
 	})
-	f.others, f.provider = []testenv.Provider{testenv.AWSProvider5}, ""
+	f.others = []testenv.Provider{testenv.AWSProvider5}
+	f.provider = ""
 	f.config(`data "aws_eks_clusters" "all" {}
 	data "aws_vpcs" "ours" { tags = { Name = "NS-vpc" } }
 	data "aws_iam_roles" "ours" { name_regex = "^NS-" }
@@ -146,7 +147,8 @@ func TestE2EProviderTerraformIsStoppedInAnApply(t *testing.T) {
 	}
 
 	// An eviction or a rollout: the hook, and then SIGTERM.
-	pod, resume := startPod(), f.cluster.StandIn.Hold(f.ns)
+	pod := startPod()
+	resume := f.cluster.StandIn.Hold(f.ns)
 	slowWorkspace("evicted")
 	f.patiently("the apply", workspaces, func() bool { return f.peek("deployment/evicted", ".kind") != "" })
 	hook := f.preStopHook()

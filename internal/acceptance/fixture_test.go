@@ -57,7 +57,8 @@ func (f *fixture) another() *fixture {
 }
 
 func (f *fixture) use(cluster *testenv.Cluster) {
-	f.cluster, f.provider = cluster, fmt.Sprintf("cluster = { kubeconfig_path = %q }", cluster.Kubeconfig)
+	f.cluster = cluster
+	f.provider = fmt.Sprintf("cluster = { kubeconfig_path = %q }", cluster.Kubeconfig)
 	f.check(cluster.Client().EnsureNamespace(f.Context(), f.ns, time.Minute))
 	// What a test leaves would keep the stand-in busy.
 	f.Cleanup(func() { cluster.StandIn.Hold(f.ns) })
@@ -78,7 +79,8 @@ var secondCluster = sync.OnceValues(func() (*testenv.Cluster, error) { return en
 func (f *fixture) useProxy() *testenv.Proxy {
 	proxy, err := f.cluster.NewProxy()
 	f.check(err)
-	f.proxy, f.provider = proxy, fmt.Sprintf("cluster = { kubeconfig_path = %q }", proxy.Kubeconfig)
+	f.proxy = proxy
+	f.provider = fmt.Sprintf("cluster = { kubeconfig_path = %q }", proxy.Kubeconfig)
 	return proxy
 }
 

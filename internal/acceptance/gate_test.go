@@ -226,7 +226,8 @@ func TestBrokenConnectionDoesNotMakeAClusterUnreachable(t *testing.T) {
 func TestClusterWideObjectHasOneResourceWhateverTheNamespace(t *testing.T) {
 	f := newFixture(t)
 	const role = "{apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRole, metadata: {name: NS}}"
-	one, two := manifestsBlock("one", role, `namespace = "one"`), manifestsBlock("two", role, `namespace = "two"`)
+	one := manifestsBlock("one", role, `namespace = "one"`)
+	two := manifestsBlock("two", role, `namespace = "two"`)
 	f.blocks(one, two)
 	f.fails("plan", "ClusterRole NS is also named by another resource")
 	f.blocks(one)

@@ -163,7 +163,8 @@ func TestHelmImport(t *testing.T) {
 		attributes := []string{`set_sensitive = [{ name = "password", value = "correct-horse" }]`, "values_object = { replicas = 2 }"}
 		if cli.Binary == "tofu" {
 			// An import sees only the provider's cluster, and here there is none.
-			attributes, f.provider = append(attributes, f.provider), ""
+			attributes = append(attributes, f.provider)
+			f.provider = ""
 		}
 		f.release(attributes...)
 		f.fails("import capt_helm_release_safe.app app", "write it as namespace/name")

@@ -13,7 +13,8 @@ func TestSecondStateIsRefusedAndTakesOverOnce(t *testing.T) {
 	everyKind(t, func(f *fixture, k kind) {
 		f.blocks(k.block("this", "first", take))
 		f.succeeds("apply")
-		uid, second := f.uid(k.object), f.secondState()
+		uid := f.uid(k.object)
+		second := f.secondState()
 		second.blocks(k.block("this", "second"))
 		second.fails("apply", "belongs to another resource", anotherHolder)
 		second.succeeds("destroy", "0 destroyed")

@@ -155,7 +155,8 @@ func (f *fixture) list(selector string) string {
 	for _, ref := range []kube.Ref{
 		f.ref(manifestsKind), f.ref(kubeconfigKind), f.ref(addonKind), {APIVersion: sources, Kind: "HelmRepository"}, {APIVersion: sources, Kind: "OCIRepository"},
 	} {
-		ref.Namespace, ref.Name = f.ns, ""
+		ref.Namespace = f.ns
+		ref.Name = ""
 		found, err := f.cluster.Client().List(f.Context(), ref, metav1.ListOptions{LabelSelector: selector})
 		f.check(err)
 		for _, object := range found {

@@ -47,7 +47,8 @@ func TestKubeconfigAuthForms(t *testing.T) {
 	f := newFixture(t)
 	f.addEKSCluster()
 	f.kubectl("create serviceaccount robot")
-	pair, server := env.CA.Issue("by-certificate"), fmt.Sprintf("endpoint = %q\nca_certificate = %q", f.cluster.URL, env.CA.PEM)
+	pair := env.CA.Issue("by-certificate")
+	server := fmt.Sprintf("endpoint = %q\nca_certificate = %q", f.cluster.URL, env.CA.PEM)
 	answer := fmt.Sprintf(`{"apiVersion": "client.authentication.k8s.io/v1beta1", "kind": "ExecCredential", "status": {"token": %q}}`, f.cluster.Token)
 	for _, form := range []struct{ user, auth, server string }{
 		{"admin", fmt.Sprintf("token = %q", f.cluster.Token), server},

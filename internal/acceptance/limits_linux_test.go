@@ -45,10 +45,12 @@ func TestRenderingHasLimits(t *testing.T) {
 		f.writeChart("chart", onlyTemplate(c.template))
 		f.blocks(manifestsBlock("other", configMapNamed("other")), "resource \"capt_helm_release_safe\" \"app\" {\nname = \"app\"\nnamespace = \"NS\"\n"+
 			"chart = \"./chart\"\nvalues_object = { a = \"{{ tpl .Values.a . }}\", n = 1 }\n"+c.attribute+"\n}")
-		verb, code := "apply", 1
+		verb := "apply"
+		code := 1
 		if i > 1 {
 			// A plan and an apply render alike, and each render is costly.
-			verb, code = "plan", 0
+			verb = "plan"
+			code = 0
 		}
 		command := f.start(verb)
 		f.capMemory(command)

@@ -24,7 +24,8 @@ func (f *fixture) withoutLogin(server *testenv.ChartServer) string {
 
 func TestIndexThatPointsToARegistry(t *testing.T) {
 	f := newFixtureWith(t, testenv.Terraform)
-	registry, repository := env.NewChartServer(), env.NewChartServer()
+	registry := env.NewChartServer()
+	repository := env.NewChartServer()
 	f.publish(registry, "1.0.0")
 	chart := strings.Replace(f.withoutLogin(registry), "http://", "oci://", 1) + "/charts/app:1.0.0"
 	repository.Put("index.yaml", []byte("apiVersion: v1\nentries: {app: [{version: 1.0.0, urls: ['"+chart+"']}]}"))
@@ -40,7 +41,8 @@ func TestIndexThatPointsToARegistry(t *testing.T) {
 
 func TestDependenciesGetOnlyTheirOwnLogin(t *testing.T) {
 	f := newFixtureWith(t, testenv.Terraform)
-	private, public := env.NewChartServer(), env.NewChartServer()
+	private := env.NewChartServer()
+	public := env.NewChartServer()
 	f.check(private.Publish(testenv.Chart{"Chart.yaml": "apiVersion: v2\nname: private\nversion: 1.0.0"}))
 	f.check(public.Publish(testenv.Chart{"Chart.yaml": "apiVersion: v2\nname: public\nversion: 1.0.0"}))
 	private.RequirePassword("pass")

@@ -45,14 +45,16 @@ func testMigration(t *testing.T, cli testenv.Tool, withMoved bool) {
 	f.init()
 	f.succeeds("apply")
 	network := f.succeeds("output -json network")
-	oldRoot, backup := f.project.Dir, f.read("terraform.tfstate")
+	oldRoot := f.project.Dir
+	backup := f.read("terraform.tfstate")
 	f.addKubectlManifests()
 	uids := f.karpenterUIDs()
 	if !withMoved {
 		f.succeeds("state rm helm_release.karpenter kubectl_manifest.ec2_node_class kubectl_manifest.node_pool")
 	}
 
-	old, state := f.read("terraform.tfvars"), f.read("terraform.tfstate")
+	old := f.read("terraform.tfvars")
+	state := f.read("terraform.tfstate")
 	f.project.Dir = filepath.Join(f.project.Dir, "../examples/migration")
 	if !withMoved {
 		f.check(os.Remove(filepath.Join(f.project.Dir, "moved_types.tf")))

@@ -71,7 +71,8 @@ func (s *modelState) edit() {
 	case 6:
 		c.chartHas = pick(s.random, []string{"hook", "hook", "template", "nothing"})
 	case 7:
-		c.lateName, c.lateness = pick(s.random, []string{c.lateName, "early", "late"}), c.lateness+1
+		c.lateName = pick(s.random, []string{c.lateName, "early", "late"})
+		c.lateness = c.lateness + 1
 	case 8:
 		c.createsFirst = !c.createsFirst
 	default:
@@ -164,7 +165,8 @@ func (s *modelState) replace() {
 	address := k.resourceType + "." + cmp.Or(s.wants.labels[k.name], "x")
 	flags := "-replace=" + address
 	if s.random.IntN(2) == 0 && s.start("taint "+address).wait().Code == 0 {
-		s.isTainted, flags = true, ""
+		s.isTainted = true
+		flags = ""
 	}
 	if plan := s.plan(flags); plan != nil {
 		plan.replaces = true
@@ -177,9 +179,12 @@ func (s *modelState) applyWithFault() {
 	if plan == nil {
 		return
 	}
-	fault, nth := pick(s.random, []int{http.StatusInternalServerError, testenv.LoseReply, testenv.WithholdReply}), 1+s.random.Int64N(4)
+	fault := pick(s.random, []int{http.StatusInternalServerError, testenv.LoseReply, testenv.WithholdReply})
+	nth := 1 + s.random.Int64N(4)
 	s.Log(s.name, "applies with fault", fault, "at write", nth)
-	before, fired, result := s.snapshot(), false, testenv.Result{}
+	before := s.snapshot()
+	fired := false
+	result := testenv.Result{}
 	s.keepingAllWanted(plan.config, s.recreatedBy(plan), func() { fired, result = s.runWithFault("apply -parallelism=1 saved", nth, fault) })
 	s.noteWarnings(result.Output)
 	s.checkNothingElseWasDeleted(plan, before)
@@ -231,7 +236,8 @@ func (s *modelState) destroy() {
 	if plan == nil {
 		s.Fatalf("the destroy of %s cannot be planned", s.name)
 	}
-	plan.config, s.wants = modelConfig{}, modelConfig{}
+	plan.config = modelConfig{}
+	s.wants = modelConfig{}
 	s.applyPlan(plan, "apply saved")
 	s.equal(s.succeeds("state list"), "")
 }

@@ -82,7 +82,10 @@ metadata:
 {{ end }}`
 
 func (c modelConfig) clone() modelConfig {
-	c.documents, c.records, c.labels, c.handOver = maps.Clone(c.documents), maps.Clone(c.records), maps.Clone(c.labels), slices.Clone(c.handOver)
+	c.documents = maps.Clone(c.documents)
+	c.records = maps.Clone(c.records)
+	c.labels = maps.Clone(c.labels)
+	c.handOver = slices.Clone(c.handOver)
 	return c
 }
 
@@ -108,7 +111,8 @@ func newWorld(f *fixture, seed uint64) *world {
 
 // addRunnersAndSecondCluster needs the harness. One state is named by its backend, and the other by its owner.
 func (w *world) addRunnersAndSecondCluster(seed uint64) {
-	left, right := w.states[0], w.states[1]
+	left := w.states[0]
+	right := w.states[1]
 	other, err := secondCluster()
 	left.check(err)
 	left.check(other.Client().EnsureNamespace(left.Context(), left.ns, time.Minute))
@@ -287,7 +291,9 @@ func (s *modelState) hasMovedAnything() bool {
 
 // forgetMoves follows an apply that has succeeded. A user would take the hand_over lines out again, too.
 func (s *modelState) forgetMoves(applied modelConfig) {
-	s.applied, s.isTainted, s.holders = applied, false, map[thing][]string{}
+	s.applied = applied
+	s.isTainted = false
+	s.holders = map[thing][]string{}
 	for one, address := range s.addressesIn(applied) {
 		s.holders[one] = []string{address}
 	}
@@ -325,7 +331,8 @@ func (s *modelState) identityOf(one thing) string {
 
 // provideHome plays whoever makes the Namespace for a dependent that no configuration has one for.
 func (s *modelState) provideHome() {
-	ref, client := s.document(home), s.cluster.Client()
+	ref := s.document(home)
+	client := s.cluster.Client()
 	if s.wants.documents["tenant"] == "" && s.identityOf(ref) == "" {
 		return
 	}

@@ -50,11 +50,11 @@ func TestControlPlaneOfNodeGroups(t *testing.T) {
 	f.controlPlane(registry, append(inputs, fmt.Sprintf(groups, "max_size = 5"), `kubernetes_version = "1.36"`)...)
 	f.settles("0 destroyed", "max_size = 3 -> 5")
 
-	connection := env.AWS.FindSite(testenv.Region, f.ns)
-	litter := connection.Litter(f.ns)
-	f.check(connection.Err)
+	site := env.AWS.FindSite(testenv.Region, f.ns)
+	litter := site.Litter(f.ns)
+	f.check(site.Err)
 	f.succeeds("destroy", "9 deleted")
-	f.remain(connection, litter, litter[len(litter)-1])
+	f.remain(site, litter, litter[len(litter)-1])
 }
 
 func TestControlPlaneInAutoMode(t *testing.T) {
@@ -87,7 +87,8 @@ func TestModulesOfFormatTwo(t *testing.T) {
 
 func testOldModules(t *testing.T, commit string, provider func() (string, error), input string) {
 	f, registry := newEKSFixture(t, testenv.Terraform15, testenv.AWSProvider5)
-	modules, archive := filepath.Join(f.project.Dir, "../modules"), filepath.Join(f.project.Dir, "../old.tar")
+	modules := filepath.Join(f.project.Dir, "../modules")
+	archive := filepath.Join(f.project.Dir, "../old.tar")
 	f.check(os.Rename(modules, modules+".new"))
 	f.check(exec.Command("git", "-C", env.Root, "archive", "--output="+archive, commit, "modules").Run())
 	f.check(exec.Command("tar", "-xf", archive, "-C", filepath.Dir(modules)).Run())

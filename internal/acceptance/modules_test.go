@@ -20,7 +20,8 @@ import (
 // TestExamplesValidate covers the modules too, each of which has an example.
 func TestExamplesValidate(t *testing.T) {
 	everyCLI(t, func(t *testing.T, cli testenv.Tool) {
-		old, aws := cli.Accepts == testenv.Terraform15.Accepts, testenv.AWSProvider
+		old := cli.Accepts == testenv.Terraform15.Accepts
+		aws := testenv.AWSProvider
 		if old {
 			aws = testenv.AWSProvider5
 		}

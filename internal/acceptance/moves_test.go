@@ -50,7 +50,8 @@ func TestObjectMovesBetweenAChartAndManifests(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			f := newFixture(t)
 			configure := func(inChart bool, ofChart, ofManifests string) {
-				templates, documents := greetingConfigMap, []string{order[1], ofManifests}
+				templates := greetingConfigMap
+				documents := []string{order[1], ofManifests}
 				if inChart {
 					templates += "---\n" + configMapNamed("moving")
 				} else {

@@ -66,7 +66,8 @@ func TestFirstDayExample(t *testing.T) {
 	patched := func() string {
 		return f.get("--namespace=kube-system configmap/aws-auth storageclass/gp2 deployment/coredns", `..data} {..storageclass\.kubernetes\.io/is-default-class} {..env[*].name`)
 	}
-	before, server := patched(), env.NewChartServer()
+	before := patched()
+	server := env.NewChartServer()
 	f.publish(server, "1.0.0")
 	f.check(f.project.CopyCheckout(env.Root, "examples/first-day"))
 	f.write("terraform.tfvars", fmt.Sprintf("cluster_name = \"NS\"\nviewer_arns = [\"arn:aws:iam::123456789012:user/dev\"]\ncoredns_memory_limit = \"150MiB\"\nchart = { repository = %q, name = \"app\" }", server.OCI))

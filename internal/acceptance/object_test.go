@@ -279,7 +279,8 @@ func TestRootModuleMovesFromBothPeers(t *testing.T) {
 		return f.get("--namespace=shop secrets,serviceaccounts,roles,rolebindings,deployments,replicasets", `.items[*].metadata.uid} {.items[*]['data.password','spec.template']`) +
 			f.get("namespace/shop storageclass/fast", ".items[*].metadata.uid")
 	}
-	before, state := facts(), f.read("terraform.tfstate")
+	before := facts()
+	state := f.read("terraform.tfstate")
 
 	f.project.Dir = filepath.Join(f.project.Dir, "../after")
 	f.write("terraform.tfstate", state)

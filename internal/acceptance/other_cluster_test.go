@@ -41,7 +41,8 @@ contexts: [{name: test, context: {cluster: test, user: test}}, {name: other, con
 func TestAnotherClusterIsRefused(t *testing.T) {
 	everyKind(t, func(f *fixture, k kind) {
 		c := withSecondCluster(f)
-		ours, theirs := f.uid("namespace/kube-system"), c.other.uid("namespace/kube-system")
+		ours := f.uid("namespace/kube-system")
+		theirs := c.other.uid("namespace/kube-system")
 		f.blocks(k.block("this", "first"))
 		f.succeeds("plan -out=saved")
 		c.useContext("other")

@@ -48,7 +48,8 @@ func (f *fixture) runWorkflow() (output string) {
 		f.check(f.project.MoveToNewRunner())
 		for _, step := range workflow.Jobs[job].Steps {
 			command := exec.Command("sh", "-ec", strings.Replace(step.Run, "terraform", program, 1))
-			command.Dir, command.Env = f.project.Dir, slices.Clone(f.project.Env)
+			command.Dir = f.project.Dir
+			command.Env = slices.Clone(f.project.Env)
 			for name, value := range step.Env {
 				command.Env = append(command.Env, name+"="+value)
 			}
@@ -243,7 +244,8 @@ func TestReplacedJobRunsAgainUnderCreateBeforeDestroy(t *testing.T) {
   spec: {template: {spec: {restartPolicy: Never, containers: [{name: job, image: registry.invalid/job}]}}}}`
 	f.blocks(manifestsBlock("this", job, configMapNamed("one"), createBeforeDestroy))
 	f.succeeds("apply")
-	ran, kept := f.uid("job/migrate"), f.uid("configmap/one")
+	ran := f.uid("job/migrate")
+	kept := f.uid("configmap/one")
 	f.succeeds("apply -replace=capt_manifests.this", "!Warning:")
 	if f.uid("job/migrate") == ran {
 		t.Fatal("the Job has not run again")

@@ -68,7 +68,8 @@ func TestPipelineFailsOnAnyDeletion(t *testing.T) {
 	gate := func(refusal string, flags ...string) {
 		f.Helper()
 		script := exec.Command(filepath.Join(env.Root, "examples/policy/no-deletions.sh"), flags...)
-		script.Dir, script.Env = f.project.Dir, append(slices.Clone(f.project.Env), "PATH="+strings.Join(append(path, os.Getenv("PATH")), ":"))
+		script.Dir = f.project.Dir
+		script.Env = append(slices.Clone(f.project.Env), "PATH="+strings.Join(append(path, os.Getenv("PATH")), ":"))
 		output, err := script.CombinedOutput()
 		if (err == nil) != (refusal == "") {
 			t.Fatalf("%v:\n%s", err, output)

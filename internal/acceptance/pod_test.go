@@ -105,9 +105,11 @@ func (w *workspace) variables() (flags string) {
 		flags += " -var=" + variable.Key + "=" + variable.Value
 	}
 	for i, file := range w.ForProvider.VarFiles {
-		kind, ref := "secret", file.SecretKeyRef
+		kind := "secret"
+		ref := file.SecretKeyRef
 		if ref.Name == "" {
-			kind, ref = "configmap", file.ConfigMapKeyRef
+			kind = "configmap"
+			ref = file.ConfigMapKeyRef
 		}
 		w.write(fmt.Sprintf("crossplane-provider-terraform-%d.tfvars", i), w.content(kind, ref))
 		flags += fmt.Sprintf(" -var-file=crossplane-provider-terraform-%d.tfvars", i)

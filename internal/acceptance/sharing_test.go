@@ -13,7 +13,8 @@ func namespaceLabelled(label string) string {
 func TestNamespaceGoesWithItsLastHolder(t *testing.T) {
 	f := newFixture(t)
 	f.kubectl("delete namespace NS")
-	a, b := manifestsBlock("a", namespaceLabelled("a"), configMapNamed("a")), manifestsBlock("b", namespaceLabelled("b"), configMapNamed("b"))
+	a := manifestsBlock("a", namespaceLabelled("a"), configMapNamed("a"))
+	b := manifestsBlock("b", namespaceLabelled("b"), configMapNamed("b"))
 	f.blocks(a, b)
 	f.settles()
 	f.equal(f.get("namespace/NS", ".metadata.labels.a}{.metadata.labels.b"), "setset")

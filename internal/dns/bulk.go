@@ -62,7 +62,8 @@ func (m *Manager) ApplyAll(ctx context.Context, bulk Bulk) map[string]Result {
 	maps.Copy(results, Each(dropped, func(key string) Result { return m.drop(ctx, bulk.Removal, holdings[key]) }))
 	for twin, first := range twins {
 		result := results[first]
-		result.Warnings, result.Changes = nil, nil
+		result.Warnings = nil
+		result.Changes = nil
 		// What else the first holds, it alone gives up later.
 		result.Holdings = slices.DeleteFunc(slices.Clone(result.Holdings), func(h Holding) bool { return h.Key != bulk.setOf(first) })
 		results[twin] = result
@@ -96,14 +97,16 @@ func (b Bulk) withoutTwins() (single Bulk, twins map[string]string) {
 			isHeld[input.Digest(holding)] = true
 		}
 	}
-	twins, firsts := map[string]string{}, map[Key]string{}
+	twins = map[string]string{}
+	firsts := map[Key]string{}
 	for _, key := range slices.Sorted(maps.Keys(b.Due)) {
 		set := b.setOf(key)
 		if first, has := firsts[set]; has && set != (Key{}) {
 			twins[key] = first
 			continue
 		}
-		firsts[set], single.Due[key] = key, b.Due[key]
+		firsts[set] = key
+		single.Due[key] = b.Due[key]
 		if holding, has := settled[set]; has {
 			single.Holdings[key] = append(single.Holdings[key], holding)
 		}
@@ -119,13 +122,16 @@ func (b Bulk) has(key string) bool {
 // reassign gives each holding to the key that names its set now. One of a key that is gone goes to another of its name,
 // which swaps the two in one write. It does no I/O.
 func (b Bulk) reassign() (holdings map[string][]Holding, swapping map[string]bool) {
-	bySet, byName := map[Key]string{}, map[string]string{}
+	bySet := map[Key]string{}
+	byName := map[string]string{}
 	for _, key := range slices.Sorted(maps.Keys(b.Due)) {
 		if set, err := ParseKey(b.Due[key].FQDN, b.Due[key].Type); err == nil {
-			bySet[set], byName[set.Name] = key, key
+			bySet[set] = key
+			byName[set.Name] = key
 		}
 	}
-	holdings, swapping = map[string][]Holding{}, map[string]bool{}
+	holdings = map[string][]Holding{}
+	swapping = map[string]bool{}
 	for _, key := range slices.Sorted(maps.Keys(b.Holdings)) {
 		for _, holding := range b.Holdings[key] {
 			heir, isNamed := bySet[holding.Key]
@@ -135,7 +141,8 @@ func (b Bulk) reassign() (holdings map[string][]Holding, swapping map[string]boo
 				heir = key
 			case isNamed:
 			case hasNamesake:
-				heir, swapping[namesake] = namesake, true
+				heir = namesake
+				swapping[namesake] = true
 			default:
 				heir = key
 			}
@@ -154,9 +161,11 @@ func (m *Manager) drop(ctx context.Context, request Request, holdings []Holding)
 	}
 	switch {
 	case err != nil:
-		r.Status, r.Message = Pending, err.Error()
+		r.Status = Pending
+		r.Message = err.Error()
 	case request.DryRun:
-		r.Status, r.Holdings = DryRun, holdings
+		r.Status = DryRun
+		r.Holdings = holdings
 	}
 	return Result{r.Outcome, err}
 }

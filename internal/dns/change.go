@@ -56,7 +56,8 @@ func write(live, want Set, owned []string, onConflict string) (change Change, di
 		return change, nil, input.Invalid("on_conflict", "%s holds %s and can have only one value; use replace", live.Key, show(live.Type, foreign))
 	default:
 		// Resources that share a set would otherwise fight over its one TTL.
-		change.New.Values, change.New.TTL = minus(slices.Concat(foreign, want.Values)), live.TTL
+		change.New.Values = minus(slices.Concat(foreign, want.Values))
+		change.New.TTL = live.TTL
 	}
 	return change, displaced, nil
 }

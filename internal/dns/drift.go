@@ -27,7 +27,8 @@ func (m *Manager) FindDrift(ctx context.Context, request Request, holding Holdin
 	if !SameValues(live.Values, want) {
 		drift.Content = &live
 	}
-	if live.Exists() && live.Alias() == nil && !shared && live.TTL != m.TTL(request.TTL) {
+	hasOurTTL := live.Exists() && live.Alias() == nil && !shared
+	if hasOurTTL && live.TTL != m.TTL(request.TTL) {
 		drift.TTL = &live.TTL
 	}
 	return drift, nil
@@ -37,10 +38,16 @@ func (m *Manager) FindDrift(ctx context.Context, request Request, holding Holdin
 func (m *Manager) Equivalent(a, b Request) bool {
 	setA, errA := a.Parse()
 	setB, errB := b.Parse()
-	setA.TTL, setB.TTL = m.TTL(a.TTL), m.TTL(b.TTL)
+	setA.TTL = m.TTL(a.TTL)
+	setB.TTL = m.TTL(b.TTL)
 	hintA, isNameA := hintedName(a.ZoneHint)
 	hintB, isNameB := hintedName(b.ZoneHint)
-	return errA == nil && errB == nil && setA.Key == setB.Key && setA.Equal(setB) &&
-		(a.ZoneHint == b.ZoneHint || isNameA && isNameB && hintA == hintB) &&
-		a.OnConflict == b.OnConflict && a.Strict == b.Strict && a.DryRun == b.DryRun
+	if errA != nil || errB != nil {
+		return false
+	}
+	isSameSet := setA.Key == setB.Key && setA.Equal(setB)
+	namesSameZone := isNameA && isNameB && hintA == hintB
+	isSameZone := a.ZoneHint == b.ZoneHint || namesSameZone
+	isSamePolicy := a.OnConflict == b.OnConflict && a.Strict == b.Strict && a.DryRun == b.DryRun
+	return isSameSet && isSameZone && isSamePolicy
 }

@@ -134,10 +134,12 @@ func (l *ZoneList) Zones(ctx context.Context, name string) ([]Zone, error) {
 	if time.Since(l.listedAt) > zoneListLife {
 		zones, err := l.List(ctx)
 		if err != nil {
-			l.err, l.failedAt = err, time.Now()
+			l.err = err
+			l.failedAt = time.Now()
 			return nil, err
 		}
-		l.zones, l.listedAt = zones, time.Now()
+		l.zones = zones
+		l.listedAt = time.Now()
 	}
 	return slices.DeleteFunc(slices.Clone(l.zones), func(zone Zone) bool { return !zone.Contains(name) }), nil
 }

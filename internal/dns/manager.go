@@ -77,7 +77,8 @@ func (m *Manager) Apply(ctx context.Context, request Request, holdings []Holding
 	run := &run{Manager: m, Request: request, Outcome: Outcome{Status: Applied, Holdings: slices.Clone(holdings), Changes: []string{}}}
 	err := run.apply(ctx)
 	if request.DryRun {
-		run.Status, run.Holdings = DryRun, holdings
+		run.Status = DryRun
+		run.Holdings = holdings
 	}
 	if err == nil || !request.Tolerates(ctx, err) {
 		return run.Outcome, err

@@ -42,7 +42,8 @@ type Move struct {
 
 // exclude tells whether two sets cannot exist side by side.
 func exclude(a, b Key) bool {
-	return a.Name == b.Name && a.Type != b.Type && (a.Type == "CNAME" || b.Type == "CNAME")
+	hasCNAME := a.Type == "CNAME" || b.Type == "CNAME"
+	return a.Name == b.Name && a.Type != b.Type && hasCNAME
 }
 
 // needs tells whether the want has one of the dropped values, or is to answer for the name in their place.
@@ -95,7 +96,8 @@ func (p *plans) record(wants []Want, drops []Drop) (moves []Move) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if p.wants == nil {
-		p.wants, p.drops = map[string][]Want{}, map[string][]Drop{}
+		p.wants = map[string][]Want{}
+		p.drops = map[string][]Drop{}
 	}
 	for _, want := range wants {
 		p.wants[want.Key.Name] = append(p.wants[want.Key.Name], want)

@@ -3,8 +3,10 @@ package dns
 import "testing"
 
 func TestWhatCountsAsAMove(t *testing.T) {
-	addresses, alias := Key{Name: "www.example.test", Type: "A"}, Key{Name: "www.example.test", Type: "CNAME"}
-	one, two := []string{"192.0.2.1"}, []string{"192.0.2.2"}
+	addresses := Key{Name: "www.example.test", Type: "A"}
+	alias := Key{Name: "www.example.test", Type: "CNAME"}
+	one := []string{"192.0.2.1"}
+	two := []string{"192.0.2.2"}
 	for name, c := range map[string]struct {
 		want     Want
 		keepsSet bool
@@ -20,8 +22,10 @@ func TestWhatCountsAsAMove(t *testing.T) {
 		"another type":                  {want: Want{Key: Key{Name: addresses.Name, Type: "TXT"}, Values: one}},
 		"its own successor":             {want: Want{Claimant: "giver", Key: addresses, Values: one}},
 	} {
-		wants, drops := []Want{c.want}, []Drop{{Claimant: "giver", Holding: Holding{Key: addresses, Values: one}, KeepsSet: c.keepsSet}}
-		giverFirst, giverLast := new(plans), new(plans)
+		wants := []Want{c.want}
+		drops := []Drop{{Claimant: "giver", Holding: Holding{Key: addresses, Values: one}, KeepsSet: c.keepsSet}}
+		giverFirst := new(plans)
+		giverLast := new(plans)
 		giverFirst.record(nil, drops)
 		giverLast.record(wants, nil)
 		if first, last := giverFirst.record(wants, nil), giverLast.record(nil, drops); len(first) != len(last) || len(first) > 0 != c.isMove {

@@ -73,7 +73,8 @@ func writesOf[Write any](batch []queued[Write]) []Write {
 // send halves a batch that is refused, so that one bad write costs few requests and fails no other.
 func (q *Queue[Write]) send(batch []queued[Write]) {
 	err := q.Send(batch[0].ctx, writesOf(batch))
-	if err != nil && len(batch) > 1 && (q.IsAboutContent(err) || batch[0].ctx.Err() != nil) {
+	batchFailed := err != nil && len(batch) > 1
+	if batchFailed && (q.IsAboutContent(err) || batch[0].ctx.Err() != nil) {
 		q.send(batch[:len(batch)/2])
 		q.send(batch[len(batch)/2:])
 		return
@@ -92,7 +93,9 @@ func (q *Queue[Write]) next() []queued[Write] {
 	defer q.mu.Unlock()
 	count := min(len(q.waiting), max(1, q.Fit(writesOf(q.waiting))))
 	batch := q.waiting[:count]
-	q.waiting, q.running, q.largest = q.waiting[count:], count > 0, max(q.largest, count)
+	q.waiting = q.waiting[count:]
+	q.running = count > 0
+	q.largest = max(q.largest, count)
 	return batch
 }
 
@@ -100,10 +103,12 @@ func (q *Queue[Write]) gather() {
 	for seen, lastCame := 0, time.Now(); ; {
 		time.Sleep(gatherTime)
 		q.mu.Lock()
-		waiting, expected := len(q.waiting), q.largest
+		waiting := len(q.waiting)
+		expected := q.largest
 		q.mu.Unlock()
 		if waiting > seen {
-			seen, lastCame = waiting, time.Now()
+			seen = waiting
+			lastCame = time.Now()
 		}
 		if waiting == 0 || waiting >= expected || time.Since(lastCame) >= patience {
 			return

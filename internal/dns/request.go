@@ -50,7 +50,8 @@ func ParseHandOver(entry string) (Key, error) {
 
 // guards tells whether protect keeps a holding from being deleted.
 func (r Request) guards(holding Holding) bool {
-	return r.Protect && !r.DryRun && len(holding.Values) > 0 && !holding.InTheWay && !r.handsOver(holding.Key)
+	wouldDelete := len(holding.Values) > 0 && !holding.InTheWay && !r.handsOver(holding.Key)
+	return r.Protect && !r.DryRun && wouldDelete
 }
 
 // CheckProtection refuses a request that would delete a protected set. It does no I/O.

@@ -96,7 +96,8 @@ func (r *run) put(ctx context.Context, zone Zone, want Set) error {
 	if handed := r.handedOverIn(own, want); len(handed.Values) > 0 {
 		r.warnOfUnowned(handed.Without(r.notWrittenByOthers(handed)))
 		r.handOver(ctx, handed)
-		own, onConflict = own.Without(handed.Values), Merge
+		own = own.Without(handed.Values)
+		onConflict = Merge
 	}
 	// What others have left for this resource is its own, as far as it lists that.
 	left := r.left.of(zone, want.Key)

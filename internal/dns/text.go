@@ -18,7 +18,8 @@ func SplitText(text string) []string {
 		for cut > maxStringBytes-utf8.UTFMax && !utf8.RuneStart(text[cut]) {
 			cut--
 		}
-		parts, text = append(parts, text[:cut]), text[cut:]
+		parts = append(parts, text[:cut])
+		text = text[cut:]
 	}
 	return append(parts, text)
 }

@@ -148,7 +148,8 @@ func (s *Set) Add(value, raw string) {
 	if canonical, err := CanonicalValue(s.Type, value); err == nil {
 		value = canonical
 	}
-	s.Values, s.Raw = append(s.Values, value), append(s.Raw, raw)
+	s.Values = append(s.Values, value)
+	s.Raw = append(s.Raw, raw)
 }
 
 // Alias is a Route 53 alias target. In a Set it is the only value, so that it is owned and compared like any other.

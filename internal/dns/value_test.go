@@ -34,7 +34,8 @@ func TestSpellingsHaveOneCanonicalForm(t *testing.T) {
 	names := rapid.StringMatching(`[a-zäö]{1,8}(\.[a-z_][a-z0-9-]{0,8}){1,3}`)
 	addresses := rapid.SliceOfN(rapid.SampledFrom([]byte{0, 0, 0, 1, 0xab}), 16, 16)
 	for seed := range seeds {
-		name, address := names.Example(seed), netip.AddrFrom16([16]byte(addresses.Example(seed)))
+		name := names.Example(seed)
+		address := netip.AddrFrom16([16]byte(addresses.Example(seed)))
 		for recordType, spellings := range map[string][2]string{
 			"CNAME": {name, strings.ToUpper(name) + "."},
 			"SRV":   {"1 2 3 " + name, " 01\t2  3 " + name + ".\r\n"},

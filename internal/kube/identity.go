@@ -155,7 +155,8 @@ func (p *Pool) IsRebuilt(ctx context.Context, access *Access, now, earlier Ident
 	case now.takesPlaceOf(earlier):
 		// Two accounts or regions may each have a cluster of one name.
 		location := p.Locate(ctx, way)
-		return location == nil || seenAt == nil || *location == *seenAt || p.isDeleted(ctx, way, *seenAt)
+		isElsewhere := location != nil && seenAt != nil && *location != *seenAt
+		return !isElsewhere || p.isDeleted(ctx, way, *seenAt)
 	case seenAt != nil:
 		return p.isDeleted(ctx, way, *seenAt)
 	}

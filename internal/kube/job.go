@@ -24,7 +24,9 @@ func failureOf(live *Object) Condition {
 // HasFailed tells whether an object is a Job or a Pod that has failed for good.
 func HasFailed(live *Object) bool {
 	ref := RefOf(live)
-	return ref.IsJob() && failureOf(live).Holds() || ref.APIVersion == "v1" && ref.Kind == "Pod" && Text(live, "status", "phase") == "Failed"
+	isFailedJob := ref.IsJob() && failureOf(live).Holds()
+	isFailedPod := ref.APIVersion == "v1" && ref.Kind == "Pod" && Text(live, "status", "phase") == "Failed"
+	return isFailedJob || isFailedPod
 }
 
 // Failure returns the error for such an object, with its reason and the command that shows its logs.
@@ -50,7 +52,8 @@ func (c *Cluster) loggerOf(ctx context.Context, live *Object) string {
 	for _, pod := range pods {
 		created := pod.GetCreationTimestamp()
 		if HasFailed(&pod) && !created.Before(&newest) {
-			name, newest = "pod/"+pod.GetName(), created
+			name = "pod/" + pod.GetName()
+			newest = created
 		}
 	}
 	return name

@@ -111,7 +111,8 @@ func (s *listCache) consult(ctx context.Context, cluster *Cluster, key listingKe
 	}
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	l.callers, l.asked = l.callers+1, l.asked+len(refs)
+	l.callers = l.callers + 1
+	l.asked = l.asked + len(refs)
 	for _, ref := range refs {
 		l.namespaces[ref.Namespace] = true
 	}
@@ -141,7 +142,9 @@ func (l *listing) knows(ref Ref, search Search) bool {
 }
 
 func (l *listing) isWorthAPage(search Search) bool {
-	return !l.failed && l.callers >= search.Callers && l.asked >= search.Objects && l.listed < l.asked*search.Spare
+	isInDemand := l.callers >= search.Callers && l.asked >= search.Objects
+	isWithinBudget := l.listed < l.asked*search.Spare
+	return !l.failed && isInDemand && isWithinBudget
 }
 
 // Bounds on a page. They grow, since it is not known how many callers are still to come.
@@ -159,13 +162,16 @@ func (l *listing) fetchPage(ctx context.Context, cluster *Cluster, key listingKe
 		return
 	}
 	for i := range page.Items {
-		object, ref := &page.Items[i], key.scope
-		ref.Namespace, ref.Name = object.GetNamespace(), object.GetName()
+		object := &page.Items[i]
+		ref := key.scope
+		ref.Namespace = object.GetNamespace()
+		ref.Name = object.GetName()
 		if key.search.ByLabel != "" {
 			ref.Name = Text(object, "metadata", "labels", key.search.ByLabel)
 		}
 		l.found[ref.Identity()] = append(l.found[ref.Identity()], object)
 	}
-	l.listed, l.next = l.listed+max(len(page.Items), smallestPage), page.GetContinue()
+	l.listed = l.listed + max(len(page.Items), smallestPage)
+	l.next = page.GetContinue()
 	l.complete = l.next == ""
 }

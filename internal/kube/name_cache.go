@@ -73,7 +73,8 @@ func (n *nameCache) absent(ctx context.Context, cluster *Cluster, scope Ref, ref
 }
 
 func (n *nameCache) take(ctx context.Context, cluster *Cluster, scope Ref) {
-	n.takenAt, n.names = time.Now(), map[string]bool{}
+	n.takenAt = time.Now()
+	n.names = map[string]bool{}
 	page, err := cluster.listPage(ctx, scope, metav1.ListOptions{Limit: mostNames}, true)
 	if err != nil || page.GetContinue() != "" {
 		n.givenUp = true

@@ -129,7 +129,8 @@ func (p *Pool) eksLogin(ctx context.Context, a Access) (login, error) {
 		if err != nil {
 			return login{}, err
 		}
-		a.Host, a.CACertificate = found.Endpoint, found.CA
+		a.Host = found.Endpoint
+		a.CACertificate = found.CA
 	}
 	token, err := p.aws.Token(ctx, *a.EKS)
 	if err != nil {

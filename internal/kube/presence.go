@@ -62,7 +62,8 @@ func isPassing(err error) bool {
 		return false
 	}
 	var status apierrors.APIStatus
-	return IsUnreachable(err) || errors.As(err, &status) && (status.Status().Code >= 500 || apierrors.IsTooManyRequests(err))
+	isServerError := errors.As(err, &status) && status.Status().Code >= 500
+	return IsUnreachable(err) || isServerError || apierrors.IsTooManyRequests(err)
 }
 
 // locateTimeout bounds the look-up of a cluster whose endpoint is given, since work does not depend on it.
@@ -89,7 +90,8 @@ func (p *Pool) Revisit(ctx context.Context, access *Access, seenAt *eks.Location
 	own := access
 	access = cmp.Or(access, p.fallback)
 	// A resource's own `cluster` is in its state, so only the provider's can come to name another cluster unseen.
-	tracked := access != nil && access.EKS != nil && seenAt != nil && (own == nil || own.EKS.Name == seenAt.Name)
+	wasInEKS := access != nil && access.EKS != nil && seenAt != nil
+	tracked := wasInEKS && (own == nil || own.EKS.Name == seenAt.Name)
 	if tracked {
 		if err := p.checkLocation(ctx, access, *seenAt); err != nil {
 			return err

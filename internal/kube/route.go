@@ -45,7 +45,9 @@ func (r Route) applyTo(config *rest.Config) error {
 		config.ServerName = r.TLSServerName
 	}
 	if r.Insecure {
-		config.Insecure, config.CAData, config.CAFile = true, nil, ""
+		config.Insecure = true
+		config.CAData = nil
+		config.CAFile = ""
 	}
 	proxy, err := r.proxy("cluster")
 	if proxy != nil {

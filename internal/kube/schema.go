@@ -115,7 +115,8 @@ func (s Schema) ListKeys() Fields {
 	if name, _ := s.node.Extensions.GetString("x-kubernetes-patch-merge-key"); len(names) == 0 && name != "" {
 		names = []string{name}
 	}
-	keys, items := Fields{}, s.Items()
+	keys := Fields{}
+	items := s.Items()
 	for _, name := range names {
 		keys[name] = nil
 		// The schemas of built-in kinds give a required field its zero value as a default.

@@ -53,7 +53,8 @@ func (t *renewingTransport) RoundTrip(request *http.Request) (*http.Response, er
 		return nil, err
 	}
 	response, err := first.send(request)
-	if err != nil || response.StatusCode != http.StatusUnauthorized || (request.Body != nil && request.GetBody == nil) {
+	canRepeat := request.Body == nil || request.GetBody != nil
+	if err != nil || response.StatusCode != http.StatusUnauthorized || !canRepeat {
 		return response, err
 	}
 	second, loginErr := t.session(request.Context(), first)

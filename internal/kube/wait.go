@@ -24,7 +24,9 @@ func Poll(ctx context.Context, timeout time.Duration, check func(context.Context
 	started := time.Now()
 	for pause := 25 * time.Millisecond; ; pause = min(pause*3/2, 2*time.Second) {
 		pending, err := check(ctx)
-		if err == nil && pending == "" || err != nil && !isPassing(err) {
+		isDone := err == nil && pending == ""
+		hasFailed := err != nil && !isPassing(err)
+		if isDone || hasFailed {
 			return err
 		}
 		if timeout > 0 && time.Since(started) >= timeout {
@@ -55,7 +57,8 @@ func PollEach[T any](ctx context.Context, waiting []T, timeout time.Duration, ch
 		var pending []string
 		for i, answer := range answers {
 			if answer != "" {
-				still, pending = append(still, waiting[i]), append(pending, answer)
+				still = append(still, waiting[i])
+				pending = append(pending, answer)
 			}
 		}
 		waiting = still

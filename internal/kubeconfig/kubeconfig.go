@@ -195,7 +195,8 @@ func (i Issuer) authenticate(ctx context.Context, r Request, user *clientapi.Aut
 		}
 		return expiresAt, err
 	}
-	user.Token, user.Exec = strings.TrimSpace(r.Auth.Token), r.Auth.Exec.Config()
+	user.Token = strings.TrimSpace(r.Auth.Token)
+	user.Exec = r.Auth.Exec.Config()
 	return time.Time{}, nil
 }
 

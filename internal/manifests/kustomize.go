@@ -114,7 +114,8 @@ func (c *checkedFiles) ReadFile(path string) ([]byte, error) {
 	if err != nil || !utf8.Valid(content) {
 		return content, err
 	}
-	text, isKustomization := input.Clean(string(content)), slices.Contains(konfig.RecognizedKustomizationFileNames(), filepath.Base(path))
+	text := input.Clean(string(content))
+	isKustomization := slices.Contains(konfig.RecognizedKustomizationFileNames(), filepath.Base(path))
 	c.texts[path] = text
 	if err := cmp.Or(c.budget.Check(text), c.checkText(text, isKustomization)); err != nil {
 		return nil, c.refuse(path, err)

@@ -68,7 +68,8 @@ func secretsInYAML(text string) (secrets redact.Secrets) {
 var secretFields = []string{"data", "stringData", "literals", "value"}
 
 func secretsBelow(field string, node *yaml.Node, isSecret bool) (secrets redact.Secrets) {
-	isSecret = isSecret || slices.Contains(secretFields, field) || redact.IsSecretKey(field) && node.Kind == yaml.ScalarNode
+	isCalledSecret := redact.IsSecretKey(field) && node.Kind == yaml.ScalarNode
+	isSecret = isSecret || slices.Contains(secretFields, field) || isCalledSecret
 	switch {
 	case node.Kind == yaml.ScalarNode && isSecret:
 		return secretsInText(node.Value)

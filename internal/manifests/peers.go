@@ -60,7 +60,8 @@ func (s PeerState) Sole(peerType string) (ref kube.Ref, uid string, err error) {
 		return ref, "", errors.New("it names no object; remove it from state, and import the object")
 	}
 	ref = typedResources[stemOf(peerType)]
-	ref.Name, ref.Namespace = s.Metadata[0].Name, s.Metadata[0].Namespace
+	ref.Name = s.Metadata[0].Name
+	ref.Namespace = s.Metadata[0].Namespace
 	return ref, s.Metadata[0].UID, nil
 }
 

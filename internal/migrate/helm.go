@@ -42,13 +42,16 @@ func checkChartLocation(w *writer, r *resource) {
 		return err == nil
 	}
 	isRepositoryName := func(text string) bool {
-		return !strings.Contains(text, "://") && !strings.HasPrefix(text, ".") && !filepath.IsAbs(text) && !exists(text)
+		isPath := strings.HasPrefix(text, ".") || filepath.IsAbs(text) || exists(text)
+		return !isPath && !strings.Contains(text, "://")
 	}
-	repository, chart := r.Body.Attributes["repository"], r.Body.Attributes["chart"]
+	repository := r.Body.Attributes["repository"]
+	chart := r.Body.Attributes["chart"]
 	if text, isConstant := constantText(repository); isConstant && text != "" && isRepositoryName(text) {
 		w.refuse(repository.SrcRange, "repository is a name from `helm repo add`; give its URL")
 	}
-	if text, isConstant := constantText(chart); isConstant && repository == nil && strings.Count(text, "/") == 1 && isRepositoryName(text) {
+	name, _ := constantText(chart)
+	if repository == nil && strings.Count(name, "/") == 1 && isRepositoryName(name) {
 		w.refuse(chart.SrcRange, "chart starts with a name from `helm repo add`; give that repository's URL")
 	}
 }

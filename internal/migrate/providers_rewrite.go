@@ -27,7 +27,8 @@ func (m *module) rewriteProviders(all []*module) error {
 
 // unusedFamilies returns those of which this run converts the last resource.
 func unusedFamilies(all []*module) (unused []string) {
-	isConverted, isUsed := map[string]bool{}, map[string]bool{}
+	isConverted := map[string]bool{}
+	isUsed := map[string]bool{}
 	for _, m := range all {
 		if m.hasUnreadParts {
 			return nil

@@ -173,7 +173,8 @@ func (use reference) edits() ([]edit, *Left) {
 	}
 	reworded := r.form.reference(r, use.path)
 	needsExpression := reworded != nil && reworded.format != ""
-	if reworded == nil || needsExpression && (use.isSplat || use.context == "replace_triggered_by") {
+	takesOnlyAPath := use.isSplat || use.context == "replace_triggered_by"
+	if reworded == nil || needsExpression && takesOnlyAPath {
 		return nil, leave(use.root, aboutReferences, "this use of %s has no exact counterpart", strings.TrimPrefix(traversalOf(use.path), "."))
 	}
 	end := use.ends[reworded.used-1]

@@ -22,7 +22,8 @@ type apiPath struct {
 
 // follow converts a path up to its first attribute. What follows that is an index or a key of the user's.
 func (t typed) follow(r *resource, path []step) (found apiPath, isKnown bool) {
-	parent, body := t.of, r.Body
+	parent := t.of
+	body := r.Body
 	for found.used < len(path) {
 		name := path[found.used].name
 		found.end, isKnown = fieldOf(parent, name)
@@ -48,7 +49,8 @@ func (t typed) follow(r *resource, path []step) (found apiPath, isKnown bool) {
 		if found.end.isList() {
 			found.steps = append(found.steps, index)
 		}
-		parent, body = found.end.element(), plainBlockAt(body, name, index.index)
+		parent = found.end.element()
+		body = plainBlockAt(body, name, index.index)
 	}
 	return found, true
 }

@@ -171,7 +171,8 @@ func (w *writer) single(blocks []item, object func(*hclsyntax.Body) string) stri
 }
 
 func (w *writer) forExpression(dynamic *hclsyntax.Block, object func(*hclsyntax.Body) string) string {
-	collection, content := dynamic.Body.Attributes["for_each"], blocksOf(dynamic.Body, "content")
+	collection := dynamic.Body.Attributes["for_each"]
+	content := blocksOf(dynamic.Body, "content")
 	if collection == nil || len(content) != 1 || len(dynamic.Labels) != 1 {
 		w.refuse(dynamic.DefRange(), "this dynamic block lacks its for_each or its content")
 		return "[]"

@@ -49,7 +49,8 @@ func Apply(ctx context.Context, cluster Cluster, in Intent) (Result, error) {
 // isNewAndAlone tells whether the intent is the create of one object that most likely does not exist.
 func (in Intent) isNewAndAlone() bool {
 	isNew := in.Holder.Unfinished && len(in.Inventory.Refs) == 0 && in.Take == TakeNothing
-	return isNew && in.WaitsForNothing && len(in.Want) == 1 && !kube.RefOf(in.Want[0]).IsCustom()
+	isOneBuiltIn := len(in.Want) == 1 && !kube.RefOf(in.Want[0]).IsCustom()
+	return isNew && isOneBuiltIn && in.WaitsForNothing
 }
 
 // createUnread saves the read before a write that demands absence. Its inventory is empty if the server has refused that
@@ -103,7 +104,9 @@ func decideWhenFree(ctx context.Context, cluster Cluster, in Intent) (e *executi
 
 // Check tells what Apply would do if the configuration had not changed, and writes nothing.
 func Check(ctx context.Context, cluster Cluster, in Intent) (Result, error) {
-	in.Before, in.Take, in.isRefresh = nil, TakeNothing, true
+	in.Before = nil
+	in.Take = TakeNothing
+	in.isRefresh = true
 	in, err := in.Placed(ctx, cluster)
 	if err != nil {
 		return Result{}, err

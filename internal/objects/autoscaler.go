@@ -39,8 +39,9 @@ func (in Intent) keepAutoscaled(ctx context.Context, cluster Cluster, target, li
 }
 
 func scales(scaler, workload *kube.Object) bool {
-	return scaler.GetKind() == "HorizontalPodAutoscaler" && scaler.GetNamespace() == workload.GetNamespace() &&
-		kube.Text(scaler, "spec", "scaleTargetRef", "kind") == workload.GetKind() && kube.Text(scaler, "spec", "scaleTargetRef", "name") == workload.GetName()
+	target := func(field string) string { return kube.Text(scaler, "spec", "scaleTargetRef", field) }
+	namesWorkload := target("kind") == workload.GetKind() && target("name") == workload.GetName()
+	return scaler.GetKind() == "HorizontalPodAutoscaler" && scaler.GetNamespace() == workload.GetNamespace() && namesWorkload
 }
 
 func wasAutoscaled(live *kube.Object) bool {

@@ -212,7 +212,8 @@ func LogDecision(ctx context.Context, object, action, reason string) {
 
 // Is returns the change with a decision.
 func (c Change) Is(action Action, reason string, args ...any) Change {
-	c.Action, c.Reason = action, fmt.Sprintf(reason, args...)
+	c.Action = action
+	c.Reason = fmt.Sprintf(reason, args...)
 	return c
 }
 

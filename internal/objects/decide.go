@@ -163,5 +163,6 @@ func (in Intent) knowsBefore() bool { return in.Before != nil || in.Digests != n
 func (d *Decider) wasApplied(ref kube.Ref) bool {
 	_, wasWanted := d.before[ref.Identity()]
 	hasSucceeded := !d.Holder.Unfinished && !d.Inventory.Imported
-	return hasSucceeded && d.inventory.Has(ref) && (wasWanted || !d.knowsBefore())
+	mayHaveBeenWanted := wasWanted || !d.knowsBefore()
+	return hasSucceeded && d.inventory.Has(ref) && mayHaveBeenWanted
 }

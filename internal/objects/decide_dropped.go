@@ -16,7 +16,8 @@ func (d *Decider) decideDropped(ref kube.Ref) (change Change, concernsUs bool) {
 	}
 	change = Change{Ref: ref}
 	own, others := d.splitMarks(live)
-	unmarkedImport := d.Inventory.Imported && !d.LeavesImports && d.inventory.Has(ref) && len(others) == 0
+	isImported := d.Inventory.Imported && d.inventory.Has(ref)
+	unmarkedImport := isImported && !d.LeavesImports && len(others) == 0
 	switch {
 	case d.hasLeftBehind(live):
 		return d.decideOurs(change, live, nil, false), true
@@ -29,7 +30,7 @@ func (d *Decider) decideDropped(ref kube.Ref) (change Change, concernsUs bool) {
 		}
 		adopted := slices.ContainsFunc(own, func(m ownership.Mark) bool { return m.Adopted })
 		return d.decideOurs(change, live, others, d.Holder.Unfinished && adopted), true
-	case len(others) > 0 && (d.isOfSameState(others[0]) || d.Holder.Is(others[0].From) || ref.IsNamespace()):
+	case len(others) > 0 && d.mayHaveTakenFromUs(others[0], ref):
 		return d.decideTaken(change, live, others[0]), d.inventory.Has(ref)
 	}
 	change = change.Is(Leave, "is left, since it does not have this resource's mark")
@@ -41,6 +42,11 @@ func (d *Decider) decideDropped(ref kube.Ref) (change Change, concernsUs bool) {
 	wasOnlyNamed := d.HasInstaller() && (d.Destroys || rival == "")
 	change.Warn = !d.HandOver.Has(ref) && !wasOnlyNamed
 	return change, d.inventory.Has(ref)
+}
+
+// mayHaveTakenFromUs tells whether another holder can have come by an object of ours in an ordinary way.
+func (d *Decider) mayHaveTakenFromUs(theirs ownership.Mark, ref kube.Ref) bool {
+	return d.isOfSameState(theirs) || d.Holder.Is(theirs.From) || ref.IsNamespace()
 }
 
 // decideTaken decides about an object that another resource of this state holds now.

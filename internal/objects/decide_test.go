@@ -61,14 +61,16 @@ type situation struct {
 }
 
 func (s situation) decide() ChangeSet {
-	in, ref := s.intent, s.ref
+	in := s.intent
+	ref := s.ref
 	if ref.Name == "" {
 		ref = configMap
 	}
 	in.Holder, in.Holder.Unfinished = us, strings.Contains(s.setUp, "create")
 	in.Before = []*kube.Object{}
 	if !strings.Contains(s.setUp, "new") && s.setUp != "create" {
-		in.Inventory.Refs, in.Before = []kube.Ref{ref}, []*kube.Object{kube.NewObject(ref, nil)}
+		in.Inventory.Refs = []kube.Ref{ref}
+		in.Before = []*kube.Object{kube.NewObject(ref, nil)}
 	}
 	if !strings.Contains(s.setUp, "dropped") {
 		in.Want = []*kube.Object{kube.NewObject(ref, nil)}
@@ -95,8 +97,10 @@ func check(t *testing.T, situations []situation) {
 func with(all ...annotations) []annotations { return append([]annotations{}, all...) }
 
 func TestDecideAboutOurOwnWantedObject(t *testing.T) {
-	ours, drifted := marked(configMap, "us", "here"), Observed{Drift: []string{"/data"}}
-	warn, off := Intent{Drift: drift.Policy{Mode: drift.Warn}}, Intent{Drift: drift.Policy{Mode: drift.Off}}
+	ours := marked(configMap, "us", "here")
+	drifted := Observed{Drift: []string{"/data"}}
+	warn := Intent{Drift: drift.Policy{Mode: drift.Warn}}
+	off := Intent{Drift: drift.Policy{Mode: drift.Off}}
 	check(t, []situation{
 		{name: "absent", setUp: "create", want: Create},
 		{name: "as wanted", marks: with(ours), want: Keep},
@@ -115,7 +119,8 @@ func TestDecideAboutOurOwnWantedObject(t *testing.T) {
 }
 
 func TestDecideAboutSomebodysWantedObject(t *testing.T) {
-	theirs, sibling := marked(configMap, "them", "there"), marked(configMap, "them", "here")
+	theirs := marked(configMap, "them", "there")
+	sibling := marked(configMap, "them", "here")
 	once := Intent{Take: TakeOnce}
 	check(t, []situation{
 		{name: "unmarked", setUp: "create", marks: with(), want: Foreign},
@@ -142,7 +147,8 @@ func TestDecideAboutSomebodysWantedObject(t *testing.T) {
 }
 
 func TestDecideAboutDroppedObject(t *testing.T) {
-	ours, shared := marked(configMap, "us", "here"), marked(namespace, "us", "here")
+	ours := marked(configMap, "us", "here")
+	shared := marked(namespace, "us", "here")
 	abandon := Intent{Policy: PolicyAbandon}
 	check(t, []situation{
 		{name: "ours", setUp: "dropped", marks: with(ours), want: Delete},

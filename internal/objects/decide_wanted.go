@@ -78,7 +78,8 @@ func (d *Decider) decideHeld(change Change, observed Observed) Change {
 	}
 	switch {
 	case d.Holder.Unfinished:
-		change.mark.Adopted, change.mark.From = own.Adopted, own.From
+		change.mark.Adopted = own.Adopted
+		change.mark.From = own.From
 		return change.Is(Update, "is part of a create that is being continued")
 	case d.WriteOnly.Renew:
 		return change.Is(Update, "has a new revision of its write-only data")
@@ -100,7 +101,8 @@ func (d *Decider) decideHeld(change Change, observed Observed) Change {
 const toAdopt = "set take_ownership = true to adopt it, after which a destroy deletes it; to change only some of its fields, use capt_patch"
 
 func (d *Decider) decideNotHeld(change Change, live *kube.Object) Change {
-	marks, rival := ownership.MarksOn(live), d.Holder.Rival(live)
+	marks := ownership.MarksOn(live)
+	rival := d.Holder.Rival(live)
 	switch {
 	case rival == "" && (len(marks) > 0 || d.Holder.OtherInstallation(live) != ""):
 		// The Namespace may have been adopted by a create that this one continues.
@@ -165,7 +167,9 @@ func OwnerHint(holder ownership.Holder, origin string) string {
 }
 
 func (d *Decider) mayTake(ref kube.Ref) bool {
-	return d.Take == TakeAll || d.Take == TakeOnce && !d.wasApplied(ref) || d.Inventory.Imported && d.inventory.Has(ref)
+	isFirstTake := d.Take == TakeOnce && !d.wasApplied(ref)
+	isImported := d.Inventory.Imported && d.inventory.Has(ref)
+	return d.Take == TakeAll || isFirstTake || isImported
 }
 
 func (d *Decider) refuse(change Change, reason string) Change {
@@ -181,7 +185,8 @@ func (d *Decider) supersededHolds(namespace *kube.Object) (keys []string) {
 	for _, m := range ownership.MarksOn(namespace) {
 		_, unfinished := d.creates[m.ID]
 		givenUp := unfinished && d.isOfSameState(m) && !d.Peers.IsApplying(m.ID)
-		byCreate := d.Holder.Unfinished && (givenUp || d.predecessors[m.ID] || m.ID == d.Holder.Legacy)
+		isPredecessor := givenUp || d.predecessors[m.ID] || m.ID == d.Holder.Legacy
+		byCreate := d.Holder.Unfinished && isPredecessor
 		if !d.Holder.Is(m.ID) && (byCreate || m.ID == ownership.Unclaimed) {
 			keys = append(keys, m.Keys(ref)...)
 		}

@@ -145,7 +145,8 @@ func (e *execution) decideAgain(ctx context.Context, index int) error {
 	}
 	observed := e.snapshot.Objects[old.Ref.Identity()]
 	observed.Live = live
-	e.snapshot.Objects[old.Ref.Identity()], e.latest[old.Ref.Identity()] = observed, live
+	e.snapshot.Objects[old.Ref.Identity()] = observed
+	e.latest[old.Ref.Identity()] = live
 	change := Change{Ref: old.Ref}.Is(Keep, "is gone")
 	if old.IsWanted() {
 		change = e.decideWanted(old.want)

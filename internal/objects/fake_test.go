@@ -97,7 +97,8 @@ func (c *fakeCluster) Write(_ context.Context, object *kube.Object, options kube
 			live = kube.NewObject(ref, nil)
 			live.SetUID(types.UID(fmt.Sprint("uid-", c.version)))
 		}
-		key, merged := string(live.GetUID())+options.Manager, object.DeepCopy()
+		key := string(live.GetUID()) + options.Manager
+		merged := object.DeepCopy()
 		kept := live.GetAnnotations()
 		maps.DeleteFunc(kept, func(name, _ string) bool { _, wasApplied := c.applied[key][name]; return wasApplied })
 		c.applied[key] = object.GetAnnotations()

@@ -82,7 +82,8 @@ func (g Gate) Judge(ctx context.Context, decided Change, live *kube.Object) (Del
 // mayRemove tells whether a dependent may belong to this state, so that the same run can still remove it.
 func (g Gate) mayRemove(found dependents.Dependent) bool {
 	holder := g.dependentSearch.Holder
-	return found.Holder != "" && (found.Origin == "" || holder.SharesOrigin(found.Origin) || holder.IsNamedByFolder())
+	mayBeOfThisState := found.Origin == "" || holder.SharesOrigin(found.Origin) || holder.IsNamedByFolder()
+	return found.Holder != "" && mayBeOfThisState
 }
 
 // leaveBehind lets go of an object so that the next create can take it back.

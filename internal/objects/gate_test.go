@@ -11,7 +11,8 @@ import (
 
 // leftForATenant has destroyed the holder of a Namespace in which another holder has an object.
 func leftForATenant(t *testing.T) (cluster *fakeCluster, deferredDeletions *DeferredDeletions, removeDependent func()) {
-	cluster, deferredDeletions = newFakeCluster(), new(DeferredDeletions)
+	cluster = newFakeCluster()
+	deferredDeletions = new(DeferredDeletions)
 	apply := func(id string, inventory Inventory, want []*kube.Object) Result {
 		t.Helper()
 		result, err := Apply(t.Context(), cluster, Intent{Holder: ownership.Holder{ID: id, Origin: id}, Inventory: inventory, Want: want, DeferredDeletions: deferredDeletions})
@@ -21,7 +22,8 @@ func leftForATenant(t *testing.T) (cluster *fakeCluster, deferredDeletions *Defe
 		return result
 	}
 	all := documents("", "x")
-	home, dependent := apply("home", Inventory{}, all[:1]), apply("tenant", Inventory{}, all[1:])
+	home := apply("home", Inventory{}, all[:1])
+	dependent := apply("tenant", Inventory{}, all[1:])
 	warnings := apply("home", home.Inventory, nil).Changes.Warnings()
 	deferredDeletions.Retry(t.Context())
 	if len(cluster.objects) != 2 || !strings.Contains(fmt.Sprint(warnings), "ConfigMap shared/x (holder tenant of tenant)") {

@@ -47,7 +47,8 @@ func orRerun(change Change, live *kube.Object) Change {
 	if !mayWrite || !hasFailedAnApply(live) {
 		return change
 	}
-	change.reruns, change.Warn = true, false
+	change.reruns = true
+	change.Warn = false
 	return change.Is(Create, "has failed an apply, and runs again")
 }
 

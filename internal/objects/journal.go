@@ -50,7 +50,8 @@ func newJournal(e *execution, order []int) *journal {
 			found = append(found, change.Ref)
 		}
 	}
-	j.unlisted, j.due = kube.Union(found), kube.SetOf(found)
+	j.unlisted = kube.Union(found)
+	j.due = kube.SetOf(found)
 	return j
 }
 

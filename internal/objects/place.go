@@ -32,7 +32,8 @@ func (in Intent) Placed(ctx context.Context, cluster Cluster) (_ Intent, err err
 
 func place(ctx context.Context, cluster Cluster, namespace string, objects []*kube.Object) ([]*kube.Object, error) {
 	crds := crdsAmong(objects)
-	containers, rest := []*kube.Object{}, []*kube.Object{}
+	containers := []*kube.Object{}
+	rest := []*kube.Object{}
 	for _, object := range objects {
 		object = object.DeepCopy()
 		if err := useServedVersion(ctx, cluster, object); err != nil {

@@ -53,15 +53,18 @@ func (r *player) run(in instance, want []*kube.Object) (*instance, error) {
 		err = Finish(r.t.Context(), r.cluster, in.holder, result)
 	}
 	if err == nil {
-		in.holder.Unfinished, in.applied = false, want
+		in.holder.Unfinished = false
+		in.applied = want
 	}
 	return &in, err
 }
 
 func (r *player) apply(want []*kube.Object, createFirst bool) error {
-	from, replaced := instance{holder: ownership.Holder{ID: ownership.NewID(), Origin: r.origin, Unfinished: true}}, r.state
+	from := instance{holder: ownership.Holder{ID: ownership.NewID(), Origin: r.origin, Unfinished: true}}
+	replaced := r.state
 	if r.state != nil && !createFirst {
-		from, replaced = *r.state, nil
+		from = *r.state
+		replaced = nil
 	}
 	next, err := r.run(from, want)
 	if !r.killed && len(next.inventory.Refs) > 0 {
@@ -102,7 +105,8 @@ var errFault = errors.New("fault")
 // fault makes the nth write from now fail, lose its reply, or be the run's last.
 func (r *player) fault(kind string, nth int) {
 	var mu sync.Mutex
-	writes, struck := 0, false
+	writes := 0
+	struck := false
 	r.killed = false
 	r.cluster.beforeWrite = func() error {
 		mu.Lock()
@@ -117,7 +121,8 @@ func (r *player) fault(kind string, nth int) {
 		mu.Lock()
 		defer mu.Unlock()
 		if writes >= nth && !struck && (kind == "lose" || kind == "kill") {
-			r.killed, struck = kind == "kill", true
+			r.killed = kind == "kill"
+			struck = true
 			return errFault
 		}
 		return nil
@@ -138,7 +143,8 @@ func (c *fakeCluster) heldBy(origin string) map[kube.Ref]string {
 // step runs one random command, and checks that it took nothing that is wanted or the other state's.
 func (r *player) step(random *rand.Rand, other *player) (done string) {
 	command := []string{"apply", "apply", "apply", "replace", "destroy"}[random.IntN(5)]
-	kind, nth := []string{"none", "fail", "lose", "kill"}[random.IntN(4)], 1+random.IntN(7)
+	kind := []string{"none", "fail", "lose", "kill"}[random.IntN(4)]
+	nth := 1 + random.IntN(7)
 	// One object stays, for a trail to start from. The x's are contested.
 	names := []string{r.origin}
 	for _, name := range []string{r.origin + "1", r.origin + "2", r.origin + "3", "x1", "x2"} {
@@ -148,11 +154,13 @@ func (r *player) step(random *rand.Rand, other *player) (done string) {
 	}
 	want := documents(fmt.Sprint(random.IntN(2)), names...)
 	done = fmt.Sprintf("%s: %s %s, %s at write %d", r.origin, command, names, kind, nth)
-	theirs, ours := r.cluster.heldBy(other.origin), r.cluster.heldBy(r.origin)
+	theirs := r.cluster.heldBy(other.origin)
+	ours := r.cluster.heldBy(r.origin)
 	r.fault(kind, nth)
 	var err error
 	if command == "destroy" {
-		want, err = nil, r.destroy()
+		want = nil
+		err = r.destroy()
 	} else {
 		err = r.apply(want, command == "replace")
 	}
@@ -186,11 +194,13 @@ func (r *player) catchUp(want []*kube.Object, err error) string {
 	if want == nil {
 		return fmt.Sprint(", and again: ", r.destroy())
 	}
-	stateless, finished := false, false
+	stateless := false
+	finished := false
 	for _, live := range r.cluster.objects {
 		for _, m := range ownership.MarksOn(live) {
 			if m.Origin == r.origin && !r.knows(m.ID) {
-				stateless, finished = true, finished || !r.isUnfinished(m.ID)
+				stateless = true
+				finished = finished || !r.isUnfinished(m.ID)
 			}
 		}
 	}
@@ -220,7 +230,8 @@ func (r *player) knows(id string) bool {
 
 func TestNothingWantedIsDeletedAndNothingIsLeft(t *testing.T) {
 	for seed := range uint64(600) {
-		random, cluster := rand.New(rand.NewPCG(seed, 0)), newFakeCluster()
+		random := rand.New(rand.NewPCG(seed, 0))
+		cluster := newFakeCluster()
 		both := []*player{{t: t, cluster: cluster, origin: "a"}, {t: t, cluster: cluster, origin: "b"}}
 		var steps []string
 		for range 2 + random.IntN(10) {
@@ -245,8 +256,10 @@ func TestNothingWantedIsDeletedAndNothingIsLeft(t *testing.T) {
 func TestOfTwoRacersOneLoses(t *testing.T) {
 	for nth := 1; nth <= 4; nth++ {
 		cluster := newFakeCluster()
-		a, b := &player{t: t, cluster: cluster, origin: "a"}, &player{t: t, cluster: cluster, origin: "b"}
-		writes, errB := 0, error(nil)
+		a := &player{t: t, cluster: cluster, origin: "a"}
+		b := &player{t: t, cluster: cluster, origin: "b"}
+		writes := 0
+		errB := error(nil)
 		cluster.beforeWrite = func() error {
 			writes++
 			if writes == nth {

@@ -38,7 +38,8 @@ func (in Intent) reasonNotToRecreate(live *kube.Object) string {
 
 // HoldsData tells whether deleting an object loses more than its text.
 func HoldsData(ref kube.Ref) bool {
-	return ref.IsNamespaceOrCRD() || ref.IsVolumeClaim() || ref.APIVersion == "v1" && ref.Kind == "PersistentVolume"
+	isVolume := ref.APIVersion == "v1" && ref.Kind == "PersistentVolume"
+	return ref.IsNamespaceOrCRD() || ref.IsVolumeClaim() || isVolume
 }
 
 // DecideRefused answers the server's refusal of a write, for a preview and an apply alike. It returns nil if the
@@ -100,7 +101,8 @@ func (e *execution) recreate(ctx context.Context, change Change, live *kube.Obje
 	if _, err := gate.Delete(ctx, change.Is(Delete, "%s", reason), live); err != nil {
 		return err
 	}
-	change.Action, change.mark.Adopted = Create, false
+	change.Action = Create
+	change.mark.Adopted = false
 	change.want = e.WriteOnly.FilledIn(change.want, live)
 	if err := e.write(ctx, change); err != nil {
 		return err

@@ -61,7 +61,8 @@ func (e *execution) inventoryAfterSuccess() Inventory {
 		stays := change.IsWanted()
 		if change.Action == Defer {
 			exists := e.latest[change.Ref.Identity()] != nil
-			stays = e.holdsNow(change.Ref) || exists && (e.inventory.Has(change.Ref) || !change.IsWanted())
+			wasOurs := e.inventory.Has(change.Ref) || !change.IsWanted()
+			stays = e.holdsNow(change.Ref) || exists && wasOurs
 		}
 		if stays {
 			refs = append(refs, change.Ref)

@@ -35,9 +35,11 @@ func (e *execution) awaited(ctx context.Context) (unserved []kube.Ref, err error
 
 // prepareKinds writes all other objects, among which that controller may be, and then waits for the CRDs. It deletes nothing.
 func (e *execution) prepareKinds(ctx context.Context, unserved []kube.Ref) (Result, error) {
-	rest, later := e.Intent, kube.SetOf(unserved)
+	rest := e.Intent
+	later := kube.SetOf(unserved)
 	rest.Want = slices.DeleteFunc(slices.Clone(e.Want), func(object *kube.Object) bool { return later.Has(kube.RefOf(object)) })
-	rest.Stay, rest.Await = kube.Without(e.snapshot.Refs, kube.RefsOf(rest.Want)), nil
+	rest.Stay = kube.Without(e.snapshot.Refs, kube.RefsOf(rest.Want))
+	rest.Await = nil
 	result, err := Apply(ctx, e.cluster, rest)
 	result.Inventory = Inventory{
 		Refs:     kube.Union(e.Inventory.Refs, result.Inventory.Refs),
@@ -62,7 +64,8 @@ func crdsAmong(objects []*kube.Object) map[schema.GroupKind]*kube.Object {
 
 // definedAmong returns the objects whose CRD is among them.
 func definedAmong(objects []*kube.Object) kube.RefSet {
-	crds, defined := crdsAmong(objects), kube.RefSet{}
+	crds := crdsAmong(objects)
+	defined := kube.RefSet{}
 	for _, object := range objects {
 		if crds[object.GroupVersionKind().GroupKind()] != nil {
 			defined[kube.RefOf(object).Identity()] = true

@@ -85,17 +85,21 @@ func (e *execution) carryOutAll(ctx context.Context, indexes []int) error {
 
 // fork returns an execution for one object, which shares nothing that it writes but its own element of the changes.
 func (e *execution) fork(ref kube.Ref) *execution {
-	identity, alone := ref.Identity(), *e
+	identity := ref.Identity()
+	alone := *e
 	alone.Decider = new(*e.Decider)
 	alone.snapshot.Objects = map[kube.Ref]Observed{identity: e.snapshot.Objects[identity]}
-	alone.latest, alone.attempted, alone.staying = map[kube.Ref]*kube.Object{identity: e.latest[identity]}, nil, slices.Clip(e.staying)
+	alone.latest = map[kube.Ref]*kube.Object{identity: e.latest[identity]}
+	alone.attempted = nil
+	alone.staying = slices.Clip(e.staying)
 	return &alone
 }
 
 func (e *execution) join(alone *execution, index int) {
 	change := e.changes[index]
 	identity := change.Ref.Identity()
-	e.snapshot.Objects[identity], e.latest[identity] = alone.snapshot.Objects[identity], alone.latest[identity]
+	e.snapshot.Objects[identity] = alone.snapshot.Objects[identity]
+	e.latest[identity] = alone.latest[identity]
 	e.attempted = append(e.attempted, alone.attempted...)
 	if !change.IsWanted() && e.latest[identity] != nil {
 		e.noteIfStaying(change)

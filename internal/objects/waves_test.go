@@ -12,7 +12,8 @@ func TestWavesKeepWhatMayBearOnOthersInItsPlace(t *testing.T) {
 	var changes ChangeSet
 	var indexes []int
 	for i, kind := range strings.Fields("Namespace Namespace" + strings.Repeat(" Deployment Secret ConfigMap", 4) + " ResourceQuota Service Pod Pod") {
-		changes, indexes = append(changes, Change{Ref: kube.Ref{APIVersion: "v1", Kind: kind}}), append(indexes, i)
+		changes = append(changes, Change{Ref: kube.Ref{APIVersion: "v1", Kind: kind}})
+		indexes = append(indexes, i)
 	}
 	for got, want := range map[string]string{
 		fmt.Sprint(wavesOf(changes, indexes, false)):      "[[0 1] [4 7 10 13] [3 6 9 12] [2 5 8 11] [14] [15] [16 17]]",

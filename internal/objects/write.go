@@ -163,7 +163,8 @@ func (e *execution) annotationsFor(change Change) map[string]string {
 
 // isOneWrite tells whether a create has ended once its only object is written, and so need not be marked as unfinished.
 func (e *execution) isOneWrite() bool {
-	return e.WaitsForNothing && len(e.changes) == 1 && e.changes[0].Action == Create && len(e.inheritedIDs()) == 0
+	createsOneObject := len(e.changes) == 1 && e.changes[0].Action == Create
+	return e.WaitsForNothing && createsOneObject && len(e.inheritedIDs()) == 0
 }
 
 // freeDroppedFields lets the write of target remove the fields that we no longer name, whoever else has set them.
@@ -184,11 +185,12 @@ func (e *execution) writeWhenServed(ctx context.Context, target *kube.Object, op
 	ref := kube.RefOf(target)
 	return kube.Poll(ctx, e.Timeout, func(ctx context.Context) (string, error) {
 		written, err := e.cluster.Write(ctx, target, options)
+		lacksKind := kube.IsUnserved(err) || apierrors.IsNotFound(err) && !lacksNamespace(err)
 		switch {
 		case err == nil:
 			e.latest[ref.Identity()] = written
 			return "", nil
-		case (kube.IsUnserved(err) || apierrors.IsNotFound(err)) && e.defined.Has(ref) && !lacksNamespace(err):
+		case lacksKind && e.defined.Has(ref):
 			return "its CRD is not served yet", nil
 		case kube.IsUnserved(err):
 			return "", e.cluster.ExplainUnserved(ctx, ref, err)

@@ -129,7 +129,9 @@ type variant struct{ config, state, private string }
 
 // exercise returns a letter for each call that the fast path answered: Upgrade, Validate, Read, and Plan twice.
 func (p *pair) exercise(valid string, base, v variant) (fast string) {
-	ctx, config, state := p.Context(), p.encode(base.config, v.config), p.encode(base.state, base.config, v.state)
+	ctx := p.Context()
+	config := p.encode(base.config, v.config)
+	state := p.encode(base.state, base.config, v.state)
 	private := must(json.Marshal(map[string][]byte{"capt": merged(base.private, v.private)}))
 	note := func(letter string, call func(tfprotov6.ProviderServer) answer) {
 		if p.agree(fmt.Sprint(letter, v), call) {
@@ -283,7 +285,8 @@ func TestFastPathFindsOneBadEntryAmongManyThatAreAlike(t *testing.T) {
 		`{"fqdn": "z.example.test", "type": "A", "rdata": ["no address"], "ttl": 60}`:  false,
 		`{"fqdn": "z.example.test", "type": "A", "alias": {"name": "b.example.test"}}`: false,
 	} {
-		p, entries := newPair(t, dns.RecordsTypeName), `"z": `+entry
+		p := newPair(t, dns.RecordsTypeName)
+		entries := `"z": ` + entry
 		for i := range 20 {
 			entries += fmt.Sprintf(`, "r%d": `+good, i, fmt.Sprint("r", i))
 		}

@@ -107,7 +107,8 @@ type dnsSettings struct {
 }
 
 func (p *captProvider) Metadata(_ context.Context, _ provider.MetadataRequest, resp *provider.MetadataResponse) {
-	resp.TypeName, resp.Version = "capt", p.version
+	resp.TypeName = "capt"
+	resp.Version = p.version
 }
 
 func (p *captProvider) Schema(_ context.Context, _ provider.SchemaRequest, resp *provider.SchemaResponse) {
@@ -179,10 +180,12 @@ func (p *captProvider) Configure(ctx context.Context, req provider.ConfigureRequ
 	p.Printed = &planreport.Printed{Root: p.CacheFolder, Command: p.Command}
 	p.StateName = sync.OnceValue(func() shared.StateName { return p.NameState(config.Owner.ValueString()) })
 	p.AcceptedClusters = acceptedClusters(shared.Elements[[]string](d, config.AcceptCluster), p.Getenv("CAPT_ACCEPT_CLUSTER"))
-	p.PlanDiff, p.StrictPlan = cmp.Or(diff.Mode(config.PlanDiff.ValueString()), diff.Safe), config.StrictPlan.ValueBool()
+	p.PlanDiff = cmp.Or(diff.Mode(config.PlanDiff.ValueString()), diff.Safe)
+	p.StrictPlan = config.StrictPlan.ValueBool()
 	p.PlanReport = planreport.Folder{Path: cmp.Or(config.PlanReport.ValueString(), p.Getenv("CAPT_PLAN_REPORT")), Command: p.Command}
 	shared.Report(d.Diags, "", p.PlanReport.Open())
-	p.AWS, p.AWSUnknown = eks.New(shared.OrZero(shared.Object[eks.Settings](d, config.AWS))), !shared.IsKnown(ctx, config.AWS)
+	p.AWS = eks.New(shared.OrZero(shared.Object[eks.Settings](d, config.AWS)))
+	p.AWSUnknown = !shared.IsKnown(ctx, config.AWS)
 	fallback := shared.Object[kube.Access](d, config.Cluster)
 	if config.Cluster.IsNull() {
 		fallback = kube.AccessFromEnvironment(p.Getenv)

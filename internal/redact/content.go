@@ -103,7 +103,8 @@ func (c Content) Redact(message string) string {
 	var redacted strings.Builder
 	done := 0
 	for _, at := range quotation.FindAllStringSubmatchIndex(message, -1) {
-		start, end := at[4], at[5]
+		start := at[4]
+		end := at[5]
 		isNamed := beforeName.MatchString(redacted.String()+message[done:start]) || afterName.MatchString(message[end:])
 		redacted.WriteString(message[done:start])
 		if isNamed || c.isHarmless(message[start+1:end-1]) {

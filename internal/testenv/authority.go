@@ -29,7 +29,8 @@ func newAuthority(folder string) (*Authority, error) {
 	a := &Authority{File: filepath.Join(folder, "ca.pem")}
 	a.certificate = &x509.Certificate{Subject: pkix.Name{CommonName: "capt test CA"}, IsCA: true, BasicConstraintsValid: true, KeyUsage: x509.KeyUsageCertSign}
 	pair, key := a.sign(a.certificate)
-	a.PEM, a.key = pair.Certificate, key
+	a.PEM = pair.Certificate
+	a.key = key
 	return a, WriteFiles(folder, map[string]string{"ca.pem": a.PEM})
 }
 
@@ -47,7 +48,8 @@ func (a *Authority) sign(template *x509.Certificate) (KeyPair, *ecdsa.PrivateKey
 	if signer == nil {
 		signer = key
 	}
-	template.NotBefore, template.NotAfter = time.Now().Add(-time.Hour), time.Now().Add(24*time.Hour)
+	template.NotBefore = time.Now().Add(-time.Hour)
+	template.NotAfter = time.Now().Add(24 * time.Hour)
 	encode := func(kind string, der []byte) string {
 		return string(pem.EncodeToMemory(&pem.Block{Type: kind, Bytes: der}))
 	}

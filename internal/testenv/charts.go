@@ -31,7 +31,8 @@ type Chart map[string]string
 
 // ReadChart reads a chart's folder.
 func ReadChart(folder string) (Chart, error) {
-	chart, files := Chart{}, os.DirFS(folder)
+	chart := Chart{}
+	files := os.DirFS(folder)
 	return chart, fs.WalkDir(files, ".", func(path string, entry fs.DirEntry, err error) error {
 		if err != nil || entry.IsDir() {
 			return err
@@ -92,7 +93,8 @@ type ChartServer struct {
 // NewChartServer starts a server that is nobody else's.
 func (e *Env) NewChartServer() *ChartServer {
 	s := &ChartServer{registry: registry.New(registry.Logger(log.New(io.Discard, "", 0))), entries: map[string][]chartMetadata{}, files: map[string][]byte{}}
-	s.URL, s.uploads = e.Serve(s).URL, strings.TrimPrefix(e.Serve(s.registry).URL, "http://")
+	s.URL = e.Serve(s).URL
+	s.uploads = strings.TrimPrefix(e.Serve(s.registry).URL, "http://")
 	s.OCI = strings.Replace(s.URL, "http://", "oci://", 1) + "/charts"
 	return s
 }
@@ -146,7 +148,8 @@ func (s *ChartServer) Publish(chart Chart) error {
 func (s *ChartServer) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	s.Requests.Add(1)
 	s.mu.Lock()
-	content, wanted := s.files[r.URL.Path], s.password
+	content := s.files[r.URL.Path]
+	wanted := s.password
 	if content == nil && r.URL.Path == "/index.yaml" {
 		content = fmt.Appendf(nil, "apiVersion: v1\n%s%s", must(yaml.Marshal(map[string]map[string][]chartMetadata{"entries": s.entries})), s.padding)
 	}

@@ -61,7 +61,8 @@ func (e *Env) NewCluster() (*Cluster, error) {
 
 func (c *Cluster) startServers() error {
 	file := func(name string) string { return filepath.Join(c.dir, name) }
-	store, peer := "http://"+FreeAddress(), "http://"+FreeAddress()
+	store := "http://" + FreeAddress()
+	peer := "http://" + FreeAddress()
 	secure := &http.Client{Transport: c.env.CA.Transport()}
 	for _, server := range []struct {
 		tool  Tool
@@ -134,7 +135,8 @@ func (c *Cluster) Run(tool Tool, stdin string, args ...string) (string, error) {
 	var stderr bytes.Buffer
 	command := exec.Command(path, args...)
 	command.Env = []string{"KUBECONFIG=" + c.Kubeconfig, "HOME=" + c.dir, "PATH=" + os.Getenv("PATH"), LazyGC}
-	command.Stdin, command.Stderr = strings.NewReader(stdin), &stderr
+	command.Stdin = strings.NewReader(stdin)
+	command.Stderr = &stderr
 	output, err := command.Output()
 	if err != nil {
 		err = fmt.Errorf("%s %s: %w: %s", tool.Binary, strings.Join(args, " "), err, stderr.String())

@@ -62,7 +62,8 @@ func (c *Cluster) StartController(name, healthFlag string, env []string, args ..
 	ready := func() error { return nil }
 	if healthFlag != "" {
 		address := FreeAddress()
-		args, ready = append(args, healthFlag+"="+address), answersOK(http.DefaultClient, "http://"+address+"/readyz")
+		args = append(args, healthFlag+"="+address)
+		ready = answersOK(http.DefaultClient, "http://"+address+"/readyz")
 	}
 	command := exec.Command(program, args...)
 	command.Env = append([]string{"KUBECONFIG=" + c.Kubeconfig, "HOME=" + c.dir, "SSL_CERT_FILE=" + c.env.CA.File, "AWS_EC2_METADATA_DISABLED=true"}, env...)

@@ -63,7 +63,8 @@ func New() (*Env, error) {
 	if err != nil {
 		return nil, err
 	}
-	e.AWSURL, e.AzureURL = e.Serve(e.AWS).URL, e.ServeTLS(e.Azure).URL
+	e.AWSURL = e.Serve(e.AWS).URL
+	e.AzureURL = e.ServeTLS(e.Azure).URL
 	e.Charts = e.NewChartServer()
 	e.Cluster = sync.OnceValues(func() (*Cluster, error) {
 		cluster, err := e.NewCluster()
@@ -72,7 +73,9 @@ func New() (*Env, error) {
 		}
 		return cluster, err
 	})
-	e.BIND, e.StartMoto, e.Provider = sync.OnceValues(e.NewBIND), sync.OnceValue(e.startMoto), sync.OnceValues(e.buildProvider)
+	e.BIND = sync.OnceValues(e.NewBIND)
+	e.StartMoto = sync.OnceValue(e.startMoto)
+	e.Provider = sync.OnceValues(e.buildProvider)
 	return e, nil
 }
 
@@ -102,7 +105,8 @@ func (e *Env) Serve(handler http.Handler) *httptest.Server {
 // ServeTLS serves handler under a certificate of the environment's CA.
 func (e *Env) ServeTLS(handler http.Handler) *httptest.Server {
 	server := httptest.NewUnstartedServer(handler)
-	server.TLS, server.EnableHTTP2 = e.CA.serverConfig(), true
+	server.TLS = e.CA.serverConfig()
+	server.EnableHTTP2 = true
 	server.Config.ErrorLog = log.New(io.Discard, "", 0)
 	server.StartTLS()
 	e.onClose(func() { server.CloseClientConnections(); server.Close() })
@@ -137,7 +141,8 @@ func (e *Env) start(command *exec.Cmd, ready func() error) (stop func(), err err
 		return nil, err
 	}
 	defer logFile.Close()
-	command.Stdout, command.Stderr = logFile, logFile
+	command.Stdout = logFile
+	command.Stderr = logFile
 	isolate(command)
 	if err := command.Start(); err != nil {
 		return nil, fmt.Errorf("starting %s: %w", name, err)
@@ -213,7 +218,8 @@ func (e *Env) BuildCommit(commit string) (string, error) {
 
 func build(source, folder string) (string, error) {
 	command := exec.Command("go", "build", "-ldflags=-s -w", "-o", filepath.Join(folder, "terraform-provider-capt_v"+ProviderVersion), ".")
-	command.Dir, command.Env = source, append(os.Environ(), "CGO_ENABLED=0")
+	command.Dir = source
+	command.Env = append(os.Environ(), "CGO_ENABLED=0")
 	return folder, run(command)
 }
 

@@ -40,7 +40,8 @@ func (p *Project) MoveToNewRunner() error {
 			err = errors.Join(err, os.WriteFile(filepath.Join(checkout, below, name), content, 0o600))
 		}
 	}
-	p.checkout, p.Dir = checkout, filepath.Join(checkout, below)
+	p.checkout = checkout
+	p.Dir = filepath.Join(checkout, below)
 	p.Env = append(slices.Clone(p.Env), "HOME="+runner)
 	return err
 }

@@ -53,7 +53,8 @@ func (e *Env) NewProject(cli Tool, others ...Provider) (*Project, error) {
 	}}
 	p.Env = append(p.Env, e.AWSEnvironment()...)
 	mirror := filepath.Join(base, "mirror")
-	p.Mirror, p.checkout = mirror, p.Dir
+	p.Mirror = mirror
+	p.checkout = p.Dir
 	ours, err := e.Provider()
 	err = errors.Join(err, addToMirror(mirror, "capt-project/capt", ProviderVersion, ours))
 	for _, other := range others {
@@ -179,7 +180,10 @@ func (p *Project) Start(ctx context.Context, args ...string) (*Command, error) {
 	}
 	var output bytes.Buffer
 	command := exec.CommandContext(ctx, path, args...)
-	command.Dir, command.Env, command.Stdout, command.Stderr = p.Dir, p.Env, &output, &output
+	command.Dir = p.Dir
+	command.Env = p.Env
+	command.Stdout = &output
+	command.Stderr = &output
 	if p.attachment != "" {
 		command.Env = append(slices.Clone(p.Env), p.attachment)
 	}

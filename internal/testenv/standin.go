@@ -52,9 +52,11 @@ func (s *StandIn) run(ctx context.Context) {
 	for round := 0; ctx.Err() == nil; round++ {
 		time.Sleep(pause)
 		for _, kind := range append([]kube.Ref{pods}, fluxWorkloads...) {
-			visit, selector := s.reconcile, ""
+			visit := s.reconcile
+			selector := ""
 			if kind == pods {
-				visit, selector = s.runPod, "status.phase=Pending"
+				visit = s.runPod
+				selector = "status.phase=Pending"
 			}
 			// Asking for a kind that is not served costs a whole discovery.
 			if watched[kind] == nil && round%roundsBetweenDiscoveries == 0 {
@@ -82,7 +84,8 @@ func (s *StandIn) watch(ctx context.Context, kind kube.Ref, selector string) cac
 		},
 		WatchFuncWithContext: func(ctx context.Context, options metav1.ListOptions) (watch.Interface, error) {
 			// The cluster's transport would break a watch off after a minute.
-			options.FieldSelector, options.TimeoutSeconds = selector, new(int64(50))
+			options.FieldSelector = selector
+			options.TimeoutSeconds = new(int64(50))
 			return client.Watch(ctx, options)
 		},
 	}, new(kube.Object), 0)

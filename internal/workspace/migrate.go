@@ -92,7 +92,8 @@ func (m *migration) rewrite(text string) (string, error) {
 
 // object migrates one object and tells whether that changed it.
 func (m *migration) object(object node) (changed bool) {
-	kind, name := object.text("kind"), object.text("metadata", "name")
+	kind := object.text("kind")
+	name := object.text("metadata", "name")
 	group, _, _ := strings.Cut(object.text("apiVersion"), "/")
 	subject := kind + " " + name
 	if kind == "ProviderConfig" && (group == oldGroup || group == newGroup) {
@@ -135,7 +136,8 @@ func forgetServerFields(object node) {
 }
 
 func (m *migration) workspace(subject string, object node) {
-	metadata, spec := object.branch("metadata"), object.branch("spec")
+	metadata := object.branch("metadata")
+	spec := object.branch("spec")
 	// The external name is the Terraform workspace, and so finds the state.
 	terraformName := cmp.Or(metadata.text("annotations", externalName), metadata.text("name"))
 	if terraformName == "" {
@@ -192,7 +194,8 @@ func (m *migration) role(subject string, object node) (changed bool) {
 		if has(oldGroup) && !has(newGroup) {
 			added := scalar(newGroup)
 			added.Style = groups.Content[0].Style
-			groups.Content, changed = append(groups.Content, added), true
+			groups.Content = append(groups.Content, added)
+			changed = true
 		}
 	}
 	if changed {

@@ -85,7 +85,8 @@ func expanded(original *yaml.Node) *yaml.Node {
 		return expanded(original.Alias)
 	}
 	clone := *original
-	clone.Anchor, clone.Content = "", nil
+	clone.Anchor = ""
+	clone.Content = nil
 	for _, child := range original.Content {
 		clone.Content = append(clone.Content, expanded(child))
 	}

@@ -101,7 +101,8 @@ func statusOf(live *kube.Object) Status {
 	if live == nil {
 		return Status{}
 	}
-	ready, synced := kube.ConditionOf(live, "Ready"), kube.ConditionOf(live, "Synced")
+	ready := kube.ConditionOf(live, "Ready")
+	synced := kube.ConditionOf(live, "Synced")
 	outputs, _, _ := unstructured.NestedMap(live.Object, "status", "atProvider", "outputs")
 	return Status{
 		Found: true, Ready: ready.Holds(), State: ready.Reason,

@@ -21,10 +21,12 @@ const tagsAtOnce = 20
 // addTags fills in the tags of things, which ELB's listings lack.
 func addTags(things []Thing, describe func(ids []string, add func(id, key, value *string)) error) error {
 	for batch := range slices.Chunk(things, tagsAtOnce) {
-		ids, tags := []string{}, map[string]map[string]string{}
+		ids := []string{}
+		tags := map[string]map[string]string{}
 		for i := range batch {
 			batch[i].Tags = map[string]string{}
-			ids, tags[batch[i].ID] = append(ids, batch[i].ID), batch[i].Tags
+			ids = append(ids, batch[i].ID)
+			tags[batch[i].ID] = batch[i].Tags
 		}
 		if err := describe(ids, func(id, key, value *string) { tags[aws.ToString(id)][aws.ToString(key)] = aws.ToString(value) }); err != nil {
 			return err

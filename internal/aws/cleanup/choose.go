@@ -165,7 +165,8 @@ func (c chooser) goesWithItsBalancer(t Thing) bool {
 	}
 	// An earlier run may have deleted the load balancer.
 	hasOurGroup := slices.ContainsFunc(t.Uses, func(id string) bool { return c.groups[id] })
-	return c.deletedBalancers[name] || hasOurGroup && !c.Unseen[ClassicLoadBalancer] && !c.Unseen[LoadBalancer]
+	seesAllBalancers := !c.Unseen[ClassicLoadBalancer] && !c.Unseen[LoadBalancer]
+	return c.deletedBalancers[name] || hasOurGroup && seesAllBalancers
 }
 
 func (c chooser) goesWithItsInstance(t Thing) bool {

@@ -91,17 +91,21 @@ func randomThing(random *rand.Rand) (t Thing, mayGo bool) {
 func TestOnlyTheClustersOwnLitterIsChosen(t *testing.T) {
 	for seed := range uint64(2000) {
 		random := rand.New(rand.NewPCG(seed, 1))
-		scope, things, mayGo := scopeOf("demo"), make([]Thing, 20), map[string]bool{}
+		scope := scopeOf("demo")
+		things := make([]Thing, 20)
+		mayGo := map[string]bool{}
 		scope.DeleteVolumes = random.IntN(2) == 0
 		for i := range things {
 			thing, isOurs := randomThing(random)
 			thing.ID = fmt.Sprint(i)
-			things[i], mayGo[thing.ID] = thing, isOurs && (scope.DeleteVolumes || thing.Kind != Volume && thing.Kind != Snapshot)
+			things[i] = thing
+			mayGo[thing.ID] = isOurs && (scope.DeleteVolumes || thing.Kind != Volume && thing.Kind != Snapshot)
 		}
 		used := map[string]bool{}
 		for i := range things {
 			if other := pick(random, things); other.Kind > things[i].Kind {
-				things[i].Uses, used[other.ID] = []string{other.ID}, true
+				things[i].Uses = []string{other.ID}
+				used[other.ID] = true
 			}
 		}
 		verdicts := map[string]Verdict{}
@@ -149,11 +153,15 @@ func TestInterfacesOfADeletedBalancerAreAwaited(t *testing.T) {
 func TestWhatStaysForTheSakeOfAnother(t *testing.T) {
 	litter := func(index int, id string) Thing {
 		thing := litterOf("demo", "eu-west-1")[index]
-		thing.ID, thing.VPC = id, "vpc-1"
+		thing.ID = id
+		thing.VPC = "vpc-1"
 		return thing
 	}
-	instance, balancer, group := litter(0, "instance"), litter(2, "balancer"), litter(4, "group")
-	instance.Addresses, instance.TakesAlong = []string{"10.0.0.1"}, []string{"disk"}
+	instance := litter(0, "instance")
+	balancer := litter(2, "balancer")
+	group := litter(4, "group")
+	instance.Addresses = []string{"10.0.0.1"}
+	instance.TakesAlong = []string{"disk"}
 	balancer.Healthy = []string{"10.0.0.1"}
 	keptDisk := Thing{Kind: Volume, ID: "disk", Tags: tags{"keep": ""}}
 	keptGroup := Thing{Kind: SecurityGroup, ID: "kept", Tags: tags{"keep": ""}, Peers: []string{"group"}}

@@ -80,7 +80,9 @@ func (s Scope) isShared(t Thing) bool {
 		if cluster, ok := strings.CutPrefix(name, clusterTagPrefix); ok && (cluster != s.Cluster || value != "owned") {
 			return true
 		}
-		if slices.Contains(namingTags, name) && value != s.Cluster || name == regionTag && value != s.Region {
+		namesOtherCluster := slices.Contains(namingTags, name) && value != s.Cluster
+		namesOtherRegion := name == regionTag && value != s.Region
+		if namesOtherCluster || namesOtherRegion {
 			return true
 		}
 	}
@@ -100,18 +102,24 @@ func (s Scope) hasSignature(t Thing) bool {
 	case ClassicLoadBalancer, LoadBalancer, TargetGroup:
 		return byController || owned && t.Tags["kubernetes.io/service-name"] != ""
 	case Interface:
-		return names(cniTag) && strings.HasPrefix(t.Description, "aws-K8S-") || owned && t.Tags["eks:eni:owner"] == "eks-vpc-resource-controller"
+		isOfCNI := names(cniTag) && strings.HasPrefix(t.Description, "aws-K8S-")
+		isOfResourceController := owned && t.Tags["eks:eni:owner"] == "eks-vpc-resource-controller"
+		return isOfCNI || isOfResourceController
 	case SecurityGroup:
 		// The group that all of a controller's load balancers share is of no stack.
 		isBackEnd := t.Tags["elbv2.k8s.aws/resource"] == "backend-sg" || strings.HasPrefix(t.Name, "k8s-")
 		// EKS leaves its own group if an interface still had it.
 		isOfEKS := names(eksTag) && strings.HasPrefix(t.Name, "eks-cluster-sg-")
-		return byController || s.hasControllersTag(t) && isBackEnd || owned && (isOfEKS || strings.HasPrefix(t.Name, "k8s-elb-"))
+		isSharedBackEnd := s.hasControllersTag(t) && isBackEnd
+		isMadeForCluster := owned && (isOfEKS || strings.HasPrefix(t.Name, "k8s-elb-"))
+		return byController || isSharedBackEnd || isMadeForCluster
 	case Volume, Snapshot:
 		return owned || names(csiTag)
 	case InstanceProfile:
 		rest, hasName := strings.CutPrefix(t.Name, s.Cluster)
-		return strings.HasPrefix(t.Path, s.profilePath()) || owned && hasName && profileHash.MatchString(rest) && t.Tags[regionTag] == s.Region
+		hasKarpentersName := hasName && profileHash.MatchString(rest)
+		isTaggedOurs := owned && t.Tags[regionTag] == s.Region
+		return strings.HasPrefix(t.Path, s.profilePath()) || hasKarpentersName && isTaggedOurs
 	case LogGroup:
 		return t.ID == LogGroupOf(s.Cluster) && s.cameAfterTheCluster(t)
 	}

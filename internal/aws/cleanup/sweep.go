@@ -182,7 +182,8 @@ func (s *sweep) carryOut(ctx context.Context, choice Choice) string {
 		return "cannot be deleted: " + brief(err)
 	case !s.deleted[choice.key()]:
 		tflog.Info(ctx, "deleted "+choice.String())
-		s.deleted[choice.key()], s.Deleted = true, append(s.Deleted, choice.String())
+		s.deleted[choice.key()] = true
+		s.Deleted = append(s.Deleted, choice.String())
 		if choice.Kind.balancesLoad() {
 			s.deletedBalancers[choice.Name] = true
 		}

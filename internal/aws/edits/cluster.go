@@ -15,7 +15,8 @@ const Unknown = "(known after apply)"
 
 // Version refuses what EKS would not take from the running version, and a rollback that is not asked for by name.
 func Version(running, wanted, rollbackTo string) []string {
-	from, to := minorOf(running), minorOf(wanted)
+	from := minorOf(running)
+	to := minorOf(wanted)
 	switch {
 	case wanted == Unknown:
 		return refuse("kubernetes_version is not known at plan, so it could roll the cluster back from %s. Apply what it comes from first.", running)

@@ -36,7 +36,8 @@ func TestVersion(t *testing.T) {
 }
 
 func TestKeyChange(t *testing.T) {
-	own, given := Key{ARN: "a", IsOwn: true}, Key{ARN: "a"}
+	own := Key{ARN: "a", IsOwn: true}
+	given := Key{ARN: "a"}
 	says(t, "unchanged", KeyChange(own, own), "")
 	says(t, "first key", KeyChange(Key{}, own), "")
 	says(t, "another", KeyChange(own, Key{ARN: "b"}), "would drop a")
@@ -74,7 +75,8 @@ func group(arn, instanceType string) Group {
 func TestComputeChange(t *testing.T) {
 	type profiles = map[string]Profile
 	type groups = map[string]Group
-	dns, small := profiles{"dns": profile("1", "a", "kube-system")}, groups{"small": group("2", "m")}
+	dns := profiles{"dns": profile("1", "a", "kube-system")}
+	small := groups{"small": group("2", "m")}
 	withDNS := func(name string, other Profile) profiles {
 		both := maps.Clone(dns)
 		both[name] = other

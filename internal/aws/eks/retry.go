@@ -18,7 +18,8 @@ type patientRetryer struct{ *retry.Standard }
 // NewRetryer returns the retryer of all requests to AWS.
 func NewRetryer() aws.Retryer {
 	return patientRetryer{retry.NewStandard(func(o *retry.StandardOptions) {
-		o.MaxAttempts, o.RateLimiter = throttledAttempts, ratelimit.None
+		o.MaxAttempts = throttledAttempts
+		o.RateLimiter = ratelimit.None
 	})}
 }
 

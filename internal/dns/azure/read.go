@@ -98,7 +98,8 @@ func (l *listing) find(ctx context.Context, api service, at address) (set stored
 func (l *listing) fill(ctx context.Context, api service, in address) error {
 	sets, err := api.list(ctx, in)
 	if err != nil {
-		l.err, l.failedAt = err, time.Now()
+		l.err = err
+		l.failedAt = time.Now()
 		l.isForbidden = statusOf(err) == http.StatusForbidden
 		return err
 	}

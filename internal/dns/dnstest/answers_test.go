@@ -127,7 +127,9 @@ func TestFailingParentDoesNotHideItsChild(t *testing.T) {
 	server := &miekg.Server{Listener: listener, Handler: miekg.HandlerFunc(func(w miekg.ResponseWriter, request *miekg.Msg) {
 		reply := new(miekg.Msg).SetRcode(request, miekg.RcodeServerFailure)
 		if strings.HasSuffix(request.Question[0].Name, "child.test.") {
-			reply.Rcode, reply.Authoritative, reply.Ns = miekg.RcodeSuccess, true, []miekg.RR{must(miekg.NewRR("child.test. SOA ns. admin. 1 1 1 1 1"))}
+			reply.Rcode = miekg.RcodeSuccess
+			reply.Authoritative = true
+			reply.Ns = []miekg.RR{must(miekg.NewRR("child.test. SOA ns. admin. 1 1 1 1 1"))}
 		}
 		_ = w.WriteMsg(reply)
 	})}

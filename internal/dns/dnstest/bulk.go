@@ -24,7 +24,8 @@ func (s suite) applyAll(due map[string]dns.Request, holdings map[string][]dns.Ho
 func (s suite) bulk() {
 	const sets = 60
 	address := func(i int) dns.Request { return s.request(fmt.Sprint("bulk", i), "A", fmt.Sprint("192.0.2.", i)) }
-	taken, alias := s.request("bulk-taken", "CNAME", "theirs.example."), s.request("bulk-swap", "CNAME", "ours.example.")
+	taken := s.request("bulk-taken", "CNAME", "theirs.example.")
+	alias := s.request("bulk-swap", "CNAME", "ours.example.")
 	s.apply(taken, nil)
 	due := map[string]dns.Request{"bad": s.request("bulk-taken", "A", "192.0.2.1"), "alias": alias}
 	for i := range sets {
@@ -36,7 +37,8 @@ func (s suite) bulk() {
 	}
 
 	// Two keys trade their sets, one is renamed, a CNAME makes way for two types, and the rest go.
-	v4, v6 := s.request("bulk-swap", "A", "192.0.2.1"), s.request("bulk-swap", "AAAA", "2001:db8::1")
+	v4 := s.request("bulk-swap", "A", "192.0.2.1")
+	v6 := s.request("bulk-swap", "AAAA", "2001:db8::1")
 	holdings = s.applyAll(map[string]dns.Request{"0": address(1), "1": address(0), "renamed": address(2), "v4": v4, "v6": v6}, holdings, "")
 	for _, request := range []dns.Request{address(0), address(1), address(2), v4, v6, taken} {
 		s.holds(request, request.RData...)

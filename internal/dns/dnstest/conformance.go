@@ -143,7 +143,8 @@ func (s suite) oddNames() {
 
 func (s suite) anyText() {
 	// One driver writes and another reads, so that logging in is not most of the test.
-	request, writer := s.request("text", "TXT"), s.manager()
+	request := s.request("text", "TXT")
+	writer := s.manager()
 	var holdings []dns.Holding
 	piece := rapid.OneOf(rapid.String(), rapid.SampledFrom([]string{`"`, `\`, `\065`, " ", ";", "\n", "é", strings.Repeat("x", 254)}))
 	for seed := range 25 {
@@ -158,7 +159,8 @@ func (s suite) anyText() {
 }
 
 func (s suite) changeOfType() {
-	address, alias := s.request("swap", "A", "192.0.2.1"), s.request("swap", "CNAME", "target.example.")
+	address := s.request("swap", "A", "192.0.2.1")
+	alias := s.request("swap", "CNAME", "target.example.")
 	holdings := s.apply(alias, s.apply(address, nil).Holdings).Holdings
 	s.holds(address)
 	s.holds(alias, "target.example.")
@@ -180,7 +182,8 @@ func (s suite) cnameBesideOthers() {
 }
 
 func (s suite) staleWrite() {
-	request, driver := s.request("race", "A"), s.NewDriver()
+	request := s.request("race", "A")
+	driver := s.NewDriver()
 	for _, theirs := range []string{"192.0.2.1", "192.0.2.2"} {
 		zone, stale := s.read(s.Context(), driver, request)
 		s.apply(s.request("race", "A", theirs), nil)
@@ -199,7 +202,8 @@ func (s suite) concurrentMerges() {
 	for i, value := range values {
 		writers.Go(func() {
 			request := s.request("shared", "TXT", value)
-			request.OnConflict, request.TTL = dns.Merge, uint32(60+i)
+			request.OnConflict = dns.Merge
+			request.TTL = uint32(60 + i)
 			outcome, err := s.manager().Apply(s.Context(), request, nil)
 			holdings[i] = outcome.Holdings
 			if err != nil {

@@ -77,7 +77,9 @@ func managerOf(driver dns.Driver) *dns.Manager {
 }
 
 func TestConformance(t *testing.T) {
-	public, private, bind := newZoneName(), newZoneName(), must(env.NewBIND())
+	public := newZoneName()
+	private := newZoneName()
+	bind := must(env.NewBIND())
 	env.AWS.Route53.AddZone(public, false)
 	env.AWS.Route53.AddZone(private, true)
 	env.Azure.AddZone(public, false)
@@ -146,7 +148,8 @@ func TestIgnoredUpdateIsAFailure(t *testing.T) {
 }
 
 func TestRoute53SharesRequests(t *testing.T) {
-	fake, zone := env.AWS.Route53, newZoneName()
+	fake := env.AWS.Route53
+	zone := newZoneName()
 	id := fake.AddZone(zone, false)
 	var sets []awsfake.RecordSet
 	for i := range 10000 {
@@ -175,7 +178,8 @@ func TestRoute53BadWriteSparesItsBatch(t *testing.T) {
 	zone := newZoneName()
 	id := env.AWS.Route53.AddZone(zone, false)
 	env.AWS.Route53.Put(id, awsfake.RecordSet{Name: "r0." + zone + ".", Type: "CNAME"}, awsfake.RecordSet{Name: "r1." + zone + ".", Type: "A", SetIdentifier: "blue"})
-	manager, faults := managerOf(newRoute53()), make([]error, 8)
+	manager := managerOf(newRoute53())
+	faults := make([]error, 8)
 	var writers sync.WaitGroup
 	for i := range faults {
 		writers.Go(func() { _, faults[i] = manager.Apply(t.Context(), address(fmt.Sprintf("r%d.%s", i, zone)), nil) })

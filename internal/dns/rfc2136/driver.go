@@ -45,7 +45,8 @@ func (d *Driver) Zones(ctx context.Context, name string) ([]dns.Zone, error) {
 			return nil, err
 		}
 		if apex != "" {
-			zones, name = append(zones, dns.Zone{ID: "rfc2136:" + apex, Name: apex}), apex
+			zones = append(zones, dns.Zone{ID: "rfc2136:" + apex, Name: apex})
+			name = apex
 		}
 	}
 	return zones, nil

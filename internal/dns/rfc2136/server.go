@@ -71,7 +71,8 @@ func newServer(settings Settings) (*server, error) {
 		s.keyName = miekg.CanonicalName(settings.KeyName)
 		s.secrets = map[string]string{s.keyName: secret}
 	}
-	s.hangUp, s.busy = time.AfterFunc(idleTime, s.closeIdle), semaphore.NewWeighted(maxConnections)
+	s.hangUp = time.AfterFunc(idleTime, s.closeIdle)
+	s.busy = semaphore.NewWeighted(maxConnections)
 	return s, nil
 }
 
@@ -195,7 +196,8 @@ func (s *server) transfer(ctx context.Context, zone string) (records []miekg.RR,
 	envelopes, err := transfer.In(s.signed(new(miekg.Msg).SetAxfr(zone+".")), s.address)
 	if err == nil {
 		for envelope := range envelopes {
-			records, err = append(records, envelope.RR...), cmp.Or(err, envelope.Error)
+			records = append(records, envelope.RR...)
+			err = cmp.Or(err, envelope.Error)
 		}
 	}
 	if err != nil {

@@ -70,7 +70,8 @@ func (d *Driver) sendUpdates(ctx context.Context, updates []*miekg.Msg) error {
 	joint := new(miekg.Msg).SetUpdate(updates[0].Question[0].Name)
 	joint.Compress = true
 	for _, update := range updates {
-		joint.Answer, joint.Ns = append(joint.Answer, update.Answer...), append(joint.Ns, update.Ns...)
+		joint.Answer = append(joint.Answer, update.Answer...)
+		joint.Ns = append(joint.Ns, update.Ns...)
 	}
 	reply, err := d.server.send(ctx, joint, miekg.RcodeNXRrset, miekg.RcodeYXRrset)
 	if err == nil && reply.Rcode != miekg.RcodeSuccess {

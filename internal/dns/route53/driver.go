@@ -133,7 +133,8 @@ func fromAPI(key dns.Key, stored *types.ResourceRecordSet) (dns.Set, error) {
 	case stored.AliasTarget != nil:
 		target := stored.AliasTarget
 		value, err := dns.Alias{Name: plainName(target.DNSName), ZoneID: aws.ToString(target.HostedZoneId), EvaluateTargetHealth: target.EvaluateTargetHealth}.Value()
-		set.Values, set.Raw = []string{value}, []string{value}
+		set.Values = []string{value}
+		set.Raw = []string{value}
 		return set, err
 	default:
 		set.TTL = uint32(aws.ToInt64(stored.TTL))

@@ -70,7 +70,8 @@ func (d *Driver) Get(ctx context.Context, zone dns.Zone, key dns.Key) (dns.Set, 
 	} else {
 		err = hosted.learn(ctx, key)
 		if err != nil {
-			c.err, c.failedAt = err, time.Now()
+			c.err = err
+			c.failedAt = time.Now()
 		}
 	}
 	if gone := new(types.NoSuchHostedZone); errors.As(err, &gone) {
@@ -121,7 +122,8 @@ func (c *cache) remember(key dns.Key, set *types.ResourceRecordSet) {
 }
 
 func (z *hostedZone) list(ctx context.Context, from route53.ListResourceRecordSetsInput, size int32) (*route53.ListResourceRecordSetsOutput, error) {
-	from.HostedZoneId, from.MaxItems = &z.id, &size
+	from.HostedZoneId = &z.id
+	from.MaxItems = &size
 	page, err := z.client.ListResourceRecordSets(ctx, &from)
 	if err != nil {
 		return nil, err

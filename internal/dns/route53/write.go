@@ -66,9 +66,11 @@ func (w *write) add(action types.ChangeAction, set *types.ResourceRecordSet) {
 }
 
 func fit(writes []*write) int {
-	values, chars := 0, 0
+	values := 0
+	chars := 0
 	for i, w := range writes {
-		values, chars = values+w.values, chars+w.chars
+		values = values + w.values
+		chars = chars + w.chars
 		if values > maxBatchValues || chars > maxBatchChars {
 			return i
 		}

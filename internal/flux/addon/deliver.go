@@ -75,7 +75,8 @@ func (d Delivery) removeOtherWorkloads(ctx context.Context, wanted []kube.Ref) e
 	if len(others) == 0 {
 		return nil
 	}
-	intent.Stay, intent.Inventory.Refs = kube.Union(wanted, kube.Without(intent.Inventory.Refs, others)), others
+	intent.Stay = kube.Union(wanted, kube.Without(intent.Inventory.Refs, others))
+	intent.Inventory.Refs = others
 	_, err := objects.Apply(ctx, d.Cluster, intent)
 	return err
 }
@@ -135,7 +136,8 @@ func (d Delivery) requestReconcile(ctx context.Context, ref kube.Ref) error {
 	for _, ref := range append(sourcesOf(workload), ref) {
 		// The HelmChart is Flux's own, which it may not have made yet, and we may have no right to.
 		err := d.Cluster.Merge(ctx, ref, request)
-		if mayLack := ref.Kind == "HelmChart"; err != nil && (!mayLack || !apierrors.IsNotFound(err) && !apierrors.IsForbidden(err)) {
+		isChartOutOfReach := ref.Kind == "HelmChart" && (apierrors.IsNotFound(err) || apierrors.IsForbidden(err))
+		if err != nil && !isChartOutOfReach {
 			return err
 		}
 	}

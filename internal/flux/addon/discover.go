@@ -50,7 +50,8 @@ func Discover(ctx context.Context, cluster *kube.Cluster, namespace, name string
 	if source != nil && kube.RefOf(source) == spec.ref(sourceAPI, source.GetKind()) {
 		refs = append(refs, kube.RefOf(source))
 	}
-	spec.Interval, spec.Suspend = kube.Text(workload, "spec", "interval"), isSuspended(workload)
+	spec.Interval = kube.Text(workload, "spec", "interval")
+	spec.Suspend = isSuspended(workload)
 	spec.Timeout, _ = time.ParseDuration(kube.Text(workload, "spec", "timeout")) // It is zero if there is none.
 	spec.TargetNamespace = kube.Text(workload, "spec", "targetNamespace")
 	for _, dependency := range kube.Items(workload, "spec", "dependsOn") {
@@ -63,14 +64,16 @@ func Discover(ctx context.Context, cluster *kube.Cluster, namespace, name string
 }
 
 func (s *Spec) describeSource(workload, source *kube.Object) error {
-	url, secretRef := kube.Text(source, "spec", "url"), kube.Text(source, "spec", "secretRef", "name")
+	url := kube.Text(source, "spec", "url")
+	secretRef := kube.Text(source, "spec", "secretRef", "name")
 	provider := strings.TrimPrefix(kube.Text(source, "spec", "provider"), "generic")
 	if workload.GetKind() == "Kustomization" {
 		s.Kustomization = &Kustomization{URL: url, Path: kube.Text(workload, "spec", "path"), SecretRef: secretRef, Provider: provider}
 		for _, kind := range []string{"digest", "commit", "name", "semver", "tag", "branch"} {
 			s.Kustomization.Ref = cmp.Or(s.Kustomization.Ref, kube.Text(source, "spec", "ref", kind))
 		}
-		s.ReleaseName, s.StorageNamespace = s.Name, s.TargetNamespace
+		s.ReleaseName = s.Name
+		s.StorageNamespace = s.TargetNamespace
 		return nil
 	}
 	s.Chart = &Chart{
@@ -78,7 +81,8 @@ func (s *Spec) describeSource(workload, source *kube.Object) error {
 		Version: strings.TrimPrefix(kube.Text(workload, "spec", "chart", "spec", "version"), "*"),
 	}
 	if last := strings.LastIndex(url, "/"); source.GetKind() == "OCIRepository" && last >= 0 {
-		s.Chart.Repository, s.Chart.Name = url[:last], url[last+1:]
+		s.Chart.Repository = url[:last]
+		s.Chart.Name = url[last+1:]
 		s.Chart.Version = cmp.Or(strings.TrimPrefix(kube.Text(source, "spec", "ref", "semver"), "*"), strings.ReplaceAll(kube.Text(source, "spec", "ref", "tag"), "_", "+"))
 	}
 	s.Drift = driftOf(workload)

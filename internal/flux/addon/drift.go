@@ -24,7 +24,8 @@ func driftDetection(policy drift.Policy) kube.Fields {
 		if paths == nil {
 			paths = []any{""}
 		}
-		rule, target := kube.Fields{"paths": paths}, kube.Fields{}
+		rule := kube.Fields{"paths": paths}
+		target := kube.Fields{}
 		setIf(target, "kind", regexp.QuoteMeta(ignore.Kind))
 		setIf(target, "name", regexp.QuoteMeta(ignore.Name))
 		if len(target) > 0 {

@@ -33,7 +33,8 @@ type sourceFacts struct {
 // takes a username and password too.
 func (f sourceFacts) wantOCIRepository() bool {
 	loginFits := !f.needsLogin || f.loginType == string(corev1.SecretTypeDockerConfigJson)
-	return f.isNew && loginFits || f.hasOCIRepository && (loginFits || f.loginType == "")
+	canStay := f.hasOCIRepository && (loginFits || f.loginType == "")
+	return f.isNew && loginFits || canStay
 }
 
 // NextForm returns the form for an apply. isNew is false if the resource has been applied before.
@@ -49,7 +50,8 @@ func (d Delivery) NextForm(ctx context.Context, isNew bool) (Form, error) {
 			return d.Form, err
 		}
 		if live != nil {
-			facts.hasOCIRepository, facts.isNew = kube.Text(live, "spec", "chartRef", "name") != "", false
+			facts.hasOCIRepository = kube.Text(live, "spec", "chartRef", "name") != ""
+			facts.isNew = false
 		}
 		facts.loginType = d.loginType(ctx)
 	}

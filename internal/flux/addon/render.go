@@ -111,7 +111,8 @@ func (s Spec) renderChart(variables vars.Set) (objects []*kube.Object, err error
 		release["driftDetection"] = driftDetection(*s.Drift)
 	}
 	// Flux's own defaults for these two would miss a live release and install a second.
-	release["releaseName"], release["storageNamespace"] = s.ReleaseName, s.StorageNamespace
+	release["releaseName"] = s.ReleaseName
+	release["storageNamespace"] = s.StorageNamespace
 	crds := "CreateReplace"
 	if s.KeepsCRDs {
 		crds = "Create"
@@ -166,12 +167,16 @@ func (s Spec) renderKustomization(variables vars.Set) (objects []*kube.Object) {
 	source["ref"] = reference(sourceKind, k.Ref)
 	spec := s.workloadSpec()
 	spec["sourceRef"] = kube.Fields{"kind": sourceKind, "name": s.Name}
-	spec["path"], spec["prune"], spec["wait"] = cmp.Or(k.Path, "./"), true, true
+	spec["path"] = cmp.Or(k.Path, "./")
+	spec["prune"] = true
+	spec["wait"] = true
 	if s.Form.Timed {
 		spec["deletionPolicy"] = waitForTermination
 	}
 
-	plain, sensitive, postBuild := kube.Fields{}, map[string]string{}, kube.Fields{}
+	plain := kube.Fields{}
+	sensitive := map[string]string{}
+	postBuild := kube.Fields{}
 	for name, variable := range variables {
 		switch {
 		case !vars.IsName(name):

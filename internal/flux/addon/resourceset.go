@@ -28,7 +28,8 @@ func (s Spec) wrap(ctx context.Context, cluster *kube.Cluster, objects []*kube.O
 	} else if err != nil {
 		return nil, err
 	}
-	apiVersion, strategy := mapping.GroupVersionKind.GroupVersion().String(), cmp.Or(s.ResourceSet.Strategy, "Reconcile")
+	apiVersion := mapping.GroupVersionKind.GroupVersion().String()
+	strategy := cmp.Or(s.ResourceSet.Strategy, "Reconcile")
 	namespace := []*kube.Object{kube.NewObject(kube.NamespaceRef(s.TargetNamespace), nil)}
 	var first []*kube.Object
 	switch {
@@ -60,7 +61,8 @@ func (s Spec) resourceSet(names setNames, apiVersion, strategy string, objects [
 		return nil, input.Invalid("values", "the objects have %d bytes and a Secret holds %d; shorten the values", len(payload), maxSecretBytes)
 	}
 	refs := s.resourceSetRefs(names)
-	secret, set := kube.NewSecret(refs[0], "addons.cluster.x-k8s.io/resource-set", map[string]string{"objects.yaml": payload}), refs[1]
+	secret := kube.NewSecret(refs[0], "addons.cluster.x-k8s.io/resource-set", map[string]string{"objects.yaml": payload})
+	set := refs[1]
 	set.APIVersion = apiVersion
 	selector := kube.Fields{}
 	for label, value := range s.ResourceSet.ClusterSelector {

@@ -90,7 +90,8 @@ func judge(workload *kube.Object, sources []*kube.Object) Status {
 		if kube.ConditionOf(source, "Ready").Type == "" {
 			continue
 		}
-		own, builtFrom := statusOf(source), kube.Text(source, "status", "observedSourceArtifactRevision")
+		own := statusOf(source)
+		builtFrom := kube.Text(source, "status", "observedSourceArtifactRevision")
 		if !own.Ready {
 			return Status{Stalled: own.Stalled, Undecided: own.Undecided, Revision: status.Revision, Message: fmt.Sprintf("%s: %s", kube.RefOf(source), own.Message)}
 		}
@@ -107,9 +108,11 @@ func judge(workload *kube.Object, sources []*kube.Object) Status {
 
 // isBehind tells whether a workload's verdict is about another revision than the one that was fetched.
 func isBehind(workload *kube.Object, fetched string, status Status) bool {
-	judged, digest := status.Revision, kube.Text(latestRelease(workload), "ociDigest")
+	judged := status.Revision
+	digest := kube.Text(latestRelease(workload), "ociDigest")
 	if status.Stalled {
-		judged, digest = kube.Text(workload, "status", "lastAttemptedRevision"), kube.Text(workload, "status", "lastAttemptedRevisionDigest")
+		judged = kube.Text(workload, "status", "lastAttemptedRevision")
+		digest = kube.Text(workload, "status", "lastAttemptedRevisionDigest")
 	}
 	switch {
 	case fetched == "" || judged == "" || !status.Ready && !status.Stalled:
@@ -135,16 +138,19 @@ func revisionOf(workload *kube.Object) string {
 }
 
 func statusOf(live *kube.Object) Status {
-	ready, stalled := kube.ConditionOf(live, "Ready"), kube.ConditionOf(live, "Stalled")
+	ready := kube.ConditionOf(live, "Ready")
+	stalled := kube.ConditionOf(live, "Stalled")
 	status := Status{Message: ready.Message, Revision: revisionOf(live)}
 	switch {
 	case isCurrent(live, stalled) && stalled.Holds():
-		status.Stalled, status.Message = true, stalled.Message
+		status.Stalled = true
+		status.Message = stalled.Message
 		if ready.Message != "" && ready.Message != stalled.Message {
 			status.Message += "; " + ready.Message
 		}
 	case isCurrent(live, ready):
-		status.Ready, status.Undecided = ready.Holds(), ready.Status == "Unknown"
+		status.Ready = ready.Holds()
+		status.Undecided = ready.Status == "Unknown"
 	case ready.Holds() || ready.Type == "":
 		status.Message = fmt.Sprintf("Flux has not reconciled generation %d yet; check that its controllers run", live.GetGeneration())
 	}
@@ -161,6 +167,7 @@ func isCurrent(live *kube.Object, condition kube.Condition) bool {
 	observed, _ := fields["observedGeneration"].(int64)
 	handled := kube.Text(live, "status", "lastHandledReconcileAt")
 	requested := kube.Text(live, "metadata", "annotations", requestedAt)
-	return condition.Type != "" && cmp.Or(condition.ObservedGeneration, observed) == live.GetGeneration() &&
-		(handled == "" || requested == "" || handled == requested)
+	isOfThisGeneration := cmp.Or(condition.ObservedGeneration, observed) == live.GetGeneration()
+	isRequestHandled := handled == "" || requested == "" || handled == requested
+	return condition.Type != "" && isOfThisGeneration && isRequestHandled
 }

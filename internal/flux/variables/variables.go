@@ -133,7 +133,9 @@ func (t *template) mask(text, attribute string) string {
 		end := closingBrace(after)
 		masked := "${" + after[:end]
 		if literal, isEscaped := strings.CutSuffix(before, "$"); isEscaped {
-			before, masked, end = literal, escape, 0
+			before = literal
+			masked = escape
+			end = 0
 		}
 		fmt.Fprintf(&out, "%s%s%dx", before, t.tag, len(t.expressions))
 		t.expressions = append(t.expressions, expression{text: masked, attribute: attribute})
@@ -211,7 +213,8 @@ type substitution struct {
 
 // split divides maps key by key. A list goes to one side whole, since Helm does not merge lists.
 func (s *substitution) split(tree input.Values) (inline, secret input.Values) {
-	inline, secret = input.Values{}, input.Values{}
+	inline = input.Values{}
+	secret = input.Values{}
 	for _, masked := range slices.Sorted(maps.Keys(tree)) {
 		key, secretKey, _ := s.text(masked)
 		if branch, ok := tree[masked].(input.Values); ok && !secretKey {

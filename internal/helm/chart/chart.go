@@ -156,7 +156,8 @@ func (l *Loader) loadLocal(ctx context.Context, source Source) (*helmchart.Chart
 		load = loadFolder
 	}
 	content, err := load(path)
-	if err == nil && info.IsDir() && source.DependencyUpdate && action.CheckDependencies(content, content.Metadata.Dependencies) != nil {
+	mayUpdate := err == nil && info.IsDir() && source.DependencyUpdate
+	if mayUpdate && action.CheckDependencies(content, content.Metadata.Dependencies) != nil {
 		if err := l.updateDependencies(ctx, path, source, content.Metadata.Dependencies); err != nil {
 			return nil, fmt.Errorf("updating the dependencies of %s: %w", path, err)
 		}

@@ -100,7 +100,8 @@ func (c *Chart) WithDefaults(defaults input.Values) *Chart {
 // FromRecord returns a chart that can only be rendered. A record has no subcharts, so those of a later version,
 // if one is given, stand in for them.
 func FromRecord(recorded *helmchart.Chart, later *Chart) *Chart {
-	metadata, restored := *recorded.Metadata, new(Chart)
+	metadata := *recorded.Metadata
+	restored := new(Chart)
 	for _, file := range slices.Concat(recorded.Templates, recorded.Files) {
 		restored.files = append(restored.files, &loader.BufferedFile{Name: file.Name, Data: file.Data})
 	}

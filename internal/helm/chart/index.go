@@ -43,7 +43,10 @@ func chartEntries(index []byte, name string) ([]indexEntry, error) {
 // cutItems returns the text of each list item below entries.<name>. plain is false if the layout is another.
 func cutItems(index []byte, name string) (items [][]byte, plain bool) {
 	var inEntries, inChart bool
-	chartIndent, itemIndent, itemStart, offset := -1, -1, 0, 0
+	chartIndent := -1
+	itemIndent := -1
+	itemStart := 0
+	offset := 0
 	for line := range bytes.Lines(index) {
 		start := offset
 		offset += len(line)
@@ -64,9 +67,12 @@ func cutItems(index []byte, name string) (items [][]byte, plain bool) {
 			} else if !isKey && !bytes.HasSuffix(text, []byte(": []")) {
 				return nil, false
 			}
-			chartIndent, plain, inChart = indent, true, string(bytes.Trim(key, `"'`)) == name
+			chartIndent = indent
+			plain = true
+			inChart = string(bytes.Trim(key, `"'`)) == name
 		case inChart && isItem && (itemIndent < 0 || indent == itemIndent):
-			itemIndent, itemStart = indent, start
+			itemIndent = indent
+			itemStart = start
 			items = append(items, line)
 		case inChart && len(items) == 0:
 			return nil, false

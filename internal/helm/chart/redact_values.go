@@ -44,7 +44,8 @@ func (c *valueRedactor) walk(key string, value, marked any) any {
 		}
 		return value
 	case string:
-		if marked != nil || value != "" && (redact.IsSecretKey(key) || c.isInSecret(value)) {
+		looksSecret := value != "" && (redact.IsSecretKey(key) || c.isInSecret(value))
+		if marked != nil || looksSecret {
 			c.found = append(c.found, value)
 			return redact.Hidden
 		}
@@ -74,7 +75,8 @@ func (c *valueRedactor) isInSecret(value string) bool {
 	encoded := base64.StdEncoding.EncodeToString([]byte(value))
 	isSeparator := func(r rune) bool { return unicode.IsSpace(r) || strings.ContainsRune(`:=@"',;&`, r) }
 	return slices.ContainsFunc(c.inSecrets, func(data string) bool {
-		if data == value || data == encoded || len(value) >= shortestEmbedded && strings.Contains(data, value) {
+		isEmbedded := len(value) >= shortestEmbedded && strings.Contains(data, value)
+		if data == value || data == encoded || isEmbedded {
 			return true
 		}
 		return strings.Contains(data, value) && slices.Contains(strings.FieldsFunc(data, isSeparator), value)

@@ -86,7 +86,8 @@ func (d Redactor) SecretKeys() redact.Secrets {
 		return nil
 	}
 	others := d.values
-	others.SensitiveFiles, others.WriteOnlyFile = nil, ""
+	others.SensitiveFiles = nil
+	others.WriteOnlyFile = ""
 	others.inherited = nil
 	plain, _ := others.Merge(nil)
 	plainKeys := keysOf(plain)

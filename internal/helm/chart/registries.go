@@ -25,7 +25,9 @@ type Registries []Registry
 // Validate checks the URLs.
 func (all Registries) Validate() error {
 	for i, registry := range all {
-		if parsed, err := url.Parse(registry.URL); err != nil || originOf(registry.URL) == "" || parsed.Host == "" || parsed.User != nil {
+		parsed, err := url.Parse(registry.URL)
+		hasHost := err == nil && originOf(registry.URL) != "" && parsed.Host != ""
+		if !hasHost || parsed.User != nil {
 			return input.Invalid(fmt.Sprintf("registries[%d].url", i), "this is not a registry; write it as oci://host or oci://host/path, or with https")
 		}
 	}
@@ -42,7 +44,8 @@ func (all Registries) find(scheme, host, repository string) (login auth.Credenti
 			fit = 1 + len(path)
 		}
 		if strings.EqualFold(registryHost, host) && fit > best {
-			best, login = fit, auth.Credential{Username: registry.Username, Password: registry.Password}
+			best = fit
+			login = auth.Credential{Username: registry.Username, Password: registry.Password}
 		}
 	}
 	return login

@@ -87,7 +87,9 @@ func (s Source) Validate() error {
 		if !strings.Contains(location, "://") {
 			continue
 		}
-		if parsed, err := url.Parse(location); err != nil || parsed.Host == "" || !isHTTP(location) && parsed.Scheme != "oci" {
+		parsed, err := url.Parse(location)
+		hasHost := err == nil && parsed.Host != ""
+		if !hasHost || !isHTTP(location) && parsed.Scheme != "oci" {
 			return input.Invalid(attribute, "this is not a chart location; use https://, http://, oci:// or a path (Helm plugins are not loaded)")
 		}
 	}

@@ -32,7 +32,8 @@ func (g restGetter) ToRESTMapper() (meta.RESTMapper, error) {
 // capabilities is what templates see. For a chart that looks, it is no older than the operation, so it has the CRDs of
 // releases before it.
 func (s *Session) capabilities(loaded *chart.Chart) (*chartutil.Capabilities, error) {
-	ctx, cluster := s.client.ctx, s.client.cluster
+	ctx := s.client.ctx
+	cluster := s.client.cluster
 	if cluster == nil {
 		return chartutil.DefaultCapabilities, nil
 	}

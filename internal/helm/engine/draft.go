@@ -119,7 +119,9 @@ func (s *Session) Sketch(sketch Sketch) (all []*kube.Object) {
 	if err != nil {
 		return nil
 	}
-	trial.Release.Revision, trial.Release.IsInstall, trial.Release.IsUpgrade = sketch.Number, sketch.Number == 1, sketch.Number > 1
+	trial.Release.Revision = sketch.Number
+	trial.Release.IsInstall = sketch.Number == 1
+	trial.Release.IsUpgrade = sketch.Number > 1
 	trial.DisguisesSecrets = true
 	var texts []string
 	if sketch.Blind {

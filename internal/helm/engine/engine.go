@@ -127,10 +127,13 @@ func (s *Session) trial(loaded *chart.Chart, values input.Values, previous *Revi
 		Release: chartutil.ReleaseOptions{Name: s.name.Name, Namespace: s.name.Namespace, Revision: 1, IsInstall: true},
 	}
 	if previous != nil {
-		trial.Release.Revision, trial.Release.IsInstall, trial.Release.IsUpgrade = previous.Number+1, false, true
+		trial.Release.Revision = previous.Number + 1
+		trial.Release.IsInstall = false
+		trial.Release.IsUpgrade = true
 	}
 	if previous != nil && s.ReuseValues {
-		loaded, trial.Values = loaded.WithDefaults(previous.record.Chart.Values), chart.Reuse(input.Merge(nil, values), previous.Values)
+		loaded = loaded.WithDefaults(previous.record.Chart.Values)
+		trial.Values = chart.Reuse(input.Merge(nil, values), previous.Values)
 	}
 	trial.Capabilities, err = s.capabilities(loaded)
 	return loaded, trial, err
@@ -214,11 +217,19 @@ func dryRunOption(dryRun bool) string {
 func (s *Session) install(values input.Values, replace, dryRun bool) renderer {
 	return func(config *action.Configuration, content *helmchart.Chart, post postrender.PostRenderer) (*helm.Release, error) {
 		install := action.NewInstall(config)
-		install.ReleaseName, install.Namespace, install.Description = s.name.Name, s.name.Namespace, s.Description
-		install.Replace, install.SkipCRDs, install.DryRunOption = replace, true, dryRunOption(dryRun)
-		install.Wait, install.WaitForJobs, install.Timeout = s.Wait, s.WaitForJobs, s.Timeout
-		install.DisableHooks, install.SubNotes = s.DisableHooks, s.SubchartNotes
-		install.TakeOwnership, install.PostRenderer = s.TakeOwnership || dryRun, post
+		install.ReleaseName = s.name.Name
+		install.Namespace = s.name.Namespace
+		install.Description = s.Description
+		install.Replace = replace
+		install.SkipCRDs = true
+		install.DryRunOption = dryRunOption(dryRun)
+		install.Wait = s.Wait
+		install.WaitForJobs = s.WaitForJobs
+		install.Timeout = s.Timeout
+		install.DisableHooks = s.DisableHooks
+		install.SubNotes = s.SubchartNotes
+		install.TakeOwnership = s.TakeOwnership || dryRun
+		install.PostRenderer = post
 		install.SkipSchemaValidation = s.SkipSchemaValidation
 		return install.Run(content, values)
 	}
@@ -227,14 +238,24 @@ func (s *Session) install(values input.Values, replace, dryRun bool) renderer {
 func (s *Session) upgrade(values input.Values, dryRun bool) renderer {
 	return func(config *action.Configuration, content *helmchart.Chart, post postrender.PostRenderer) (*helm.Release, error) {
 		upgrade := action.NewUpgrade(config)
-		upgrade.Namespace, upgrade.Description, upgrade.MaxHistory = s.name.Namespace, s.Description, s.MaxHistory
+		upgrade.Namespace = s.name.Namespace
+		upgrade.Description = s.Description
+		upgrade.MaxHistory = s.MaxHistory
 		// With neither flag, Helm keeps the old values when the last one is removed from the configuration.
-		upgrade.ReuseValues, upgrade.ResetValues, upgrade.DryRunOption = s.ReuseValues, !s.ReuseValues, dryRunOption(dryRun)
-		upgrade.Wait, upgrade.WaitForJobs, upgrade.Timeout = s.Wait, s.WaitForJobs, s.Timeout
+		upgrade.ReuseValues = s.ReuseValues
+		upgrade.ResetValues = !s.ReuseValues
+		upgrade.DryRunOption = dryRunOption(dryRun)
+		upgrade.Wait = s.Wait
+		upgrade.WaitForJobs = s.WaitForJobs
+		upgrade.Timeout = s.Timeout
 		upgrade.SkipSchemaValidation = s.SkipSchemaValidation
-		upgrade.DisableHooks, upgrade.SubNotes = s.DisableHooks, s.SubchartNotes
-		upgrade.TakeOwnership, upgrade.PostRenderer = s.TakeOwnership || dryRun, post
-		upgrade.Force, upgrade.Recreate, upgrade.CleanupOnFail = s.Force, s.RecreatePods, s.CleanupOnFail
+		upgrade.DisableHooks = s.DisableHooks
+		upgrade.SubNotes = s.SubchartNotes
+		upgrade.TakeOwnership = s.TakeOwnership || dryRun
+		upgrade.PostRenderer = post
+		upgrade.Force = s.Force
+		upgrade.Recreate = s.RecreatePods
+		upgrade.CleanupOnFail = s.CleanupOnFail
 		return upgrade.Run(s.name.Name, content, values)
 	}
 }
@@ -243,9 +264,14 @@ func (s *Session) upgrade(values input.Values, dryRun bool) renderer {
 func (s *Session) Rollback(to *Revision) error {
 	return cmp.Or(s.run(func(config *action.Configuration) error {
 		rollback := action.NewRollback(config)
-		rollback.Version, rollback.MaxHistory = to.Number, s.MaxHistory
-		rollback.Wait, rollback.WaitForJobs, rollback.Timeout = true, s.WaitForJobs, s.Timeout
-		rollback.DisableHooks, rollback.Force, rollback.Recreate = s.DisableHooks, s.Force, s.RecreatePods
+		rollback.Version = to.Number
+		rollback.MaxHistory = s.MaxHistory
+		rollback.Wait = true
+		rollback.WaitForJobs = s.WaitForJobs
+		rollback.Timeout = s.Timeout
+		rollback.DisableHooks = s.DisableHooks
+		rollback.Force = s.Force
+		rollback.Recreate = s.RecreatePods
 		return rollback.Run(s.name.Name)
 	}))
 }
@@ -259,7 +285,9 @@ var ErrAroundRemoval = errors.New("uninstalling")
 func (s *Session) Uninstall() error {
 	err, _ := s.run(func(config *action.Configuration) error {
 		uninstall := action.NewUninstall(config)
-		uninstall.KeepHistory, uninstall.DisableHooks, uninstall.Timeout = true, s.DisableHooks, s.Timeout
+		uninstall.KeepHistory = true
+		uninstall.DisableHooks = s.DisableHooks
+		uninstall.Timeout = s.Timeout
 		_, err := uninstall.Run(s.name.Name)
 		return err
 	})

@@ -71,12 +71,14 @@ func (d *failingDriver) Update(string, *helm.Release) error {
 }
 
 func TestRecordIsWrittenOnlyAsTheGuardAdmitsIt(t *testing.T) {
-	guard, memory := &fixedGuard{err: errRefused}, driver.NewMemory()
+	guard := &fixedGuard{err: errRefused}
+	memory := driver.NewMemory()
 	records := &checkedDriver{Driver: memory, guard: guard}
 	if err := records.Create("app.v1", newRecord()); !errors.Is(err, errRefused) {
 		t.Fatal(err)
 	}
-	guard.err, guard.labels = nil, map[string]string{"copied": "", "ours": "c"}
+	guard.err = nil
+	guard.labels = map[string]string{"copied": "", "ours": "c"}
 	record := newRecord()
 	if err := records.Create("app.v1", record); err != nil || fmt.Sprint(record.Labels) != "map[ours:c users:b]" {
 		t.Fatal(err, record.Labels)
@@ -144,8 +146,10 @@ func TestHookThatWasKeptIsNotCreated(t *testing.T) {
 }
 
 func TestRunningHookCountsAsActivity(t *testing.T) {
-	record, started := newRecord(), helmtime.Unix(200, 0)
-	record.Info.LastDeployed, record.Hooks = helmtime.Unix(100, 0), []*helm.Hook{{LastRun: helm.HookExecution{StartedAt: started}}}
+	record := newRecord()
+	started := helmtime.Unix(200, 0)
+	record.Info.LastDeployed = helmtime.Unix(100, 0)
+	record.Hooks = []*helm.Hook{{LastRun: helm.HookExecution{StartedAt: started}}}
 	if got := revisionOf(record).LastActivity; !got.Equal(started.Time) {
 		t.Fatal(got)
 	}

@@ -134,7 +134,9 @@ func (s *Store) Relabel(revision *Revision, labels map[string]string) error {
 	if err != nil {
 		return fmt.Errorf("marking the record of revision %d: %w", revision.Number, err)
 	}
-	revision.Labels, revision.record.Labels, s.seen[key] = secret.Labels, secret.Labels, secret.ObjectMeta
+	revision.Labels = secret.Labels
+	revision.record.Labels = secret.Labels
+	s.seen[key] = secret.ObjectMeta
 	return nil
 }
 

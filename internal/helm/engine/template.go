@@ -42,7 +42,9 @@ func (s *Session) Template(loaded *chart.Chart, values input.Values, options Tem
 	if err != nil {
 		return Rendered{}, err
 	}
-	trial.Cluster, trial.Release.IsInstall, trial.Release.IsUpgrade = nil, !options.IsUpgrade, options.IsUpgrade
+	trial.Cluster = nil
+	trial.Release.IsInstall = !options.IsUpgrade
+	trial.Release.IsUpgrade = options.IsUpgrade
 	trial.Capabilities, err = options.over(trial.Capabilities)
 	if err != nil {
 		return Rendered{}, err
@@ -56,8 +58,15 @@ func (s *Session) Template(loaded *chart.Chart, values input.Values, options Tem
 	install := action.NewInstall(&action.Configuration{
 		Capabilities: trial.Capabilities, KubeClient: &kubefake.PrintingKubeClient{Out: io.Discard}, Releases: storage.Init(driver.NewMemory()), Log: s.client.log,
 	})
-	install.ReleaseName, install.Namespace, install.DryRun, install.Replace, install.SkipCRDs = s.name.Name, s.name.Namespace, true, true, true
-	install.IncludeCRDs, install.IsUpgrade, install.SubNotes, install.PostRenderer = options.IncludeCRDs, options.IsUpgrade, s.SubchartNotes, post
+	install.ReleaseName = s.name.Name
+	install.Namespace = s.name.Namespace
+	install.DryRun = true
+	install.Replace = true
+	install.SkipCRDs = true
+	install.IncludeCRDs = options.IncludeCRDs
+	install.IsUpgrade = options.IsUpgrade
+	install.SubNotes = s.SubchartNotes
+	install.PostRenderer = post
 	install.SkipSchemaValidation = s.SkipSchemaValidation
 	record, err := install.Run(content, values)
 	if err == nil && s.client.cluster != nil {
@@ -106,7 +115,8 @@ func (s *Session) documentsOf(record *helm.Release, skipTests bool) (documents [
 var sourceComment = regexp.MustCompile(`# Source: [^/]+/(.+)`)
 
 func (o TemplateOptions) arrange(documents []string) (Rendered, error) {
-	rendered, shown := Rendered{Manifests: map[string]string{}}, slices.DeleteFunc(slices.Clone(o.ShowOnly), func(pattern string) bool { return pattern == "" })
+	rendered := Rendered{Manifests: map[string]string{}}
+	shown := slices.DeleteFunc(slices.Clone(o.ShowOnly), func(pattern string) bool { return pattern == "" })
 	var whole strings.Builder
 	name := ""
 	for _, document := range documents {

@@ -117,7 +117,8 @@ func (op *operation) continueFrom(last *engine.Revision) {
 		op.session.Hide(slices.Concat(kept, applied))
 	}
 	source := op.Source
-	mayKeep := last != nil && op.KeepVersion && source.HasVersions() && !source.IsExact()
+	hasChoice := source.HasVersions() && !source.IsExact()
+	mayKeep := last != nil && op.KeepVersion && hasChoice
 	if mayKeep && (source.Version == "" || source.Allows(last.ChartVersion)) {
 		op.Source.Version = last.ChartVersion
 	}
@@ -232,7 +233,8 @@ func (op *operation) repairing(written []*kube.Object) objects.Intent {
 		written = slices.DeleteFunc(slices.Clone(written), func(object *kube.Object) bool { return !kube.RefOf(object).IsJob() })
 	}
 	intent := keeping(op.Holder, written, op.Drift)
-	intent.Timeout, intent.Policy = op.Timeout, op.Policy
+	intent.Timeout = op.Timeout
+	intent.Policy = op.Policy
 	intent.Refills = op.Refills
 	return intent
 }

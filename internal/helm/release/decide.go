@@ -79,7 +79,9 @@ func keptValues(history engine.History, applied RevisionID) input.Values {
 
 // markFor returns the mark under which the holder may work on an existing release.
 func markFor(history engine.History, spec Spec, stale bool) (ours mark, allowed bool) {
-	holder, theirs, latest := spec.Holder, holderOf(history), history.Last()
+	holder := spec.Holder
+	theirs := holderOf(history)
+	latest := history.Last()
 	ours = mark{id: holder.ID, origin: holder.Origin, adopted: theirs.adopted}
 	neverRan := history.LastGood() == nil
 	switch sameOrigin := objects.IsOfSameState(holder, spec.Peers, theirs.id, theirs.origin); {
@@ -92,12 +94,15 @@ func markFor(history engine.History, spec Spec, stale bool) (ours mark, allowed 
 	case sameOrigin && holder.Is(theirs.from):
 		// The create that took it never reached this state.
 	case holder.Unfinished && theirs.id == LegacyID:
-		ours.from, ours.adopted = LegacyID, !neverRan
+		ours.from = LegacyID
+		ours.adopted = !neverRan
 	case spec.Adopt, spec.Replace && holder.Unfinished && theirs.id == "" && latest.Status == engine.Failed:
 		ours.adopted = true
 	default:
 		// An install that is under way is waited for, and decided on when it has ended or gone stale.
-		return ours, holder.Unfinished && theirs.id != "" && neverRan && (stale || latest.Status.IsUnderWay())
+		isUnfinishedCreate := theirs.id != "" && neverRan
+		mayBeGivenUp := stale || latest.Status.IsUnderWay()
+		return ours, holder.Unfinished && isUnfinishedCreate && mayBeGivenUp
 	}
 	return ours, true
 }
@@ -127,9 +132,11 @@ func takenOver(theirs mark) string {
 
 // decideRemoval gives what a destroy does. It does no I/O.
 func decideRemoval(history engine.History, spec Spec) decision {
-	holder, theirs := spec.Holder, holderOf(history)
+	holder := spec.Holder
+	theirs := holderOf(history)
 	sameOrigin := holder.SharesOrigin(theirs.origin)
-	inherited := holder.Unfinished && sameOrigin && history.LastGood() == nil && !spec.Peers.IsApplying(theirs.id)
+	isOurFailedCreate := sameOrigin && history.LastGood() == nil && !spec.Peers.IsApplying(theirs.id)
+	inherited := holder.Unfinished && isOurFailedCreate
 	imported := spec.Inventory.Imported && theirs.id == ""
 	switch {
 	case len(history) > 0 && !holder.Is(theirs.id) && !inherited && !imported:

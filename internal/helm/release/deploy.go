@@ -55,7 +55,8 @@ func (op *operation) load() (*chart.Chart, input.Values, error) {
 		return nil, nil, err
 	}
 	values, err := op.Values.Merge(keptValues(op.history, op.Applied))
-	op.loaded, op.values = loaded, values
+	op.loaded = loaded
+	op.values = values
 	return loaded, values, err
 }
 
@@ -109,7 +110,8 @@ func (op *operation) afterFailure(cause error, how action) error {
 		return fmt.Errorf("%w\n%s", cause, stays)
 	case latest == nil || latest.Number != op.admitted.Number || markOn(latest) != op.mark:
 		// The record was not written, or a racer's was.
-		op.touched, op.admitted = false, nil
+		op.touched = false
+		op.admitted = nil
 		return cause
 	case latest.Status.IsUnderWay():
 		// The next run would otherwise wait for the record to go stale. If this fails too, it does.
@@ -134,12 +136,14 @@ func (op *operation) undoInstall(history engine.History) (string, error) {
 	if len(op.Inventory.Refs) > 0 && !op.Holder.Unfinished {
 		return "", errors.New("an uninstall would also delete the objects that ran before this apply")
 	}
-	op.history, op.roles = history, nil
+	op.history = history
+	op.roles = nil
 	op.log(uninstall, "the install failed, and atomic is set")
 	if err := op.uninstall(); err != nil {
 		return "", err
 	}
-	op.touched, op.admitted = false, nil
+	op.touched = false
+	op.admitted = nil
 	return "uninstalled", nil
 }
 
@@ -152,7 +156,8 @@ func (op *operation) undoUpgrade(history engine.History) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	op.inputs, op.restoring = "", kube.RefsOf(restored)
+	op.inputs = ""
+	op.restoring = kube.RefsOf(restored)
 	op.log("rollback", "the upgrade failed, and atomic is set")
 	return fmt.Sprintf("rolled back to revision %d", good.Number), op.session.Rollback(good)
 }

@@ -148,7 +148,8 @@ func (g *guard) overwriting(target []*kube.Object) (objects.Intent, error) {
 		if err != nil {
 			return intent, err
 		}
-		intent.Inventory.Refs, intent.Before = kube.RefsOf(applied), applied
+		intent.Inventory.Refs = kube.RefsOf(applied)
+		intent.Before = applied
 	}
 	intent.Want = slices.DeleteFunc(slices.Clone(target), func(object *kube.Object) bool { return object.GetName() == "" })
 	return intent, nil

@@ -45,7 +45,8 @@ type Observation struct {
 // Observe reads the release's record and each of its objects once. It needs no chart.
 func (m *Manager) Observe(ctx context.Context, cluster *kube.Cluster, expected Expected) (seen Observation, err error) {
 	history, err := recent(ctx, cluster, expected)
-	latest, theirs := history.Last(), holderOf(history)
+	latest := history.Last()
+	theirs := holderOf(history)
 	switch {
 	case err != nil:
 		return seen, err
@@ -61,7 +62,8 @@ func (m *Manager) Observe(ctx context.Context, cluster *kube.Cluster, expected E
 		return seen, err
 	}
 	seen.State = stateOf(expected.Holder.Release, latest, written)
-	seen.Values, seen.InSecrets = latest.Values, secretsOf(latest, written)
+	seen.Values = latest.Values
+	seen.InSecrets = secretsOf(latest, written)
 	if len(expected.Values.SensitiveFiles) > 0 {
 		seen.SecretKeys = redactorOf(expected.Holder.Release, expected.Values, latest, written, nil).SecretKeys()
 	}

@@ -95,14 +95,16 @@ func (f *previewer) conclude(err error) (diff.Report, error) {
 	redaction.Secrets = append(redaction.Secrets, f.secretKeys()...)
 	f.report.Warnings = f.secretKeys().HideEach(f.report.Warnings)
 	if errors.As(err, new(faultError)) && f.ctx.Err() == nil {
-		f.report.Faults, f.report.Incomplete = append(f.report.Faults, f.redacted(err)), true
+		f.report.Faults = append(f.report.Faults, f.redacted(err))
+		f.report.Incomplete = true
 		return f.report, nil
 	}
 	return f.report, f.redacted(err)
 }
 
 func (f *previewer) preview() error {
-	last, now := f.history.Last(), time.Now()
+	last := f.history.Last()
+	now := time.Now()
 	next := decide(f.history, f.Spec, now)
 	if next.action == wait || next.action == abort {
 		f.note("revision %d is %s; the apply waits for it, and gives it up once it is older than timeout", last.Number, last.Status)
@@ -145,7 +147,12 @@ func (f *previewer) note(format string, args ...any) {
 // adopts tells whether the last revision is not of this resource's making, so that state does not show what runs.
 func (f *previewer) adopts() bool {
 	last := f.history.Last()
-	return last != nil && (!wasMarked(last) && holderOf(f.history).id != LegacyID || !f.Holder.Is(holderOf(f.history).id))
+	if last == nil {
+		return false
+	}
+	holder := holderOf(f.history).id
+	isByAnotherTool := !wasMarked(last) && holder != LegacyID
+	return isByAnotherTool || !f.Holder.Is(holder)
 }
 
 func (f *previewer) previewRepair(revision *engine.Revision) error {
@@ -213,7 +220,8 @@ func (f *previewer) previewRevision(how action) error {
 	}
 	intent.Installer = f.installer()
 	// What earlier revisions had is for forecastPruning.
-	intent.Drift, intent.Stay = f.Drift, kube.Without(intent.Inventory.Refs, kube.RefsOf(written))
+	intent.Drift = f.Drift
+	intent.Stay = kube.Without(intent.Inventory.Refs, kube.RefsOf(written))
 	if err := f.previewObjects(intent, preview.Options{Revises: true, Force: f.Force && how == upgrade, Replaces: f.Replaces, CRDs: f.report.Effects}); err != nil {
 		return err
 	}
@@ -224,7 +232,8 @@ func (f *previewer) previewRevision(how action) error {
 }
 
 func (f *previewer) describeRevision(how action) {
-	last, number := f.history.Last(), 1
+	last := f.history.Last()
+	number := 1
 	if last != nil && !f.Replaces {
 		number = last.Number + 1
 	}
@@ -290,7 +299,8 @@ func (f *previewer) previewHooks(how action) error {
 		shown := diff.Hook{Events: hook.Events, Runs: len(due) > 0 && !f.DisableHooks}
 		if f.previous != nil {
 			earlier := before[kube.RefOf(hook.Object)]
-			shown.IsNew, shown.IsChanged = earlier == nil, earlier != nil && !reflect.DeepEqual(earlier, hook.Object)
+			shown.IsNew = earlier == nil
+			shown.IsChanged = earlier != nil && !reflect.DeepEqual(earlier, hook.Object)
 		}
 		if !shown.Runs && !shown.IsNew && !shown.IsChanged {
 			continue

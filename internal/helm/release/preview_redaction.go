@@ -19,7 +19,8 @@ import (
 // decideRedaction works out which values the diff may show. A provider is not told which inputs are sensitive, and a chart may
 // encode or hash them. So each side is rendered again with them disguised: what then stays the same is public.
 func (f *previewer) decideRedaction() error {
-	redaction, last := &f.report.Redaction, f.history.Last()
+	redaction := &f.report.Redaction
+	last := f.history.Last()
 	redaction.Secrets = slices.Concat(f.Values.Secrets(), f.Before.Secrets())
 	if last == nil || f.Mode == diff.Off {
 		return nil
@@ -75,7 +76,8 @@ func (f *previewer) addShownValues(revision *engine.Revision, rendered *chart.Ch
 	if err != nil {
 		return err
 	}
-	redaction, contents := &f.report.Redaction, secretsOf(revision, written)
+	redaction := &f.report.Redaction
+	contents := secretsOf(revision, written)
 	secrets := f.secretsAmong(revision.Values, contents)
 	redaction.Contents = slices.Concat(redaction.Contents, contents, secrets)
 	if len(secrets)+len(f.secretKeys()) > 0 {
@@ -88,7 +90,8 @@ func (f *previewer) addShownValues(revision *engine.Revision, rendered *chart.Ch
 		return nil
 	}
 	public := f.sketchWithout(secrets, revision, rendered)
-	redaction.Public, redaction.Private = redaction.Public.With(public), redaction.Private.With(diff.LeavesOf(written).Without(public))
+	redaction.Public = redaction.Public.With(public)
+	redaction.Private = redaction.Private.With(diff.LeavesOf(written).Without(public))
 	return nil
 }
 

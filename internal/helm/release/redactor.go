@@ -24,7 +24,8 @@ func redactorOf(name ownership.ReleaseName, values chart.Values, revision *engin
 
 // redactor serves the texts about an operation, however far it has got.
 func (op *operation) redactor(values chart.Values) chart.Redactor {
-	merged, charts := op.values, []*chart.Chart{op.loaded}
+	merged := op.values
+	charts := []*chart.Chart{op.loaded}
 	if merged == nil {
 		merged, _ = values.Merge(nil)
 	}

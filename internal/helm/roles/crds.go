@@ -28,14 +28,15 @@ type CRDs struct {
 
 func (c CRDs) decide(crd, live *kube.Object) objects.Change {
 	change := objects.ChangeFor(crd)
+	leavesExisting := c.Skip || !c.Update
 	switch {
 	case live == nil && c.Skip:
 		return change.Is(objects.Keep, "is skipped")
 	case live == nil:
 		return change.Is(objects.Create, "does not exist")
-	case (c.Skip || !c.Update) && ownership.ReleaseOf(live) == c.Release && !wasInCRDs(live):
+	case leavesExisting && ownership.ReleaseOf(live) == c.Release && !wasInCRDs(live):
 		return change.Is(objects.UpdateMark, "has moved from the chart's templates to its crds/")
-	case c.Skip || !c.Update:
+	case leavesExisting:
 		return change.Is(objects.Keep, "exists")
 	}
 	reason := reasonNotToOverwrite(c.Release, crd, live)
@@ -109,7 +110,8 @@ func (c CRDs) Preview(ctx context.Context, cluster *kube.Cluster) (effects []pre
 		}
 		effect := preview.Effect{Change: c.decide(crd, live)}
 		if live != nil {
-			effect.Before, effect.After = preview.ForDiff(live), preview.ForDiff(live)
+			effect.Before = preview.ForDiff(live)
+			effect.After = preview.ForDiff(live)
 		}
 		if effect.Writes() {
 			effect.Learn(dryrun.Ask(ctx, func(ctx context.Context) (*kube.Object, error) { return c.write(ctx, cluster, crd, live, true) }))

@@ -203,7 +203,9 @@ func (h Hooks) PreviewRun(ctx context.Context, ref kube.Ref, deletes HookPolicy)
 	case deletes.After:
 		return effect, nil
 	case deletes.Before && !h.comesFromAnotherRole(live):
-		effect.Action, effect.Recreated, effect.RecreatedInPlace = objects.Create, true, true
+		effect.Action = objects.Create
+		effect.Recreated = true
+		effect.RecreatedInPlace = true
 		return effect, nil
 	}
 	return nil, nil

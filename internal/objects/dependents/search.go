@@ -140,7 +140,8 @@ func (f *finder) identify(ctx context.Context, object *kube.Object) (found Depen
 
 func list(ctx context.Context, cluster Cluster, kind kube.Ref, selector string) ([]kube.Object, error) {
 	found, err := cluster.ListMetadata(ctx, kind, metav1.ListOptions{LabelSelector: selector})
-	if apierrors.IsForbidden(err) || apierrors.IsNotFound(err) || apierrors.IsMethodNotSupported(err) || kube.IsUnserved(err) {
+	isNoListableKind := apierrors.IsNotFound(err) || apierrors.IsMethodNotSupported(err) || kube.IsUnserved(err)
+	if isNoListableKind || apierrors.IsForbidden(err) {
 		return nil, nil
 	}
 	// Discovery can take a minute to notice that an aggregated API is down.

@@ -50,7 +50,8 @@ const (
 )
 
 func TestWhoIsADependent(t *testing.T) {
-	us, app := Search{Holder: ownership.Holder{ID: "us"}}, Search{Holder: ownership.Holder{Release: ownership.ReleaseName{Namespace: "far", Name: "app"}}}
+	us := Search{Holder: ownership.Holder{ID: "us"}}
+	app := Search{Holder: ownership.Holder{Release: ownership.ReleaseName{Namespace: "far", Name: "app"}}}
 	const ours = ownership.FingerprintLabel + ": a"
 	for name, c := range map[string]struct {
 		search                    Search

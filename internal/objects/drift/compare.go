@@ -125,7 +125,8 @@ func dropNulls(value any) {
 	switch value := value.(type) {
 	case kube.Fields:
 		for key, child := range value {
-			if child == nil || key == "caBundle" && (child == "" || child == "Cg==") {
+			isPlaceholderCA := key == "caBundle" && (child == "" || child == "Cg==")
+			if child == nil || isPlaceholderCA {
 				delete(value, key)
 			} else if key != "values" {
 				dropNulls(child)
@@ -148,7 +149,9 @@ func IsRenderedBy(recorded, first, second []*kube.Object) bool {
 		}
 		return contents
 	}
-	have, a, b := contentsOf(recorded), contentsOf(first), contentsOf(second)
+	have := contentsOf(recorded)
+	a := contentsOf(first)
+	b := contentsOf(second)
 	if len(have) != len(a) && len(have) != len(b) {
 		return false
 	}

@@ -31,7 +31,8 @@ var conventions = []convention{
 
 // isClosedWebhook is a webhook that is installed open, and that its controller closes once it is up, as Istio's does.
 func isClosedWebhook(object kube.Ref, field string, wanted any, live string) bool {
-	return strings.HasSuffix(object.Kind, "WebhookConfiguration") && field == "failurePolicy" && wanted == "Ignore" && live == "Fail"
+	isFailurePolicy := strings.HasSuffix(object.Kind, "WebhookConfiguration") && field == "failurePolicy"
+	return isFailurePolicy && wanted == "Ignore" && live == "Fail"
 }
 
 func isInjectedCA(_ kube.Ref, field string, wanted any, _ string) bool {

@@ -35,7 +35,8 @@ func dropRepeatedEnv(value any) {
 func lastOfEach(env []any) []any {
 	kept := []any{}
 	for i, item := range env {
-		name, later := nameOfItem(item), env[i+1:]
+		name := nameOfItem(item)
+		later := env[i+1:]
 		next := slices.IndexFunc(later, func(other any) bool { return nameOfItem(other) == name })
 		if next < 0 || name == "" {
 			kept = append(kept, item)

@@ -83,14 +83,16 @@ func follow(field string, wanted []any, step string, live []any) (i, at int) {
 
 // PointerInLive translates a JSON pointer into wanted to the same place in live, where lists may have another order.
 func PointerInLive(pointer string, wanted, live any) string {
-	steps, field := strings.Split(pointer, "/"), ""
+	steps := strings.Split(pointer, "/")
+	field := ""
 	for n, step := range steps[1:] {
 		wantedItems, isList := wanted.([]any)
 		if !isList {
 			field = unescapePointer.Replace(step)
 			wantedFields, _ := wanted.(kube.Fields)
 			liveFields, _ := live.(kube.Fields)
-			wanted, live = wantedFields[field], liveFields[field]
+			wanted = wantedFields[field]
+			live = liveFields[field]
 			continue
 		}
 		liveItems, _ := live.([]any)
@@ -98,7 +100,9 @@ func PointerInLive(pointer string, wanted, live any) string {
 		if at < 0 {
 			break
 		}
-		steps[n+1], wanted, live = strconv.Itoa(at), wantedItems[i], liveItems[at]
+		steps[n+1] = strconv.Itoa(at)
+		wanted = wantedItems[i]
+		live = liveItems[at]
 	}
 	return strings.Join(steps, "/")
 }

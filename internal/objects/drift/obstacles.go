@@ -88,7 +88,8 @@ func replaceAlternative(field string, wanted, earlier, live kube.Fields) {
 	}
 	chosen := slices.IndexFunc(choices, func(name string) bool { return wanted[name] != nil })
 	for _, name := range choices {
-		if chosen >= 0 && live[name] != nil && wanted[name] == nil && earlier[name] == nil {
+		isOnlyLive := live[name] != nil && wanted[name] == nil && earlier[name] == nil
+		if chosen >= 0 && isOnlyLive {
 			delete(live, name)
 			live[choices[chosen]] = wanted[choices[chosen]]
 		}

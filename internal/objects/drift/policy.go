@@ -39,8 +39,11 @@ func (p Policy) Watches(ref kube.Ref) bool {
 // Ignored returns the paths of an object that are exempt, and whether all of it is.
 func (p Policy) Ignored(ref kube.Ref) (paths []string, whole bool) {
 	for _, rule := range p.Ignore {
-		if (rule.Kind == "" || strings.EqualFold(rule.Kind, ref.Kind)) && (rule.Name == "" || rule.Name == ref.Name) {
-			paths, whole = append(paths, rule.Paths...), whole || len(rule.Paths) == 0
+		kindFits := rule.Kind == "" || strings.EqualFold(rule.Kind, ref.Kind)
+		nameFits := rule.Name == "" || rule.Name == ref.Name
+		if kindFits && nameFits {
+			paths = append(paths, rule.Paths...)
+			whole = whole || len(rule.Paths) == 0
 		}
 	}
 	return paths, whole

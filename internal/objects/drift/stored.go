@@ -53,7 +53,9 @@ func respell(stated, stored any) any {
 
 func isZero(value any) bool {
 	fields, isMap := value.(kube.Fields)
-	return listsNothing(value) || isMap && len(fields) == 0 || value == "" || value == false || value == int64(0)
+	isEmptyMap := isMap && len(fields) == 0
+	isZero := value == "" || value == false || value == int64(0)
+	return listsNothing(value) || isEmptyMap || isZero
 }
 
 // KeepDefaults gives estimate the fields of live that earlier, our last text, never stated. A list that is replaced

@@ -50,7 +50,8 @@ func (e Entry) HadValue() bool { return decode(e.Before) != nil }
 // Record takes what an object has at the path for what its owner wants.
 func (e *Entry) Record(owners *kube.Object) {
 	last := e.Path.Last()
-	e.Before, e.Indexes = encode(e.Path.ValueIn(owners)), nil
+	e.Before = encode(e.Path.ValueIn(owners))
+	e.Indexes = nil
 	if !last.IsItem() {
 		return
 	}
@@ -59,7 +60,8 @@ func (e *Entry) Record(owners *kube.Object) {
 	for _, i := range last.indexesIn(items) {
 		// An item that has more than a whole one is another.
 		if last.Whole == "" || last.Whole == encode(items[i]) {
-			found, e.Indexes = append(found, items[i]), append(e.Indexes, i)
+			found = append(found, items[i])
+			e.Indexes = append(e.Indexes, i)
 		}
 	}
 	e.Before = encode(found)

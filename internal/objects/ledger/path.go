@@ -45,9 +45,11 @@ func (p Path) Overlaps(other Path) bool {
 	if len(p) > len(other) {
 		p, other = other, p
 	}
-	ours, theirs := p.Last(), other[len(p)-1]
+	ours := p.Last()
+	theirs := other[len(p)-1]
 	coversList := !ours.IsItem() || !theirs.IsItem()
-	return other.StartsWith(p[:len(p)-1]) && ours.Field == theirs.Field && (coversList || ours.Equal(theirs))
+	isSameField := other.StartsWith(p[:len(p)-1]) && ours.Field == theirs.Field
+	return isSameField && (coversList || ours.Equal(theirs))
 }
 
 // ValueIn returns what is at the path, or nil.

@@ -67,7 +67,8 @@ func IsKept(object *kube.Object) bool {
 // managerOf names the tool, other than this provider and the release except, whose ownership mark an object has.
 func managerOf(live *kube.Object, except ReleaseName) string {
 	labels := live.GetLabels()
-	release, fluxRelease := ReleaseOf(live), labels["helm.toolkit.fluxcd.io/name"]
+	release := ReleaseOf(live)
+	fluxRelease := labels["helm.toolkit.fluxcd.io/name"]
 	switch kustomization := labels["kustomize.toolkit.fluxcd.io/name"]; {
 	case release != ReleaseName{} && release != except:
 		return "Helm release " + release.String()

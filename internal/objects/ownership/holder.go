@@ -45,7 +45,8 @@ func DerivedID(legacy, origin string) string { return Digest(legacy, origin) }
 
 // Is tells whether a mark's id is this holder's. A create has no state, and so no claim to a legacy mark.
 func (h Holder) Is(id string) bool {
-	return id != "" && (id == h.ID || id == h.Legacy && !h.Unfinished)
+	isOurLegacyMark := id == h.Legacy && !h.Unfinished
+	return id != "" && (id == h.ID || isOurLegacyMark)
 }
 
 // SharesOrigin tells whether a mark's origin names the holder's own state.

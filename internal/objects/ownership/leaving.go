@@ -22,7 +22,8 @@ func childAt(parent any, step fieldpath.PathElement) any {
 	for i, item := range items {
 		isIndex := step.Index != nil && *step.Index == i
 		isValue := step.Value != nil && value.Equals(*step.Value, value.NewValueInterface(item))
-		if isIndex || isValue || step.Key != nil && hasKeys(item, *step.Key) {
+		isKey := step.Key != nil && hasKeys(item, *step.Key)
+		if isIndex || isValue || isKey {
 			return item
 		}
 	}
@@ -74,7 +75,8 @@ func (o FieldOwners) WithMapsEmptied(target, live *kube.Object) *kube.Object {
 	ours.Iterate(func(path fieldpath.Path) {
 		depth, reached := follow(target, path)
 		stated, isMap := reached.(kube.Fields)
-		if depth == len(path) || !isMap || len(stated) > 0 || path[depth].FieldName == nil {
+		endsInEmptyMap := depth < len(path) && isMap && len(stated) == 0
+		if !endsInEmptyMap || path[depth].FieldName == nil {
 			return
 		}
 		_, parent := follow(emptied, path[:depth])

@@ -100,7 +100,8 @@ func (p Patch) write(ctx context.Context, cluster *kube.Cluster, live *kube.Obje
 		}
 		return err
 	}
-	result.Ledger, result.Warnings = d.ledger, append(result.Warnings, d.warnings...)
+	result.Ledger = d.ledger
+	result.Warnings = append(result.Warnings, d.warnings...)
 	if err := backup.Drop(ctx, d.spent); err != nil && !errors.Is(err, objects.ErrNoBackup) {
 		return err
 	}

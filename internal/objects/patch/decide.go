@@ -49,7 +49,9 @@ type decider struct {
 func (p Patch) decide(live *kube.Object) decision {
 	d := &decider{Patch: p, live: live, others: ledger.On(live)}
 	d.Peers = cmp.Or(d.Peers, objects.NoPeers)
-	d.Ref, d.next, d.withheld = kube.RefOf(live), live.DeepCopy(), ledger.Withheld{}
+	d.Ref = kube.RefOf(live)
+	d.next = live.DeepCopy()
+	d.withheld = ledger.Withheld{}
 	d.ledger = ledger.Ledger{Origin: p.Holder.Origin, UID: string(live.GetUID()), Unfinished: p.Holder.Unfinished}
 	d.findOwn()
 	if refusal := d.takeOverAll(); refusal != "" {

@@ -26,7 +26,8 @@ func TestAnySeriesOfPatchesIsUndone(t *testing.T) {
 	}
 	original := objectFrom(t, fmt.Sprintf(named, "{size: 1, args: [a], env: [{name: A, value: a}], limits: {cpu: 1}}"))
 	for seed := range uint64(500) {
-		random, live := rand.New(rand.NewPCG(seed, 0)), original
+		random := rand.New(rand.NewPCG(seed, 0))
+		live := original
 		patch := Patch{Holder: ownership.Holder{ID: "id", Origin: "here"}}
 		var series []string
 		for range 1 + random.IntN(4) {
@@ -69,13 +70,16 @@ func objectFrom(t *testing.T, text string) *kube.Object {
 func TestLedgerIsSaltedAndOneOfFormatOneIsStillRead(t *testing.T) {
 	const secret = "{apiVersion: v1, kind: Secret, metadata: {name: a, uid: %s}, data: {%s}}"
 	patch := Patch{Holder: ownership.Holder{ID: "id"}, Want: objectFrom(t, "{apiVersion: v1, kind: Secret, metadata: {name: a}, data: {a: b3Vycw==}}")}
-	one, other := patch.decide(objectFrom(t, fmt.Sprintf(secret, "one", ""))), patch.decide(objectFrom(t, fmt.Sprintf(secret, "other", "")))
-	salted, unsalted := one.ledger.Entries[0].Wanted, ownership.Digest("b3Vycw==")
+	one := patch.decide(objectFrom(t, fmt.Sprintf(secret, "one", "")))
+	other := patch.decide(objectFrom(t, fmt.Sprintf(secret, "other", "")))
+	salted := one.ledger.Entries[0].Wanted
+	unsalted := ownership.Digest("b3Vycw==")
 	if salted == unsalted || salted == other.ledger.Entries[0].Wanted {
 		t.Fatal("the digest depends on the value alone")
 	}
 
-	key, old := ownership.LedgerPrefix+"id", one.next
+	key := ownership.LedgerPrefix + "id"
+	old := one.next
 	kube.Annotate(old, map[string]string{key: strings.ReplaceAll(kube.Annotation(old, key), salted, unsalted)})
 	if got := patch.decide(old); got.Action != objects.Keep {
 		t.Errorf("a ledger of format 1 gives work: %s", got.Change)

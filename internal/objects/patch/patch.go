@@ -69,7 +69,8 @@ func (p Patch) Validate() error {
 // fieldRef names a field as if it were an object, for telling which resources want it.
 func (p Patch) fieldRef(path ledger.Path) kube.Ref {
 	ref := kube.RefOf(p.Want)
-	ref.Namespace, ref.Name = cmp.Or(ref.Namespace, "default"), ref.Name+" "+path.String()
+	ref.Namespace = cmp.Or(ref.Namespace, "default")
+	ref.Name = ref.Name + " " + path.String()
 	return ref
 }
 
@@ -157,7 +158,8 @@ func (p Patch) Check(ctx context.Context, cluster *kube.Cluster) (result Result,
 	}
 	isReplaced := live == nil || string(live.GetUID()) != p.Ledger.UID
 	if isReplaced && !p.Drift.Corrects() {
-		result.Drifted, result.Faults = result.Faults, nil
+		result.Drifted = result.Faults
+		result.Faults = nil
 	}
 	return result, err
 }

@@ -80,7 +80,8 @@ func (d *decider) newEntry(s setting, owners *kube.Object) ledger.Entry {
 		made := other.FirstMade()
 		isStillOurs := other.Parents < len(other.Path)-1 && made.ValueIn(owners) != nil
 		if isStillOurs && other.Parents < e.Parents && s.path.StartsWith(made) {
-			e.Parents, e.HadList = other.Parents, other.HadList
+			e.Parents = other.Parents
+			e.HadList = other.HadList
 		}
 	}
 	for _, manager := range ownership.Managers(d.live, s.path.Meets) {

@@ -137,7 +137,8 @@ func (w *walker) walkItem(item place, content kube.Fields) {
 
 // stepTo chooses among the ways to identify an item: the one that the ledger has, else one that finds it, else the best.
 func (w *walker) stepTo(list place, item any, all []any, removes bool) ledger.Step {
-	field, above := list.path.Last().Field, list.path[:len(list.path)-1]
+	field := list.path.Last().Field
+	above := list.path[:len(list.path)-1]
 	content, _ := item.(kube.Fields)
 	ways := waysTo(list, content, all, removes)
 	if len(ways) == 0 {
@@ -160,7 +161,8 @@ func (w *walker) stepTo(list place, item any, all []any, removes bool) ledger.St
 
 // waysTo returns the steps that can identify an item, the best first.
 func waysTo(list place, item kube.Fields, all []any, removes bool) (ways []ledger.Step) {
-	field, keys := list.path.Last().Field, list.keys()
+	field := list.path.Last().Field
+	keys := list.keys()
 	if len(keys) == 0 {
 		// A name that is only our guess at a key must not make two items one.
 		if drift.KeyOf(field, item) == "" || sharesUsualKey(field, item, all) {

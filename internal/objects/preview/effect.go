@@ -40,7 +40,8 @@ func Edit(before, after *kube.Object) Effect {
 
 // Adopts tells whether the object comes from another holder.
 func (e Effect) Adopts() bool {
-	return e.Action == objects.Update && (e.NextMark().Adopted || e.NextMark().From != "") && !e.wasHeld
+	wasAnothers := e.NextMark().Adopted || e.NextMark().From != ""
+	return e.Action == objects.Update && wasAnothers && !e.wasHeld
 }
 
 // Deletes tells whether the object goes, or would once nothing else of this state keeps it.
@@ -57,7 +58,8 @@ func (e Effect) ComesFromThisState() bool { return e.NextMark().From != "" && !e
 
 // AfterDestroying returns the effects of a replacement: those of a destroy, and those of the create that follows it.
 func AfterDestroying(destroy, create []Effect) (all []Effect) {
-	wanted, deleted := kube.RefSet{}, kube.RefSet{}
+	wanted := kube.RefSet{}
+	deleted := kube.RefSet{}
 	for _, effect := range create {
 		wanted[effect.Ref.Identity()] = effect.IsWanted()
 	}
@@ -72,7 +74,8 @@ func AfterDestroying(destroy, create []Effect) (all []Effect) {
 			if effect.Action == objects.Foreign {
 				effect.Fault = nil
 			}
-			effect.Action, effect.Recreated = objects.Create, true
+			effect.Action = objects.Create
+			effect.Recreated = true
 		}
 		if effect.IsWanted() || !deleted.Has(effect.Ref) {
 			all = append(all, effect)

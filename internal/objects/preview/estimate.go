@@ -26,7 +26,8 @@ func (f *previewer) estimate(ctx context.Context, effect *Effect) (*kube.Object,
 		ignoring = drift.Policy{}
 	}
 	next, err := f.DraftOf(ctx, f.cluster, effect.Change, live, ignoring)
-	next.Options.DryRun, next.Options.Strict = true, !f.HasInstaller()
+	next.Options.DryRun = true
+	next.Options.Strict = !f.HasInstaller()
 	switch {
 	case err != nil:
 		return nil, nil, err

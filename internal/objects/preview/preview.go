@@ -78,7 +78,8 @@ func (f *previewer) effectOf(change objects.Change) Effect {
 	live := f.snapshot.Live(change.Ref)
 	effect := Effect{Change: change}
 	if live != nil {
-		effect.Before, effect.wasHeld = ForDiff(live), f.Holder.Holds(live)
+		effect.Before = ForDiff(live)
+		effect.wasHeld = f.Holder.Holds(live)
 	}
 	switch {
 	case !change.IsWanted(), change.Action == objects.Defer:
@@ -88,7 +89,9 @@ func (f *previewer) effectOf(change objects.Change) Effect {
 		effect.Action = objects.Create
 	case live == nil:
 	case change.Action == objects.Create, f.Replaces && f.GoesWithPredecessor(live):
-		effect.Action, effect.Recreated, effect.RecreatedInPlace = objects.Create, true, change.IsRerun()
+		effect.Action = objects.Create
+		effect.Recreated = true
+		effect.RecreatedInPlace = change.IsRerun()
 	case f.Revises && f.installerRefuses(live):
 		effect.Action = objects.Foreign
 		effect.Fault = objects.Held("%s exists and cannot be imported into the release; remove it, or set take_ownership = true", change.Ref)
@@ -158,7 +161,9 @@ func (f *previewer) try(ctx context.Context, effect *Effect) error {
 	effect.Fault = f.DecideRefused(ctx, f.cluster, effect.Change, f.snapshot.Live(effect.Ref), effect.Fault)
 	if effect.Fault == nil {
 		effect.RecreatedInPlace = true
-		effect.Action, effect.Recreated, effect.After = objects.Create, true, ForDiff(f.WriteOnly.FilledIn(effect.Wanted(), f.snapshot.Live(effect.Ref)))
+		effect.Action = objects.Create
+		effect.Recreated = true
+		effect.After = ForDiff(f.WriteOnly.FilledIn(effect.Wanted(), f.snapshot.Live(effect.Ref)))
 	}
 	return ctx.Err()
 }

@@ -80,7 +80,8 @@ func parsePath(path string) (*jsonpath.JSONPath, error) {
 	isWord := func(step jsonpath.Node) bool {
 		return step.Type() == jsonpath.NodeIdentifier || step.Type() == jsonpath.NodeText
 	}
-	if len(tree.Root.Nodes) > 1 || !isExpression || len(steps.Nodes) == 0 || slices.ContainsFunc(steps.Nodes, isWord) {
+	isOnePath := len(tree.Root.Nodes) <= 1 && isExpression && len(steps.Nodes) > 0
+	if !isOnePath || slices.ContainsFunc(steps.Nodes, isWord) {
 		return nil, errors.New("it must be one expression")
 	}
 	parsed := jsonpath.New("").AllowMissingKeys(true)
@@ -88,7 +89,9 @@ func parsePath(path string) (*jsonpath.JSONPath, error) {
 }
 
 func (e Expectation) concerns(ref kube.Ref) bool {
-	return (e.Kind == "" || strings.EqualFold(e.Kind, ref.Kind)) && (e.Name == "" || e.Name == ref.Name)
+	kindFits := e.Kind == "" || strings.EqualFold(e.Kind, ref.Kind)
+	nameFits := e.Name == "" || e.Name == ref.Name
+	return kindFits && nameFits
 }
 
 // unmetBy says what was seen in place of what is expected, or is "".
@@ -101,7 +104,9 @@ func (e Expectation) unmetBy(live *kube.Object) string {
 		return "has nothing at " + e.Path
 	}
 	for _, text := range texts {
-		if e.Value == nil && !slices.Contains([]string{"", "null", "[]", "{}"}, text) || e.Value != nil && text == *e.Value {
+		hasAnyValue := e.Value == nil && !slices.Contains([]string{"", "null", "[]", "{}"}, text)
+		hasTheValue := e.Value != nil && text == *e.Value
+		if hasAnyValue || hasTheValue {
 			continue
 		}
 		if !e.mayShow(live, text) {

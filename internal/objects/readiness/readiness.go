@@ -133,8 +133,8 @@ func (r *Readiness) outcome(ctx context.Context, ref kube.Ref) (live *kube.Objec
 // waitsForAPod tells whether a claim's class binds it only once a pod needs it, and none does yet.
 func (r *Readiness) waitsForAPod(ctx context.Context, claim *kube.Object) (bool, error) {
 	name := kube.Text(claim, "spec", "storageClassName")
-	if name == "" || kube.Text(claim, "status", "phase") != "Pending" || kube.Text(claim, "spec", "volumeName") != "" ||
-		kube.Annotation(claim, "volume.kubernetes.io/selected-node") != "" {
+	isBeingBound := kube.Text(claim, "spec", "volumeName") != "" || kube.Annotation(claim, "volume.kubernetes.io/selected-node") != ""
+	if name == "" || kube.Text(claim, "status", "phase") != "Pending" || isBeingBound {
 		return false, nil
 	}
 	class, err := r.cluster.Get(ctx, kube.Ref{APIVersion: "storage.k8s.io/v1", Kind: "StorageClass", Name: name})

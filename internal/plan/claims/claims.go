@@ -57,7 +57,8 @@ func WithMetadata(wants []Want, documents []*kube.Object, isEdited bool) []Want 
 
 // conflictWith says why two resources cannot both have what they want, or is nil.
 func (w Want) conflictWith(other Want) error {
-	isCompatible := w.Shared || other.Shared || w.Content != "" && w.Content == other.Content
+	hasSameContent := w.Content != "" && w.Content == other.Content
+	isCompatible := w.Shared || other.Shared || hasSameContent
 	if !isCompatible {
 		return fmt.Errorf("%s is also named by another resource of this configuration; name it in only one", w.Title)
 	}
@@ -101,8 +102,10 @@ func WantsOf(documents []kube.Ref, placed ...kube.Ref) (wants []Want) {
 		isClusterWide[ref.GroupVersionKind().GroupKind()] = ref.Namespace == ""
 	}
 	for _, ref := range documents {
-		namespaced, clusterWide := ref, ref
-		namespaced.Namespace, clusterWide.Namespace = cmp.Or(ref.Namespace, "default"), ""
+		namespaced := ref
+		clusterWide := ref
+		namespaced.Namespace = cmp.Or(ref.Namespace, "default")
+		clusterWide.Namespace = ""
 		without := WantOf(clusterWide)
 		without.Shared = without.Shared || !isClusterWide[ref.GroupVersionKind().GroupKind()]
 		wants = append(wants, Want{Name: NameOf(namespaced), Title: ref.String(), Shared: ref.IsNamespace()}, without)

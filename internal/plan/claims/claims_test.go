@@ -37,7 +37,8 @@ func TestSecondClaimant(t *testing.T) {
 }
 
 func TestUnfinishedCreateGoesToItsOwnSuccessor(t *testing.T) {
-	run, wants := NewRun(), object("ConfigMap", "a")
+	run := NewRun()
+	wants := object("ConfigMap", "a")
 	run.HandOver(Unfinished{Type: "manifests", Holder: "in another cluster", ClusterAddress: "there", For: Names(wants)})
 	run.HandOver(Unfinished{Type: "manifests", Holder: "for another", ClusterAddress: "here", For: Names(object("Secret", "a")), Holdings: []kube.Ref{{APIVersion: "v1", Kind: "ConfigMap", Namespace: "a", Name: "name"}}})
 	run.HandOver(Unfinished{Type: "manifests", Holder: "ours", ClusterAddress: "here", For: Names(wants)})

@@ -15,7 +15,9 @@ type ClusterKey struct {
 
 // Is tells whether two places are surely one cluster.
 func (p ClusterKey) Is(other ClusterKey) bool {
-	return p.Address != Unknown && p.Address == other.Address || p.ClusterID != "" && p.ClusterID == other.ClusterID
+	hasSameAddress := p.Address != Unknown && p.Address == other.Address
+	hasSameID := p.ClusterID != "" && p.ClusterID == other.ClusterID
+	return hasSameAddress || hasSameID
 }
 
 // Giver is a resource whose plan lets go of things.

@@ -19,7 +19,8 @@ type Change struct {
 
 // Changes returns all that Text shows or cuts, under the same veil.
 func (r Report) Changes() []Change {
-	v, changes := newViewer(r.veil()), []Change{}
+	v := newViewer(r.veil())
+	changes := []Change{}
 	add := func(action string, ref kube.Ref, fields []string) {
 		changes = append(changes, Change{
 			Action: action, APIVersion: ref.APIVersion, Kind: ref.Kind,

@@ -15,7 +15,8 @@ const namedFields = 8
 
 // compareCRDs sums the schemas up, which have thousands of lines, and compares the rest field by field.
 func (c *comparer) compareCRDs(before, after *kube.Object) {
-	old, next := kube.FieldsByVersion(before), kube.FieldsByVersion(after)
+	old := kube.FieldsByVersion(before)
+	next := kube.FieldsByVersion(after)
 	before, oldSchemas := withoutSchemas(before)
 	after, nextSchemas := withoutSchemas(after)
 	for _, version := range slices.Sorted(maps.Keys(old)) {

@@ -135,7 +135,8 @@ func (c *comparer) compareLists(at place, before, after []any) {
 		return all
 	}
 	for _, edit := range edits(identities(before), identities(after)) {
-		removed, added := before[edit.I1:edit.I2], after[edit.J1:edit.J2]
+		removed := before[edit.I1:edit.I2]
+		added := after[edit.J1:edit.J2]
 		paired := 0
 		for ; paired < min(len(removed), len(added)) && isSameItem(removed[paired], added[paired]); paired++ {
 			c.compare(c.itemAt(at, edit.J1+paired, added[paired]), removed[paired], added[paired])
@@ -203,7 +204,8 @@ func (c *comparer) compareScalars(at place, before, after any) {
 const longestText = 5000
 
 func (c *comparer) compareTexts(at place, before, after string) {
-	beforeLines, afterLines := linesOf(before), linesOf(after)
+	beforeLines := linesOf(before)
+	afterLines := linesOf(after)
 	if max(len(beforeLines), len(afterLines)) > longestText {
 		c.add(rankOf(c.ref, at), "~ %s: %d lines -> %d lines", at.path, len(beforeLines), len(afterLines))
 		return

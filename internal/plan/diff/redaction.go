@@ -168,7 +168,8 @@ func (v *viewer) allows(field, text string) bool {
 
 func (v *viewer) allowsByShape(at place, text string) bool {
 	isOfContainer := slices.ContainsFunc(at.keys, func(key string) bool { return strings.HasSuffix(strings.ToLower(key), "containers") })
-	isImage := at.field == "image" && redact.IsImage(text) && (isOfContainer || strings.Contains(text, "/"))
+	looksLikeImage := redact.IsImage(text) && (isOfContainer || strings.Contains(text, "/"))
+	isImage := at.field == "image" && looksLikeImage
 	return (isImage || redact.HasHarmlessShape(text)) && v.OfSecrets[leaf{at.field, text}] == 0
 }
 

@@ -113,12 +113,14 @@ func (r Report) entryOf(effect preview.Effect, v *viewer) (e entry, listed bool)
 			e.verb = recreating
 		}
 	case objects.Update:
-		e.verb, e.fields = changing, v.fieldsOf(effect)
+		e.verb = changing
+		e.fields = v.fieldsOf(effect)
 		if effect.Adopts() {
 			e.verb = adopting
 		}
 	case objects.Disown, objects.Leave, objects.Defer:
-		e.verb, e.title = leaving, effect.String()
+		e.verb = leaving
+		e.title = effect.String()
 	default:
 		return e, false
 	}

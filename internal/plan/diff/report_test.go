@@ -106,7 +106,8 @@ func TestSecretsNeverShow(t *testing.T) {
 		shape := rapid.SampledFrom([]string{`%s`, `"user:%s@host"`, `"one\n%s\nthree"`, `[%s]`, `[{name: %s}]`}).Draw(t, "shape")
 		var inSecret, copied [2]*kube.Object
 		for i, secret := range secrets {
-			inSecret[i], copied[i] = object(t, "Secret", "stringData: {key: "+secret+"}"), object(t, "Thing", "copy: "+fmt.Sprintf(shape, secret))
+			inSecret[i] = object(t, "Secret", "stringData: {key: "+secret+"}")
+			copied[i] = object(t, "Thing", "copy: "+fmt.Sprintf(shape, secret))
 			kube.FoldStringData(inSecret[i])
 		}
 		report := Report{

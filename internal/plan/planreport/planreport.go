@@ -63,10 +63,12 @@ func (f Folder) Write(key string, report Report, hide func(string) string) error
 	if f.Path == "" {
 		return nil
 	}
-	report.FormatVersion, report.Subject = 1, hide(report.Subject)
+	report.FormatVersion = 1
+	report.Subject = hide(report.Subject)
 	for i := range report.Changes {
 		change := &report.Changes[i]
-		change.Namespace, change.Name = hide(change.Namespace), hide(change.Name)
+		change.Namespace = hide(change.Namespace)
+		change.Name = hide(change.Name)
 		for j, field := range change.Fields {
 			change.Fields[j] = hide(field)
 		}

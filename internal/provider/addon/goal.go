@@ -27,12 +27,14 @@ func (resourceType) Goal(c *lifecycle.Change[model, record]) lifecycle.Goal { re
 func (g goal) Wants() []claims.Want { return g.Model.wants(g.Decoder) }
 
 func (g goal) Differs() bool {
-	m, prior := g.Model, g.Prior.Model
+	m := g.Model
+	prior := g.Prior.Model
 	return !shared.Same(m.specModel, prior.specModel) || !shared.Same(m.variablesModel, prior.variablesModel) || !m.Cluster.Equal(prior.Cluster)
 }
 
 func (g goal) Consequences() (c lifecycle.Consequences) {
-	m, prior := g.Model, g.Prior.Model
+	m := g.Model
+	prior := g.Prior.Model
 	c.Replacing = g.ReplacedByCluster()
 	c.ReplaceIfChanged("name", m.Name, prior.Name)
 	c.ReplaceIfChanged("namespace", m.Namespace, prior.Namespace)
@@ -46,7 +48,8 @@ func (g goal) Consequences() (c lifecycle.Consequences) {
 
 // replaceIfReinstalled makes a replacement of what has Flux uninstall, so that protect and prevent_destroy see it.
 func (g goal) replaceIfReinstalled(c *lifecycle.Consequences) {
-	before, after := g.Prior.Model.installation(g.Decoder), g.Model.installation(g.Decoder)
+	before := g.Prior.Model.installation(g.Decoder)
+	after := g.Model.installation(g.Decoder)
 	attribute, isDecided := after.differenceFrom(before)
 	isAbandoned := g.Prior.Model.Policy() == objects.PolicyAbandon
 	switch {

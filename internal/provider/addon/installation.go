@@ -28,10 +28,15 @@ func (m *model) installation(d shared.Decoder) installation {
 	switch {
 	case m.Chart.IsUnknown():
 		unknown := types.StringUnknown()
-		i.kind, i.chartName, i.releaseName, i.storageNamespace = unknown, unknown, unknown, unknown
+		i.kind = unknown
+		i.chartName = unknown
+		i.releaseName = unknown
+		i.storageNamespace = unknown
 	case !m.Chart.IsNull():
-		i.kind, i.chartName = types.StringValue("chart"), shared.Object[chartModel](d, m.Chart).Name
-		i.releaseName, i.storageNamespace = or(m.ReleaseName, m.Name), or(m.StorageNamespace, i.targetNamespace)
+		i.kind = types.StringValue("chart")
+		i.chartName = shared.Object[chartModel](d, m.Chart).Name
+		i.releaseName = or(m.ReleaseName, m.Name)
+		i.storageNamespace = or(m.StorageNamespace, i.targetNamespace)
 	}
 	return i
 }

@@ -21,7 +21,8 @@ func TestChangesThatReinstall(t *testing.T) {
 		d.Add(diags)
 		return value
 	}
-	text, unknown := types.StringValue, types.StringUnknown()
+	text := types.StringValue
+	unknown := types.StringUnknown()
 	before := model{specModel: specModel{Name: text("app"), Chart: chart(chartModel{Name: text("podinfo")})}}
 	for _, c := range []struct {
 		change    func(*model)
@@ -29,7 +30,9 @@ func TestChangesThatReinstall(t *testing.T) {
 		decided   bool
 	}{
 		{func(m *model) {
-			m.ReleaseName, m.TargetNamespace, m.StorageNamespace = text("app"), text("app"), text("")
+			m.ReleaseName = text("app")
+			m.TargetNamespace = text("app")
+			m.StorageNamespace = text("")
 		}, "", true},
 		{func(m *model) {
 			m.Chart = chart(chartModel{Name: text("podinfo"), Repository: unknown, Version: text("2.0.0")})
@@ -40,7 +43,10 @@ func TestChangesThatReinstall(t *testing.T) {
 		{func(m *model) { m.Chart = types.ObjectNull(chartTypes) }, "chart", true},
 		{func(m *model) { m.Chart = types.ObjectUnknown(chartTypes) }, "", false},
 		{func(m *model) { m.TargetNamespace = unknown }, "", false},
-		{func(m *model) { m.ReleaseName, m.StorageNamespace = unknown, text("other") }, "storage_namespace", true},
+		{func(m *model) {
+			m.ReleaseName = unknown
+			m.StorageNamespace = text("other")
+		}, "storage_namespace", true},
 	} {
 		after := before
 		c.change(&after)

@@ -116,7 +116,9 @@ func (m *model) wants(d shared.Decoder) []claims.Want {
 }
 
 func (m *model) setStatus(status addon.Status) {
-	m.Ready, m.Message, m.AppliedRevision = types.BoolValue(status.Ready), types.StringValue(status.Message), types.StringValue(status.Revision)
+	m.Ready = types.BoolValue(status.Ready)
+	m.Message = types.StringValue(status.Message)
+	m.AppliedRevision = types.StringValue(status.Revision)
 }
 
 // describe writes an imported add-on as a user would, with defaults left out.
@@ -127,9 +129,11 @@ func (m *model) describe(d shared.Decoder, spec addon.Spec) {
 		}
 		return types.StringValue(value)
 	}
-	m.TargetNamespace, m.ReleaseName = unless(spec.Name, spec.TargetNamespace), unless(spec.Name, spec.ReleaseName)
+	m.TargetNamespace = unless(spec.Name, spec.TargetNamespace)
+	m.ReleaseName = unless(spec.Name, spec.ReleaseName)
 	m.StorageNamespace = unless(spec.TargetNamespace, spec.StorageNamespace)
-	m.Interval, m.Suspend = types.StringValue(cmp.Or(spec.Interval, defaultFluxInterval)), types.BoolValue(spec.Suspend)
+	m.Interval = types.StringValue(cmp.Or(spec.Interval, defaultFluxInterval))
+	m.Suspend = types.BoolValue(spec.Suspend)
 	var requires, values, source diag.Diagnostics
 	m.Requires, requires = types.ListValueFrom(d.Ctx, types.StringType, spec.Requires)
 	m.Values, values = types.ListValueFrom(d.Ctx, types.StringType, spec.Values)

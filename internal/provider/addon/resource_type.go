@@ -51,7 +51,8 @@ func (resourceType) Import(id string, m *model) (err error) {
 // deliveryOf has no deletion policy: that is about the add-on, and not about a source or Secret that it no longer needs.
 func deliveryOf(i *instance, cluster *kube.Cluster) addon.Delivery {
 	delivery := addon.Delivery{Spec: i.Model.spec(i.Decoder), Intent: i.Intent(), Cluster: cluster, Clusters: i.Clusters}
-	delivery.Intent.Policy, delivery.Intent.Timeout = objects.PolicyDelete, delivery.Timeout
+	delivery.Intent.Policy = objects.PolicyDelete
+	delivery.Intent.Timeout = delivery.Timeout
 	delivery.Form = i.Record.Form
 	return delivery
 }
@@ -72,7 +73,8 @@ func (resourceType) Observe(ctx context.Context, cluster *kube.Cluster, i *insta
 		wanted = nil
 	case input.IsInvalid(err):
 		// A destroy starts with this refresh, and needs no variables. The plan warns.
-		wanted, found.Faults = nil, []string{shared.Summary(err)}
+		wanted = nil
+		found.Faults = []string{shared.Summary(err)}
 	case err != nil:
 		return found, err
 	default:
@@ -81,7 +83,8 @@ func (resourceType) Observe(ctx context.Context, cluster *kube.Cluster, i *insta
 		if err != nil {
 			return found, err
 		}
-		i.Inventory, found.Faults = checked.Inventory, checked.Changes.Faults()
+		i.Inventory = checked.Inventory
+		found.Faults = checked.Changes.Faults()
 		found.Held = checked.FindsHeld(i.Holder)
 	}
 	// The inventory may also have what a run that died has left.
@@ -105,7 +108,8 @@ func discover(ctx context.Context, cluster *kube.Cluster, i *instance) error {
 	}
 	m.describe(i.Decoder, found.Spec)
 	i.WarnOfLeftOut(found.LeftOut)
-	i.Inventory.Refs, m.HolderID = found.Refs, shared.NullIfEmpty(found.HolderID)
+	i.Inventory.Refs = found.Refs
+	m.HolderID = shared.NullIfEmpty(found.HolderID)
 	status, err := addon.Observe(ctx, cluster, found.Refs)
 	m.setStatus(status)
 	return err

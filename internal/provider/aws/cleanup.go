@@ -78,14 +78,16 @@ func (Cleanup) ModifyPlan(ctx context.Context, req resource.ModifyPlanRequest, r
 	p.ReplaceIf(!p.Planned.VPC.Equal(p.State.VPC), "vpc_id")
 	p.ReplaceIf(!p.Planned.Region.Equal(p.State.Region) && !p.Planned.Region.Equal(p.State.CheckedRegion) && !p.Planned.Region.IsNull(), "region")
 	if !p.Replaces() && !p.State.Account.IsNull() {
-		p.Planned.Account, p.Planned.CheckedRegion = p.State.Account, p.State.CheckedRegion
+		p.Planned.Account = p.State.Account
+		p.Planned.CheckedRegion = p.State.CheckedRegion
 		p.Save()
 	}
 }
 
 // arm records where the VPC is. After an error the resource is inert.
 func (r Cleanup) arm(ctx context.Context, m *cleanupModel) error {
-	m.Account, m.CheckedRegion = types.StringNull(), types.StringNull()
+	m.Account = types.StringNull()
+	m.CheckedRegion = types.StringNull()
 	config, err := r.AWS.RegionalConfig(ctx, m.Region.ValueString(), "")
 	if err != nil {
 		return cleanup.Inert(err)
@@ -94,7 +96,8 @@ func (r Cleanup) arm(ctx context.Context, m *cleanupModel) error {
 	if err != nil {
 		return err
 	}
-	m.Account, m.CheckedRegion = types.StringValue(account), types.StringValue(config.Region)
+	m.Account = types.StringValue(account)
+	m.CheckedRegion = types.StringValue(config.Region)
 	return nil
 }
 
@@ -133,7 +136,8 @@ const glanceTime = 5 * time.Second
 // Read notes which log group the living cluster has, so that one that EKS makes after it can be told apart.
 func (r Cleanup) Read(ctx context.Context, req resource.ReadRequest, resp *resource.ReadResponse) {
 	d := shared.NewDecoder(ctx, &resp.Diagnostics)
-	m, private := shared.Get[cleanupModel](d, req.State), shared.LoadPrivate[cleanupRecord](d, req.Private)
+	m := shared.Get[cleanupModel](d, req.State)
+	private := shared.LoadPrivate[cleanupRecord](d, req.Private)
 	if r.AWSUnknown {
 		return
 	}

@@ -78,9 +78,11 @@ func (r ClusterGuard) ModifyPlan(ctx context.Context, req resource.ModifyPlanReq
 }
 
 func clusterRefusals(ctx context.Context, d shared.Decoder, live *running.Cluster, applied, wanted *clusterGuardModel) ([]string, error) {
-	version, key := applied.Version.ValueString(), applied.key()
+	version := applied.Version.ValueString()
+	key := applied.key()
 	if live != nil {
-		version, key.ARN = live.Version, live.KeyARN
+		version = live.Version
+		key.ARN = live.KeyARN
 	}
 	refusals := edits.KeyChange(key, wanted.key())
 	if edits.IsRollback(version, wanted.Version.ValueString()) && wanted.RollbackTo.Equal(wanted.Version) && !wanted.IsForced.ValueBool() {

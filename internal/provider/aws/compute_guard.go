@@ -75,7 +75,8 @@ func (r ComputeGuard) ModifyPlan(ctx context.Context, req resource.ModifyPlanReq
 	var refusals []string
 	if !isNewCluster && !p.IsNoOp {
 		planned := shared.Get[computeGuardModel](p.Decoder, spellUnknowns(p.Decoder, req.Plan))
-		wanted, allowed := planned.compute(p.Decoder), shared.Elements[[]string](p.Decoder, planned.Allowed)
+		wanted := planned.compute(p.Decoder)
+		allowed := shared.Elements[[]string](p.Decoder, planned.Allowed)
 		refusals = judge(p, r.Services, planned.ClusterARN.ValueString(), func(ctx context.Context, live *running.Cluster) ([]string, error) {
 			present, err := presentCompute(ctx, live, p.State.compute(p.Decoder), wanted)
 			return edits.ComputeChange(present, wanted, allowed), err

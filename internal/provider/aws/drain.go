@@ -54,8 +54,10 @@ func (r Drain) ModifyPlan(ctx context.Context, req resource.ModifyPlanRequest, r
 		return
 	}
 	m := p.Planned
-	m.ID, m.OutOfSync = types.StringValue("drain"), shared.StringList(nil)
-	m.HolderID, m.Unfinished = types.StringNull(), types.BoolNull()
+	m.ID = types.StringValue("drain")
+	m.OutOfSync = shared.StringList(nil)
+	m.HolderID = types.StringNull()
+	m.Unfinished = types.BoolNull()
 	m.ClusterID = types.StringNull()
 	p.Save()
 }
@@ -90,7 +92,8 @@ func (Drain) Read(context.Context, resource.ReadRequest, *resource.ReadResponse)
 func (r Drain) Delete(ctx context.Context, req resource.DeleteRequest, resp *resource.DeleteResponse) {
 	d := shared.NewDecoder(ctx, &resp.Diagnostics)
 	m := shared.Get[drainModel](d, req.State)
-	connection, pools := r.connection(d, m, req.Private), shared.Elements[[]string](d, m.Pools)
+	connection := r.connection(d, m, req.Private)
+	pools := shared.Elements[[]string](d, m.Pools)
 	connection.RefuseIfProtected()
 	// A tainted resource has no private state, and its successor would lift the deadline at once.
 	if !d.OK() || !connection.WasApplied() {

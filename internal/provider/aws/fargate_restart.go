@@ -55,7 +55,8 @@ func (FargateRestart) ModifyPlan(ctx context.Context, req resource.ModifyPlanReq
 // Update only warns of a failure, since the cluster runs on and a runner may have no way to its API server.
 func (r FargateRestart) Update(ctx context.Context, req resource.UpdateRequest, resp *resource.UpdateResponse) {
 	d := shared.NewDecoder(ctx, &resp.Diagnostics)
-	m, prior := shared.Get[restartModel](d, req.Plan), shared.Get[restartModel](d, req.State)
+	m := shared.Get[restartModel](d, req.Plan)
+	prior := shared.Get[restartModel](d, req.State)
 	m.RestartedFor = m.Version
 	if !prior.RestartedFor.Equal(m.Version) {
 		err := r.restart(d, m)

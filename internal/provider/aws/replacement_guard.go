@@ -78,7 +78,8 @@ func replaced(p *shared.Plan[replacementGuardModel]) (names []string) {
 	if !p.Planned.Enabled.ValueBool() {
 		return nil
 	}
-	before, after := p.State.Watch.Elements(), p.Planned.Watch.Elements()
+	before := p.State.Watch.Elements()
+	after := p.Planned.Watch.Elements()
 	if p.IsCreate && p.Planned.Witness.ValueString() != "" {
 		before = after
 	}

@@ -43,7 +43,8 @@ func TestStateIsNamedByWhereItIsStored(t *testing.T) {
 		{`cloud {"organization":"o","workspaces":{"name":"a","tags":null}}`, `cloud {"organization":"o","workspaces":{"name":"b"}}`, false},
 		{`local {} TFC_WORKSPACE_ID=ws-1`, `local {} TFC_WORKSPACE_ID=ws-2`, false},
 	} {
-		one, other := nameOf(t, c.one), nameOf(t, c.other)
+		one := nameOf(t, c.one)
+		other := nameOf(t, c.other)
 		if one == "" || other == "" || (one == other) != c.same {
 			t.Errorf("%s is %s, and %s is %s", c.one, one, c.other, other)
 		}

@@ -50,7 +50,9 @@ func (s IngressSource) Read(ctx context.Context, req datasource.ReadRequest, res
 	})
 	if d.OK() {
 		m.Found = types.BoolValue(found.Found())
-		m.IPv4, m.IPv6, m.Hostnames = shared.StringList(found.IPv4), shared.StringList(found.IPv6), shared.StringList(found.Hostnames)
+		m.IPv4 = shared.StringList(found.IPv4)
+		m.IPv6 = shared.StringList(found.IPv6)
+		m.Hostnames = shared.StringList(found.Hostnames)
 		shared.SetState(d, &resp.State, m)
 	}
 }

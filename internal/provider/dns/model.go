@@ -87,15 +87,18 @@ func (m *model) request(d shared.Decoder) dns.Request {
 }
 
 func (m *model) setOutcome(outcome dns.Outcome) {
-	m.Zone, m.Status = types.StringValue(outcome.Zone), types.StringValue(outcome.Status)
-	m.Message, m.Changes = types.StringValue(outcome.Message), shared.StringList(outcome.Changes)
+	m.Zone = types.StringValue(outcome.Zone)
+	m.Status = types.StringValue(outcome.Status)
+	m.Message = types.StringValue(outcome.Message)
+	m.Changes = shared.StringList(outcome.Changes)
 }
 
 // setDrift shows in state how the set differs from what was asked. What means the same keeps the user's spelling.
 func (m *model) setDrift(d shared.Decoder, drift dns.Drift) {
 	if drift.TTL != nil && *drift.TTL == 0 {
 		// In `ttl`, a 0 would stand for the default.
-		m.Status, m.Message = types.StringValue(dns.Pending), types.StringValue("the live TTL is 0")
+		m.Status = types.StringValue(dns.Pending)
+		m.Message = types.StringValue("the live TTL is 0")
 	} else if drift.TTL != nil {
 		m.TTL = types.Int64Value(int64(*drift.TTL))
 	}
@@ -115,5 +118,6 @@ func (m *model) setDrift(d shared.Decoder, drift dns.Drift) {
 		values[i] = strings.ToValidUTF8(value, "\ufffd")
 	}
 	slices.Sort(values)
-	m.RData, m.Alias = types.SetValueMust(types.StringType, shared.StringValues(slices.Compact(values))), types.ObjectNull(aliasTypes)
+	m.RData = types.SetValueMust(types.StringType, shared.StringValues(slices.Compact(values)))
+	m.Alias = types.ObjectNull(aliasTypes)
 }

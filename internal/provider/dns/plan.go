@@ -52,7 +52,8 @@ func (r Resource) PlanUnchanged(ctx context.Context, config tfsdk.Config, state 
 	d := shared.NewDecoder(ctx, new(diag.Diagnostics))
 	m := shared.Get[model](d, state)
 	configured := configuredConflictRule(d, config)
-	if !d.OK() || m.isPending() || !m.Alias.IsNull() || !isConflictRuleUnchanged(configured, m.OnConflict) {
+	hasWrittenValues := !m.isPending() && m.Alias.IsNull()
+	if !d.OK() || !hasWrittenValues || !isConflictRuleUnchanged(configured, m.OnConflict) {
 		return false
 	}
 	m.OnConflict = configured
@@ -102,7 +103,8 @@ func (r Resource) ModifyPlan(ctx context.Context, req resource.ModifyPlanRequest
 		r.planCreate(p.Decoder, in, p.Store)
 		r.planWork(p)
 	case hasWork:
-		in.held, in.priorHint = loadRecord(p.Decoder, p.Store).Holdings, p.State.ZoneHint.ValueString()
+		in.held = loadRecord(p.Decoder, p.Store).Holdings
+		in.priorHint = p.State.ZoneHint.ValueString()
 		for _, set := range in.wanted {
 			shared.Report(p.Diags, m.subject(), in.request.CheckProtection(set, in.held))
 		}
@@ -121,7 +123,8 @@ func (m *model) hasWork(prior *model) bool {
 }
 
 func (r Resource) planWork(p *shared.Plan[model]) {
-	m, unknown := p.Planned, types.StringUnknown()
+	m := p.Planned
+	unknown := types.StringUnknown()
 	m.outputsModel = outputsModel{ID: unknown, Zone: unknown, Status: unknown, Message: unknown, Changes: types.ListUnknown(types.StringType)}
 	if key, err := dns.ParseKey(m.FQDN.ValueString(), m.Type.ValueString()); err == nil {
 		m.ID = types.StringValue(key.String())
@@ -152,7 +155,8 @@ type speller struct {
 }
 
 func keep[Value attr.Value](s speller, attribute func(*model) *Value) {
-	planned, prior := attribute(s.planned), attribute(s.prior)
+	planned := attribute(s.planned)
+	prior := attribute(s.prior)
 	// Terraform accepts a prior value in place of the configured one, but not a prior null.
 	if !shared.IsKnown(s.Ctx, *planned) || (*planned).IsNull() != (*prior).IsNull() {
 		return

@@ -52,7 +52,8 @@ func (m *recordsModel) absorb(d shared.Decoder, sets map[string]*model, bulk dns
 			said.warnings = append(said.warnings, fmt.Sprintf("DNS record %s is not deleted yet: %v\nEvery apply tries again.", result.Holdings[0], result.Err))
 		} else if result.Err != nil {
 			said.fail(key, result.Err)
-			result.Status, result.Message = dns.Pending, result.Err.Error()
+			result.Status = dns.Pending
+			result.Message = result.Err.Error()
 		}
 		if set != nil {
 			set.setOutcome(result.Outcome)
@@ -125,7 +126,8 @@ func (r Records) findDrift(d shared.Decoder, sets map[string]*model, held map[st
 // ReadUnchanged is Read for sets that are as state has them. It gives up on anything else.
 func (r Records) ReadUnchanged(ctx context.Context, state tfsdk.State, store shared.PrivateStore) (unchanged bool) {
 	d := shared.NewDecoder(ctx, new(diag.Diagnostics))
-	m, held := shared.Get[recordsModel](d, state), loadRecord(d, store).Sets
+	m := shared.Get[recordsModel](d, state)
+	held := loadRecord(d, store).Sets
 	if !d.OK() || r.DNSUnknown || m.Status.ValueString() != dns.Applied {
 		return false
 	}
@@ -134,7 +136,8 @@ func (r Records) ReadUnchanged(ctx context.Context, state tfsdk.State, store sha
 
 func (r Records) Read(ctx context.Context, req resource.ReadRequest, resp *resource.ReadResponse) {
 	d := shared.NewDecoder(ctx, &resp.Diagnostics)
-	m, private := shared.Get[recordsModel](d, req.State), loadRecord(d, req.Private)
+	m := shared.Get[recordsModel](d, req.State)
+	private := loadRecord(d, req.Private)
 	held := private.Sets
 	if m.Status.ValueString() == dns.Pending {
 		r.DNS.NotePending(m.ID.ValueString(), private.all())
@@ -152,7 +155,8 @@ func (r Records) Read(ctx context.Context, req resource.ReadRequest, resp *resou
 
 func (r Records) refresh(d shared.Decoder, m *recordsModel, held map[string][]dns.Holding) {
 	var said complaints
-	sets, request := m.sets(), m.setWith().request(d)
+	sets := m.sets()
+	request := m.setWith().request(d)
 	for key, drift := range r.findDrift(d, sets, held) {
 		switch {
 		case drift.err == nil:
@@ -180,8 +184,10 @@ func (r Records) repeatDryRun(d shared.Decoder, m *recordsModel, held map[string
 	results := r.DNS.ApplyAll(d.Ctx, bulk)
 	for key, result := range results {
 		if input.IsInvalid(result.Err) {
-			result.Status, result.Message = dns.Pending, result.Err.Error()
-			result.Warnings, result.Err = append(result.Warnings, subjectOf(key)+": "+result.Message), nil
+			result.Status = dns.Pending
+			result.Message = result.Err.Error()
+			result.Warnings = append(result.Warnings, subjectOf(key)+": "+result.Message)
+			result.Err = nil
 			results[key] = result
 		}
 	}

@@ -56,7 +56,9 @@ func (Records) Schema(_ context.Context, _ resource.SchemaRequest, resp *resourc
 	alias := one["alias"].(schema.SingleNestedAttribute)
 	alias.Attributes["evaluate_target_health"] = shared.OptionalBool("Answer only while the target is healthy. Default: `false`.")
 	ttl := one["ttl"].(schema.Int64Attribute)
-	ttl.Computed, ttl.Default, ttl.Description = false, nil, "Seconds. Default: the provider's `dns.default_ttl`."
+	ttl.Computed = false
+	ttl.Default = nil
+	ttl.Description = "Seconds. Default: the provider's `dns.default_ttl`."
 	resp.Schema.Description = "Many record sets, each with the meaning of a `capt_dns_record_set`, written in batches. One that fails holds no other up."
 	resp.Schema.Attributes = shared.Attributes{
 		"records": schema.MapNestedAttribute{
@@ -91,17 +93,24 @@ func (m *recordsModel) request(d shared.Decoder) dns.Request {
 
 // sets returns each entry as the capt_dns_record_set that it stands for. One that is null or unknown is left out.
 func (m *recordsModel) sets() map[string]*model {
-	sets, results := map[string]*model{}, m.Results.Elements()
+	sets := map[string]*model{}
+	results := m.Results.Elements()
 	for key, entry := range m.Records.Elements() {
 		if entry.IsNull() || entry.IsUnknown() {
 			continue
 		}
-		set, fields := m.setWith(), entry.(types.Object).Attributes()
-		set.FQDN, set.Type, set.TTL = fields["fqdn"].(types.String), fields["type"].(types.String), fields["ttl"].(types.Int64)
-		set.RData, set.Alias = fields["rdata"].(types.Set), fields["alias"].(types.Object)
+		set := m.setWith()
+		fields := entry.(types.Object).Attributes()
+		set.FQDN = fields["fqdn"].(types.String)
+		set.Type = fields["type"].(types.String)
+		set.TTL = fields["ttl"].(types.Int64)
+		set.RData = fields["rdata"].(types.Set)
+		set.Alias = fields["alias"].(types.Object)
 		if result, exists := results[key]; exists && !result.IsUnknown() && !result.IsNull() {
 			fields = result.(types.Object).Attributes()
-			set.Zone, set.Status, set.Message = fields["zone"].(types.String), fields["status"].(types.String), fields["message"].(types.String)
+			set.Zone = fields["zone"].(types.String)
+			set.Status = fields["status"].(types.String)
+			set.Message = fields["message"].(types.String)
 			set.Changes = fields["changes"].(types.List)
 		}
 		sets[key] = set
@@ -112,7 +121,8 @@ func (m *recordsModel) sets() map[string]*model {
 // store is the reverse of sets. A set without a status gets an unknown result.
 func (m *recordsModel) store(ctx context.Context, sets map[string]*model) {
 	entryType := m.Records.ElementType(ctx).(types.ObjectType)
-	records, results := m.Records.Elements(), map[string]attr.Value{}
+	records := m.Records.Elements()
+	results := map[string]attr.Value{}
 	for key := range records {
 		results[key] = types.ObjectUnknown(resultType.AttrTypes)
 		set := sets[key]
@@ -128,7 +138,8 @@ func (m *recordsModel) store(ctx context.Context, sets map[string]*model) {
 			})
 		}
 	}
-	m.Records, m.Results = types.MapValueMust(entryType, records), types.MapValueMust(resultType, results)
+	m.Records = types.MapValueMust(entryType, records)
+	m.Results = types.MapValueMust(resultType, results)
 }
 
 func (m *recordsModel) setStatus(pending bool) {

@@ -37,7 +37,8 @@ func (Records) ValidateConfig(ctx context.Context, req resource.ValidateConfigRe
 	}
 	_, err := parseHandOver(m.HandOver)
 	shared.Report(d.Diags, "", err)
-	sets, keys := m.sets(), map[dns.Key]string{}
+	sets := m.sets()
+	keys := map[dns.Key]string{}
 	for _, key := range slices.Sorted(maps.Keys(sets)) {
 		said.fail(key, sets[key].validate(d))
 		named, err := dns.ParseKey(sets[key].FQDN.ValueString(), sets[key].Type.ValueString())
@@ -80,7 +81,8 @@ func (r Records) ModifyPlan(ctx context.Context, req resource.ModifyPlanRequest,
 		return
 	}
 	finishConflictRule := planConflictRule(p.Config.OnConflict, &p.Planned.OnConflict, &p.State.OnConflict)
-	m, sets := p.Planned, p.Planned.sets()
+	m := p.Planned
+	sets := p.Planned.sets()
 	hasWork := r.planSets(p, sets)
 	in := m.intent(p.Decoder, sets, r.StartPlan(p.Decoder, p.Store))
 	if p.IsCreate {
@@ -88,11 +90,14 @@ func (r Records) ModifyPlan(ctx context.Context, req resource.ModifyPlanRequest,
 		r.one().planCreate(p.Decoder, in, p.Store)
 	} else {
 		m.ID = p.State.ID
-		in.held, in.priorHint = r.planUpdate(p, sets, in), p.State.ZoneHint.ValueString()
+		in.held = r.planUpdate(p, sets, in)
+		in.priorHint = p.State.ZoneHint.ValueString()
 	}
-	m.Status, m.Changes = p.State.Status, p.State.Changes
+	m.Status = p.State.Status
+	m.Changes = p.State.Changes
 	if hasWork {
-		m.Status, m.Changes = types.StringUnknown(), types.ListUnknown(types.StringType)
+		m.Status = types.StringUnknown()
+		m.Changes = types.ListUnknown(types.StringType)
 	}
 	m.Results = types.MapUnknown(resultType)
 	if !m.Records.IsUnknown() {
@@ -129,7 +134,8 @@ func (r Records) planSets(p *shared.Plan[recordsModel], sets map[string]*model) 
 	prior := p.State.sets()
 	r.keepSpellingOfHint(p, prior)
 	for key, set := range sets {
-		set.outputsModel, set.ZoneHint = outputsModel{}, p.Planned.ZoneHint
+		set.outputsModel = outputsModel{}
+		set.ZoneHint = p.Planned.ZoneHint
 		if before := prior[key]; before != nil {
 			r.planSet(p.Decoder, set, before)
 		}

@@ -21,7 +21,8 @@ type Resource struct{ *shared.Services }
 
 // apply writes the set, and returns why it could not.
 func (r Resource) apply(d shared.Decoder, m *model, store shared.PrivateStore) (held []dns.Holding, err error) {
-	before, request := loadRecord(d, store).Holdings, m.request(d)
+	before := loadRecord(d, store).Holdings
+	request := m.request(d)
 	key, err := dns.ParseKey(request.FQDN, request.Type)
 	if err != nil {
 		return before, err
@@ -36,7 +37,8 @@ func (r Resource) apply(d shared.Decoder, m *model, store shared.PrivateStore) (
 
 // setFailed calls for another apply: part of the change may have been made.
 func (m *model) setFailed(err error) {
-	m.Status, m.Message = types.StringValue(dns.Pending), types.StringValue(err.Error())
+	m.Status = types.StringValue(dns.Pending)
+	m.Message = types.StringValue(err.Error())
 }
 
 func (m *model) isPending() bool { return m.Status.ValueString() == dns.Pending }
@@ -57,7 +59,8 @@ func (r Resource) Create(ctx context.Context, req resource.CreateRequest, resp *
 
 func (r Resource) Update(ctx context.Context, req resource.UpdateRequest, resp *resource.UpdateResponse) {
 	d := shared.NewDecoder(ctx, &resp.Diagnostics)
-	m, prior := shared.Get[model](d, req.Plan), shared.Get[model](d, req.State)
+	m := shared.Get[model](d, req.Plan)
+	prior := shared.Get[model](d, req.State)
 	// A plan with work leaves the outputs unknown.
 	if req.Plan.Raw.IsFullyKnown() {
 		shared.SetState(d, &resp.State, m)
@@ -68,7 +71,8 @@ func (r Resource) Update(ctx context.Context, req resource.UpdateRequest, resp *
 	shared.Report(d.Diags, m.subject(), err)
 	if err != nil {
 		prior.setFailed(err)
-		prior.DeletionPolicy, m = m.DeletionPolicy, prior
+		prior.DeletionPolicy = m.DeletionPolicy
+		m = prior
 	}
 	shared.SetState(d, &resp.State, m)
 }
@@ -76,7 +80,8 @@ func (r Resource) Update(ctx context.Context, req resource.UpdateRequest, resp *
 // ReadUnchanged is Read for a set that is as state has it. It gives up on anything else.
 func (r Resource) ReadUnchanged(ctx context.Context, state tfsdk.State, store shared.PrivateStore) (unchanged bool) {
 	d := shared.NewDecoder(ctx, new(diag.Diagnostics))
-	m, held := shared.Get[model](d, state), loadRecord(d, store).Holdings
+	m := shared.Get[model](d, state)
+	held := loadRecord(d, store).Holdings
 	isWritten := m.Status.ValueString() == dns.Applied && !m.DryRun.ValueBool() && len(held) > 0
 	if !d.OK() || r.DNSUnknown || !isWritten {
 		return false
@@ -87,7 +92,8 @@ func (r Resource) ReadUnchanged(ctx context.Context, state tfsdk.State, store sh
 
 func (r Resource) Read(ctx context.Context, req resource.ReadRequest, resp *resource.ReadResponse) {
 	d := shared.NewDecoder(ctx, &resp.Diagnostics)
-	m, held := shared.Get[model](d, req.State), loadRecord(d, req.Private).Holdings
+	m := shared.Get[model](d, req.State)
+	held := loadRecord(d, req.Private).Holdings
 	switch {
 	case !d.OK():
 		return
@@ -132,7 +138,8 @@ func (r Resource) refresh(d shared.Decoder, m *model, holding dns.Holding) {
 // toWithdraw returns the holdings that the Delete of either resource withdraws. In a replacement, the request gets the
 // hand_over of the configuration.
 func (r Resource) toWithdraw(d shared.Decoder, request *dns.Request, id, status types.String, store shared.PrivateStore) ([]dns.Holding, error) {
-	held, next := loadRecord(d, store).all(), successorIn(d, store)
+	held := loadRecord(d, store).all()
+	next := successorIn(d, store)
 	isFailedCreate := len(held) == 0 && status.ValueString() == dns.Pending
 	switch {
 	case request.Abandon:
@@ -189,7 +196,10 @@ func (r Resource) ImportState(ctx context.Context, req resource.ImportStateReque
 		return
 	}
 	m := shared.WithDefaults[model](d, resp.State)
-	m.ID, m.FQDN, m.Type, m.ZoneHint = types.StringValue(key.String()), types.StringValue(key.Name), types.StringValue(key.Type), shared.NullIfEmpty(parts[3])
+	m.ID = types.StringValue(key.String())
+	m.FQDN = types.StringValue(key.Name)
+	m.Type = types.StringValue(key.Type)
+	m.ZoneHint = shared.NullIfEmpty(parts[3])
 	m.setOutcome(dns.Outcome{Zone: holding.Zone.Name, Status: dns.Applied})
 	shared.SetState(d, &resp.State, m)
 	shared.SavePrivate(d, resp.Private, &record{Holdings: []dns.Holding{holding}})

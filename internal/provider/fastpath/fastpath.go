@@ -97,7 +97,8 @@ func (s *shape) decode(encoded *tfprotov6.DynamicValue) (whole tftypes.Value, al
 
 // UpgradeResourceState hands state that is current back as it is. Terraform reads an attribute that it lacks as null.
 func (s *Server) UpgradeResourceState(ctx context.Context, req *tfprotov6.UpgradeResourceStateRequest) (*tfprotov6.UpgradeResourceStateResponse, error) {
-	shape, stored := s.shapeOf(req.TypeName), shared.OrZero(req.RawState).JSON
+	shape := s.shapeOf(req.TypeName)
+	stored := shared.OrZero(req.RawState).JSON
 	if shape == nil || req.Version != shape.schema.Version || stored == nil {
 		return s.ProviderServer.UpgradeResourceState(ctx, req)
 	}
@@ -106,12 +107,14 @@ func (s *Server) UpgradeResourceState(ctx context.Context, req *tfprotov6.Upgrad
 
 // ReadResource answers for a resource that finds nothing changed.
 func (s *Server) ReadResource(ctx context.Context, req *tfprotov6.ReadResourceRequest) (*tfprotov6.ReadResourceResponse, error) {
-	shape, private := s.shapeOf(req.TypeName), decodePrivate(req.Private)
+	shape := s.shapeOf(req.TypeName)
+	private := decodePrivate(req.Private)
 	whole, present := shape.decode(req.CurrentState)
 	if present == nil || private == nil {
 		return s.ProviderServer.ReadResource(ctx, req)
 	}
-	state, unchanged := tfsdk.State{Schema: shape.schema, Raw: whole}, false
+	state := tfsdk.State{Schema: shape.schema, Raw: whole}
+	unchanged := false
 	switch reader := shape.resource.(type) {
 	case Reader:
 		unchanged = reader.ReadUnchanged(ctx, state, private)
@@ -127,7 +130,8 @@ func (s *Server) ReadResource(ctx context.Context, req *tfprotov6.ReadResourceRe
 
 // PlanResourceChange answers for a resource whose configuration and state call for nothing.
 func (s *Server) PlanResourceChange(ctx context.Context, req *tfprotov6.PlanResourceChangeRequest) (*tfprotov6.PlanResourceChangeResponse, error) {
-	shape, private := s.shapeOf(req.TypeName), decodePrivate(req.PriorPrivate)
+	shape := s.shapeOf(req.TypeName)
+	private := decodePrivate(req.PriorPrivate)
 	if shape == nil || private == nil || !reflect.DeepEqual(req.PriorState, req.ProposedNewState) {
 		return s.ProviderServer.PlanResourceChange(ctx, req)
 	}

@@ -69,7 +69,8 @@ func (s *shape) sample(config attributes) (sample attributes, isPart bool) {
 			continue
 		}
 		if kept := unlike(entries, nested.NestedObject.Attributes); len(kept) < len(entries) {
-			sample[name], isPart = tftypes.NewValue(value.Type(), kept), true
+			sample[name] = tftypes.NewValue(value.Type(), kept)
+			isPart = true
 		}
 	}
 	return sample, isPart
@@ -77,13 +78,15 @@ func (s *shape) sample(config attributes) (sample attributes, isPart bool) {
 
 // unlike returns the first entry with each outline, and all that have none.
 func unlike(entries attributes, declared shared.Attributes) attributes {
-	kept, seen := attributes{}, map[string]bool{}
+	kept := attributes{}
+	seen := map[string]bool{}
 	for _, key := range slices.Sorted(maps.Keys(entries)) {
 		var fields attributes
 		if entries[key].IsNull() || entries[key].As(&fields) != nil {
 			kept[key] = entries[key]
 		} else if outline, err := outlineOf(fields, declared); err != nil || !seen[outline] {
-			kept[key], seen[outline] = entries[key], true
+			kept[key] = entries[key]
+			seen[outline] = true
 		}
 	}
 	return kept

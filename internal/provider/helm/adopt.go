@@ -48,7 +48,8 @@ func fromHelmRelease(state []byte, target tftypes.Type) (tftypes.Value, error) {
 		}
 	}
 	maps.DeleteFunc(old, func(name string, value json.RawMessage) bool {
-		return name == "manifest" || name == "resources" || string(value) == "[]" || string(value) == `""`
+		isEmpty := string(value) == "[]" || string(value) == `""`
+		return name == "manifest" || name == "resources" || isEmpty
 	})
 	converted, err := json.Marshal(old)
 	if err != nil {

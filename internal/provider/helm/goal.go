@@ -42,7 +42,8 @@ func (g goal) Differs() bool {
 
 // contentChanged takes a version that is yet to be chosen for the one that runs.
 func (g goal) contentChanged() bool {
-	source, prior := g.Model.sourceModel, g.Prior.Model
+	source := g.Model.sourceModel
+	prior := g.Prior.Model
 	if source.Version.IsUnknown() {
 		source.Version = prior.Version
 	}
@@ -69,7 +70,8 @@ func (g goal) FilesDiffer() bool {
 
 func (g goal) Consequences() (c lifecycle.Consequences) {
 	// Only a render tells which objects the chart drops.
-	c.Replacing, c.Drops = g.ReplacedByCluster(), g.objects()
+	c.Replacing = g.ReplacedByCluster()
+	c.Drops = g.objects()
 	c.ReplaceIfChanged("name", g.Model.Name, g.Prior.Model.Name)
 	c.ReplaceIfChanged("namespace", g.Model.Namespace, g.Prior.Model.Namespace)
 	return c
@@ -81,7 +83,8 @@ func (m *model) isManaged() bool { return m.HandsOff.Equal(types.BoolValue(false
 // Promise keeps as much known as is the same when the apply plans again, or else should stop that apply.
 func (g goal) Promise() {
 	m := g.Model
-	m.Manifest, m.Resources = types.StringNull(), types.MapNull(types.StringType)
+	m.Manifest = types.StringNull()
+	m.Resources = types.MapNull(types.StringType)
 	if m.wants() != nil {
 		m.ID = types.StringValue(m.name().String())
 	}
@@ -116,14 +119,16 @@ func (g goal) adopts() bool { return g.Inventory.Imported || g.Prior.Model.Hands
 
 // spec is what both the preview and the apply give to package release.
 func (g goal) spec() release.Spec {
-	m, prior := *g.Model, g.Prior.Model
+	m := *g.Model
+	prior := g.Prior.Model
 	m.writeOnlyModel = g.Config.writeOnlyModel
 	spec := m.spec(g.Decoder, g.Intent())
 	spec.Inventory.Refs = g.objects()
 	spec.HooksMade = g.Record.Hooks
 	spec.TakeObjects = takeObjects(m.TakeOwnership.ValueBool(), g.IsCreate || prior.TakeOwnership.ValueBool())
 	if g.IsCreate {
-		spec.Adopt, spec.KeepVersion = m.UpgradeInstall.ValueBool(), m.UpgradeInstall.ValueBool()
+		spec.Adopt = m.UpgradeInstall.ValueBool()
+		spec.KeepVersion = m.UpgradeInstall.ValueBool()
 		return spec
 	}
 	if g.Inventory.Imported {
@@ -141,7 +146,8 @@ func (g goal) spec() release.Spec {
 
 // keepingWriteOnly says which write-only values an update takes from the release: all whose revision is unchanged.
 func (g goal) keepingWriteOnly(values chart.Values) chart.Values {
-	m, prior := g.Model, g.Prior.Model
+	m := g.Model
+	prior := g.Prior.Model
 	values.KeepWriteOnly = m.SetWORevision.Equal(prior.SetWORevision)
 	values.KeepWriteOnlyFile = m.ValuesWORevision.Equal(prior.ValuesWORevision)
 	// An apply with write-only values records no values at all.
@@ -150,7 +156,8 @@ func (g goal) keepingWriteOnly(values chart.Values) chart.Values {
 	}
 	lacksSettings := values.KeepWriteOnly && !m.SetWORevision.IsNull() && len(values.WriteOnly) == 0
 	lacksFile := values.KeepWriteOnlyFile && !m.ValuesWORevision.IsNull() && values.WriteOnlyFile == ""
-	values.KeepsAbsentWriteOnly = lacksSettings || lacksFile || values.KeepWriteOnly && values.KeepWriteOnlyFile
+	keepsBoth := values.KeepWriteOnly && values.KeepWriteOnlyFile
+	values.KeepsAbsentWriteOnly = lacksSettings || lacksFile || keepsBoth
 	return values
 }
 
@@ -246,7 +253,8 @@ func (g goal) Converge(ctx context.Context, cluster *kube.Cluster) error {
 	outcome, err := g.Releases.Converge(ctx, cluster, spec)
 	g.Warn(outcome.Warnings...)
 	if err != nil {
-		g.Inventory.Refs, g.Touched = kube.Union(g.Inventory.Refs, outcome.Objects), outcome.Touched
+		g.Inventory.Refs = kube.Union(g.Inventory.Refs, outcome.Objects)
+		g.Touched = outcome.Touched
 		g.Record.Hooks = kube.Union(g.Record.Hooks, outcome.HooksMade)
 		return err
 	}

@@ -45,7 +45,8 @@ func (m *model) setObserved(d shared.Decoder, live release.State) {
 		return
 	}
 	if known := m.metadata(d); known != nil {
-		live.Metadata.Values, live.Metadata.Notes = known.Values, known.Notes
+		live.Metadata.Values = known.Values
+		live.Metadata.Notes = known.Notes
 	}
 	m.setMetadata(d, live.Metadata)
 	if m.Version.IsNull() {
@@ -91,13 +92,15 @@ func (m *model) redactAgain(d shared.Decoder, seen release.Observation) {
 		return
 	}
 	redacted, secrets := chart.Values{}.Redact(values, seen.InSecrets)
-	redacted, secrets = chart.RedactKeys(redacted, seen.SecretKeys), append(secrets, seen.SecretKeys...)
+	redacted = chart.RedactKeys(redacted, seen.SecretKeys)
+	secrets = append(secrets, seen.SecretKeys...)
 	encoded, err := release.EncodeValues(redacted)
 	if err != nil || chart.SameValues(redacted, values) {
 		return
 	}
 	metadata := m.metadata(d)
-	metadata.Values, metadata.Notes = encoded, secrets.Hide(metadata.Notes)
+	metadata.Values = encoded
+	metadata.Notes = secrets.Hide(metadata.Notes)
 	m.setMetadata(d, *metadata)
 }
 

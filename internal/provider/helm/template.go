@@ -88,7 +88,8 @@ func (Template) Schema(_ context.Context, _ datasource.SchemaRequest, resp *data
 		all[name] = shared.OptionalBool(noEffect)
 	}
 	maps.Copy(all, templateAttributes())
-	all["description"], all["set_wo"] = shared.OptionalString(noEffect), all["set_sensitive"]
+	all["description"] = shared.OptionalString(noEffect)
+	all["set_wo"] = all["set_sensitive"]
 	resp.Schema.Description = "Renders a chart as `helm template` does, with no cluster. It takes the attributes of hashicorp/helm's `helm_template`. " +
 		"What it renders is in state. Pass secrets in `set_sensitive` or `values_sensitive`, and read the `…_sensitive` outputs."
 	resp.Schema.Attributes = shared.ForSchema[sourceschema.Attribute](all)
@@ -129,9 +130,11 @@ func (s Template) Read(ctx context.Context, req datasource.ReadRequest, resp *da
 	limit, _ := m.Timeouts.Attributes()["read"].(types.String)
 	ctx, cancel := within(ctx, limit.ValueString())
 	defer cancel()
-	m.ID, m.Namespace = m.Name, types.StringValue(cmp.Or(m.Namespace.ValueString(), os.Getenv("HELM_NAMESPACE"), "default"))
+	m.ID = m.Name
+	m.Namespace = types.StringValue(cmp.Or(m.Namespace.ValueString(), os.Getenv("HELM_NAMESPACE"), "default"))
 	asRelease := &model{sourceModel: m.sourceModel, valuesModel: m.valuesModel, accessModel: m.accessModel, writeOnlyModel: writeOnlyModel{SetWO: m.SetWO}}
-	values, subject := asRelease.values(d), "Helm template "+m.Name.ValueString()
+	values := asRelease.values(d)
+	subject := "Helm template " + m.Name.ValueString()
 	render := func(cluster *kube.Cluster) error {
 		return values.Secrets().HideIn(s.render(shared.NewDecoder(ctx, d.Diags), m, cluster, asRelease.source(), values))
 	}

@@ -36,7 +36,8 @@ func (g goal) Wants() []claims.Want {
 // Differs is true for any change. One that kept the credential could meet a renewal that fell due between a saved plan
 // and its apply, and Terraform would refuse that as inconsistent.
 func (g goal) Differs() bool {
-	m, prior := g.Model, g.Prior.Model
+	m := g.Model
+	prior := g.Prior.Model
 	settingsOf := func(m *model) []attr.Value {
 		return []attr.Value{m.ClusterName, m.Auth, m.Secret, m.RenewBefore, m.DeletionPolicy, m.Forget}
 	}
@@ -113,7 +114,8 @@ func (g goal) Converge(ctx context.Context, cluster *kube.Cluster) error {
 			return err
 		}
 	}
-	g.Record.EndpointLookedUp, g.Record.CALookedUp = g.Config.Endpoint.IsNull(), g.Config.CACertificate.IsNull()
+	g.Record.EndpointLookedUp = g.Config.Endpoint.IsNull()
+	g.Record.CALookedUp = g.Config.CACertificate.IsNull()
 	return nil
 }
 

@@ -114,7 +114,8 @@ func (resourceType) Remove(ctx context.Context, cluster *kube.Cluster, i *instan
 // removeSecrets spares those with the given UIDs.
 func removeSecrets(ctx context.Context, cluster *kube.Cluster, i *instance, spare []string) error {
 	intent := i.Intent()
-	intent.Inventory.Refs, intent.Timeout = secretsOf(i), secretTimeout
+	intent.Inventory.Refs = secretsOf(i)
+	intent.Timeout = secretTimeout
 	for _, ref := range intent.Inventory.Refs {
 		live, err := cluster.Get(ctx, ref)
 		if err != nil {

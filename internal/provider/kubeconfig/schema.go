@@ -83,7 +83,9 @@ func (m *issuedModel) issue(d shared.Decoder, s *shared.Services) error {
 	if m.CACertificate.IsNull() || m.CACertificate.IsUnknown() {
 		m.CACertificate = shared.NullIfEmpty(issued.CA)
 	}
-	m.Kubeconfig, m.IssuedAt, m.ExpiresAt = types.StringValue(issued.Text), timestamp(issued.IssuedAt), timestamp(issued.ExpiresAt)
+	m.Kubeconfig = types.StringValue(issued.Text)
+	m.IssuedAt = timestamp(issued.IssuedAt)
+	m.ExpiresAt = timestamp(issued.ExpiresAt)
 	return nil
 }
 

@@ -49,7 +49,8 @@ func (r *Resource[M, R]) Update(ctx context.Context, req resource.UpdateRequest,
 		return
 	}
 	// A resource whose apply can never succeed must still be able to change how it is destroyed.
-	prior.common.DeletionPolicy, prior.common.Forget = c.common.DeletionPolicy, c.common.Forget
+	prior.common.DeletionPolicy = c.common.DeletionPolicy
+	prior.common.Forget = c.common.Forget
 	promise := shared.OrZero(c.outline.Objects)
 	r.converge(c, goal)
 
@@ -94,7 +95,8 @@ func (c *Change[M, R]) reach(goal Goal) error {
 	if c.outline.Detached {
 		err := goal.Converge(c.Ctx, nil)
 		if err == nil {
-			*c.private, c.Inventory = private{Applied: true}, objects.Inventory{}
+			*c.private = private{Applied: true}
+			c.Inventory = objects.Inventory{}
 		}
 		return err
 	}

@@ -48,7 +48,8 @@ func (r *Resource[M, R]) checkInputs(i *Instance[M, R], successor *shared.Succes
 func (r *Resource[M, R]) removeReplaced(i *Instance[M, R], successor *shared.Successor) {
 	// The Delete of a tainted resource gets its successor's private state in place of its own.
 	if !i.private.Seen {
-		i.private.Applied, i.Inventory.Imported = true, false
+		i.private.Applied = true
+		i.Inventory.Imported = false
 	}
 	i.handOver = successor.HandOver
 	r.checkInputs(i, successor)

@@ -40,10 +40,12 @@ func DescribeDeletions(refs []kube.Ref) types.String {
 
 // drops returns what an update no longer has and does not hand over. Unless that is known, it returns all that it may drop.
 func (p *plan[M, R]) drops(consequences Consequences) (drops []kube.Ref, isKnown bool) {
-	drops, isKnown = consequences.Drops, consequences.Deletes
+	drops = consequences.Drops
+	isKnown = consequences.Deletes
 	if finder, renders := p.goal.(DropFinder); renders {
 		if found, isFound := finder.FindDrops(); isFound {
-			drops, isKnown = found, true
+			drops = found
+			isKnown = true
 		}
 	}
 	return objects.NewHandOver(p.handOver).Without(drops), isKnown && p.knowsHandOver()

@@ -149,17 +149,20 @@ func (r *Resource[M, R]) newChange(d shared.Decoder, config, next *M, prior *Ins
 	c.Inventory = c.Prior.Inventory
 	c.recordedID = c.Prior.recordedID
 	// An import was found in the provider's cluster, which says nothing of the resource's own.
-	leavesCluster := c.Inventory.Imported && c.access != nil || c.outline.ChangesCluster && c.ClusterAddress() != c.Prior.ClusterAddress()
-	if leavesCluster {
+	isImportedToOwnCluster := c.Inventory.Imported && c.access != nil
+	changesCluster := c.outline.ChangesCluster && c.ClusterAddress() != c.Prior.ClusterAddress()
+	if isImportedToOwnCluster || changesCluster {
 		c.ForgetCluster()
 	}
 	c.Take = c.private.take(c.outline.TakesOver, c.Prior.outline.TakesOver)
 	switch {
 	case c.IsCreate:
-		c.Holder.ID, c.Holder.Unfinished = ownership.NewID(), true
+		c.Holder.ID = ownership.NewID()
+		c.Holder.Unfinished = true
 	case c.Inventory.Imported:
 		// The id that an import has read is that of the holder from which it takes over.
-		c.Holder.ID, c.Holder.Legacy = ownership.NewID(), c.Prior.Holder.Legacy
+		c.Holder.ID = ownership.NewID()
+		c.Holder.Legacy = c.Prior.Holder.Legacy
 	default:
 		c.Holder = c.Prior.Holder
 	}

@@ -54,7 +54,8 @@ func (p *plan[M, R]) giver(consequences Consequences) *claims.Giver {
 	giver := p.resource.newGiver(p.Prior, p.claimant, claims.Stays)
 	// The policy of a release or an add-on is about its destroy, and not about the objects that it drops.
 	abandons := p.common.Policy() == objects.PolicyAbandon && consequences.Deletes
-	if giver == nil || abandons || p.outline.Detached && p.outline.IsRelease {
+	isDetachedRelease := p.outline.Detached && p.outline.IsRelease
+	if giver == nil || abandons || isDetachedRelease {
 		return nil
 	}
 	giver.WayOut.Entries = p.handOver
@@ -62,7 +63,8 @@ func (p *plan[M, R]) giver(consequences Consequences) *claims.Giver {
 	giver.Refs = preview.DeletedBy(effects)
 	if effects == nil {
 		drops, isKnown := p.drops(consequences)
-		giver.Refs, giver.IsUnsure = drops, !isKnown
+		giver.Refs = drops
+		giver.IsUnsure = !isKnown
 		effects = preview.Deleting(drops)
 	}
 	giver.Effects = func() []preview.Effect { return effects }

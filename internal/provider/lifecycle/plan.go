@@ -220,8 +220,8 @@ func (p *plan[M, R]) planReplacement(asked *shared.Plan[M], consequences Consequ
 func (p *plan[M, R]) checkProtection(consequences Consequences) {
 	drops := objects.NewHandOver(p.handOver).Without(consequences.Drops)
 	// What is out of sync may be gone or somebody else's, which only the apply can tell.
-	surelyDeletes := len(drops) > 0 && consequences.Deletes && p.Prior.isInSync() && p.knowsHandOver()
-	if surelyDeletes && p.common.Policy() == objects.PolicyProtect {
+	isSure := consequences.Deletes && p.Prior.isInSync() && p.knowsHandOver()
+	if len(drops) > 0 && isSure && p.common.Policy() == objects.PolicyProtect {
 		p.Report(objects.ProtectedError(drops))
 	}
 }
@@ -233,7 +233,8 @@ func (p *plan[M, R]) planWork(asked *shared.Plan[M]) {
 		p.Report(p.checkCluster())
 	}
 	asked.ForgetOutputs()
-	p.common.OutOfSync, p.common.Unfinished = shared.StringList(nil), types.BoolNull()
+	p.common.OutOfSync = shared.StringList(nil)
+	p.common.Unfinished = types.BoolNull()
 	if !p.Inventory.Imported && !p.Prior.common.HolderID.IsNull() {
 		p.common.HolderID = p.Prior.common.HolderID
 	}

@@ -129,7 +129,8 @@ func (p *plan[M, R]) withReplaced(report diff.Report) diff.Report {
 func (p *plan[M, R]) printPreview(title, key string, planned Preview, report diff.Report, err error) {
 	summary, lines := report.Text()
 	if err != nil {
-		summary, lines = "the changes are not known yet: "+shared.Summary(err), nil
+		summary = "the changes are not known yet: " + shared.Summary(err)
+		lines = nil
 	}
 	isWorthPrinting := !planned.OnlySurprises || p.replaced == nil && report.HasSurprise()
 	if isWorthPrinting && !report.Incomplete && !planned.Silent {
@@ -141,7 +142,8 @@ func (p *plan[M, R]) printPreview(title, key string, planned Preview, report dif
 // showReplacement is show for the create of a replacement, after what goes with the instance that it replaces.
 func (p *plan[M, R]) showReplacement(title string, isUndecided bool) {
 	report := p.resource.previewRemoval(p.replaced)
-	report.Headline, report.Notes = "replaced", []string{"what its successor names too is created again, and what somebody else holds now stays"}
+	report.Headline = "replaced"
+	report.Notes = []string{"what its successor names too is created again, and what somebody else holds now stays"}
 	if isUndecided {
 		report.Notes = []string{"if its name turns out the same, nothing is deleted"}
 	}

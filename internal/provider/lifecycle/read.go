@@ -84,7 +84,9 @@ func (r *reading[M, R]) keepPrivate(store shared.PrivateStore) {
 
 // refresh changes the instance only if all of it could be observed.
 func (r *Resource[M, R]) refresh(i *Instance[M, R]) (outcome refreshOutcome) {
-	model, record, inventory := *i.Model, *i.Record, i.Inventory
+	model := *i.Model
+	record := *i.Record
+	inventory := i.Inventory
 	observe := func(ctx context.Context, cluster *kube.Cluster) error { return r.observe(ctx, cluster, i) }
 	if i.outline.Detached {
 		outcome = i.judgeRefresh(observe(i.Ctx, nil))
@@ -93,7 +95,9 @@ func (r *Resource[M, R]) refresh(i *Instance[M, R]) (outcome refreshOutcome) {
 	}
 	switch {
 	case outcome != stateIsObserved:
-		*i.Model, *i.Record, i.Inventory = model, record, inventory
+		*i.Model = model
+		*i.Record = record
+		i.Inventory = inventory
 	case !slices.Equal(inventory.Refs, i.Inventory.Refs):
 		i.listInventory(shared.UnknownRefs())
 	}

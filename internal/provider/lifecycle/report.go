@@ -56,7 +56,8 @@ func (r *Resource[M, R]) previewRemovalInCluster(ctx context.Context, i *Instanc
 		return previewer.PreviewRemoval(ctx, cluster, i)
 	}
 	intent := i.Intent()
-	intent.Destroys, intent.Inventory.Refs = true, r.resourceType.Holdings(i)
+	intent.Destroys = true
+	intent.Inventory.Refs = r.resourceType.Holdings(i)
 	report.Effects, err = preview.Of(ctx, cluster, intent, preview.Options{})
 	return report, err
 }
@@ -129,7 +130,8 @@ func beforeCreates(removal diff.Report, created map[string]bool, isContinued boo
 			continue
 		}
 		if comesBack && effect.Action == objects.Delete {
-			effect.Action, effect.Recreated = objects.Create, true
+			effect.Action = objects.Create
+			effect.Recreated = true
 		}
 		corrected.Effects = append(corrected.Effects, effect)
 	}

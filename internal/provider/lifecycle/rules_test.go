@@ -46,7 +46,8 @@ func TestWhichCreateContinuesAnUnfinishedOne(t *testing.T) {
 }
 
 func TestInventoryThatBreaksThePromiseWaitsInPrivateState(t *testing.T) {
-	promised, found := []kube.Ref{kube.NamespaceRef("promised")}, []kube.Ref{kube.NamespaceRef("found")}
+	promised := []kube.Ref{kube.NamespaceRef("promised")}
+	found := []kube.Ref{kube.NamespaceRef("found")}
 	p := new(private)
 	listed := p.list(found, shared.RefList(promised), false)
 	if !slices.Equal(shared.RefsIn(listed), promised) || !slices.Equal(p.inventory(&listed), found) {

@@ -66,7 +66,9 @@ func (r *Resource[M, R]) continuePredecessor(c *Change[M, R], goal Goal) (contin
 			unwanted = append(unwanted, old)
 			continue
 		}
-		c.Holder.ID, c.Inventory, *c.Record = old.Holder.ID, old.Inventory, *old.Record
+		c.Holder.ID = old.Holder.ID
+		c.Inventory = old.Inventory
+		*c.Record = *old.Record
 		continues = true
 	}
 	for _, old := range unwanted {
@@ -77,7 +79,8 @@ func (r *Resource[M, R]) continuePredecessor(c *Change[M, R], goal Goal) (contin
 	}
 	unfinished, continues := c.Run.TakeOver(r.typeName, c.ClusterAddress(), goal.Wants())
 	if continues {
-		c.Holder.ID, c.Inventory.Refs = unfinished.Holder, unfinished.Holdings
+		c.Holder.ID = unfinished.Holder
+		c.Inventory.Refs = unfinished.Holdings
 	}
 	return continues
 }
@@ -89,7 +92,8 @@ func (r *Resource[M, R]) offerToRerunJobs(c *Change[M, R], goal Goal) {
 		return
 	}
 	r.memory().keepCreateWithJobs(c.Holder.ID, func(d shared.Decoder) {
-		c.Decoder, c.Holder.Unfinished = d, false
+		c.Decoder = d
+		c.Holder.Unfinished = false
 		c.Report(c.revisit(d.Ctx, nil, func(ctx context.Context, cluster *kube.Cluster) error { return goal.Converge(ctx, cluster) }))
 	})
 }

@@ -142,8 +142,10 @@ func unserved(ref kube.Ref) string {
 }
 
 func (m *objectModel) setFound(ctx context.Context, live *kube.Object) {
-	m.Found, m.Object = types.BoolValue(live != nil), types.DynamicNull()
-	m.SecretData, m.SecretBase64 = types.MapNull(types.StringType), types.MapNull(types.StringType)
+	m.Found = types.BoolValue(live != nil)
+	m.Object = types.DynamicNull()
+	m.SecretData = types.MapNull(types.StringType)
+	m.SecretBase64 = types.MapNull(types.StringType)
 	if live == nil {
 		return
 	}
@@ -151,14 +153,16 @@ func (m *objectModel) setFound(ctx context.Context, live *kube.Object) {
 	if !kube.IsSecret(live) {
 		return
 	}
-	texts, encoded := map[string]attr.Value{}, map[string]attr.Value{}
+	texts := map[string]attr.Value{}
+	encoded := map[string]attr.Value{}
 	for key, content := range kube.DataOf(live) {
 		encoded[key] = types.StringValue(base64.StdEncoding.EncodeToString([]byte(content)))
 		if utf8.ValidString(content) {
 			texts[key] = types.StringValue(content)
 		}
 	}
-	m.SecretData, m.SecretBase64 = types.MapValueMust(types.StringType, texts), types.MapValueMust(types.StringType, encoded)
+	m.SecretData = types.MapValueMust(types.StringType, texts)
+	m.SecretBase64 = types.MapValueMust(types.StringType, encoded)
 }
 
 func valueOf(ctx context.Context, object *kube.Object) attr.Value {

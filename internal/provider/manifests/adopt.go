@@ -16,7 +16,8 @@ import (
 // Import puts the objects in the inventory, which lets the first apply adopt them. Only that knows the cluster.
 func (resourceType) Import(id string, m *model) error {
 	refs, err := manifests.ParseImportID(id)
-	m.ID, m.Objects = types.StringValue(input.Digest(refs)[:16]), shared.RefList(refs)
+	m.ID = types.StringValue(input.Digest(refs)[:16])
+	m.Objects = shared.RefList(refs)
 	return err
 }
 
@@ -33,7 +34,8 @@ func (resourceType) Move(d shared.Decoder, sourceType string, state json.RawMess
 		return nil, err
 	}
 	m := shared.WithDefaults[model](d, blank)
-	m.ID, m.Objects = types.StringValue(id), shared.RefList(refs)
+	m.ID = types.StringValue(id)
+	m.Objects = shared.RefList(refs)
 	// kubectl_manifest hides its YAML, and this resource would show it in the plan.
 	if old.Body != "" && len(kube.SecretsIn(documents)) == 0 {
 		m.YAML = types.StringValue(old.Body)

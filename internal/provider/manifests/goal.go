@@ -99,7 +99,8 @@ func (g goal) Promise() {
 	m := g.Model
 	switch planned := g.filesDigest(); {
 	case !m.isOnDisk():
-		m.Digest, m.FilesDigest = types.StringNull(), types.StringNull()
+		m.Digest = types.StringNull()
+		m.FilesDigest = types.StringNull()
 	case planned != "":
 		m.FilesDigest = types.StringValue(planned)
 		g.explainOtherFiles()

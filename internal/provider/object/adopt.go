@@ -34,7 +34,8 @@ func (resourceType) Import(id string, m *model) error {
 }
 
 func (m *model) setName(ref kube.Ref) {
-	m.ID, m.nameModel = types.StringValue(manifests.ImportID(ref)), nameOf(ref)
+	m.ID = types.StringValue(manifests.ImportID(ref))
+	m.nameModel = nameOf(ref)
 }
 
 // Move takes no content along, which the old resource may have hidden and the plan would print.

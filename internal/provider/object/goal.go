@@ -71,7 +71,8 @@ func (g goal) Consequences() lifecycle.Consequences {
 	if len(c.Drops) == 0 || g.Inventory.Imported {
 		return c
 	}
-	is, was := g.Model, g.Prior.Model
+	is := g.Model
+	was := g.Prior.Model
 	c.ReplaceIfChanged("api_version", is.APIVersion, was.APIVersion)
 	c.ReplaceIfChanged("kind", is.Kind, was.Kind)
 	c.ReplaceIfChanged("name", is.Name, was.Name)
@@ -85,7 +86,8 @@ func (g goal) Consequences() lifecycle.Consequences {
 
 // mayStillName tells whether the parts of the name that are known fit an object.
 func (g goal) mayStillName(held kube.Ref) bool {
-	assumed, known := g.Model.nameModel, nameOf(held)
+	assumed := g.Model.nameModel
+	known := nameOf(held)
 	for part, same := range map[*types.String]types.String{
 		&assumed.APIVersion: known.APIVersion, &assumed.Kind: known.Kind, &assumed.Namespace: known.Namespace, &assumed.Name: known.Name,
 	} {
@@ -97,7 +99,8 @@ func (g goal) mayStillName(held kube.Ref) bool {
 }
 
 func (g goal) Promise() {
-	m, prior := g.Model, g.Prior.Model
+	m := g.Model
+	prior := g.Prior.Model
 	m.WOKeys = g.writeOnlyKeys()
 	if !m.Exports.IsUnknown() && len(m.Exports.Elements()) == 0 {
 		m.Exported = shared.StringMap(nil)
@@ -118,7 +121,8 @@ func (g goal) Promise() {
 
 // intent is what both the preview and the apply give to package objects.
 func (g goal) intent() objects.Intent {
-	m, prior := g.Model, g.Prior.Model
+	m := g.Model
+	prior := g.Prior.Model
 	values := g.Config.writeOnlyData()
 	intent := m.tune(g.Decoder, g.Intent())
 	intent.Want = []*kube.Object{m.document(g.Decoder, sortedKeys(values))}
@@ -169,7 +173,8 @@ func (g goal) Converge(ctx context.Context, cluster *kube.Cluster) error {
 
 // setOutputs leaves what the plan has promised, which the next refresh corrects if need be.
 func (g goal) setOutputs(ctx context.Context, cluster *kube.Cluster, applied objects.Result) (err error) {
-	m, ref := g.Model, applied.Changes[0].Ref
+	m := g.Model
+	ref := applied.Changes[0].Ref
 	if m.ID.IsUnknown() {
 		m.ID = types.StringValue(manifests.ImportID(ref))
 	}

@@ -28,7 +28,8 @@ func (g goal) Wants() []claims.Want {
 	if g.Model.YAML.IsUnknown() || g.Model.MergeLists.IsUnknown() {
 		return nil
 	}
-	patch, wants := g.patch(), []claims.Want{}
+	patch := g.patch()
+	wants := []claims.Want{}
 	mayShare := patch.SharedFields()
 	for _, field := range patch.Fields() {
 		wants = append(wants, claims.Want{Name: claims.NameOf(field), Title: field.String(), Shared: slices.Contains(mayShare, field)})
@@ -51,7 +52,8 @@ func (g goal) Promise() {
 // steps is what both the preview and the apply go through. A patch that now names another object restores the
 // earlier one first.
 func (g goal) steps() []fieldpatch.Patch {
-	patch, undoing := g.patch(), undoingOf(g.Instance)
+	patch := g.patch()
+	undoing := undoingOf(g.Instance)
 	if isSameObject(patch.Want, undoing.Want) {
 		return []fieldpatch.Patch{patch}
 	}
@@ -83,7 +85,8 @@ func (g goal) preview(ctx context.Context, cluster *kube.Cluster) (report diff.R
 		if len(effects) == 0 && i == len(g.steps())-1 {
 			report.Headline = "waits for the object, which does not exist yet"
 		}
-		report.Effects, report.Notes = append(report.Effects, effects...), append(report.Notes, notes...)
+		report.Effects = append(report.Effects, effects...)
+		report.Notes = append(report.Notes, notes...)
 	}
 	return report, nil
 }

@@ -44,7 +44,8 @@ func isSensitive(attributes []*tfprotov6.SchemaAttribute, path *tftypes.Attribut
 		attribute := attributes[at]
 		if attribute.NestedType == nil {
 			// The path and the type of a write-only setting are write-only too, and no secret.
-			return attribute.Sensitive || attribute.WriteOnly && name != "name" && name != "type"
+			isWriteOnlyValue := attribute.WriteOnly && name != "name" && name != "type"
+			return attribute.Sensitive || isWriteOnlyValue
 		}
 		if attribute.Sensitive {
 			return true

@@ -181,14 +181,16 @@ func TerraformValue(ctx context.Context, value any) attr.Value {
 		number, _ := new(big.Float).SetPrec(512).SetString(fmt.Sprint(value))
 		return types.NumberValue(number)
 	case []any:
-		itemTypes, items := make([]attr.Type, len(value)), make([]attr.Value, len(value))
+		itemTypes := make([]attr.Type, len(value))
+		items := make([]attr.Value, len(value))
 		for i, item := range value {
 			items[i] = TerraformValue(ctx, item)
 			itemTypes[i] = items[i].Type(ctx)
 		}
 		return types.TupleValueMust(itemTypes, items)
 	case map[string]any:
-		fieldTypes, fields := map[string]attr.Type{}, map[string]attr.Value{}
+		fieldTypes := map[string]attr.Type{}
+		fields := map[string]attr.Value{}
 		for key, field := range value {
 			fields[key] = TerraformValue(ctx, field)
 			fieldTypes[key] = fields[key].Type(ctx)

@@ -28,7 +28,8 @@ func WithDefaults[Model any](d Decoder, state tfsdk.State) *Model {
 	objectType := state.Schema.Type().TerraformType(d.Ctx).(tftypes.Object)
 	var present map[string]tftypes.Value
 	Report(d.Diags, "", state.Raw.As(&present))
-	defaults, all := Defaults(d.Ctx, state.Schema.(schema.Schema)), map[string]tftypes.Value{}
+	defaults := Defaults(d.Ctx, state.Schema.(schema.Schema))
+	all := map[string]tftypes.Value{}
 	for name, attributeType := range objectType.AttributeTypes {
 		fallback, hasDefault := defaults[name]
 		switch value, isPresent := present[name]; {

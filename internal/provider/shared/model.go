@@ -75,7 +75,8 @@ func nullOf(attributeType attr.Type) attr.Value {
 // Get does what the Get of a configuration, plan or state does. The framework's compiles a regular expression for each
 // field on each call, which would be a quarter of the provider's work in an empty plan.
 func Get[Model any, Data tfsdk.Config | tfsdk.Plan | tfsdk.State](d Decoder, data Data) *Model {
-	state, model := tfsdk.State(data), new(Model)
+	state := tfsdk.State(data)
+	model := new(Model)
 	var attributes map[string]tftypes.Value
 	if err := state.Raw.As(&attributes); err != nil {
 		Report(d.Diags, "Reading attributes", err)
@@ -89,7 +90,8 @@ func Get[Model any, Data tfsdk.Config | tfsdk.Plan | tfsdk.State](d Decoder, dat
 
 // set does what the Set of a plan or state does, and is here for the same reason as Get.
 func set[Model any](d Decoder, state *tfsdk.State, model *Model) {
-	attributes, attributeTypes := map[string]tftypes.Value{}, map[string]tftypes.Type{}
+	attributes := map[string]tftypes.Value{}
+	attributeTypes := map[string]tftypes.Type{}
 	for _, field := range fieldsOf[Model](*state) {
 		value := field.in(reflect.ValueOf(model)).Interface().(attr.Value)
 		if !field.attributeType.Equal(value.Type(d.Ctx)) {
@@ -101,7 +103,8 @@ func set[Model any](d Decoder, state *tfsdk.State, model *Model) {
 			Report(d.Diags, "Writing "+field.name, err)
 			return
 		}
-		attributes[field.name], attributeTypes[field.name] = raw, field.attributeType.TerraformType(d.Ctx)
+		attributes[field.name] = raw
+		attributeTypes[field.name] = field.attributeType.TerraformType(d.Ctx)
 	}
 	state.Raw = tftypes.NewValue(tftypes.Object{AttributeTypes: attributeTypes}, attributes)
 }

@@ -47,7 +47,8 @@ func TestGetAndSetAnswerAsTheFrameworkDoes(t *testing.T) {
 			}
 			return value, nil
 		})
-		d, want := NewDecoder(t.Context(), new(diag.Diagnostics)), new(testModel)
+		d := NewDecoder(t.Context(), new(diag.Diagnostics))
+		want := new(testModel)
 		got := Get[testModel](d, state)
 		d.Add(state.Get(d.Ctx, want))
 		if !d.OK() || err != nil || !reflect.DeepEqual(got, want) || !Same(got.testPart, want.testPart) {

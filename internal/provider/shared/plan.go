@@ -35,7 +35,8 @@ func ReadPlan[Model any](ctx context.Context, req resource.ModifyPlanRequest, re
 		p.State = Get[Model](p.Decoder, req.State)
 	}
 	if !p.IsDestroy {
-		p.Config, p.Planned = Get[Model](p.Decoder, req.Config), Get[Model](p.Decoder, req.Plan)
+		p.Config = Get[Model](p.Decoder, req.Config)
+		p.Planned = Get[Model](p.Decoder, req.Plan)
 	}
 	return p
 }

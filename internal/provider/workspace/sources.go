@@ -69,8 +69,11 @@ func (s StatusSource) Read(ctx context.Context, req datasource.ReadRequest, resp
 	if !d.OK() {
 		return
 	}
-	m.Found, m.Ready, m.Synced = types.BoolValue(status.Found), types.BoolValue(status.Ready), types.BoolValue(status.Synced)
-	m.State, m.Message = types.StringValue(status.State), types.StringValue(status.Message)
+	m.Found = types.BoolValue(status.Found)
+	m.Ready = types.BoolValue(status.Ready)
+	m.Synced = types.BoolValue(status.Synced)
+	m.State = types.StringValue(status.State)
+	m.Message = types.StringValue(status.Message)
 	outputs := types.DynamicValue(shared.TerraformValue(ctx, status.Outputs))
 	m.AtProvider = types.ObjectValueMust(m.AtProvider.AttributeTypes(ctx), map[string]attr.Value{"checksum": types.StringValue(status.Checksum), "outputs": outputs})
 	m.ConnectionDetails = shared.StringMap(status.ConnectionDetails)
@@ -105,7 +108,8 @@ func (MigrationSource) Read(ctx context.Context, req datasource.ReadRequest, res
 	migrated, notes, err := workspace.Migrate(m.YAML.ValueString())
 	shared.Report(d.Diags, "", err)
 	if d.OK() {
-		m.Migrated, m.Notes = types.StringValue(migrated), shared.StringList(notes)
+		m.Migrated = types.StringValue(migrated)
+		m.Notes = shared.StringList(notes)
 		shared.SetState(d, &resp.State, m)
 	}
 }

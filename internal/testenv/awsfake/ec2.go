@@ -182,7 +182,9 @@ func (f *Front) writePage(w http.ResponseWriter, p page) {
 	next := ""
 	if len(p.items) > pageItems {
 		token := rand.Text()
-		f.pages[token], p.items, next = page{p.list, p.items[pageItems:]}, p.items[:pageItems], "<nextToken>"+token+"</nextToken>"
+		f.pages[token] = page{p.list, p.items[pageItems:]}
+		p.items = p.items[:pageItems]
+		next = "<nextToken>" + token + "</nextToken>"
 	}
 	_, _ = fmt.Fprintf(w, "<Response><%[1]s>%[2]s</%[1]s>%[3]s</Response>", p.list, strings.Join(p.items, ""), next)
 }

@@ -145,13 +145,16 @@ func (f *Front) create(kind, nameField string, defaults document) http.HandlerFu
 			http.Error(w, `{"message": "exists"}`, http.StatusConflict)
 			return
 		}
-		content["clusterName"], content["createdAt"], content["modifiedAt"] = r.PathValue("cluster"), time.Now().Unix(), time.Now().Unix()
+		content["clusterName"] = r.PathValue("cluster")
+		content["createdAt"] = time.Now().Unix()
+		content["modifiedAt"] = time.Now().Unix()
 		content[kind+"Arn"] = "arn:aws:eks:emulated:123456789012:" + path
 		if kind == "nodegroup" {
 			region := scope.FindStringSubmatch(r.Header.Get("Authorization"))[2]
 			content["nodegroupArn"] = fmt.Sprintf("arn:aws:eks:%s:123456789012:nodegroup/%s/%s/1", region, r.PathValue("cluster"), content[nameField])
 		}
-		f.documents[path], f.created = content, append(f.created, path)
+		f.documents[path] = content
+		f.created = append(f.created, path)
 		writeJSON(w, document{kind: content})
 	}
 }

@@ -72,7 +72,8 @@ func (f *Front) complaintAbout(r *http.Request) string {
 		return ""
 	}
 	region := scope.FindStringSubmatch(r.Header.Get("Authorization"))[2]
-	cluster, request := f.clusterFields(region, name), fieldsIn(readJSON(r))
+	cluster := f.clusterFields(region, name)
+	request := fieldsIn(readJSON(r))
 	switch {
 	case strings.Contains(r.URL.Path, "/node-groups"):
 		group := input.Merge(f.documents[updatePath.ReplaceAllString(r.URL.Path, "")], readJSON(r))
@@ -91,7 +92,8 @@ func (f *Front) complaintAbout(r *http.Request) string {
 	case len(request.EncryptionConfig) > 0 && len(cluster.EncryptionConfig) > 0:
 		return "Encryption is already enabled, and its key cannot be changed"
 	case len(request.ResourcesVpcConfig.SubnetIDs) > 0:
-		had, wanted := f.zonesOf(region, cluster.ResourcesVpcConfig.SubnetIDs), f.zonesOf(region, request.ResourcesVpcConfig.SubnetIDs)
+		had := f.zonesOf(region, cluster.ResourcesVpcConfig.SubnetIDs)
+		wanted := f.zonesOf(region, request.ResourcesVpcConfig.SubnetIDs)
 		if !slices.Equal(had, wanted) {
 			return fmt.Sprintf("The subnets are in %s, and must be in exactly %s", wanted, had)
 		}

@@ -76,7 +76,8 @@ func (f *Front) SetMoto(address string) {
 func (f *Front) SetEndpoint(cluster, url, caPEM string) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	f.endpoints[cluster], f.ca = url, base64.StdEncoding.EncodeToString([]byte(caPEM))
+	f.endpoints[cluster] = url
+	f.ca = base64.StdEncoding.EncodeToString([]byte(caPEM))
 }
 
 var (
@@ -90,7 +91,9 @@ func (f *Front) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	form, _ := url.ParseQuery(string(body))
 	var accessKey, region, service string
 	if match := scope.FindStringSubmatch(r.Header.Get("Authorization")); match != nil {
-		accessKey, region, service = match[1], match[2], match[3]
+		accessKey = match[1]
+		region = match[2]
+		service = match[3]
 	}
 	if service == "route53" {
 		f.Route53.ServeHTTP(w, r)
@@ -125,7 +128,8 @@ func (f *Front) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		answer := f.forward(r)
 		var key, secret string
 		for _, match := range assumedLogin.FindAllStringSubmatch(answer.Body.String(), -1) {
-			key, secret = key+match[1], secret+match[2]
+			key = key + match[1]
+			secret = secret + match[2]
 		}
 		f.secrets[key] = secret
 		relay(w, answer)

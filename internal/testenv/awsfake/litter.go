@@ -10,8 +10,8 @@ import (
 	"strings"
 )
 
-// Connection is a VPC in which controllers are played.
-type Connection struct {
+// Site is a VPC in which controllers are played.
+type Site struct {
 	Front       *Front
 	Region, VPC string
 	// Subnets are in two zones or more.
@@ -21,8 +21,8 @@ type Connection struct {
 }
 
 // NewSite creates a VPC with two subnets.
-func (f *Front) NewSite(region string) *Connection {
-	s := &Connection{Front: f, Region: region}
+func (f *Front) NewSite(region string) *Site {
+	s := &Site{Front: f, Region: region}
 	s.VPC = s.Call("ec2", "CreateVpc", "vpcId", "CidrBlock", "10.0.0.0/16")
 	for i, zone := range []string{"a", "c"} {
 		cidr := fmt.Sprintf("10.0.%d.0/24", i)
@@ -32,7 +32,7 @@ func (f *Front) NewSite(region string) *Connection {
 }
 
 // Call makes a request of the query protocol, and returns the first element of a name in its answer.
-func (s *Connection) Call(service, action, element string, parameters ...string) string {
+func (s *Site) Call(service, action, element string, parameters ...string) string {
 	answer := httptest.NewRecorder()
 	s.Front.ServeHTTP(answer, queryRequest(service, s.Region, action, parameters))
 	if answer.Code != http.StatusOK {
@@ -50,7 +50,7 @@ func withTags(prefix string, tags []string, parameters ...string) []string {
 	return parameters
 }
 
-func (s *Connection) tag(id string, tags ...string) string {
+func (s *Site) tag(id string, tags ...string) string {
 	if len(tags) > 0 {
 		s.Call("ec2", "CreateTags", "", withTags("Tag", tags, "ResourceId.1", id)...)
 	}
@@ -58,23 +58,23 @@ func (s *Connection) tag(id string, tags ...string) string {
 }
 
 // SecurityGroup creates one, and returns its id.
-func (s *Connection) SecurityGroup(name string, tags ...string) string {
+func (s *Site) SecurityGroup(name string, tags ...string) string {
 	return s.tag(s.Call("ec2", "CreateSecurityGroup", "groupId", "GroupName", name, "GroupDescription", name, "VpcId", s.VPC), tags...)
 }
 
 // Allow lets one group in to another.
-func (s *Connection) Allow(from, to string) {
+func (s *Site) Allow(from, to string) {
 	s.Call("ec2", "AuthorizeSecurityGroupIngress", "", "GroupId", to, "IpPermissions.1.IpProtocol", "tcp",
 		"IpPermissions.1.FromPort", "80", "IpPermissions.1.ToPort", "80", "IpPermissions.1.Groups.1.GroupId", from)
 }
 
 // Interface creates one, and returns its id.
-func (s *Connection) Interface(description, group string, tags ...string) string {
+func (s *Site) Interface(description, group string, tags ...string) string {
 	return s.tag(s.Call("ec2", "CreateNetworkInterface", "networkInterfaceId", "SubnetId", s.Subnets[0], "Description", description, "SecurityGroupId.1", group), tags...)
 }
 
 // Balancer creates an application load balancer with its interface, and returns its ARN.
-func (s *Connection) Balancer(name, group string, tags ...string) string {
+func (s *Site) Balancer(name, group string, tags ...string) string {
 	arn := s.Call("elbv2", "CreateLoadBalancer", "LoadBalancerArn",
 		withTags("Tags.member", tags, "Name", name, "SecurityGroups.member.1", group, "Subnets.member.1", s.Subnets[0], "Subnets.member.2", s.Subnets[1])...)
 	_, described, _ := strings.Cut(arn, ":loadbalancer/")
@@ -83,35 +83,35 @@ func (s *Connection) Balancer(name, group string, tags ...string) string {
 }
 
 // TargetGroup creates one for IP targets, and returns its ARN.
-func (s *Connection) TargetGroup(name string, tags ...string) string {
+func (s *Site) TargetGroup(name string, tags ...string) string {
 	return s.Call("elbv2", "CreateTargetGroup", "TargetGroupArn",
 		withTags("Tags.member", tags, "Name", name, "Protocol", "HTTP", "Port", "80", "TargetType", "ip", "VpcId", s.VPC)...)
 }
 
 // Serve has a load balancer forward to a target group, in which it puts one healthy target.
-func (s *Connection) Serve(balancer, group, target string) {
+func (s *Site) Serve(balancer, group, target string) {
 	s.Call("elbv2", "CreateListener", "", "LoadBalancerArn", balancer, "Protocol", "HTTP", "Port", "80",
 		"DefaultActions.member.1.Type", "forward", "DefaultActions.member.1.TargetGroupArn", group)
 	s.Call("elbv2", "RegisterTargets", "", "TargetGroupArn", group, "Targets.member.1.Id", target, "Targets.member.1.Port", "80")
 }
 
 // Instance launches one, and returns its id.
-func (s *Connection) Instance(tags ...string) string {
+func (s *Site) Instance(tags ...string) string {
 	return s.tag(s.Call("ec2", "RunInstances", "instanceId", "ImageId", "ami-12345678", "MinCount", "1", "MaxCount", "1", "SubnetId", s.Subnets[0]), tags...)
 }
 
 // Volume creates one, and returns its id.
-func (s *Connection) Volume(tags ...string) string {
+func (s *Site) Volume(tags ...string) string {
 	return s.tag(s.Call("ec2", "CreateVolume", "volumeId", "AvailabilityZone", s.Region+"a", "Size", "1"), tags...)
 }
 
 // Snapshot creates one of a volume, and returns its id.
-func (s *Connection) Snapshot(volume string, tags ...string) string {
+func (s *Site) Snapshot(volume string, tags ...string) string {
 	return s.tag(s.Call("ec2", "CreateSnapshot", "snapshotId", "VolumeId", volume), tags...)
 }
 
 // Endpoint creates one for a gateway service, and returns its id.
-func (s *Connection) Endpoint(tags ...string) string {
+func (s *Site) Endpoint(tags ...string) string {
 	return s.tag(s.Call("ec2", "CreateVpcEndpoint", "vpcEndpointId", "VpcId", s.VPC, "ServiceName", "com.amazonaws."+s.Region+".s3"), tags...)
 }
 
@@ -121,13 +121,16 @@ func ControllersTags(cluster string) []string {
 }
 
 // Litter leaves one thing of each kind that a cluster's controllers make, and returns what names them. The last is a volume.
-func (s *Connection) Litter(cluster string) (names []string) {
-	owned, controller := "kubernetes.io/cluster/"+cluster+"=owned", ControllersTags(cluster)
-	front, back := s.SecurityGroup("k8s-front-"+cluster, controller...), s.SecurityGroup("k8s-elb-"+cluster, owned)
+func (s *Site) Litter(cluster string) (names []string) {
+	owned := "kubernetes.io/cluster/" + cluster + "=owned"
+	controller := ControllersTags(cluster)
+	front := s.SecurityGroup("k8s-front-"+cluster, controller...)
+	back := s.SecurityGroup("k8s-elb-"+cluster, owned)
 	s.Allow(front, back)
 	s.Allow(back, front)
 
-	classic, profile := "classic-"+cluster, cluster+"_1234"
+	classic := "classic-" + cluster
+	profile := cluster + "_1234"
 	s.Call("elb", "CreateLoadBalancer", "", withTags("Tags.member", []string{owned, "kubernetes.io/service-name=shop/web"}, "LoadBalancerName", classic,
 		"Subnets.member.1", s.Subnets[0], "SecurityGroups.member.1", back,
 		"Listeners.member.1.Protocol", "TCP", "Listeners.member.1.LoadBalancerPort", "80", "Listeners.member.1.InstancePort", "80")...)
@@ -148,7 +151,7 @@ func (s *Connection) Litter(cluster string) (names []string) {
 }
 
 // Existing returns those of names that AWS still lists.
-func (s *Connection) Existing(names []string) []string {
+func (s *Site) Existing(names []string) []string {
 	f := s.Front
 	f.mu.Lock()
 	defer f.mu.Unlock()
@@ -166,7 +169,7 @@ func (s *Connection) Existing(names []string) []string {
 }
 
 // Balancing returns the ids of the VPC's security groups, load balancers and target groups.
-func (s *Connection) Balancing() (ids []string) {
+func (s *Site) Balancing() (ids []string) {
 	f := s.Front
 	f.mu.Lock()
 	defer f.mu.Unlock()
@@ -192,11 +195,11 @@ func (s *Connection) Balancing() (ids []string) {
 }
 
 // FindSite returns the VPC of a name.
-func (f *Front) FindSite(region, name string) *Connection {
+func (f *Front) FindSite(region, name string) *Site {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	vpc := append(Elements(f.describeWhere(region, "DescribeVpcs", "tag:Name", name), "vpcId"), "")[0]
-	return &Connection{Front: f, Region: region, VPC: vpc, Subnets: Elements(f.describeWhere(region, "DescribeSubnets", "vpc-id", vpc), "subnetId")}
+	return &Site{Front: f, Region: region, VPC: vpc, Subnets: Elements(f.describeWhere(region, "DescribeSubnets", "vpc-id", vpc), "subnetId")}
 }
 
 // AddLogGroup creates the group to which EKS logs, as EKS does.

@@ -168,7 +168,8 @@ func (s *Route53) listZones(w http.ResponseWriter, r *http.Request) {
 		NextMarker  int `xml:",omitempty"`
 	}{Zones: s.zones[start:end]}
 	if end < len(s.zones) {
-		page.IsTruncated, page.NextMarker = true, end
+		page.IsTruncated = true
+		page.NextMarker = end
 	}
 	writeXML(w, page)
 }
@@ -201,7 +202,9 @@ func (s *Route53) listSets(w http.ResponseWriter, r *http.Request, zone *hostedZ
 	}{Sets: zone.sets[start:end], IsTruncated: end < len(zone.sets)}
 	if page.IsTruncated {
 		next := zone.sets[end]
-		page.NextRecordName, page.NextRecordType, page.NextRecordIdentifier = next.Name, next.Type, next.SetIdentifier
+		page.NextRecordName = next.Name
+		page.NextRecordType = next.Type
+		page.NextRecordIdentifier = next.SetIdentifier
 	}
 	s.Listed.Add(int64(end - start))
 	writeXML(w, page)

@@ -43,14 +43,18 @@ func (s *Route53) change(w http.ResponseWriter, r *http.Request, zone *hostedZon
 
 // after returns the zone's sets after all the changes, or the first fault.
 func (z *hostedZone) after(changes []change) ([]RecordSet, error) {
-	sets, values, chars := slices.Clone(z.sets), 0, 0
+	sets := slices.Clone(z.sets)
+	values := 0
+	chars := 0
 	for _, c := range changes {
-		set, weight := c.Set, 1
+		set := c.Set
+		weight := 1
 		set.Name = storedName(set.Name)
 		if c.Action == "UPSERT" {
 			weight = 2
 		}
-		values, chars = values+weight*len(set.Records), chars+weight*len(strings.Join(set.values(), ""))
+		values = values + weight*len(set.Records)
+		chars = chars + weight*len(strings.Join(set.values(), ""))
 		if values > 1000 || chars > 32000 {
 			return nil, errors.New("the batch has more than 1000 values or 32000 characters")
 		}

@@ -91,7 +91,8 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	w.Header().Set("Content-Type", "application/json")
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	id, authority := strings.ToLower(r.URL.Path), "https://"+r.Host+"/"+Tenant
+	id := strings.ToLower(r.URL.Path)
+	authority := "https://" + r.Host + "/" + Tenant
 	switch {
 	case strings.HasSuffix(id, "/openid-configuration"):
 		fmt.Fprintf(w, `{"issuer": "%[1]s/v2.0", "authorization_endpoint": "%[1]s/authorize", "token_endpoint": "%[1]s/token"}`, authority)
@@ -145,7 +146,8 @@ func (s *Server) listSets(w http.ResponseWriter, r *http.Request, zone string) {
 			break
 		}
 		set := s.sets[id]
-		set.Name, set.Type = path.Base(id), "Microsoft.Network/dnszones/"+strings.ToUpper(path.Base(path.Dir(id)))
+		set.Name = path.Base(id)
+		set.Type = "Microsoft.Network/dnszones/" + strings.ToUpper(path.Base(path.Dir(id)))
 		page.Value = append(page.Value, set)
 		after = id
 	}
@@ -203,7 +205,9 @@ func (s *Server) serveSet(w http.ResponseWriter, r *http.Request, id string) {
 
 // clashes tells whether a CNAME would share its name.
 func (s *Server) clashes(id string) bool {
-	zone, recordType, name := path.Dir(path.Dir(id)), path.Base(path.Dir(id)), path.Base(id)
+	zone := path.Dir(path.Dir(id))
+	recordType := path.Base(path.Dir(id))
+	name := path.Base(id)
 	return slices.ContainsFunc([]string{"a", "aaaa", "cname", "txt", "mx", "ns", "srv", "caa", "ptr"}, func(other string) bool {
 		_, exists := s.sets[path.Join(zone, other, name)]
 		return exists && other != recordType && (other == "cname" || recordType == "cname")
@@ -211,7 +215,8 @@ func (s *Server) clashes(id string) bool {
 }
 
 func isValid(id string, set recordSet) bool {
-	private, recordType := strings.Contains(id, "/privatednszones/"), path.Base(path.Dir(id))
+	private := strings.Contains(id, "/privatednszones/")
+	recordType := path.Base(path.Dir(id))
 	var ttl int64
 	var records []struct{ Value json.RawMessage }
 	for name, content := range set.Properties {
@@ -221,7 +226,8 @@ func isValid(id string, set recordSet) bool {
 			_ = json.Unmarshal(content, &records)
 		}
 	}
-	limit, chars := 20, 0
+	limit := 20
+	chars := 0
 	if recordType == "txt" && !private {
 		limit = 400
 	}

@@ -74,7 +74,9 @@ func (a *applier) operations(p *plan) (all []*operation) {
 
 // follow records what the configuration says of an object beside its attributes.
 func (o *object) follow(c *change) {
-	o.Dependencies, o.CreateBeforeDestroy, o.Sensitive = c.block.dependencies, c.block.createBeforeDestroy, c.sensitive
+	o.Dependencies = c.block.dependencies
+	o.CreateBeforeDestroy = c.block.createBeforeDestroy
+	o.Sensitive = c.sensitive
 }
 
 func (o *operation) needs(other *operation) bool {
@@ -139,7 +141,8 @@ func (a *applier) write(planned *change) (ok bool) {
 	c := *planned
 	t := a.typeOf(c.instance)
 	if planned.action == replace {
-		c.prior, c.before = nil, t.schema().null()
+		c.prior = nil
+		c.before = t.schema().null()
 	}
 	config, ok := a.decide(&c, false)
 	if !ok {
@@ -196,7 +199,8 @@ func (a *applier) keepWritten(planned, c *change, applied answer, ok bool) {
 // remove destroys an object. That of a replacement gets the private state that was planned for its successor.
 func (a *applier) remove(c *change) (ok bool) {
 	t := a.typeOf(c.instance)
-	nothing, private := t.schema().null(), c.private
+	nothing := t.schema().null()
+	private := c.private
 	if c.prior.Deposed {
 		// The destroy of a deposed object is planned only now.
 		planned := t.plan(c.before, nothing, nothing, c.prior.Private)

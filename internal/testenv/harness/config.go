@@ -52,7 +52,8 @@ func loadConfig(folder string) (*config, error) {
 }
 
 func (c *config) add(declared *hclsyntax.Block) error {
-	attributes, labels := declared.Body.Attributes, declared.Labels
+	attributes := declared.Body.Attributes
+	labels := declared.Labels
 	switch declared.Type {
 	case "terraform":
 	case "provider":

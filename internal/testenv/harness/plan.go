@@ -175,7 +175,8 @@ func (p *planner) planSource(b *block) bool {
 	c := &change{instance: instance{Resource: b.address}, block: b, action: readLater}
 	if !waits && config.value.IsWhollyKnown() {
 		ok = p.readSource(b, config.value)
-		c.action, c.after = keep, p.valueOf(b.address)
+		c.action = keep
+		c.after = p.valueOf(b.address)
 	}
 	p.record(c)
 	return ok
@@ -224,7 +225,8 @@ func (p *planner) allowsDestroy(resource string) bool {
 func (p *planner) planInstance(c *change) (ok bool) {
 	id, hasImport := p.config.imports[c.address()]
 	c.imported = hasImport && c.prior == nil && !p.beforeDestroy
-	c.before, ok = p.typeOf(c.instance).schema().null(), true
+	c.before = p.typeOf(c.instance).schema().null()
+	ok = true
 	if c.imported {
 		c.prior, ok = p.importObject(c.instance, id)
 	}
@@ -237,7 +239,8 @@ func (p *planner) planInstance(c *change) (ok bool) {
 	if c.before.IsNull() {
 		c.prior = nil
 	}
-	c.action, c.after = keep, c.before
+	c.action = keep
+	c.after = c.before
 	if !p.refreshOnly {
 		_, ok = p.decide(c, slices.Contains(p.replace, c.address()))
 	}
@@ -280,10 +283,12 @@ func (w *walk) decide(c *change, forceReplace bool) (config cty.Value, ok bool) 
 		return cty.NilVal, false
 	}
 	t := w.typeOf(c.instance)
-	prior, private := t.schema().null(), []byte(nil)
+	prior := t.schema().null()
+	private := []byte(nil)
 	// A tainted object is planned as if there were none.
 	if c.prior != nil && !c.prior.Tainted {
-		prior, private = c.before, c.prior.Private
+		prior = c.before
+		private = c.prior.Private
 	}
 	config = ignoreChanges(c.block.ignoreChanges, prior, evaluated.value)
 	a := t.plan(prior, config, t.schema().propose(prior, config), private)
@@ -301,7 +306,8 @@ func (w *walk) decide(c *change, forceReplace bool) (config cty.Value, ok bool) 
 		c.action = replace
 	case forceReplace || slices.ContainsFunc(a.replacing, differs):
 		nothing := t.schema().null()
-		c.action, a = replace, t.plan(nothing, evaluated.value, t.schema().propose(nothing, evaluated.value), a.private)
+		c.action = replace
+		a = t.plan(nothing, evaluated.value, t.schema().propose(nothing, evaluated.value), a.private)
 		// The warnings of this second plan are dropped.
 		ok = w.say(errorsAmong(a.diagnostics))
 	case isSame(prior, a.value):
@@ -309,7 +315,9 @@ func (w *walk) decide(c *change, forceReplace bool) (config cty.Value, ok bool) 
 	default:
 		c.action = update
 	}
-	c.after, c.private, c.sensitive = a.value, a.private, evaluated.sensitive
+	c.after = a.value
+	c.private = a.private
+	c.sensitive = evaluated.sensitive
 	return config, ok
 }
 

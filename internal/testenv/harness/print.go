@@ -70,7 +70,8 @@ func (w *walk) describe(p *plan) {
 		}
 		w.print("# %s %s\n", c.address(), c.action)
 		s := w.typeOf(c.instance).schema()
-		before, after := c.leaves(s, c.before), c.leaves(s, c.after)
+		before := c.leaves(s, c.before)
+		after := c.leaves(s, c.after)
 		paths := slices.Concat(slices.Collect(maps.Keys(before)), slices.Collect(maps.Keys(after)))
 		for _, path := range slices.Compact(slices.Sorted(slices.Values(paths))) {
 			if before[path] != after[path] || c.imported {

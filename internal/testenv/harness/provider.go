@@ -123,7 +123,8 @@ func (s served) importState(id string) answer {
 	resp := must(s.server.ImportResourceState(s.ctx, &tfprotov6.ImportResourceStateRequest{TypeName: s.name, ID: id}))
 	a := answer{diagnostics: resp.Diagnostics}
 	for _, imported := range resp.ImportedResources {
-		a.value, a.private = s.shape.decode(imported.State), imported.Private
+		a.value = s.shape.decode(imported.State)
+		a.private = imported.Private
 	}
 	return a
 }

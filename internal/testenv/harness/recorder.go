@@ -99,19 +99,22 @@ func (r *Recorder) ReadResource(ctx context.Context, req *tfprotov6.ReadResource
 
 // PlanResourceChange is noted.
 func (r *Recorder) PlanResourceChange(ctx context.Context, req *tfprotov6.PlanResourceChangeRequest) (*tfprotov6.PlanResourceChangeResponse, error) {
-	prior, proposed := r.outline(req.TypeName, req.PriorState), r.outline(req.TypeName, req.ProposedNewState)
+	prior := r.outline(req.TypeName, req.PriorState)
+	proposed := r.outline(req.TypeName, req.ProposedNewState)
 	return r.note("plan %s %s to %s private %s", req.TypeName, prior, proposed, outlineOfPrivate(req.PriorPrivate)).PlanResourceChange(ctx, req)
 }
 
 // ApplyResourceChange is noted.
 func (r *Recorder) ApplyResourceChange(ctx context.Context, req *tfprotov6.ApplyResourceChangeRequest) (*tfprotov6.ApplyResourceChangeResponse, error) {
-	prior, planned := r.outline(req.TypeName, req.PriorState), r.outline(req.TypeName, req.PlannedState)
+	prior := r.outline(req.TypeName, req.PriorState)
+	planned := r.outline(req.TypeName, req.PlannedState)
 	return r.note("apply %s %s to %s private %s", req.TypeName, prior, planned, outlineOfPrivate(req.PlannedPrivate)).ApplyResourceChange(ctx, req)
 }
 
 // Serve serves a real CLI until ctx ends, and returns the entry of its environment that leads it here.
 func (r *Recorder) Serve(ctx context.Context, source string) (environment string, err error) {
-	listening, failed := make(chan *plugin.ReattachConfig), make(chan error, 1)
+	listening := make(chan *plugin.ReattachConfig)
+	failed := make(chan error, 1)
 	go func() {
 		failed <- tf6server.Serve(source, func() tfprotov6.ProviderServer { return r },
 			tf6server.WithDebug(ctx, listening, make(chan struct{})), tf6server.WithGoPluginLogger(hclog.NewNullLogger()),

@@ -128,7 +128,9 @@ func (s schema) propose(prior, config cty.Value) cty.Value {
 // checkPlan refuses a planned value that is neither the configured nor the prior one, unless it is the provider's to give.
 func (s schema) checkPlan(prior, config, planned cty.Value) error {
 	for name, a := range s {
-		was, configured, value := s.attributeOf(prior, name), config.GetAttr(name), planned.GetAttr(name)
+		was := s.attributeOf(prior, name)
+		configured := config.GetAttr(name)
+		value := planned.GetAttr(name)
 		switch {
 		case a.writeOnly && !value.IsNull():
 			return fmt.Errorf("the write-only %s is planned", name)
@@ -191,7 +193,8 @@ func checkKept(path string, promised, actual cty.Value) error {
 	case !actual.CanIterateElements() || promised.LengthInt() != actual.LengthInt():
 		return broken
 	}
-	promisedParts, actualParts := partsOf(promised), partsOf(actual)
+	promisedParts := partsOf(promised)
+	actualParts := partsOf(actual)
 	for step, part := range promisedParts {
 		actualPart, exists := actualParts[step]
 		if !exists {

@@ -53,7 +53,8 @@ func (s *scope) context(repetition map[string]cty.Value) *hcl.EvalContext {
 
 // nest turns dotted addresses into objects within objects.
 func nest(values map[string]cty.Value) map[string]cty.Value {
-	nested, below := map[string]cty.Value{}, map[string]map[string]cty.Value{}
+	nested := map[string]cty.Value{}
+	below := map[string]map[string]cty.Value{}
 	for address, value := range values {
 		first, rest, hasMore := strings.Cut(address, ".")
 		if !hasMore {

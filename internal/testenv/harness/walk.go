@@ -101,7 +101,8 @@ func (w *walk) readSource(b *block, config cty.Value) bool {
 // store puts an answer in an object of the state.
 func (w *walk) store(o *object, a answer) {
 	known := cty.UnknownAsNull(a.value)
-	o.Attributes, o.Private = must(ctyjson.Marshal(known, w.typeOf(o.instance).schema().valueType())), a.private
+	o.Attributes = must(ctyjson.Marshal(known, w.typeOf(o.instance).schema().valueType()))
+	o.Private = a.private
 }
 
 // outputs returns those that are known, and tells whether all are.
@@ -133,7 +134,9 @@ func (w *walk) runAll(waiting []*step) {
 		step *step
 		ok   bool
 	}
-	succeeded, endings, running := map[*step]bool{}, make(chan ending), 0
+	succeeded := map[*step]bool{}
+	endings := make(chan ending)
+	running := 0
 	isBlocked := func(s *step) bool {
 		return slices.ContainsFunc(s.needed, func(earlier *step) bool { return !succeeded[earlier] })
 	}

@@ -59,7 +59,8 @@ func (l layout) onBIND(b bench, count int) ([]row, error) {
 
 // togetherOnRoute53 has no peer: the one that it would have waits for each change to spread.
 func (b bench) togetherOnRoute53(count int) ([]row, error) {
-	fake, zone := b.env.AWS.Route53, fmt.Sprintf("together%d.test", count)
+	fake := b.env.AWS.Route53
+	zone := fmt.Sprintf("together%d.test", count)
 	fake.AddZone(zone, false)
 	b.alone = true
 	return b.hold(contest{
@@ -69,7 +70,8 @@ func (b bench) togetherOnRoute53(count int) ([]row, error) {
 }
 
 func (b bench) onRoute53(count int) ([]row, error) {
-	fake, zone := b.env.AWS.Route53, fmt.Sprintf("ours%d.test", count)
+	fake := b.env.AWS.Route53
+	zone := fmt.Sprintf("ours%d.test", count)
 	fake.AddZone(zone, false)
 	return b.hold(contest{
 		title: fmt.Sprintf("%d record sets on Route 53", count), steps: b.repeatedPlan(), provider: testenv.AWSProvider, requests: &fake.Requests,

@@ -68,13 +68,18 @@ func main() {
 	}
 	only := flag.String("only", "", "run the scenarios that match:"+names)
 	flag.Parse()
-	chosen, heading, measure := ".*", "ours / peer", bench.atUsualSize
+	chosen := ".*"
+	heading := "ours / peer"
+	measure := bench.atUsualSize
 	if *quick {
 		measure = bench.atATenth
 	} else if *tenfold {
-		chosen, heading, measure = "namespaces|manifests|unlisted|manifests-floor|records|map-floor|records53", "tenfold / usual", bench.growth
+		chosen = "namespaces|manifests|unlisted|manifests-floor|records|map-floor|records53"
+		heading = "tenfold / usual"
+		measure = bench.growth
 	} else if *against != "" {
-		chosen, heading = "folder", "ours / "+*against
+		chosen = "folder"
+		heading = "ours / " + *against
 	}
 	b := bench{rounds: max(*rounds, 1), plans: 3, alone: *alone || *tenfold, commit: *against}
 	if err := b.run(cmp.Or(*only, chosen), heading, measure); err != nil {
@@ -125,7 +130,8 @@ func (b bench) growth(s scenario) ([]row, error) {
 	if err != nil {
 		return nil, err
 	}
-	b.rounds, b.plans = 1, 1
+	b.rounds = 1
+	b.plans = 1
 	rows, err := s.run(b, 10*s.size)
 	for i := range rows {
 		rows[i].sides[1] = usual[i].sides[0]

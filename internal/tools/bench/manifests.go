@@ -60,7 +60,8 @@ func (b bench) echoAgainstTypedResources(count int) ([]row, error) {
 }
 
 func (b bench) singleObjects(c contest, count int) ([]row, error) {
-	c.steps, c.provider = b.repeatedCycle(), testenv.KubernetesProvider
+	c.steps = b.repeatedCycle()
+	c.provider = testenv.KubernetesProvider
 	cluster, proxy, err := b.newCluster(&c, setting{})
 	if err != nil {
 		return nil, err

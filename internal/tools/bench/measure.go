@@ -54,12 +54,14 @@ func (b bench) hold(c contest) (rows []row, err error) {
 		title := step + ", " + c.title
 		at := slices.IndexFunc(rows, func(r row) bool { return r.title == title })
 		if at < 0 {
-			at, rows = len(rows), append(rows, row{title: title})
+			at = len(rows)
+			rows = append(rows, row{title: title})
 		}
 		for side, project := range projects {
 			args := commands[step]
 			if side == 1 && c.kubectl != nil {
-				project.CLI, args = testenv.Kubectl, c.kubectl[step]
+				project.CLI = testenv.Kubectl
+				args = c.kubectl[step]
 				if args == nil {
 					continue
 				}
@@ -125,7 +127,10 @@ func (b bench) useEcho(project *testenv.Project) error {
 func (b bench) measure(c contest, project *testenv.Project, args []string) (measured sample, err error) {
 	// The cluster's controllers are still busy with the step before.
 	time.Sleep(time.Second)
-	requests, bytes, downloads, started := countFromNow(c.requests), countFromNow(c.bytes), countFromNow(c.downloads), time.Now()
+	requests := countFromNow(c.requests)
+	bytes := countFromNow(c.bytes)
+	downloads := countFromNow(c.downloads)
+	started := time.Now()
 	command, err := project.Start(b.ctx, args...)
 	if err != nil {
 		return measured, err
@@ -141,7 +146,9 @@ func (b bench) measure(c contest, project *testenv.Project, args []string) (meas
 			if result.Code != 0 || strings.Contains(result.Output, "is pending") {
 				return measured, fmt.Errorf("%s ended with code %d:\n%s", args[0], result.Code, result.Output)
 			}
-			measured.seconds, measured.requests, measured.downloads = time.Since(started).Seconds(), requests(), downloads()
+			measured.seconds = time.Since(started).Seconds()
+			measured.requests = requests()
+			measured.downloads = downloads()
 			measured.kilobytes = bytes()
 			if c.bytes != nil {
 				measured.kilobytes /= 1024

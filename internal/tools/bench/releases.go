@@ -40,7 +40,9 @@ func (b bench) newCluster(c *contest, s setting) (*testenv.Cluster, *testenv.Pro
 	if err != nil {
 		return nil, nil, err
 	}
-	proxy.Delay, c.requests, c.bytes = s.delay, &proxy.Requests, &proxy.Bytes
+	proxy.Delay = s.delay
+	c.requests = &proxy.Requests
+	c.bytes = &proxy.Bytes
 	var namespaces, crowd []*kube.Object
 	for _, namespace := range []string{"ours", "peer"} {
 		namespaces = append(namespaces, kube.NewObject(kube.NamespaceRef(namespace), nil))
@@ -63,7 +65,8 @@ func (b bench) releases(c contest, s setting, count int, source, peerSettings st
 	defer cluster.Stop()
 	suffix := ""
 	if s.spread {
-		suffix, source = "${count.index}", source+"\ncreate_namespace = true"
+		suffix = "${count.index}"
+		source = source + "\ncreate_namespace = true"
 	}
 	const resource = "resource %q \"this\" {\ncount = %d\nname = \"r${count.index}\"\nnamespace = %q\nwait = false\nversion = \"1.0.0\"\n%s\n}\n" +
 		`variable "greeting" { default = "hello" }`
@@ -74,9 +77,11 @@ func (b bench) releases(c contest, s setting, count int, source, peerSettings st
 	c.ours = oursIn("ours")
 	c.peer = fmt.Sprintf("provider \"helm\" {\nkubernetes = { config_path = %q }\n%s\n}\n"+resource, proxy.Kubeconfig, peerSettings, "helm_release", count, "peer"+suffix, source)
 	if b.commit != "" {
-		c.peer, c.peerCommit = requiresUs+oursIn("peer"), b.commit
+		c.peer = requiresUs + oursIn("peer")
+		c.peerCommit = b.commit
 	}
-	c.provider, c.files = testenv.HelmProvider, map[string]string{}
+	c.provider = testenv.HelmProvider
+	c.files = map[string]string{}
 	for name, content := range b.chart() {
 		c.files["chart/"+name] = content
 	}

@@ -39,7 +39,8 @@ func (d difference) String() string {
 // differences compares our cluster, which was before at the last step, with the peer's.
 func differences(before, ours, peer snapshot) (found []difference) {
 	for _, name := range keysOfBoth(ours, peer) {
-		here, there := ours[name], peer[name]
+		here := ours[name]
+		there := peer[name]
 		d := difference{object: name, kind: cmp.Or(here.kind, there.kind), isHook: here.isHook || there.isHook}
 		if here.fields == nil || there.fields == nil {
 			d.here = onlyHere

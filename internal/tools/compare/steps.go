@@ -102,7 +102,8 @@ func (c comparison) checkChangeSet(before snapshot, ours *side) (findings []stri
 	if c.showPlans {
 		fmt.Fprintln(c.out, ours.output)
 	}
-	deletions, images := ours.snapshot.deletionsSince(before), ours.snapshot.imagesSince(before)
+	deletions := ours.snapshot.deletionsSince(before)
+	images := ours.snapshot.imagesSince(before)
 	for _, text := range notIn(ours.output, append(deletions, images...)) {
 		findings = append(findings, "the plan does not say: "+text)
 	}

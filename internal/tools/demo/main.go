@@ -32,13 +32,13 @@ func main() {
 }
 
 type demo struct {
-	ctx        context.Context
-	env        *testenv.Env
-	cluster    *testenv.Cluster
-	project    *testenv.Project
-	zoneID     string
-	connection *awsfake.Connection
-	litter     []string
+	ctx     context.Context
+	env     *testenv.Env
+	cluster *testenv.Cluster
+	project *testenv.Project
+	zoneID  string
+	site    *awsfake.Site
+	litter  []string
 }
 
 func run(ctx context.Context) error {
@@ -174,9 +174,9 @@ func (d *demo) sabotage() (string, error) {
 }
 
 func (d *demo) leaveLitter() (string, error) {
-	d.connection = d.env.AWS.FindSite(testenv.Region, "demo")
-	d.litter = d.connection.Litter("demo")
-	return "As on AWS, the subnets and the VPC cannot be deleted while these are there.", d.connection.Err
+	d.site = d.env.AWS.FindSite(testenv.Region, "demo")
+	d.litter = d.site.Litter("demo")
+	return "As on AWS, the subnets and the VPC cannot be deleted while these are there.", d.site.Err
 }
 
 func (d *demo) destroy() (string, error) {
@@ -187,7 +187,7 @@ func (d *demo) destroy() (string, error) {
 	if !strings.Contains(testenv.Unwrap(outcome), "ClusterRole karpenter") {
 		return "", fmt.Errorf("the destroy did not name what it swept:\n%s", outcome)
 	}
-	if left := d.connection.Existing(d.litter); len(left) != 1 {
+	if left := d.site.Existing(d.litter); len(left) != 1 {
 		return "", fmt.Errorf("the destroy left %s in AWS, where only the volume should stay", left)
 	}
 	left, err := d.cluster.Run(testenv.Kubectl, "", "get", "clusterroles,clusterrolebindings,roles,rolebindings,nodepools,ec2nodeclasses",

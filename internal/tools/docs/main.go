@@ -69,7 +69,9 @@ func registryDocs(env *testenv.Env, target string) error {
 	var output bytes.Buffer
 	generate := exec.Command("go", "tool", "tfplugindocs", "generate", "--provider-name=capt", "--provider-dir="+target,
 		"--providers-schema="+filepath.Join(env.Dir, "schema.json"))
-	generate.Dir, generate.Stdout, generate.Stderr = env.Root, &output, &output
+	generate.Dir = env.Root
+	generate.Stdout = &output
+	generate.Stderr = &output
 	if err := generate.Run(); err != nil {
 		return fmt.Errorf("tfplugindocs: %w\n%s", err, &output)
 	}

@@ -42,10 +42,13 @@ func run(env *testenv.Env) error {
 		return err
 	}
 	build := exec.Command(goreleaser, "release", "--skip=publish,validate", "--parallelism=1", "--timeout=2h")
-	build.Dir, build.Stdout, build.Stderr = repository, os.Stdout, os.Stderr
+	build.Dir = repository
+	build.Stdout = os.Stdout
+	build.Stderr = os.Stderr
 	build.Env = append(os.Environ(), "GNUPGHOME="+key.Home, "GPG_FINGERPRINT="+key.Name, "PATH="+filepath.Dir(gpg)+":"+os.Getenv("PATH"))
 	checkKey := exec.Command(filepath.Join(repository, ".github", "check-signing-key"))
-	checkKey.Env, checkKey.Stderr = build.Env, os.Stderr
+	checkKey.Env = build.Env
+	checkKey.Stderr = os.Stderr
 	if err := checkKey.Run(); err != nil {
 		return err
 	}

@@ -84,7 +84,8 @@ func (r *run) patch() {
 		key := r.drawKey()
 		r.patched[key] = []string{valueFor(key, "ours"), valueFor(key, "ours too"), ""}[r.random.IntN(3)]
 	}
-	spec, empty := specOf(r.patched), places[1+r.random.IntN(len(places)-1)]
+	spec := specOf(r.patched)
+	empty := places[1+r.random.IntN(len(places)-1)]
 	if spec[empty] == nil {
 		spec[empty] = map[string]any{"map": kube.Fields{}, "deep": kube.Fields{"in": kube.Fields{}}, "env": []any{}, "taints": []any{}}[empty]
 	}
@@ -105,7 +106,8 @@ func (r *run) edit(value string) {
 		return
 	}
 	r.log = append(r.log, fmt.Sprintf("the owner sets %s to %q", key, value))
-	now[key], r.owners[key] = value, value
+	now[key] = value
+	r.owners[key] = value
 	r.Write(specOf(now.present()))
 	// A second edit could bring back what the patch has left, unseen.
 	if _, isPatched := r.patched[key]; isPatched {
@@ -155,9 +157,12 @@ func specOf(all leaves) kube.Fields {
 }
 
 func leavesOf(spec kube.Fields) leaves {
-	object, all := &kube.Object{Object: spec}, leaves{}
+	object := &kube.Object{Object: spec}
+	all := leaves{}
 	for _, name := range names {
-		all["top "+name], all["map "+name], all["deep "+name] = kube.Text(object, name), kube.Text(object, "map", name), kube.Text(object, "deep", "in", name)
+		all["top "+name] = kube.Text(object, name)
+		all["map "+name] = kube.Text(object, "map", name)
+		all["deep "+name] = kube.Text(object, "deep", "in", name)
 	}
 	// An item that comes twice, or in part, shows as a wrong value.
 	for _, item := range kube.Items(object, "env") {
