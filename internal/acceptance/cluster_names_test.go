@@ -40,7 +40,6 @@ func TestOldNamesInClusterAreHonouredOrRefused(t *testing.T) {
 	for attributes, text := range map[string]string{
 		`config_context = "other"`:                 `has no context "other"`,
 		`kubeconfig_path = "other"`:                "cluster.config_path: this is another name for kubeconfig_path",
-		`config_paths = ["other"]`:                 "cluster.config_paths: this provider has no such setting; remove it: name one file in `kubeconfig_path`",
 		`username = "admin"`:                       "use `token`",
 		`config_context_cluster = "other"`:         "`context`",
 		"load_config_file = false":                 "cluster.load_config_file",

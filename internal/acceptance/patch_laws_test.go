@@ -43,7 +43,7 @@ func (w servedWidget) Write(spec kube.Fields) {
 	next.Object["spec"] = spec
 	edit, err := drift.MergePatch(live, next)
 	w.check(err)
-	_, err = w.cluster.Client().AmendAs(w.Context(), live, edit, kube.WriteOptions{Manager: "owner"})
+	_, err = w.cluster.Client().PatchIfUnchangedAs(w.Context(), live, edit, kube.WriteOptions{Manager: "owner"})
 	w.check(err)
 }
 

@@ -156,7 +156,7 @@ func TestPatchSurvivesAKilledOrFailedRun(t *testing.T) {
 	f.isUnpatched()
 
 	f.blocks(dataPatch("this", "a: ours", "timeout = 1", `wait_for = [{ path = "data.b", value = "done" }]`))
-	f.fails("apply", `ConfigMap NS/app has "theirs" at data.b`)
+	f.fails("apply", `ConfigMap NS/app has (sensitive value) at data.b`)
 	version := f.get("configmap/app", ".metadata.resourceVersion")
 	f.fails("apply", "timed out")
 	f.equal(f.get("configmap/app", ".metadata.resourceVersion"), version)

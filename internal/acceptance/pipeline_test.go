@@ -118,7 +118,9 @@ func TestFailedCreateIsContinuedOnAnotherRunner(t *testing.T) {
 		f.useProxy()
 		f.provider += "\nstrict_plan = true"
 		f.blocks(k.block("this", "hello", k.shortTimeout))
-		f.faultWrite("apply", 2, http.StatusInternalServerError)
+		// A plain object is created by one write.
+		failing := map[bool]int{true: 1, false: 2}[k.name == "object"]
+		f.faultWrite("apply", failing, http.StatusInternalServerError)
 		f.pipeline("", "!belongs to")
 		f.shows(k, "hello")
 		f.quiet()

@@ -31,7 +31,8 @@ func Each[Answer any](keys []string, ask func(key string) Answer) map[string]Ans
 	return answers
 }
 
-// Bulk is many sets of one resource, by the user's keys. Two that name the same set are twins, and must be alike. Each holds it.
+// Bulk is the record sets of one resource, by the user's keys. Two keys may name the same set if they give the same
+// record, and then each holds it.
 type Bulk struct {
 	// Due has the sets to write, and Settled the keys of those that are as they should be.
 	Due      map[string]Request
@@ -71,7 +72,7 @@ func (m *Manager) ApplyAll(ctx context.Context, bulk Bulk) map[string]Result {
 	return results
 }
 
-// setOf returns the zero value for a key that is not due, or not valid.
+// setOf returns the name and type that a key stands for, or the zero value if the key is not due or not valid.
 func (b Bulk) setOf(key string) Key {
 	set, _ := ParseKey(b.Due[key].FQDN, b.Due[key].Type)
 	return set
@@ -152,7 +153,8 @@ func (b Bulk) reassign() (holdings map[string][]Holding, swapping map[string]boo
 	return holdings, swapping
 }
 
-// drop keeps the holdings that it could not withdraw, for the next apply to try again.
+// drop deletes the values of a key that has gone. Holdings that it could not delete stay in the result, so that the next
+// apply tries again.
 func (m *Manager) drop(ctx context.Context, request Request, holdings []Holding) Result {
 	r := &run{Manager: m, Request: request, Outcome: Outcome{Status: Applied}}
 	var err error

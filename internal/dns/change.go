@@ -62,7 +62,7 @@ func write(live, want Set, owned []string, onConflict string) (change Change, di
 	return change, displaced, nil
 }
 
-// withdraw returns the change that takes owned values out of live.
+// withdraw returns the change that removes our values from a live record set.
 func withdraw(live Set, owned []string) Change {
 	return Change{Old: live, New: Set{Key: live.Key, TTL: live.TTL, Values: minus(live.Values, owned)}}
 }

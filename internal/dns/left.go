@@ -41,7 +41,8 @@ func (l *leftValues) of(zone Zone, key Key) []string {
 	return nil
 }
 
-// inTheWayOf returns what was left of the sets beside which the wanted one cannot exist, and is not held already.
+// inTheWayOf returns the handed-over record sets that cannot exist beside the wanted one, such as a CNAME beside an A,
+// unless they are held already.
 func (l *leftValues) inTheWayOf(want Set, held []Holding) (obstacles []Holding) {
 	l.mu.Lock()
 	defer l.mu.Unlock()

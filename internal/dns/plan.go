@@ -34,7 +34,7 @@ type Drop struct {
 	HandOver []Key
 }
 
-// Move is a drop that takes something from a want.
+// Move is a record set that one resource deletes while another wants it.
 type Move struct {
 	Drop Drop
 	Want Want
@@ -128,7 +128,7 @@ func (m *Manager) FindMoves(ctx context.Context, wants []Want, drops []Drop) []M
 	})
 }
 
-// MayBeIn is false only if a name is known to belong in another zone.
+// MayBeIn tells whether a name may belong to a zone. It is false only if the name is known to belong to another.
 func (m *Manager) MayBeIn(ctx context.Context, zone Zone, name, hint string) bool {
 	chosen, err := m.chooseZone(ctx, name, hint)
 	return err != nil || chosen == zone

@@ -16,7 +16,8 @@ func (r *run) noteWanted(zone Zone, want Set) {
 	}
 }
 
-// noteRefused lets the holder of what may have been in the way write the set, in place of only deleting its own.
+// noteRefused records a record set that could not be written. The resource whose set was in the way can then swap the
+// two in one write.
 func (r *run) noteRefused(zone Zone, want Set) {
 	if !r.Request.DryRun && want.Exists() {
 		r.refused.Store(placedName{zone, want.Name}, want)
@@ -31,7 +32,7 @@ func (r *run) notWrittenByOthers(holding Holding) []string {
 	})
 }
 
-// releaseAll returns, after an error, the holdings that remain.
+// releaseAll removes the values of all holdings. After an error it returns the holdings that remain.
 func (r *run) releaseAll(ctx context.Context, holdings []Holding) (kept []Holding, err error) {
 	for i, holding := range holdings {
 		if err := r.release(ctx, holding); err != nil {

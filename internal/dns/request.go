@@ -48,7 +48,7 @@ func ParseHandOver(entry string) (Key, error) {
 	return key, nil
 }
 
-// guards tells whether protect keeps a holding from being deleted.
+// guards tells whether deletion_policy = "protect" keeps a holding from being deleted.
 func (r Request) guards(holding Holding) bool {
 	wouldDelete := len(holding.Values) > 0 && !holding.InTheWay && !r.handsOver(holding.Key)
 	return r.Protect && !r.DryRun && wouldDelete

@@ -50,7 +50,8 @@ func (r *run) apply(ctx context.Context) error {
 	return err
 }
 
-// applyPolicy deals with the holdings of sets other than the wanted one.
+// applyPolicy applies the deletion policy to the record sets that the resource has held under another name, type or
+// zone.
 func (r *run) applyPolicy(zone Zone, want Set) error {
 	isElsewhere := func(h Holding) bool { return !h.InTheWay && (h.Zone != zone || h.Key != want.Key) }
 	if r.Request.Abandon {

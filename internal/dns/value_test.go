@@ -55,7 +55,7 @@ func TestWrongRequestsAreRefused(t *testing.T) {
 		"fqdn: \"a..test\" is not a DNS name":   {FQDN: "a..test", Type: "A"},
 		"only the first may be '*'":             {FQDN: "a.*.test", Type: "A"},
 		"longer than the 253":                   {FQDN: strings.Repeat("a.", 130) + "test", Type: "A"},
-		"type: \"PTR\" is not supported":        {FQDN: "a.test", Type: "PTR"},
+		"type: \"SPF\" is not supported":        {FQDN: "a.test", Type: "SPF"},
 		"is not an IPv4 address":                {FQDN: "a.test", Type: "A", RData: []string{"192.0.2.256"}},
 		"is not an IPv6 address":                {FQDN: "a.test", Type: "AAAA", RData: []string{"192.0.2.1"}},
 		"exactly one value":                     {FQDN: "a.test", Type: "CNAME", RData: []string{"b.test", "c.test"}},

@@ -48,7 +48,7 @@ func ReadFiles(attribute string, patterns []string, counts func(path string) boo
 	return reader.files, nil
 }
 
-// DigestFiles covers the files' names and texts, and not the folders that they are in.
+// DigestFiles returns a digest of the files' names and texts. The folders that they are in do not count.
 func DigestFiles(files []*File) string {
 	var parts [][]byte
 	for _, file := range files {

@@ -17,7 +17,7 @@ import (
 // publishingTime is how long the schema of a new CRD may take to appear. Some API servers publish none.
 const publishingTime = 5 * time.Second
 
-// ConvertTypes gives each scalar the type that the schema of the object's kind asks for, where it can be read as that.
+// ConvertTypes gives each scalar the type that the schema of the object's kind asks for, if it can be read as that type.
 func (c *Cluster) ConvertTypes(ctx context.Context, object *Object, awaitsSchema bool) error {
 	if !mayNeedConversion(object) {
 		return nil
@@ -51,7 +51,8 @@ var (
 	intOrStringFields = []string{"port", "targetPort", "maxSurge", "maxUnavailable", "minAvailable"}
 )
 
-// mayNeedConversion spares most objects the download of a schema, which is large.
+// mayNeedConversion tells whether an object has any value that might need another type. It spares most objects the
+// download of a schema, which is large.
 func mayNeedConversion(object *Object) bool {
 	typed, err := scheme.Scheme.New(object.GroupVersionKind())
 	if err != nil {

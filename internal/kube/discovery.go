@@ -144,7 +144,8 @@ func (c *Cluster) Mapping(ctx context.Context, kind schema.GroupVersionKind) (*m
 	return api.find(kind)
 }
 
-// anyMapping falls back to another version, since an object outlives the version it was written in.
+// anyMapping returns the REST mapping of a kind, in another version if need be, since an object outlives the version
+// that it was written in.
 func (c *Cluster) anyMapping(ctx context.Context, kind schema.GroupVersionKind) (*meta.RESTMapping, error) {
 	mapping, err := c.Mapping(ctx, kind)
 	if meta.IsNoMatchError(err) {

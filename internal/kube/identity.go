@@ -83,7 +83,7 @@ func (i Identity) IsSame(other Identity) bool {
 	return true
 }
 
-// takesPlaceOf tells whether another cluster answers to the very name that the earlier one had.
+// takesPlaceOf tells whether this is another cluster under the very name that the earlier one had.
 func (i Identity) takesPlaceOf(earlier Identity) bool {
 	switch {
 	case i.EKSLocation != "" && earlier.EKSLocation != "":
@@ -176,7 +176,7 @@ func (p *Pool) isDeleted(ctx context.Context, access *Access, seenAt eks.Locatio
 	return errors.Is(judgePresence(seenAt, found, err), ErrClusterGone)
 }
 
-// refusesConnections is true only for a positive answer: the server's name is unknown, or nothing listens there.
+// refusesConnections tells whether a server surely is not there: its name is unknown, or nothing listens at its address.
 func refusesConnections(ctx context.Context, server string) bool {
 	address, err := url.Parse(server)
 	if err != nil {

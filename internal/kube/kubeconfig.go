@@ -21,7 +21,7 @@ import (
 
 var duplicateName = regexp.MustCompile(`duplicate name ("[^"]*") in list`)
 
-// loadKubeconfig does not pass the loader's message on, which can quote the text and its credentials.
+// loadKubeconfig parses a kubeconfig. It does not pass the parser's message on, which can quote credentials.
 func loadKubeconfig(text string) (*clientapi.Config, error) {
 	const notKubeconfig = "this is not a kubeconfig"
 	documents, err := input.Maps(text)
@@ -108,7 +108,8 @@ func readKubeconfig(path string) (file *clientapi.Config, expanded string, err e
 	return file, path, clientcmd.ResolveLocalPaths(file)
 }
 
-// selectContext saves renewed tokens in files, which is nil for a kubeconfig that is a text.
+// selectContext returns the login of one context. Renewed tokens are saved through files, which is nil for a kubeconfig
+// that is a text.
 func selectContext(file *clientapi.Config, context string, files clientcmd.ConfigAccess) (login, error) {
 	context = cmp.Or(context, file.CurrentContext)
 	if file.Contexts[context] == nil {
@@ -131,7 +132,8 @@ const TrustSecrets = "CAPT_TRUST_KUBECONFIG_SECRETS"
 // ErrUntrusted means that whoever can write a Secret could get at the runner through its kubeconfig.
 var ErrUntrusted = errors.New("a kubeconfig from a Secret gets nothing of the runner")
 
-// checkUntrusted must come before selectContext, which already reads the files that a kubeconfig names.
+// checkUntrusted refuses a kubeconfig that would run a program, read a file or skip TLS checks. It must come before
+// selectContext, which reads the files that a kubeconfig names.
 func checkUntrusted(file *clientapi.Config, context string) error {
 	chosen := cmp.Or(file.Contexts[cmp.Or(context, file.CurrentContext)], new(clientapi.Context))
 	user := cmp.Or(file.AuthInfos[chosen.AuthInfo], new(clientapi.AuthInfo))

@@ -16,7 +16,7 @@ const (
 	electionPause        = 250 * time.Millisecond
 )
 
-// leaderChangeTransport repeats such a request.
+// leaderChangeTransport repeats a request that has failed because etcd was electing a leader.
 type leaderChangeTransport struct{ next http.RoundTripper }
 
 func (t leaderChangeTransport) RoundTrip(request *http.Request) (*http.Response, error) {

@@ -26,12 +26,13 @@ type Search struct {
 // showsAbsence tells whether what a complete list lacks does not exist.
 func (s Search) showsAbsence() bool { return s.Selector == "" || s.ByLabel != "" }
 
-// listCache answers reads from lists, which it makes as far as they pay. Its zero value has listed nothing.
+// listCache answers reads of single objects from lists of their kind, where that saves requests. Its zero value has
+// listed nothing.
 type listCache struct {
 	listings memo.Map[listingKey, *listing]
 }
 
-// listingKey has a kind, and a namespace or for the whole cluster none.
+// listingKey identifies one list: a kind, and a namespace or none for the whole cluster.
 type listingKey struct {
 	scope  Ref
 	search Search
@@ -101,7 +102,7 @@ func (s *listCache) findKind(ctx context.Context, cluster *Cluster, key listingK
 	}
 }
 
-// consult answers what one listing can, and tells whether that is the right one to ask.
+// consult answers as many reads as one list can. fits is false if a narrower list should be tried.
 func (s *listCache) consult(ctx context.Context, cluster *Cluster, key listingKey, refs []Ref, answer answerFunc) (fits bool) {
 	l, err := s.listings.Get(ctx, key, func() (*listing, error) {
 		return &listing{namespaces: map[string]bool{}, found: map[Ref][]*Object{}}, nil

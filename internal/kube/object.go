@@ -204,7 +204,8 @@ func Annotate(object *Object, annotations map[string]string) {
 // Label adds labels to object.
 func Label(object *Object, labels map[string]string) { addMetadata(object, "labels", labels) }
 
-// addMetadata leaves entries that are not strings in place, for the server to refuse by name.
+// addMetadata adds labels or annotations. It leaves entries that are not strings in place, so that the server refuses
+// them by name.
 func addMetadata(object *Object, field string, entries map[string]string) {
 	metadata, _ := object.Object["metadata"].(Fields)
 	existing, _ := metadata[field].(Fields)

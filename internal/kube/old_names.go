@@ -23,7 +23,8 @@ type OldNames struct {
 	ApplyRetryCount   int64    `tfsdk:"apply_retry_count"`
 }
 
-// inOurNames returns a copy in which our attributes have what the old names say. It takes nil for nil.
+// inOurNames returns a copy in which the attributes of other providers, such as config_path, are folded into ours. Nil
+// gives nil.
 func (a *Access) inOurNames() *Access {
 	if a == nil {
 		return nil

@@ -56,7 +56,7 @@ type final struct{ error }
 
 func (f final) Unwrap() error { return f.error }
 
-// isPassing tells whether a wait should outlast err.
+// isPassing tells whether an error may go away by itself, so that a wait should go on.
 func isPassing(err error) bool {
 	if errors.As(err, new(final)) {
 		return false

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
 	utiljson "k8s.io/apimachinery/pkg/util/json"
 
 	"github.com/capt-project/terraform-provider-capt/internal/redact"
@@ -21,6 +22,10 @@ func (t redactingTransport) RoundTrip(request *http.Request) (*http.Response, er
 	response, err := t.next.RoundTrip(request)
 	if err != nil || response.StatusCode < http.StatusBadRequest || request.GetBody == nil {
 		return response, err
+	}
+	if response.Header.Get("Content-Type") == runtime.ContentTypeProtobuf {
+		// Only Helm's records are sent so. Their content is compressed, and no edit of the text would leave it readable.
+		return response, nil
 	}
 	body, err := bufferBody(response)
 	if err != nil {

@@ -27,7 +27,7 @@ func (a *Access) checkRoute(path string) error {
 	return err
 }
 
-// proxy returns nil if there is none. Its error does not quote the URL, which may hold a password.
+// proxy returns the proxy's URL, or nil if there is none. Its error does not quote the URL, which may hold a password.
 func (r Route) proxy(path string) (*url.URL, error) {
 	if r.ProxyURL == "" {
 		return nil, nil
@@ -39,7 +39,7 @@ func (r Route) proxy(path string) (*url.URL, error) {
 	return proxy, nil
 }
 
-// applyTo lays the route over what a way in has given.
+// applyTo sets the route's proxy and TLS settings in a client configuration.
 func (r Route) applyTo(config *rest.Config) error {
 	if r.TLSServerName != "" {
 		config.ServerName = r.TLSServerName

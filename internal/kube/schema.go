@@ -12,6 +12,8 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/kube-openapi/pkg/spec3"
 	"k8s.io/kube-openapi/pkg/validation/spec"
+
+	"github.com/capt-project/terraform-provider-capt/internal/input"
 )
 
 // Schema is what a cluster publishes about a kind, or about a part of one. Its zero value knows nothing.
@@ -24,7 +26,7 @@ type Schema struct {
 // ErrNoSchema means that the cluster has not published a kind's schema. That of a new CRD takes a moment.
 var ErrNoSchema = errors.New("the cluster publishes no schema of this kind")
 
-// Schema returns that of an object's kind. It is the zero value where we may not read it.
+// Schema returns the schema of an object's kind, or the zero value if we may not read it.
 func (c *Cluster) Schema(ctx context.Context, ref Ref) (Schema, error) {
 	kind := ref.GroupVersionKind()
 	return c.schemas.Get(ctx, kind, func() (Schema, error) {
@@ -104,6 +106,25 @@ func (s Schema) Declares(name string) bool {
 	}
 	_, declared := s.node.Properties[name]
 	return declared
+}
+
+// RemoveDefaults takes out of a value the fields that have the schema's default.
+func (s Schema) RemoveDefaults(value any) {
+	switch value := value.(type) {
+	case Fields:
+		for name, child := range value {
+			field := s.Field(name)
+			if field.node != nil && field.node.Default != nil && input.Digest(field.node.Default) == input.Digest(child) {
+				delete(value, name)
+			} else {
+				field.RemoveDefaults(child)
+			}
+		}
+	case []any:
+		for _, item := range value {
+			s.Items().RemoveDefaults(item)
+		}
+	}
 }
 
 // ListKeys returns the fields that identify a list's items, each with its default or nil. It is empty if there are none.

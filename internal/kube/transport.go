@@ -99,7 +99,7 @@ func (s *session) readWhole(request *http.Request) (*http.Response, error) {
 	return response, nil
 }
 
-// isAboutDialling tells a connection that could not be made from one that has broken.
+// isAboutDialling tells whether a connection could not be made, as opposed to having broken.
 func isAboutDialling(err error) bool {
 	opErr, isNetwork := errors.AsType[*net.OpError](err)
 	return isNetwork && opErr.Op == "dial"

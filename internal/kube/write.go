@@ -102,13 +102,13 @@ func (c *Cluster) Patch(ctx context.Context, ref Ref, patch Fields, options Writ
 	return c.patch(ctx, NewObject(ref, patch), types.MergePatchType, options)
 }
 
-// Amend merges patch into an object, and fails with a conflict unless the cluster still has it as live shows it.
-func (c *Cluster) Amend(ctx context.Context, live *Object, patch Fields) (*Object, error) {
-	return c.AmendAs(ctx, live, patch, WriteOptions{Manager: FieldManager})
+// PatchIfUnchanged merges patch into an object, and fails with a conflict unless the cluster still has it as live shows it.
+func (c *Cluster) PatchIfUnchanged(ctx context.Context, live *Object, patch Fields) (*Object, error) {
+	return c.PatchIfUnchangedAs(ctx, live, patch, WriteOptions{Manager: FieldManager})
 }
 
-// AmendAs is Amend with options.
-func (c *Cluster) AmendAs(ctx context.Context, live *Object, patch Fields, options WriteOptions) (*Object, error) {
+// PatchIfUnchangedAs is PatchIfUnchanged with options.
+func (c *Cluster) PatchIfUnchangedAs(ctx context.Context, live *Object, patch Fields, options WriteOptions) (*Object, error) {
 	object := NewObject(RefOf(live), patch)
 	OnlyIfUnchanged(object, live)
 	return c.patch(ctx, object, types.MergePatchType, options)

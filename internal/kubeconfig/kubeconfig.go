@@ -200,7 +200,7 @@ func (i Issuer) authenticate(ctx context.Context, r Request, user *clientapi.Aut
 	return time.Time{}, nil
 }
 
-// Outdated says why an issued kubeconfig no longer fits its cluster. Expiry is for Life.Due.
+// Outdated says why an issued kubeconfig no longer fits its cluster. It does not look at expiry, which Life.Due does.
 func (i Issuer) Outdated(ctx context.Context, r Request, issued Issued) (reasons []string, err error) {
 	server, err := i.Resolve(ctx, r)
 	if err != nil {

@@ -20,7 +20,7 @@ type part struct {
 
 func (p part) digest() string { return ownership.Digest(filepath.Clean(p.path)) }
 
-// Givers returns a digest of the path of each part that gave objects. It is part of the state format.
+// Givers returns a digest of the path of each file or folder that gave objects. It is part of the state format.
 func (d Documents) Givers() []string {
 	givers := []string{}
 	for _, p := range d.parts {

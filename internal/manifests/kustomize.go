@@ -71,7 +71,8 @@ func kustomize(files filesys.FileSystem, folder string, options *krusty.Options)
 	return built.AsYaml()
 }
 
-// parts names the files from folder, so that their names are the same on every runner.
+// parts returns the files that kustomize has read, with names relative to folder so that they are the same on every
+// runner.
 func (c *checkedFiles) parts(folder, absolute string) (parts []part) {
 	root, _, _ := c.CleanedAbs(absolute) // It has just been read.
 	for _, path := range slices.Sorted(maps.Keys(c.texts)) {

@@ -44,7 +44,7 @@ func withoutContent(message string, texts map[string]string) string {
 	return redact.ContentOf(nil, names...).Redact(secrets.Hide(message))
 }
 
-// secretsInText knows nothing of a text's form, and so takes each line and what follows its first = or colon.
+// secretsInText returns what may be secret in a text of unknown form: each line, and what follows its first = or colon.
 func secretsInText(text string) (secrets redact.Secrets) {
 	for line := range strings.Lines(text) {
 		value := line[strings.IndexAny(line, "=:")+1:]

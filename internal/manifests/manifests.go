@@ -74,7 +74,8 @@ func (s Source) Applied() []*kube.Object {
 	return s.inNamespace(read.Objects)
 }
 
-// inNamespace cannot tell which kinds have namespaces. Placing an object takes it off again where there is none.
+// inNamespace gives the source's namespace to all objects that name none. It is taken off again later, once a kind is
+// known to be cluster-scoped.
 func (s Source) inNamespace(objects []*kube.Object) []*kube.Object {
 	for _, object := range objects {
 		ref := kube.RefOf(object)

@@ -73,8 +73,8 @@ func (o Overlay) over(objects []*kube.Object) ([]*kube.Object, error) {
 	return kube.Decode(string(text))
 }
 
-// normalise holds the text to our limits. With a target, kustomize ignores the patch's own kind and name, and yet
-// demands them.
+// normalise checks a patch against our limits. If it has a target, kustomize ignores the patch's own kind and name, and
+// yet demands them.
 func (o *Overlay) normalise() error {
 	documents, err := input.Documents(input.Clean(o.Patch))
 	documents = slices.DeleteFunc(documents, input.IsEmpty)

@@ -159,7 +159,7 @@ func Finish(ctx context.Context, cluster Cluster, holder ownership.Holder, appli
 			if live == nil || kube.Annotation(live, ownership.UnfinishedPrefix+holder.ID) == "" {
 				return err
 			}
-			_, err = cluster.Amend(ctx, live, kube.AnnotationPatch([]string{ownership.UnfinishedPrefix + holder.ID}, nil))
+			_, err = cluster.PatchIfUnchanged(ctx, live, kube.AnnotationPatch([]string{ownership.UnfinishedPrefix + holder.ID}, nil))
 			if apierrors.IsNotFound(err) {
 				return nil
 			}

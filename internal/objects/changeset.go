@@ -29,14 +29,14 @@ const (
 	// Defer puts the write or deletion off to a later apply.
 	Defer  Action = "defer"
 	Delete Action = "delete"
-	// Release leaves the object and drops our mark.
+	// Disown leaves the object and drops our mark.
 	Disown Action = "disown"
 	// Leave does not touch an object that is not ours to write or delete.
 	Leave Action = "leave"
 )
 
-// Change is a decision about one object. Its reason completes a sentence that starts with the object, and never
-// Holds a value.
+// Change is a decision about one object. Its reason completes a sentence that starts with the object, and never quotes a
+// value.
 type Change struct {
 	Ref    kube.Ref
 	Action Action
@@ -50,14 +50,14 @@ type Change struct {
 
 	// want is nil for an object that is not wanted.
 	want *kube.Object
-	// mark is what a write puts on the object, and unmark the annotations that it or a release takes off.
+	// mark is what a write puts on the object, and unmark the annotations that it or a Disown takes off.
 	mark   ownership.Mark
 	unmark []string
 	// adopts means that the object comes from outside, and keeps the fields that are not named.
 	adopts bool
 	// reruns means that a Create first deletes the Job that is there.
 	reruns bool
-	// unclaims means that a release leaves the object to whoever wants it next.
+	// unclaims means that a Disown leaves the object to whoever wants it next.
 	unclaims bool
 	// successor is the holder that has to create a deleted Job again.
 	successor string
@@ -117,7 +117,7 @@ func (s ChangeSet) Refs() []kube.Ref {
 	return refs
 }
 
-// Digests returns those of the wanted objects.
+// Digests returns the digest of each wanted object.
 func (s ChangeSet) Digests() Digests {
 	digests := Digests{}
 	for _, change := range s {
@@ -210,7 +210,7 @@ func LogDecision(ctx context.Context, object, action, reason string) {
 	tflog.Info(ctx, "decided", map[string]any{"object": object, "action": action, "reason": reason})
 }
 
-// Is returns the change with a decision.
+// Is returns a copy of the change with an action, and the reason for it.
 func (c Change) Is(action Action, reason string, args ...any) Change {
 	c.Action = action
 	c.Reason = fmt.Sprintf(reason, args...)

@@ -32,7 +32,7 @@ type Decider struct {
 	staying []kube.Ref
 }
 
-// NewDecider takes an intent whose objects are placed.
+// NewDecider returns the decider for an intent that Placed has returned.
 func NewDecider(in Intent, snapshot Snapshot) *Decider {
 	d := &Decider{
 		Intent: in, snapshot: snapshot, inventory: kube.SetOf(in.Inventory.Refs), before: map[kube.Ref]string{}, earlier: byIdentity(in.Before),

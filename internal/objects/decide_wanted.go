@@ -122,7 +122,8 @@ func (d *Decider) decideNotHeld(change Change, live *kube.Object) Change {
 	return change.Is(Foreign, "already exists and was not made by this resource; %s", toAdopt)
 }
 
-// isNamesake tells an object that somebody has made in the place of ours. Legacy state cannot.
+// isNamesake tells whether somebody has made another object under the name of ours. State of format 0 has no UIDs, and
+// cannot tell.
 func (d *Decider) isNamesake(live *kube.Object) bool {
 	return d.Inventory.UIDs != nil && !d.Inventory.hasUID(live)
 }

@@ -32,7 +32,8 @@ func (w *DeferredDeletions) add(g Gate, container *kube.Object, dependent kube.R
 	w.waiting = append(w.waiting, deferredDeletion{Gate: g, container: container, dependent: dependent})
 }
 
-// Spare takes off the list what these objects need, since they are about to be made again.
+// Spare keeps the Namespaces and CRDs of some objects from being deleted later, since those objects are about to be made
+// again.
 func (w *DeferredDeletions) Spare(returning []kube.Ref) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
@@ -72,7 +73,7 @@ func (w *deferredDeletion) retry(ctx context.Context) (settled bool, err error) 
 	if live == nil || live.GetUID() != w.container.GetUID() || !ownership.IsUnclaimed(live) {
 		return true, nil
 	}
-	result, err := w.Delete(ctx, Change{Ref: kube.RefOf(live)}.Is(Delete, "has lost its last tenant"), live)
+	result, err := w.Delete(ctx, Change{Ref: kube.RefOf(live)}.Is(Delete, "has lost its last dependent"), live)
 	ChangeSet{result.Change}.Log(ctx)
 	if result.dependent != nil {
 		w.dependent = result.dependent.Keeper().Ref

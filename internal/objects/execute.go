@@ -97,7 +97,8 @@ func (e *execution) awaitAndRemove(ctx context.Context, late []int) error {
 	return e.removeAt(ctx, late)
 }
 
-// writeWave writes as many objects at once as a journal has listed. The first of all, which leads to the others, goes alone.
+// writeWave writes a group of independent objects, as many at once as a journal lists. The very first object goes alone,
+// since it carries the journal for the others.
 func (e *execution) writeWave(ctx context.Context, ahead *journal, wave []int) error {
 	for len(wave) > 0 {
 		if err := ahead.cover(ctx, e.changes[wave[0]]); err != nil {
@@ -119,7 +120,8 @@ func (e *execution) carryOut(ctx context.Context, index int) error {
 	return e.whileValid(ctx, index, e.step)
 }
 
-// whileValid takes a step for the change at an index, which it replaces if the decision no longer holds.
+// whileValid carries out the change at an index. If somebody else writes the object in between, it decides again and
+// replaces the change.
 func (e *execution) whileValid(ctx context.Context, index int, step func(context.Context, *Change) error) error {
 	// Something in a Namespace or of a CRD may have been taken over since the decision to delete it.
 	isOutdated := false
@@ -173,7 +175,7 @@ func (e *execution) step(ctx context.Context, change *Change) error {
 	return nil
 }
 
-// while says in an error what was being done.
+// while wraps an error with what was being done, and to which object.
 func while(doing string, ref kube.Ref, err error) error {
 	if err == nil {
 		return nil
@@ -181,9 +183,10 @@ func while(doing string, ref kube.Ref, err error) error {
 	return fmt.Errorf("%s %s: %w", doing, ref, err)
 }
 
-// updateMark leaves the old mark if it must. That stays valid, so a webhook that is down does not fail the apply over this.
+// updateMark rewrites our mark on an object. If that fails the old mark stays valid, so a webhook that is down does not
+// fail the apply over this.
 func (e *execution) updateMark(ctx context.Context, change Change) error {
-	err := e.amend(ctx, change.Ref, kube.AnnotationPatch(nil, change.mark.Annotations(change.Ref)))
+	err := e.patch(ctx, change.Ref, kube.AnnotationPatch(nil, change.mark.Annotations(change.Ref)))
 	if err == nil || kube.IsContended(err) {
 		return err
 	}
@@ -191,13 +194,13 @@ func (e *execution) updateMark(ctx context.Context, change Change) error {
 	return nil
 }
 
-// amend patches an object unless it has gone.
-func (e *execution) amend(ctx context.Context, ref kube.Ref, patch kube.Fields) error {
+// patch patches an object unless it has gone.
+func (e *execution) patch(ctx context.Context, ref kube.Ref, patch kube.Fields) error {
 	live := e.latest[ref.Identity()]
 	if live == nil {
 		return nil
 	}
-	amended, err := e.cluster.Amend(ctx, live, patch)
+	amended, err := e.cluster.PatchIfUnchanged(ctx, live, patch)
 	if err != nil && !apierrors.IsNotFound(err) {
 		return err
 	}

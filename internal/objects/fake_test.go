@@ -109,7 +109,7 @@ func (c *fakeCluster) Write(_ context.Context, object *kube.Object, options kube
 	})
 }
 
-func (c *fakeCluster) Amend(_ context.Context, seen *kube.Object, patch kube.Fields) (*kube.Object, error) {
+func (c *fakeCluster) PatchIfUnchanged(_ context.Context, seen *kube.Object, patch kube.Fields) (*kube.Object, error) {
 	return c.write(kube.RefOf(seen), seen.GetResourceVersion(), func(live *kube.Object) (*kube.Object, error) {
 		if live == nil {
 			return nil, apierrors.NewNotFound(schema.GroupResource{}, seen.GetName())

@@ -40,7 +40,7 @@ func (g Gate) AfterDeleting(refs []kube.Ref) Gate {
 	return g
 }
 
-// Gate returns the one for the holder's objects.
+// Gate returns the gate for the holder's objects.
 func (d *Decider) Gate(cluster Cluster) Gate {
 	search := dependents.Search{Holder: d.Holder, Inherited: d.inheritedIDs()}
 	made := Gate{cluster: cluster, dependentSearch: search, keepsMarks: d.HasInstaller()}
@@ -59,7 +59,7 @@ type DeleteResult struct {
 	Gone bool
 }
 
-// Judge applies the third rule to a decision about live. A preview stops here.
+// Judge checks that nothing wanted would go with a Namespace or CRD, and deletes nothing. A preview stops here.
 func (g Gate) Judge(ctx context.Context, decided Change, live *kube.Object) (DeleteResult, error) {
 	if decided.Action != Delete || !decided.Ref.IsNamespaceOrCRD() {
 		return DeleteResult{Change: decided}, nil
@@ -95,7 +95,7 @@ func (g Gate) leaveBehind(change Change, reason string, args ...any) Change {
 	return change.Is(Disown, "is no longer wanted, and stays because "+reason, args...).WithWarning()
 }
 
-// Delete sends the DELETE that was decided for live, unless the third rule forbids it.
+// Delete sends the DELETE for live, unless something wanted would go with it.
 func (g Gate) Delete(ctx context.Context, decided Change, live *kube.Object) (DeleteResult, error) {
 	result, err := g.Judge(ctx, decided, live)
 	if err != nil || result.Action != Delete {

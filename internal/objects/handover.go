@@ -11,7 +11,7 @@ import (
 // HandOver is a resource's `hand_over`: the objects that it leaves for another resource in place of deleting them.
 type HandOver map[string]bool
 
-// NewHandOver takes entries such as "ConfigMap/shop/prices" and "Namespace/shop".
+// NewHandOver reads entries such as "ConfigMap/shop/prices" and "Namespace/shop".
 func NewHandOver(entries []string) HandOver {
 	all := HandOver{}
 	for _, entry := range entries {

@@ -64,7 +64,7 @@ func (e *execution) prepareForInstaller(ctx context.Context, change *Change) err
 		if e.Holder.Unfinished {
 			adopted = map[string]string{ownership.AdoptedKey: "true"}
 		}
-		if err := e.amend(ctx, change.Ref, kube.AnnotationPatch(change.unmark, adopted)); err != nil {
+		if err := e.patch(ctx, change.Ref, kube.AnnotationPatch(change.unmark, adopted)); err != nil {
 			return err
 		}
 	}

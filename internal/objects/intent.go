@@ -12,7 +12,7 @@ import (
 	"github.com/capt-project/terraform-provider-capt/internal/objects/ownership"
 )
 
-// Cluster is the requests that this package makes. *kube.Cluster is one.
+// Cluster is the requests that this package makes. *kube.Cluster implements it.
 type Cluster interface {
 	Get(ctx context.Context, ref kube.Ref) (*kube.Object, error)
 	NamespacedKinds(ctx context.Context) ([]kube.Ref, error)
@@ -25,7 +25,7 @@ type Cluster interface {
 	ExplainUnserved(ctx context.Context, ref kube.Ref, cause error) error
 	Write(ctx context.Context, object *kube.Object, options kube.WriteOptions) (*kube.Object, error)
 	Insert(ctx context.Context, object *kube.Object, options kube.WriteOptions) (*kube.Object, error)
-	Amend(ctx context.Context, live *kube.Object, patch kube.Fields) (*kube.Object, error)
+	PatchIfUnchanged(ctx context.Context, live *kube.Object, patch kube.Fields) (*kube.Object, error)
 	Delete(ctx context.Context, live *kube.Object, dependents metav1.DeletionPropagation) (gone bool, err error)
 	ConvertTypes(ctx context.Context, object *kube.Object, awaitsSchema bool) error
 }
@@ -76,7 +76,7 @@ func IsOfSameState(holder ownership.Holder, peers Peers, id, origin string) bool
 	return holder.SharesOrigin(origin) || peers.IsInState(id)
 }
 
-// Intent is what one resource wants. What it holds and no longer wants is to go.
+// Intent is what one resource wants in a cluster. Objects that it holds and no longer wants are deleted.
 type Intent struct {
 	Holder    ownership.Holder
 	Inventory Inventory
@@ -156,7 +156,7 @@ const defaultStaleAfter = 5 * time.Minute
 // StaleAfter returns the age from which unfinished work counts as given up.
 func StaleAfter(timeout time.Duration) time.Duration { return cmp.Or(timeout, defaultStaleAfter) }
 
-// digestOf covers an object's text. It is empty under an installer, whose records have the text itself.
+// digestOf returns a digest of an object's text. It is empty under an installer, whose records have the text itself.
 func (in Intent) digestOf(object *kube.Object) string {
 	if in.HasInstaller() {
 		return ""

@@ -27,10 +27,11 @@ func (i Inventory) hasUID(live *kube.Object) bool {
 // Digests has the digest of each object that an apply wanted, by a digest of its identity. It is part of the state format.
 type Digests map[string]string
 
-// Baselines has those that are not empty, by the keys of Digests. It is part of the state format.
+// Baselines has the baseline of each object that has ignored fields, by the keys of Digests. It is part of the state
+// format.
 type Baselines map[string]drift.Baseline
 
-// Baselines returns those of the wanted objects.
+// Baselines returns the baseline of each wanted object.
 func (s ChangeSet) Baselines(policy drift.Policy) Baselines {
 	baselines := Baselines{}
 	for _, change := range s {

@@ -28,7 +28,7 @@ func NoteFailedJobs(ctx context.Context, cluster Cluster, holder ownership.Holde
 			if live == nil || !kube.HasFailed(live) || !holder.Holds(live) {
 				return err
 			}
-			_, err = cluster.Amend(ctx, live, kube.AnnotationPatch(nil, map[string]string{ownership.FailedKey: string(live.GetUID())}))
+			_, err = cluster.PatchIfUnchanged(ctx, live, kube.AnnotationPatch(nil, map[string]string{ownership.FailedKey: string(live.GetUID())}))
 			return err
 		})
 		if err != nil {

@@ -29,7 +29,8 @@ type journal struct {
 	carriers kube.RefSet
 }
 
-// newJournal gets the indexes of the changes in the order in which they are made.
+// newJournal returns the journal of an execution. order has the indexes of its changes in the order in which they are
+// made.
 func newJournal(e *execution, order []int) *journal {
 	j := &journal{execution: e, listed: kube.RefSet{}, carriers: kube.RefSet{}}
 	if e.HasInstaller() || len(e.Want) == 0 {
@@ -125,7 +126,7 @@ func (j *journal) writeOn(ctx context.Context, carrier kube.Ref, batch []kube.Re
 		if live := j.latest[carrier.Identity()]; live == nil || !j.Holder.Holds(live) {
 			return nil
 		}
-		err := j.amend(ctx, carrier, kube.AnnotationPatch(nil, note))
+		err := j.patch(ctx, carrier, kube.AnnotationPatch(nil, note))
 		wrote = err == nil && j.latest[carrier.Identity()] != nil
 		if !kube.IsContended(err) {
 			return err
@@ -163,7 +164,7 @@ func (j *journal) tidy(ctx context.Context) {
 		if len(keys) == 0 {
 			continue
 		}
-		if err := j.amend(ctx, change.Ref, kube.AnnotationPatch(keys, nil)); err != nil {
+		if err := j.patch(ctx, change.Ref, kube.AnnotationPatch(keys, nil)); err != nil {
 			tflog.Debug(ctx, "an old journal stays on "+change.Ref.String())
 		}
 	}

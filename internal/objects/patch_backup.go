@@ -29,7 +29,7 @@ func (v PatchBackup) ref() kube.Ref {
 	return kube.SecretRef(v.Of.GetNamespace(), "capt-patch-"+ownership.Digest(v.Of.GetUID()))
 }
 
-// Read returns no values where there is no backup, or can be none.
+// Read returns the saved values. There are none if the backup does not exist, or cannot.
 func (v PatchBackup) Read(ctx context.Context) (ledger.Withheld, error) {
 	live, err := v.get(ctx)
 	switch {
@@ -89,7 +89,7 @@ func (v PatchBackup) change(ctx context.Context, edit func(ledger.Withheld)) err
 		switch {
 		case maps.Equal(before, after):
 		case len(after) == 0:
-			_, err = Gate{cluster: v.Cluster}.Delete(ctx, Change{Ref: v.ref()}.Is(Delete, "is an empty vault"), live)
+			_, err = Gate{cluster: v.Cluster}.Delete(ctx, Change{Ref: v.ref()}.Is(Delete, "is an empty backup"), live)
 		default:
 			_, err = v.Cluster.Write(ctx, v.holding(after, live), kube.WriteOptions{Manager: ownership.PatchFieldManager})
 		}

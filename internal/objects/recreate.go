@@ -115,5 +115,5 @@ func (e *execution) recreate(ctx context.Context, change Change, live *kube.Obje
 	if len(journals) == 0 {
 		return nil
 	}
-	return e.amend(ctx, change.Ref, kube.AnnotationPatch(nil, journals))
+	return e.patch(ctx, change.Ref, kube.AnnotationPatch(nil, journals))
 }

@@ -13,7 +13,7 @@ import (
 	"github.com/capt-project/terraform-provider-capt/internal/objects/ownership"
 )
 
-// removeDropped deletes and releases what is not wanted.
+// removeDropped deletes or disowns the objects that are no longer wanted.
 func (e *execution) removeDropped(ctx context.Context) error {
 	var due []int
 	for i, change := range e.changes {
@@ -90,7 +90,8 @@ func (e *execution) forgetTerminating(ctx context.Context, indexes []int) error 
 	return nil
 }
 
-// journalsLast keeps the objects that lead to others until those are gone, in case the run dies between the two.
+// journalsLast orders deletions so that the objects which carry journals go last. If the run dies midway, the journals
+// still lead to the rest.
 func (e *execution) journalsLast(indexes []int) (waves [][]int) {
 	var plain, carriers []int
 	for _, i := range indexes {
@@ -126,7 +127,7 @@ func (e *execution) stageOf(ref kube.Ref) int {
 	return customStage
 }
 
-// delete replaces the change if the gate keeps the object.
+// delete deletes an object through the gate. If the gate keeps the object, it replaces the change.
 func (e *execution) delete(ctx context.Context, change *Change) error {
 	if err := e.prepareDeletion(ctx, change.Ref); err != nil {
 		return err
@@ -164,7 +165,7 @@ func (e *execution) prepareDeletion(ctx context.Context, ref kube.Ref) error {
 	if err != nil || patch == nil {
 		return err
 	}
-	return e.amend(ctx, ref, patch)
+	return e.patch(ctx, ref, patch)
 }
 
 func (e *execution) disown(ctx context.Context, change Change) error {
@@ -172,7 +173,7 @@ func (e *execution) disown(ctx context.Context, change Change) error {
 	if change.unclaims {
 		left = ownership.Mark{ID: ownership.Unclaimed}.Annotations(change.Ref)
 	}
-	return e.amend(ctx, change.Ref, kube.AnnotationPatch(change.unmark, left))
+	return e.patch(ctx, change.Ref, kube.AnnotationPatch(change.unmark, left))
 }
 
 func (e *execution) waitGone(ctx context.Context, objects []*kube.Object) error {

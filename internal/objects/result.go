@@ -54,7 +54,7 @@ func (e *execution) result(succeeded bool) Result {
 	return result
 }
 
-// inventoryAfterSuccess has what is wanted, and of what is put off, that which is ours.
+// inventoryAfterSuccess returns the wanted objects, and those of ours whose write or deletion is put off.
 func (e *execution) inventoryAfterSuccess() Inventory {
 	var refs []kube.Ref
 	for _, change := range e.changes {
@@ -71,7 +71,7 @@ func (e *execution) inventoryAfterSuccess() Inventory {
 	return Inventory{Refs: kube.Union(refs), UIDs: e.uids()}
 }
 
-// inventoryAfterFailure has all that may carry our mark.
+// inventoryAfterFailure returns every object that may carry our mark.
 func (e *execution) inventoryAfterFailure() Inventory {
 	var marked []kube.Ref
 	for _, change := range e.changes {
@@ -91,7 +91,7 @@ func (e *execution) holdsNow(ref kube.Ref) bool {
 	return live != nil && e.Holder.Holds(live)
 }
 
-// uids include those of our objects that have lost their mark, and are let be.
+// uids returns the UIDs of our objects, also of those that have lost their mark and are left as they are.
 func (e *execution) uids() []string {
 	uids := []string{}
 	for _, change := range e.changes {

@@ -25,7 +25,8 @@ type Draft struct {
 	withheld ledger.Withheld
 }
 
-// DraftOf fits what is wanted to what patches and an autoscaler have made of live. ignoring says which other fields stay.
+// DraftOf works out the write of one object. It keeps the fields of live that a patch or an autoscaler has set, and
+// those that ignoring names.
 func (d *Decider) DraftOf(ctx context.Context, cluster Cluster, change Change, live *kube.Object, ignoring drift.Policy) (Draft, error) {
 	change.want = d.WriteOnly.FilledIn(change.want, live)
 	made := Draft{Target: ignoring.Target(change.want, live, d.baselineOf(change.Ref, live, ignoring)), Options: d.Holder.WriteOptions(change.Ref, change.mark)}
@@ -66,7 +67,8 @@ func fitForServerSideApply(ctx context.Context, cluster Cluster, next Draft) *ku
 	})
 }
 
-// baselineOf returns nil for an object that is only being moved, imported or adopted.
+// baselineOf returns what the last apply had in an object's ignored fields. It is nil for an object that is only being
+// moved, imported or adopted.
 func (d *Decider) baselineOf(ref kube.Ref, live *kube.Object, policy drift.Policy) drift.Baseline {
 	if !d.wasApplied(ref) {
 		return nil
@@ -121,7 +123,7 @@ func (e *execution) write(ctx context.Context, change Change) error {
 	}
 	// Our hold is on before the others' come off, so that the Namespace is never without one.
 	if len(change.unmark) > 0 {
-		return e.amend(ctx, change.Ref, kube.AnnotationPatch(change.unmark, nil))
+		return e.patch(ctx, change.Ref, kube.AnnotationPatch(change.unmark, nil))
 	}
 	return nil
 }
@@ -142,7 +144,7 @@ func (e *execution) prepareFor(ctx context.Context, next Draft) error {
 	if patch == nil {
 		return err
 	}
-	return e.amend(ctx, ref, patch)
+	return e.patch(ctx, ref, patch)
 }
 
 func (e *execution) annotationsFor(change Change) map[string]string {
@@ -178,7 +180,7 @@ func (e *execution) freeDroppedFields(ctx context.Context, target *kube.Object, 
 	if entries == nil {
 		return err
 	}
-	return e.amend(ctx, ref, ownership.ManagedFieldsPatch(entries))
+	return e.patch(ctx, ref, ownership.ManagedFieldsPatch(entries))
 }
 
 func (e *execution) writeWhenServed(ctx context.Context, target *kube.Object, options kube.WriteOptions) error {

@@ -220,6 +220,41 @@ func TestFastPathAnswersForManifestsAsTheFrameworkDoes(t *testing.T) {
 	})
 }
 
+func TestFastPathAnswersForTheOtherTypesInAClusterAsTheFrameworkDoes(t *testing.T) {
+	t.Setenv("TF_DATA_DIR", t.TempDir())
+	t.Setenv("KUBE_CONFIG_PATH", "")
+	const common = `"id": "a", "holder_id": "us", "out_of_sync": [], "deletion_policy": "delete", "forget_if_unreachable": false`
+	const waits = `"wait": true, "timeout": 300, "take_ownership": false`
+	for typeName, c := range map[string]struct{ config, state, edit string }{
+		"capt_object": {`"api_version": "v1", "kind": "ConfigMap", "name": "a"`, waits + `, "foreground_deletion": false`, `"name": "b"`},
+		"capt_patch": {
+			`"yaml": "{apiVersion: v1, kind: ConfigMap, metadata: {name: a}, data: {a: b}}"`, `"timeout": 300`,
+			`"yaml": "{apiVersion: v1, kind: ConfigMap, metadata: {name: a}, data: {a: c}}"`,
+		},
+		"capt_flux_addon": {
+			`"name": "a", "chart": {"repository": "https://charts.invalid", "name": "a"}`,
+			waits + `, "namespace": "flux-system", "interval": "10m", "suspend": false, "forget_if_terminating": false, "objects": []`, `"name": "b"`,
+		},
+		"capt_kubeconfig": {
+			`"cluster_name": "a", "endpoint": "https://a.invalid", "auth": {"token": "first"}`, `"kubeconfig": "text"`, `"cluster_name": "b"`,
+		},
+	} {
+		t.Run(typeName, func(t *testing.T) {
+			base := variant{config: "{" + c.config + "}", state: "{" + common + ", " + c.state + "}", private: `{"applied": true}`}
+			for v, isFast := range map[variant]bool{
+				{"{}", "{}", "{}"}:                           true,
+				{"{}", `{"out_of_sync": ["drifted"]}`, "{}"}: false,
+				{"{}", `{"unfinished": true}`, "{}"}:         false,
+				{"{" + c.edit + "}", "{}", "{}"}:             false,
+			} {
+				if got := newPair(t, typeName).exercise(base.config, base, v); strings.Contains(got, "P") != isFast {
+					t.Errorf("%+v: the fast path answered %q", v, got)
+				}
+			}
+		})
+	}
+}
+
 // newZone points the providers at a Route 53 that has example.test, and returns the claim on a set in that.
 func newZone(t *testing.T) (claim string) {
 	aws := awsfake.New()

@@ -72,7 +72,7 @@ func withFastPaths(framework tfprotov6.ProviderServer, services *shared.Services
 	return phaseWatcher{fastpath.New(framework, resources(services)), services}
 }
 
-// resources is the one list of them.
+// resources lists all resource types.
 func resources(s *shared.Services) []resource.Resource {
 	return []resource.Resource{
 		helm.New(s), manifests.New(s), object.New(s), patch.New(s), addon.New(s), kubeconfig.New(s),

@@ -21,7 +21,7 @@ type Content struct {
 var harmlessField = regexp.MustCompile(`^(name|namespace|kind|apiVersion|apiGroups?|group|resources|resourceNames|verbs|type|protocol|` +
 	`operator|op|image|uid|resourceVersion|manager|finalizers|plural|singular|status|reason)$|(Name|Policy|Kind|nameOverride)$`)
 
-// ContentOf sorts a tree of JSON values. names are harmless too.
+// ContentOf divides a tree of JSON values into harmless texts and possible secrets. names are harmless too.
 func ContentOf(tree any, names ...string) Content {
 	c := Content{harmless: map[string]bool{}}
 	for _, name := range names {
@@ -31,7 +31,7 @@ func ContentOf(tree any, names ...string) Content {
 	return c
 }
 
-// isData is true below a map whose keys are the user's, and so say nothing about their values.
+// add sorts one value in. isData is true below a map whose keys are the user's, and so say nothing about their values.
 func (c *Content) add(field string, value any, isData bool) {
 	switch value := value.(type) {
 	case map[string]any:

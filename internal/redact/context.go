@@ -4,7 +4,8 @@ import "context"
 
 type secretsKey struct{}
 
-// WithSecrets lets whatever writes a text elsewhere than in a diagnostic hide the same secrets. They are asked for only then.
+// WithSecrets puts a call's secrets in a context, so that a report can hide the same ones as a diagnostic. They are
+// worked out only when needed.
 func WithSecrets(ctx context.Context, secrets func() Secrets) context.Context {
 	return context.WithValue(ctx, secretsKey{}, secrets)
 }

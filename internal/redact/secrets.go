@@ -43,7 +43,7 @@ type Secrets []string
 // Hide replaces each secret in text: as it is, line by line, and in the usual encodings.
 func (s Secrets) Hide(text string) string { return s.Hider().Hide(text) }
 
-// Hider is Secrets.Hide for many texts.
+// Hider hides the same secrets in many texts, faster than Secrets.Hide.
 type Hider struct{ replacer *strings.Replacer }
 
 // insideBase64 stands for a secret in a longer base64 text, of which the characters around it hold some bits too.
@@ -51,7 +51,7 @@ const insideBase64 = "\x00"
 
 var aroundBase64 = regexp.MustCompile(`[A-Za-z0-9+/]*\x00[A-Za-z0-9+/\x00]*={0,2}`)
 
-// Hider prepares all forms of the secrets.
+// Hider returns a Hider that has all encodings of the secrets ready.
 func (s Secrets) Hider() Hider { return s.hiderKeeping(nil) }
 
 // hiderKeeping leaves some texts whole, even if a secret is a part of one.

@@ -14,7 +14,7 @@ import (
 	capteks "github.com/capt-project/terraform-provider-capt/internal/aws/eks"
 )
 
-// AWS is the Cloud of a configuration's account and region.
+// AWS implements Cloud for one account and region.
 type AWS struct{ Config aws.Config }
 
 // InertError says why nothing may be deleted with these credentials. Trying again would not help.
@@ -61,7 +61,7 @@ func (a AWS) AccountOf(ctx context.Context, vpc string) (string, error) {
 	return account, nil
 }
 
-// Presence takes only EKS's own word for gone.
+// Presence tells whether a cluster exists. Only a not-found answer from EKS counts as gone.
 func (a AWS) Presence(ctx context.Context, cluster string) (Presence, error) {
 	found, err := eks.NewFromConfig(a.Config).DescribeCluster(ctx, &eks.DescribeClusterInput{Name: &cluster})
 	switch {
@@ -73,21 +73,21 @@ func (a AWS) Presence(ctx context.Context, cluster string) (Presence, error) {
 	return Exists, err
 }
 
-// List returns at least the things of a kind that could be litter or could use any.
-func (a AWS) List(ctx context.Context, scope Scope, kind Kind) ([]Thing, error) {
-	things, err := map[Kind]func(context.Context, Scope) ([]Thing, error){
+// List returns at least the resources of a kind that could be leftovers or could use any.
+func (a AWS) List(ctx context.Context, scope Scope, kind Kind) ([]Resource, error) {
+	resources, err := map[Kind]func(context.Context, Scope) ([]Resource, error){
 		Instance: a.instances, ClassicLoadBalancer: a.classicBalancers, LoadBalancer: a.balancers, TargetGroup: a.targetGroups,
 		Endpoint: a.endpoints, Interface: a.interfaces, SecurityGroup: a.securityGroups, Volume: a.volumes, Snapshot: a.snapshots,
 		LaunchTemplate: a.launchTemplates, InstanceProfile: a.instanceProfiles, LogGroup: a.logGroups,
 	}[kind](ctx, scope)
-	for i := range things {
-		things[i].Kind = kind
+	for i := range resources {
+		resources[i].Kind = kind
 	}
-	return things, err
+	return resources, err
 }
 
-// Delete deletes one thing.
-func (a AWS) Delete(ctx context.Context, t Thing) (err error) {
+// Delete deletes one resource.
+func (a AWS) Delete(ctx context.Context, t Resource) (err error) {
 	switch t.Kind {
 	case ClassicLoadBalancer, LoadBalancer, TargetGroup:
 		err = a.deleteInELB(ctx, t)

@@ -13,7 +13,7 @@ import (
 // pageSize is the most that all of these listings allow.
 var pageSize = aws.Int32(200)
 
-// withAutoModes has a listing show what Auto Mode manages, which may use our litter.
+// withAutoModes has a listing show what Auto Mode manages, which may use our leftovers.
 var withAutoModes = aws.Bool(true)
 
 func isManaged(operator *types.OperatorResponse) bool {
@@ -41,8 +41,8 @@ func groupIDs(groups []types.GroupIdentifier) (ids []string) {
 	return ids
 }
 
-// instances lists those of every VPC, since any of them may have an instance profile of the cluster's.
-func (a AWS) instances(ctx context.Context, _ Scope) (things []Thing, err error) {
+// instances lists the instances of every VPC, since any of them may use an instance profile of the cluster.
+func (a AWS) instances(ctx context.Context, _ Scope) (resources []Resource, err error) {
 	notTerminated := where("instance-state-name", "pending", "running", "shutting-down", "stopping", "stopped")
 	err = everyPage(func(token *string) (*string, error) {
 		page, err := a.ec2().DescribeInstances(ctx, &ec2.DescribeInstancesInput{
@@ -53,16 +53,16 @@ func (a AWS) instances(ctx context.Context, _ Scope) (things []Thing, err error)
 		}
 		for _, reservation := range page.Reservations {
 			for _, instance := range reservation.Instances {
-				things = append(things, fromInstance(instance))
+				resources = append(resources, fromInstance(instance))
 			}
 		}
 		return page.NextToken, nil
 	})
-	return things, err
+	return resources, err
 }
 
-func fromInstance(instance types.Instance) Thing {
-	t := Thing{ID: aws.ToString(instance.InstanceId), VPC: aws.ToString(instance.VpcId), Tags: ec2Tags(instance.Tags), Uses: groupIDs(instance.SecurityGroups)}
+func fromInstance(instance types.Instance) Resource {
+	t := Resource{ID: aws.ToString(instance.InstanceId), VPC: aws.ToString(instance.VpcId), Tags: ec2Tags(instance.Tags), Uses: groupIDs(instance.SecurityGroups)}
 	t.Going = instance.State != nil && instance.State.Name == types.InstanceStateNameShuttingDown
 	t.Managed = isManaged(instance.Operator)
 	t.Addresses = []string{t.ID}
@@ -89,21 +89,21 @@ func fromInstance(instance types.Instance) Thing {
 	return t
 }
 
-func (a AWS) endpoints(ctx context.Context, scope Scope) (things []Thing, err error) {
+func (a AWS) endpoints(ctx context.Context, scope Scope) (resources []Resource, err error) {
 	err = everyPage(func(token *string) (*string, error) {
 		page, err := a.ec2().DescribeVpcEndpoints(ctx, &ec2.DescribeVpcEndpointsInput{Filters: where("vpc-id", scope.VPC), MaxResults: pageSize, NextToken: token})
 		if err != nil {
 			return nil, err
 		}
 		for _, item := range page.VpcEndpoints {
-			things = append(things, Thing{ID: aws.ToString(item.VpcEndpointId), Name: aws.ToString(item.ServiceName), VPC: aws.ToString(item.VpcId), Tags: ec2Tags(item.Tags)})
+			resources = append(resources, Resource{ID: aws.ToString(item.VpcEndpointId), Name: aws.ToString(item.ServiceName), VPC: aws.ToString(item.VpcId), Tags: ec2Tags(item.Tags)})
 		}
 		return page.NextToken, nil
 	})
-	return things, err
+	return resources, err
 }
 
-func (a AWS) interfaces(ctx context.Context, scope Scope) (things []Thing, err error) {
+func (a AWS) interfaces(ctx context.Context, scope Scope) (resources []Resource, err error) {
 	err = everyPage(func(token *string) (*string, error) {
 		page, err := a.ec2().DescribeNetworkInterfaces(ctx, &ec2.DescribeNetworkInterfacesInput{
 			Filters: where("vpc-id", scope.VPC), MaxResults: pageSize, NextToken: token, IncludeManagedResources: withAutoModes,
@@ -112,7 +112,7 @@ func (a AWS) interfaces(ctx context.Context, scope Scope) (things []Thing, err e
 			return nil, err
 		}
 		for _, item := range page.NetworkInterfaces {
-			things = append(things, Thing{
+			resources = append(resources, Resource{
 				ID: aws.ToString(item.NetworkInterfaceId), VPC: aws.ToString(item.VpcId), Description: aws.ToString(item.Description), Tags: ec2Tags(item.TagSet),
 				Uses: groupIDs(item.Groups), Attached: item.Status != types.NetworkInterfaceStatusAvailable,
 				Managed: aws.ToBool(item.RequesterManaged) || isManaged(item.Operator),
@@ -120,7 +120,7 @@ func (a AWS) interfaces(ctx context.Context, scope Scope) (things []Thing, err e
 		}
 		return page.NextToken, nil
 	})
-	return things, err
+	return resources, err
 }
 
 func (a AWS) groupsOf(ctx context.Context, vpc string) (groups []types.SecurityGroup, err error) {
@@ -135,29 +135,29 @@ func (a AWS) groupsOf(ctx context.Context, vpc string) (groups []types.SecurityG
 	return groups, err
 }
 
-func (a AWS) securityGroups(ctx context.Context, scope Scope) (things []Thing, err error) {
+func (a AWS) securityGroups(ctx context.Context, scope Scope) (resources []Resource, err error) {
 	groups, err := a.groupsOf(ctx, scope.VPC)
 	for _, group := range groups {
-		t := Thing{ID: aws.ToString(group.GroupId), Name: aws.ToString(group.GroupName), VPC: aws.ToString(group.VpcId), Tags: ec2Tags(group.Tags)}
+		t := Resource{ID: aws.ToString(group.GroupId), Name: aws.ToString(group.GroupName), VPC: aws.ToString(group.VpcId), Tags: ec2Tags(group.Tags)}
 		for _, permission := range slices.Concat(group.IpPermissions, group.IpPermissionsEgress) {
 			for _, pair := range permission.UserIdGroupPairs {
 				t.Peers = append(t.Peers, aws.ToString(pair.GroupId))
 			}
 		}
-		things = append(things, t)
+		resources = append(resources, t)
 	}
-	return things, err
+	return resources, err
 }
 
 // storage lists the volumes or snapshots that have one of the tags that matter.
-func storage(scope Scope, page func(filter []types.Filter, token *string) (_ []Thing, next *string, _ error)) (things []Thing, err error) {
+func storage(scope Scope, page func(filter []types.Filter, token *string) (_ []Resource, next *string, _ error)) (resources []Resource, err error) {
 	seen := map[string]bool{}
 	for _, tag := range []string{clusterTagPrefix + scope.Cluster, csiTag, scope.KeepTag} {
 		err := everyPage(func(token *string) (*string, error) {
 			found, next, err := page(where("tag-key", tag), token)
 			for _, t := range found {
 				if !seen[t.ID] {
-					things = append(things, t)
+					resources = append(resources, t)
 				}
 				seen[t.ID] = true
 			}
@@ -167,11 +167,11 @@ func storage(scope Scope, page func(filter []types.Filter, token *string) (_ []T
 			return nil, err
 		}
 	}
-	return things, nil
+	return resources, nil
 }
 
-func (a AWS) volumes(ctx context.Context, scope Scope) ([]Thing, error) {
-	return storage(scope, func(filter []types.Filter, token *string) (things []Thing, next *string, err error) {
+func (a AWS) volumes(ctx context.Context, scope Scope) ([]Resource, error) {
+	return storage(scope, func(filter []types.Filter, token *string) (resources []Resource, next *string, err error) {
 		page, err := a.ec2().DescribeVolumes(ctx, &ec2.DescribeVolumesInput{Filters: filter, MaxResults: pageSize, NextToken: token, IncludeManagedResources: withAutoModes})
 		if err != nil {
 			return nil, nil, err
@@ -180,28 +180,28 @@ func (a AWS) volumes(ctx context.Context, scope Scope) ([]Thing, error) {
 			if volume.State == types.VolumeStateDeleting || volume.State == types.VolumeStateDeleted {
 				continue
 			}
-			things = append(things, Thing{
+			resources = append(resources, Resource{
 				ID: aws.ToString(volume.VolumeId), Tags: ec2Tags(volume.Tags), Attached: volume.State == types.VolumeStateInUse, Managed: isManaged(volume.Operator),
 			})
 		}
-		return things, page.NextToken, nil
+		return resources, page.NextToken, nil
 	})
 }
 
-func (a AWS) snapshots(ctx context.Context, scope Scope) ([]Thing, error) {
-	return storage(scope, func(filter []types.Filter, token *string) (things []Thing, next *string, err error) {
+func (a AWS) snapshots(ctx context.Context, scope Scope) ([]Resource, error) {
+	return storage(scope, func(filter []types.Filter, token *string) (resources []Resource, next *string, err error) {
 		page, err := a.ec2().DescribeSnapshots(ctx, &ec2.DescribeSnapshotsInput{OwnerIds: []string{"self"}, Filters: filter, MaxResults: pageSize, NextToken: token})
 		if err != nil {
 			return nil, nil, err
 		}
 		for _, snapshot := range page.Snapshots {
-			things = append(things, Thing{ID: aws.ToString(snapshot.SnapshotId), Tags: ec2Tags(snapshot.Tags)})
+			resources = append(resources, Resource{ID: aws.ToString(snapshot.SnapshotId), Tags: ec2Tags(snapshot.Tags)})
 		}
-		return things, page.NextToken, nil
+		return resources, page.NextToken, nil
 	})
 }
 
-func (a AWS) launchTemplates(ctx context.Context, _ Scope) (things []Thing, err error) {
+func (a AWS) launchTemplates(ctx context.Context, _ Scope) (resources []Resource, err error) {
 	err = everyPage(func(token *string) (*string, error) {
 		page, err := a.ec2().DescribeLaunchTemplates(ctx, &ec2.DescribeLaunchTemplatesInput{
 			MaxResults: pageSize, NextToken: token, IncludeManagedResources: withAutoModes,
@@ -210,14 +210,14 @@ func (a AWS) launchTemplates(ctx context.Context, _ Scope) (things []Thing, err 
 			return nil, err
 		}
 		for _, template := range page.LaunchTemplates {
-			things = append(things, Thing{ID: aws.ToString(template.LaunchTemplateId), Name: aws.ToString(template.LaunchTemplateName), Tags: ec2Tags(template.Tags), Managed: isManaged(template.Operator)})
+			resources = append(resources, Resource{ID: aws.ToString(template.LaunchTemplateId), Name: aws.ToString(template.LaunchTemplateName), Tags: ec2Tags(template.Tags), Managed: isManaged(template.Operator)})
 		}
 		return page.NextToken, nil
 	})
-	return things, err
+	return resources, err
 }
 
-func (a AWS) deleteInEC2(ctx context.Context, t Thing) (err error) {
+func (a AWS) deleteInEC2(ctx context.Context, t Resource) (err error) {
 	switch t.Kind {
 	case Instance:
 		_, err = a.ec2().TerminateInstances(ctx, &ec2.TerminateInstancesInput{InstanceIds: []string{t.ID}})
@@ -238,7 +238,7 @@ func (a AWS) deleteInEC2(ctx context.Context, t Thing) (err error) {
 	return err
 }
 
-func (a AWS) revokeRulesThatName(ctx context.Context, doomed Thing) error {
+func (a AWS) revokeRulesThatName(ctx context.Context, doomed Resource) error {
 	groups, err := a.groupsOf(ctx, doomed.VPC)
 	for _, group := range groups {
 		if rules := naming(doomed.ID, group.IpPermissions); len(rules) > 0 && err == nil {

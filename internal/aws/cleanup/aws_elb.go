@@ -18,9 +18,9 @@ func (a AWS) elb() *elb.Client { return elb.NewFromConfig(a.Config) }
 // tagsAtOnce is the limit of DescribeTags.
 const tagsAtOnce = 20
 
-// addTags fills in the tags of things, which ELB's listings lack.
-func addTags(things []Thing, describe func(ids []string, add func(id, key, value *string)) error) error {
-	for batch := range slices.Chunk(things, tagsAtOnce) {
+// addTags fills in the tags of resources, which ELB's listings lack.
+func addTags(resources []Resource, describe func(ids []string, add func(id, key, value *string)) error) error {
+	for batch := range slices.Chunk(resources, tagsAtOnce) {
 		ids := []string{}
 		tags := map[string]map[string]string{}
 		for i := range batch {
@@ -35,7 +35,7 @@ func addTags(things []Thing, describe func(ids []string, add func(id, key, value
 	return nil
 }
 
-func (a AWS) classicBalancers(ctx context.Context, scope Scope) (things []Thing, err error) {
+func (a AWS) classicBalancers(ctx context.Context, scope Scope) (resources []Resource, err error) {
 	err = everyPage(func(token *string) (*string, error) {
 		page, err := a.classic().DescribeLoadBalancers(ctx, &classic.DescribeLoadBalancersInput{Marker: token})
 		if err != nil {
@@ -43,7 +43,7 @@ func (a AWS) classicBalancers(ctx context.Context, scope Scope) (things []Thing,
 		}
 		for _, item := range page.LoadBalancerDescriptions {
 			if name := aws.ToString(item.LoadBalancerName); aws.ToString(item.VPCId) == scope.VPC {
-				things = append(things, Thing{ID: name, Name: name, VPC: scope.VPC, Uses: item.SecurityGroups})
+				resources = append(resources, Resource{ID: name, Name: name, VPC: scope.VPC, Uses: item.SecurityGroups})
 			}
 		}
 		return page.NextMarker, nil
@@ -51,7 +51,7 @@ func (a AWS) classicBalancers(ctx context.Context, scope Scope) (things []Thing,
 	if err != nil {
 		return nil, err
 	}
-	return things, addTags(things, func(names []string, add func(id, key, value *string)) error {
+	return resources, addTags(resources, func(names []string, add func(id, key, value *string)) error {
 		found, err := a.classic().DescribeTags(ctx, &classic.DescribeTagsInput{LoadBalancerNames: names})
 		if err != nil {
 			return err
@@ -65,8 +65,8 @@ func (a AWS) classicBalancers(ctx context.Context, scope Scope) (things []Thing,
 	})
 }
 
-func (a AWS) addELBTags(ctx context.Context, things []Thing) error {
-	return addTags(things, func(arns []string, add func(id, key, value *string)) error {
+func (a AWS) addELBTags(ctx context.Context, resources []Resource) error {
+	return addTags(resources, func(arns []string, add func(id, key, value *string)) error {
 		found, err := a.elb().DescribeTags(ctx, &elb.DescribeTagsInput{ResourceArns: arns})
 		if err != nil {
 			return err
@@ -80,7 +80,7 @@ func (a AWS) addELBTags(ctx context.Context, things []Thing) error {
 	})
 }
 
-func (a AWS) balancers(ctx context.Context, scope Scope) (things []Thing, err error) {
+func (a AWS) balancers(ctx context.Context, scope Scope) (resources []Resource, err error) {
 	groups, err := a.targetGroupsOf(ctx, scope.VPC)
 	if err != nil {
 		return nil, err
@@ -92,7 +92,7 @@ func (a AWS) balancers(ctx context.Context, scope Scope) (things []Thing, err er
 		}
 		for _, item := range page.LoadBalancers {
 			if aws.ToString(item.VpcId) == scope.VPC {
-				things = append(things, fromBalancer(item, groups))
+				resources = append(resources, fromBalancer(item, groups))
 			}
 		}
 		return page.NextMarker, nil
@@ -100,23 +100,23 @@ func (a AWS) balancers(ctx context.Context, scope Scope) (things []Thing, err er
 	if err != nil {
 		return nil, err
 	}
-	if err := a.addELBTags(ctx, things); err != nil {
+	if err := a.addELBTags(ctx, resources); err != nil {
 		return nil, err
 	}
-	for i, t := range things {
-		if !scope.isLitter(t) {
+	for i, t := range resources {
+		if !scope.isLeftover(t) {
 			continue
 		}
-		things[i].Protected, err = a.isProtected(ctx, t.ID)
+		resources[i].Protected, err = a.isProtected(ctx, t.ID)
 		if err != nil {
 			return nil, err
 		}
-		things[i].Healthy, err = a.healthyTargets(ctx, t.ID, groups)
+		resources[i].Healthy, err = a.healthyTargets(ctx, t.ID, groups)
 		if err != nil {
 			return nil, err
 		}
 	}
-	return things, nil
+	return resources, nil
 }
 
 func (a AWS) healthyTargets(ctx context.Context, balancer string, groups []types.TargetGroup) (targets []string, err error) {
@@ -137,8 +137,8 @@ func (a AWS) healthyTargets(ctx context.Context, balancer string, groups []types
 	return targets, nil
 }
 
-func fromBalancer(item types.LoadBalancer, groups []types.TargetGroup) Thing {
-	t := Thing{Kind: LoadBalancer, ID: aws.ToString(item.LoadBalancerArn), VPC: aws.ToString(item.VpcId), Uses: item.SecurityGroups}
+func fromBalancer(item types.LoadBalancer, groups []types.TargetGroup) Resource {
+	t := Resource{Kind: LoadBalancer, ID: aws.ToString(item.LoadBalancerArn), VPC: aws.ToString(item.VpcId), Uses: item.SecurityGroups}
 	_, t.Name, _ = strings.Cut(t.ID, ":loadbalancer/")
 	for _, group := range groups {
 		if slices.Contains(group.LoadBalancerArns, t.ID) {
@@ -167,18 +167,18 @@ func (a AWS) targetGroupsOf(ctx context.Context, vpc string) (groups []types.Tar
 	return groups, err
 }
 
-func (a AWS) targetGroups(ctx context.Context, scope Scope) (things []Thing, err error) {
+func (a AWS) targetGroups(ctx context.Context, scope Scope) (resources []Resource, err error) {
 	groups, err := a.targetGroupsOf(ctx, scope.VPC)
 	if err != nil {
 		return nil, err
 	}
 	for _, group := range groups {
-		things = append(things, Thing{ID: aws.ToString(group.TargetGroupArn), VPC: scope.VPC})
+		resources = append(resources, Resource{ID: aws.ToString(group.TargetGroupArn), VPC: scope.VPC})
 	}
-	return things, a.addELBTags(ctx, things)
+	return resources, a.addELBTags(ctx, resources)
 }
 
-func (a AWS) deleteInELB(ctx context.Context, t Thing) (err error) {
+func (a AWS) deleteInELB(ctx context.Context, t Resource) (err error) {
 	switch t.Kind {
 	case ClassicLoadBalancer:
 		_, err = a.classic().DeleteLoadBalancer(ctx, &classic.DeleteLoadBalancerInput{LoadBalancerName: &t.ID})

@@ -10,22 +10,22 @@ import (
 
 func (a AWS) iam() *iam.Client { return iam.NewFromConfig(a.Config) }
 
-func (a AWS) instanceProfiles(ctx context.Context, scope Scope) (things []Thing, err error) {
+func (a AWS) instanceProfiles(ctx context.Context, scope Scope) (resources []Resource, err error) {
 	err = everyPage(func(token *string) (*string, error) {
 		page, err := a.iam().ListInstanceProfiles(ctx, &iam.ListInstanceProfilesInput{Marker: token})
 		if err != nil {
 			return nil, err
 		}
 		for _, profile := range page.InstanceProfiles {
-			t := Thing{ID: aws.ToString(profile.Arn), Name: aws.ToString(profile.InstanceProfileName), Path: aws.ToString(profile.Path), Tags: map[string]string{}}
+			t := Resource{ID: aws.ToString(profile.Arn), Name: aws.ToString(profile.InstanceProfileName), Path: aws.ToString(profile.Path), Tags: map[string]string{}}
 			if strings.HasPrefix(t.Path, scope.profilePath()) || strings.HasPrefix(t.Name, scope.Cluster+"_") {
-				things = append(things, t)
+				resources = append(resources, t)
 			}
 		}
 		return page.Marker, nil
 	})
 	// A listing has no tags.
-	for _, t := range things {
+	for _, t := range resources {
 		found, err := a.iam().GetInstanceProfile(ctx, &iam.GetInstanceProfileInput{InstanceProfileName: &t.Name})
 		if err != nil {
 			return nil, err
@@ -34,7 +34,7 @@ func (a AWS) instanceProfiles(ctx context.Context, scope Scope) (things []Thing,
 			t.Tags[aws.ToString(tag.Key)] = aws.ToString(tag.Value)
 		}
 	}
-	return things, err
+	return resources, err
 }
 
 func (a AWS) deleteProfile(ctx context.Context, name string) error {

@@ -10,7 +10,8 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/cloudwatchlogs/types"
 )
 
-// logGroup returns nil if there is none. A listing is in order, so the name itself is on its first page.
+// logGroup returns the cluster's log group. It returns nil if there is none. A listing is in order, so the name itself
+// is on its first page.
 func (a AWS) logGroup(ctx context.Context, cluster string) (*types.LogGroup, error) {
 	name := LogGroupOf(cluster)
 	page, err := logs.NewFromConfig(a.Config).DescribeLogGroups(ctx, &logs.DescribeLogGroupsInput{LogGroupNamePrefix: &name})
@@ -34,14 +35,15 @@ func (a AWS) LogGroupCreated(ctx context.Context, cluster string) (time.Time, er
 	return time.UnixMilli(aws.ToInt64(group.CreationTime)), nil
 }
 
-// logGroups leaves out one with a retention or a key, which EKS never sets.
-func (a AWS) logGroups(ctx context.Context, scope Scope) ([]Thing, error) {
+// logGroups lists the cluster's log group if EKS has made it. It leaves out one with a retention or a key, which EKS
+// never sets.
+func (a AWS) logGroups(ctx context.Context, scope Scope) ([]Resource, error) {
 	group, err := a.logGroup(ctx, scope.Cluster)
 	if group == nil || group.RetentionInDays != nil || group.KmsKeyId != nil {
 		return nil, err
 	}
-	t := Thing{Kind: LogGroup, ID: aws.ToString(group.LogGroupName), Created: time.UnixMilli(aws.ToInt64(group.CreationTime))}
-	if !scope.isLitter(t) {
+	t := Resource{Kind: LogGroup, ID: aws.ToString(group.LogGroupName), Created: time.UnixMilli(aws.ToInt64(group.CreationTime))}
+	if !scope.isLeftover(t) {
 		return nil, nil
 	}
 	arn := strings.TrimSuffix(aws.ToString(group.Arn), ":*")
@@ -50,7 +52,7 @@ func (a AWS) logGroups(ctx context.Context, scope Scope) ([]Thing, error) {
 		return nil, err
 	}
 	t.Tags = found.Tags
-	return []Thing{t}, nil
+	return []Resource{t}, nil
 }
 
 func (a AWS) deleteLogGroup(ctx context.Context, name string) error {

@@ -7,11 +7,11 @@ import (
 	"time"
 )
 
-// Scope says whose litter is looked for.
+// Scope identifies the cluster whose leftovers are looked for.
 type Scope struct {
 	Cluster, Region, VPC string
 	DeleteVolumes        bool
-	// KeepTag is the key of the tag that protects a thing.
+	// KeepTag is the key of the tag that protects a resource.
 	KeepTag string
 	// GoneAt is when EKS first said that the cluster is gone.
 	GoneAt time.Time
@@ -19,7 +19,7 @@ type Scope struct {
 	LogGroupCreated time.Time
 }
 
-// Verdict is what becomes of a thing.
+// Verdict is what becomes of a resource.
 type Verdict int
 
 const (
@@ -31,9 +31,9 @@ const (
 	Await
 )
 
-// Choice is a verdict on one thing. Reason says why it is kept.
+// Choice is a verdict on one resource. Reason says why it is kept.
 type Choice struct {
-	Thing
+	Resource
 	Verdict Verdict
 	Reason  string
 	// InUse means that something which uses it has yet to go.
@@ -42,10 +42,10 @@ type Choice struct {
 
 // Listing is what is known of the account.
 type Listing struct {
-	Things []Thing
+	Things []Resource
 	// Unseen has the kinds that may not be listed.
 	Unseen map[Kind]bool
-	// refused has the reason for which AWS would not delete a thing.
+	// refused has the reason for which AWS would not delete a resource.
 	refused map[key]string
 	// deletedBalancers has the names of those that this sweep has deleted.
 	deletedBalancers map[string]bool
@@ -53,12 +53,12 @@ type Listing struct {
 	endedAddresses []string
 }
 
-// Choose returns the verdicts in the order of deletion. What is not the cluster's litter has none, unless it is
-// worth naming or goes with some litter. It does no I/O.
+// Choose returns the verdicts in the order of deletion. What is not the cluster's leftovers has none, unless it is
+// worth naming or goes with some leftovers. It does no I/O.
 func Choose(scope Scope, listing Listing) (choices []Choice) {
-	things := slices.SortedStableFunc(slices.Values(listing.Things), func(a, b Thing) int { return cmp.Compare(a.Kind, b.Kind) })
-	c := chooser{Scope: scope, Listing: listing, users: map[string][]Thing{}, goes: map[key]bool{}, balancers: map[string]Thing{}, groups: map[string]bool{}}
-	for _, t := range things {
+	resources := slices.SortedStableFunc(slices.Values(listing.Things), func(a, b Resource) int { return cmp.Compare(a.Kind, b.Kind) })
+	c := chooser{Scope: scope, Listing: listing, users: map[string][]Resource{}, goes: map[key]bool{}, balancers: map[string]Resource{}, groups: map[string]bool{}}
+	for _, t := range resources {
 		for _, id := range t.Uses {
 			c.users[id] = append(c.users[id], t)
 		}
@@ -68,12 +68,12 @@ func Choose(scope Scope, listing Listing) (choices []Choice) {
 		if t.Kind.balancesLoad() {
 			c.balancers[t.Name] = t
 		}
-		if t.Kind == SecurityGroup && scope.isLitter(t) {
+		if t.Kind == SecurityGroup && scope.isLeftover(t) {
 			c.groups[t.ID] = true
 		}
 	}
-	// A thing's users are of earlier kinds, so their verdicts are there when it comes up.
-	for _, t := range things {
+	// A resource's users are of earlier kinds, so their verdicts are there when it comes up.
+	for _, t := range resources {
 		choice, concernsUs := c.choose(t)
 		if !concernsUs {
 			continue
@@ -90,40 +90,40 @@ func Choose(scope Scope, listing Listing) (choices []Choice) {
 type chooser struct {
 	Scope
 	Listing
-	users     map[string][]Thing
+	users     map[string][]Resource
 	goes      map[key]bool
-	balancers map[string]Thing
-	// groups has the ids of the security groups that are litter.
+	balancers map[string]Resource
+	// groups has the ids of the security groups that are leftovers.
 	groups map[string]bool
 	// keptPeers are the groups that cannot go without an edit of one that has the keep tag.
 	keptPeers []string
 }
 
-func (s Scope) hasKeepTag(t Thing) bool {
+func (s Scope) hasKeepTag(t Resource) bool {
 	_, has := t.Tags[s.KeepTag]
 	return has
 }
 
-func (c chooser) choose(t Thing) (_ Choice, concernsUs bool) {
-	if !c.isLitter(t) {
+func (c chooser) choose(t Resource) (_ Choice, concernsUs bool) {
+	if !c.isLeftover(t) {
 		if c.goesWithItsBalancer(t) || c.goesWithItsInstance(t) {
-			return Choice{Thing: t, Verdict: Await}, true
+			return Choice{Resource: t, Verdict: Await}, true
 		}
 		reason := c.reasonToName(t)
-		return Choice{Thing: t, Verdict: Keep, Reason: reason}, reason != ""
+		return Choice{Resource: t, Verdict: Keep, Reason: reason}, reason != ""
 	}
 	if reason := c.reasonToKeep(t); reason != "" {
-		return Choice{Thing: t, Verdict: Keep, Reason: reason}, true
+		return Choice{Resource: t, Verdict: Keep, Reason: reason}, true
 	}
 	if t.Going || t.Attached {
-		return Choice{Thing: t, Verdict: Await}, true
+		return Choice{Resource: t, Verdict: Await}, true
 	}
-	return Choice{Thing: t, Verdict: Delete, InUse: len(c.users[t.ID]) > 0}, true
+	return Choice{Resource: t, Verdict: Delete, InUse: len(c.users[t.ID]) > 0}, true
 }
 
-func (c chooser) reasonToKeep(t Thing) string {
+func (c chooser) reasonToKeep(t Resource) string {
 	users := c.users[t.ID]
-	staying := slices.IndexFunc(users, func(user Thing) bool { return !c.goes[user.key()] })
+	staying := slices.IndexFunc(users, func(user Resource) bool { return !c.goes[user.key()] })
 	isStorage := t.Kind == Volume || t.Kind == Snapshot
 	isElsewhere := func(target string) bool { return !slices.Contains(c.endedAddresses, target) }
 	switch {
@@ -155,7 +155,7 @@ func (c chooser) reasonToKeep(t Thing) string {
 	return ""
 }
 
-func (c chooser) goesWithItsBalancer(t Thing) bool {
+func (c chooser) goesWithItsBalancer(t Resource) bool {
 	name, ok := strings.CutPrefix(t.Description, "ELB ")
 	if !ok || t.Kind != Interface || t.VPC != c.VPC {
 		return false
@@ -169,10 +169,10 @@ func (c chooser) goesWithItsBalancer(t Thing) bool {
 	return c.deletedBalancers[name] || hasOurGroup && seesAllBalancers
 }
 
-func (c chooser) goesWithItsInstance(t Thing) bool {
-	return t.Kind == Interface && slices.ContainsFunc(c.users[t.ID], func(user Thing) bool { return user.Kind == Instance && c.goes[user.key()] })
+func (c chooser) goesWithItsInstance(t Resource) bool {
+	return t.Kind == Interface && slices.ContainsFunc(c.users[t.ID], func(user Resource) bool { return user.Kind == Instance && c.goes[user.key()] })
 }
 
-func (c chooser) holdsKept(instance Thing) bool {
-	return slices.ContainsFunc(c.Things, func(t Thing) bool { return c.hasKeepTag(t) && slices.Contains(instance.TakesAlong, t.ID) })
+func (c chooser) holdsKept(instance Resource) bool {
+	return slices.ContainsFunc(c.Things, func(t Resource) bool { return c.hasKeepTag(t) && slices.Contains(instance.TakesAlong, t.ID) })
 }

@@ -17,13 +17,13 @@ func scopeOf(cluster string) Scope {
 	return Scope{Cluster: cluster, Region: "eu-west-1", VPC: "vpc-1", DeleteVolumes: true, KeepTag: "keep", GoneAt: goneAt}
 }
 
-// litterOf returns one of each thing that a cluster's controllers make.
-func litterOf(cluster, region string) []Thing {
+// litterOf returns one of each resource that a cluster's controllers make.
+func litterOf(cluster, region string) []Resource {
 	own := func(key, value string) tags { return tags{"kubernetes.io/cluster/" + cluster: "owned", key: value} }
 	stack := func(key, prefix string) tags {
 		return tags{key: cluster, prefix + "/stack": "a/b", prefix + "/resource": "c"}
 	}
-	return []Thing{
+	return []Resource{
 		{Kind: Instance, Tags: own("karpenter.sh/nodepool", "default")},
 		{Kind: ClassicLoadBalancer, Tags: own("kubernetes.io/service-name", "a/b")},
 		{Kind: LoadBalancer, Tags: stack("elbv2.k8s.aws/cluster", "service.k8s.aws")},
@@ -46,24 +46,24 @@ func litterOf(cluster, region string) []Thing {
 }
 
 // usersThings have the tags that users copy from guides.
-func usersThings(kind Kind) []Thing {
-	things := []Thing{{Tags: tags{}}, {Tags: tags{"karpenter.sh/discovery": "demo"}}, {Tags: tags{"ebs.csi.aws.com/cluster": "true"}},
+func usersThings(kind Kind) []Resource {
+	resources := []Resource{{Tags: tags{}}, {Tags: tags{"karpenter.sh/discovery": "demo"}}, {Tags: tags{"ebs.csi.aws.com/cluster": "true"}},
 		{Tags: tags{"elbv2.k8s.aws/cluster": "demo"}}, {Tags: tags{"eks:eks-cluster-name": "demo"}}, {Tags: tags{"elbv2.k8s.aws/cluster": "demo", "service.k8s.aws/stack": "a/b"}},
 		{Tags: tags{"kubernetes.io/cluster/demo": "owned", "velero.io/backup": "nightly"}},
 		{Name: "k8s-elb-mine", Description: "aws-K8S-mine", Tags: tags{"kubernetes.io/cluster/demo": "shared", "kubernetes.io/service-name": "a/b"}}}
 	if kind != Volume && kind != Snapshot {
-		things = append(things, Thing{Name: "demo_nodes", Tags: tags{"kubernetes.io/cluster/demo": "owned", "topology.kubernetes.io/region": "eu-west-1"}})
+		resources = append(resources, Resource{Name: "demo_nodes", Tags: tags{"kubernetes.io/cluster/demo": "owned", "topology.kubernetes.io/region": "eu-west-1"}})
 	}
-	for i := range things {
-		things[i].Kind = kind
+	for i := range resources {
+		resources[i].Kind = kind
 	}
-	return things
+	return resources
 }
 
 func pick[T any](random *rand.Rand, items []T) T { return items[random.IntN(len(items))] }
 
-// randomThing returns a thing, and whether it may be deleted as far as it alone tells.
-func randomThing(random *rand.Rand) (t Thing, mayGo bool) {
+// randomThing returns a resource, and whether it may be deleted as far as it alone tells.
+func randomThing(random *rand.Rand) (t Resource, mayGo bool) {
 	t = pick(random, litterOf("demo", "eu-west-1"))
 	t.VPC = "vpc-1"
 	switch random.IntN(9) {
@@ -92,27 +92,27 @@ func TestOnlyTheClustersOwnLitterIsChosen(t *testing.T) {
 	for seed := range uint64(2000) {
 		random := rand.New(rand.NewPCG(seed, 1))
 		scope := scopeOf("demo")
-		things := make([]Thing, 20)
+		resources := make([]Resource, 20)
 		mayGo := map[string]bool{}
 		scope.DeleteVolumes = random.IntN(2) == 0
-		for i := range things {
+		for i := range resources {
 			thing, isOurs := randomThing(random)
 			thing.ID = fmt.Sprint(i)
-			things[i] = thing
+			resources[i] = thing
 			mayGo[thing.ID] = isOurs && (scope.DeleteVolumes || thing.Kind != Volume && thing.Kind != Snapshot)
 		}
 		used := map[string]bool{}
-		for i := range things {
-			if other := pick(random, things); other.Kind > things[i].Kind {
-				things[i].Uses = []string{other.ID}
+		for i := range resources {
+			if other := pick(random, resources); other.Kind > resources[i].Kind {
+				resources[i].Uses = []string{other.ID}
 				used[other.ID] = true
 			}
 		}
 		verdicts := map[string]Verdict{}
-		for _, choice := range Choose(scope, Listing{Things: things}) {
+		for _, choice := range Choose(scope, Listing{Things: resources}) {
 			verdicts[choice.ID] = choice.Verdict
 		}
-		for _, thing := range things {
+		for _, thing := range resources {
 			deleted := verdicts[thing.ID] == Delete
 			if deleted && !mayGo[thing.ID] || !deleted && mayGo[thing.ID] && !used[thing.ID] {
 				t.Fatalf("seed %d: deletion of %#v is %t", seed, thing, deleted)
@@ -133,25 +133,25 @@ func TestLogGroupGoesOnlyIfItCameAfterTheCluster(t *testing.T) {
 		if c.seen > 0 {
 			scope.LogGroupCreated = time.Unix(c.seen, 0)
 		}
-		if chosen := Choose(scope, Listing{Things: []Thing{{Kind: LogGroup, ID: "/aws/eks/demo/cluster", Created: time.Unix(c.created, 0)}}}); len(chosen) == 1 != c.goes {
+		if chosen := Choose(scope, Listing{Things: []Resource{{Kind: LogGroup, ID: "/aws/eks/demo/cluster", Created: time.Unix(c.created, 0)}}}); len(chosen) == 1 != c.goes {
 			t.Errorf("%+v gave %v", c, chosen)
 		}
 	}
 }
 
 func TestInterfacesOfADeletedBalancerAreAwaited(t *testing.T) {
-	things := []Thing{
+	resources := []Resource{
 		{Kind: Interface, ID: "lingering", VPC: "vpc-1", Description: "ELB app/gone/1", Uses: []string{"sg"}, Managed: true},
 		{Kind: Interface, ID: "foreign", VPC: "vpc-1", Description: "ELB app/other/1", Managed: true},
 		{Kind: SecurityGroup, ID: "sg", VPC: "vpc-1", Name: "k8s-a", Tags: tags{"elbv2.k8s.aws/cluster": "demo"}},
 	}
-	if got := Choose(scopeOf("demo"), Listing{Things: things}); len(got) != 2 || got[0].Verdict != Await || got[1].Verdict != Delete {
+	if got := Choose(scopeOf("demo"), Listing{Things: resources}); len(got) != 2 || got[0].Verdict != Await || got[1].Verdict != Delete {
 		t.Fatalf("%#v", got)
 	}
 }
 
 func TestWhatStaysForTheSakeOfAnother(t *testing.T) {
-	litter := func(index int, id string) Thing {
+	litter := func(index int, id string) Resource {
 		thing := litterOf("demo", "eu-west-1")[index]
 		thing.ID = id
 		thing.VPC = "vpc-1"
@@ -163,19 +163,19 @@ func TestWhatStaysForTheSakeOfAnother(t *testing.T) {
 	instance.Addresses = []string{"10.0.0.1"}
 	instance.TakesAlong = []string{"disk"}
 	balancer.Healthy = []string{"10.0.0.1"}
-	keptDisk := Thing{Kind: Volume, ID: "disk", Tags: tags{"keep": ""}}
-	keptGroup := Thing{Kind: SecurityGroup, ID: "kept", Tags: tags{"keep": ""}, Peers: []string{"group"}}
+	keptDisk := Resource{Kind: Volume, ID: "disk", Tags: tags{"keep": ""}}
+	keptGroup := Resource{Kind: SecurityGroup, ID: "kept", Tags: tags{"keep": ""}, Peers: []string{"group"}}
 	for name, c := range map[string]struct {
-		things   []Thing
-		verdicts []Verdict
+		resources []Resource
+		verdicts  []Verdict
 	}{
-		"a target elsewhere":     {[]Thing{balancer}, []Verdict{Keep}},
-		"a target that goes":     {[]Thing{instance, balancer}, []Verdict{Delete, Delete}},
-		"a kept root volume":     {[]Thing{instance, balancer, keptDisk}, []Verdict{Keep, Keep}},
-		"a rule of a kept group": {[]Thing{group, keptGroup}, []Verdict{Keep}},
+		"a target elsewhere":     {[]Resource{balancer}, []Verdict{Keep}},
+		"a target that goes":     {[]Resource{instance, balancer}, []Verdict{Delete, Delete}},
+		"a kept root volume":     {[]Resource{instance, balancer, keptDisk}, []Verdict{Keep, Keep}},
+		"a rule of a kept group": {[]Resource{group, keptGroup}, []Verdict{Keep}},
 	} {
 		var verdicts []Verdict
-		for _, choice := range Choose(scopeOf("demo"), Listing{Things: c.things}) {
+		for _, choice := range Choose(scopeOf("demo"), Listing{Things: c.resources}) {
 			verdicts = append(verdicts, choice.Verdict)
 		}
 		if !slices.Equal(verdicts, c.verdicts) {

@@ -18,7 +18,7 @@ func codeOf(err error) string {
 
 func hasCode(err error, codes ...string) bool { return slices.Contains(codes, codeOf(err)) }
 
-// brief leaves out the request's id.
+// brief returns an error's message without the request's id.
 func brief(err error) string {
 	if answer := smithy.APIError(nil); errors.As(err, &answer) {
 		return answer.ErrorCode() + ": " + answer.ErrorMessage()
@@ -50,10 +50,11 @@ func isInUse(err error) bool {
 	return strings.HasSuffix(codeOf(err), "InUse") || hasCode(err, "DependencyViolation", "DeleteConflict")
 }
 
-// isRefusal tells whether somebody has protected the thing, or made an image of it.
+// isRefusal tells whether somebody has protected the resource, or made an image of it.
 func isRefusal(err error) bool { return hasCode(err, "OperationNotPermitted", "InvalidSnapshot.InUse") }
 
-// isPassing includes a thing that went between two requests of a listing.
+// isPassing tells whether an error may go away by itself, as when a resource is deleted between two requests of a
+// listing.
 func isPassing(err error) bool {
 	return retry.IsErrorRetryables(retry.DefaultRetryables).IsErrorRetryable(err).Bool() || isNotFound(err)
 }

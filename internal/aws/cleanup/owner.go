@@ -21,15 +21,15 @@ const (
 // namingTags have a cluster's name as their value.
 var namingTags = []string{controllerTag, oldControllerTag, cniTag, csiTag, eksTag, autoModeTag, "eks:cluster-name", "karpenter.k8s.aws/cluster"}
 
-// isLitter tells whether a controller of the cluster made the thing, and nobody else has a share in it.
-func (s Scope) isLitter(t Thing) bool {
+// isLeftover tells whether a controller of the cluster made the resource, and nobody else has a share in it.
+func (s Scope) isLeftover(t Resource) bool {
 	return s.isWithin(t) && !s.isShared(t) && s.hasSignature(t)
 }
 
-func (s Scope) isWithin(t Thing) bool { return !t.Kind.hasVPC() || t.VPC != "" && t.VPC == s.VPC }
+func (s Scope) isWithin(t Resource) bool { return !t.Kind.hasVPC() || t.VPC != "" && t.VPC == s.VPC }
 
-// reasonToName says why something that is no litter is worth a word: it looks like litter, or will block the VPC.
-func (s Scope) reasonToName(t Thing) string {
+// reasonToName says why something that is no leftover is worth a word: it looks like a leftover, or will block the VPC.
+func (s Scope) reasonToName(t Resource) string {
 	switch {
 	case !s.isWithin(t):
 		return ""
@@ -41,16 +41,17 @@ func (s Scope) reasonToName(t Thing) string {
 	return ""
 }
 
-// hasControllersTag is for the load balancer controller and Auto Mode. Users set these tags too, so that those may register targets.
-func (s Scope) hasControllersTag(t Thing) bool {
+// hasControllersTag tells whether the load balancer controller's or Auto Mode's tag names the cluster. That alone proves
+// little: users set it too, so that the controller may register targets.
+func (s Scope) hasControllersTag(t Resource) bool {
 	isTheirKind := t.Kind.balancesLoad() || t.Kind == TargetGroup || t.Kind == SecurityGroup
 	return isTheirKind && slices.Contains([]string{t.Tags[controllerTag], t.Tags[oldControllerTag], t.Tags[autoModeTag]}, s.Cluster)
 }
 
 var stackTag = regexp.MustCompile(`^((service|ingress|gateway)\.(k8s\.aws|eks\.amazonaws\.com)[^/]*)/stack$`)
 
-// isOfAStack tells whether a thing has the pair of tags by which its controller finds it again.
-func isOfAStack(t Thing) bool {
+// isOfAStack tells whether a resource has the pair of tags by which its controller finds it again.
+func isOfAStack(t Resource) bool {
 	for name := range t.Tags {
 		match := stackTag.FindStringSubmatch(name)
 		if match != nil && t.Tags[match[1]+"/resource"] != "" {
@@ -61,7 +62,7 @@ func isOfAStack(t Thing) bool {
 }
 
 // backedUpBy names the tool whose snapshot, or restored volume, this is. Those copy the tags of their source.
-func backedUpBy(t Thing) string {
+func backedUpBy(t Resource) string {
 	for name := range t.Tags {
 		switch {
 		case strings.HasPrefix(name, "velero.io/"):
@@ -75,7 +76,7 @@ func backedUpBy(t Thing) string {
 	return ""
 }
 
-func (s Scope) isShared(t Thing) bool {
+func (s Scope) isShared(t Resource) bool {
 	for name, value := range t.Tags {
 		if cluster, ok := strings.CutPrefix(name, clusterTagPrefix); ok && (cluster != s.Cluster || value != "owned") {
 			return true
@@ -91,8 +92,9 @@ func (s Scope) isShared(t Thing) bool {
 
 var profileHash = regexp.MustCompile(`^_[0-9a-f]+$`)
 
-// hasSignature never rests on the tag `owned` alone where users set it on things of their own.
-func (s Scope) hasSignature(t Thing) bool {
+// hasSignature tells whether a resource has the tags and name that its controller gives it. The tag `owned` alone is not
+// enough where users set it on resources of their own.
+func (s Scope) hasSignature(t Resource) bool {
 	owned := t.Tags[clusterTagPrefix+s.Cluster] == "owned"
 	names := func(tag string) bool { return t.Tags[tag] == s.Cluster }
 	byController := s.hasControllersTag(t) && isOfAStack(t)
@@ -131,8 +133,9 @@ func (s Scope) profilePath() string { return "/karpenter/" + s.Region + "/" + s.
 // LogGroupOf returns the name of the group to which EKS logs.
 func LogGroupOf(cluster string) string { return "/aws/eks/" + cluster + "/cluster" }
 
-// cameAfterTheCluster goes by what was seen, since EKS does not say when it deleted a cluster.
-func (s Scope) cameAfterTheCluster(group Thing) bool {
+// cameAfterTheCluster tells whether EKS has made a log group again after the cluster's deletion. It compares with what
+// the last refresh saw, since EKS does not say when it deleted a cluster.
+func (s Scope) cameAfterTheCluster(group Resource) bool {
 	replaced := !s.LogGroupCreated.IsZero() && group.Created.After(s.LogGroupCreated)
 	return replaced || !s.GoneAt.IsZero() && group.Created.After(s.GoneAt)
 }

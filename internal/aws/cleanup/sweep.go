@@ -24,9 +24,9 @@ const (
 // Cloud is one account and region. *AWS is one.
 type Cloud interface {
 	Presence(ctx context.Context, cluster string) (Presence, error)
-	List(ctx context.Context, scope Scope, kind Kind) ([]Thing, error)
-	// Delete succeeds for a thing that is gone.
-	Delete(ctx context.Context, thing Thing) error
+	List(ctx context.Context, scope Scope, kind Kind) ([]Resource, error)
+	// Delete succeeds for a resource that is gone.
+	Delete(ctx context.Context, thing Resource) error
 }
 
 // Job is one clean-up.
@@ -40,9 +40,9 @@ type Job struct {
 // ErrClusterExists ends a sweep.
 var ErrClusterExists = errors.New("EKS still has the cluster")
 
-// Outcome is valid after an error too.
+// Outcome is what a clean-up has deleted and left. It is valid after an error too.
 type Outcome struct {
-	// Deleted names what was deleted, or in a dry run would be. Kept has each thing with its reason.
+	// Deleted names what was deleted, or in a dry run would be. Kept has each resource with its reason.
 	Deleted, Kept []string
 	// Denied names the IAM actions that were refused.
 	Denied []string
@@ -58,7 +58,7 @@ type sweep struct {
 
 const longestPause = 10 * time.Second
 
-// Sweep deletes the cluster's litter, one kind at a time, until a listing shows none. It asks EKS before every round,
+// Sweep deletes the cluster's leftovers, one kind at a time, until a listing shows none. It asks EKS before every round,
 // since a new cluster may take the name at any time.
 func Sweep(ctx context.Context, cloud Cloud, job Job) (Outcome, error) {
 	s := &sweep{Job: job, cloud: cloud, deleted: map[key]bool{}}
@@ -85,7 +85,7 @@ func Sweep(ctx context.Context, cloud Cloud, job Job) (Outcome, error) {
 	}
 }
 
-// round returns what keeps the sweep from being complete.
+// round lists and deletes once, and returns what still keeps the clean-up from being complete.
 func (s *sweep) round(ctx context.Context) (blockers []string, err error) {
 	presence, err := s.cloud.Presence(ctx, s.Cluster)
 	isDenied := s.noteDenial(err)
@@ -113,14 +113,15 @@ func (s *sweep) round(ctx context.Context) (blockers []string, err error) {
 			s.Kept = append(s.Kept, choice.String()+": "+choice.Reason)
 		case !s.DryRun:
 			due = append(due, choice)
-		case s.isLitter(choice.Thing):
+		case s.isLeftover(choice.Resource):
 			s.Deleted = append(s.Deleted, choice.String())
 		}
 	}
 	return s.carryOutAll(ctx, due), ctx.Err()
 }
 
-// carryOutAll ends with the first kind in which it gets anywhere. A kind that is stuck holds up only what it uses.
+// carryOutAll deletes kind by kind, and stops after the first kind in which it makes progress. A kind that is stuck
+// holds up only what it uses.
 func (s *sweep) carryOutAll(ctx context.Context, due []Choice) (blockers []string) {
 	settledBefore := s.settled()
 	for i, choice := range due {
@@ -133,10 +134,10 @@ func (s *sweep) carryOutAll(ctx context.Context, due []Choice) (blockers []strin
 	return blockers
 }
 
-// settled counts the things about which nothing more is to be done.
+// settled counts the resources about which nothing more is to be done.
 func (s *sweep) settled() int { return len(s.deleted) + len(s.refused) }
 
-// outlast makes a passing error a blocker, to be tried again until the time-out.
+// outlast turns a temporary error into a blocker, which is tried again until the time-out.
 func outlast(err error) ([]string, error) {
 	if isPassing(err) {
 		return []string{err.Error()}, nil
@@ -150,25 +151,25 @@ func (s *sweep) list(ctx context.Context) error {
 		if s.Unseen[kind] {
 			continue
 		}
-		things, err := s.cloud.List(ctx, s.Scope, kind)
+		resources, err := s.cloud.List(ctx, s.Scope, kind)
 		s.Unseen[kind] = s.noteDenial(err)
 		if s.Unseen[kind] {
 			continue
 		} else if err != nil {
 			return err
 		}
-		s.Things = append(s.Things, things...)
+		s.Things = append(s.Things, resources...)
 	}
 	return nil
 }
 
-// carryOut returns how things stand with the thing.
+// carryOut acts on one choice, and describes the state in which that leaves the resource.
 func (s *sweep) carryOut(ctx context.Context, choice Choice) string {
 	s.endedAddresses = append(s.endedAddresses, choice.Addresses...)
 	if choice.Verdict == Await || choice.InUse {
 		return "is still there"
 	}
-	err := s.cloud.Delete(ctx, choice.Thing)
+	err := s.cloud.Delete(ctx, choice.Resource)
 	isDenied := s.noteDenial(err)
 	switch {
 	case isDenied:

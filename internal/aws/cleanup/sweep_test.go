@@ -9,8 +9,8 @@ import (
 
 // rebuiltCloud gets a new cluster of the same name after its first deletion.
 type rebuiltCloud struct {
-	things  []Thing
-	deleted int
+	resources []Resource
+	deleted   int
 }
 
 func (c *rebuiltCloud) Presence(context.Context, string) (Presence, error) {
@@ -20,17 +20,17 @@ func (c *rebuiltCloud) Presence(context.Context, string) (Presence, error) {
 	return Gone, nil
 }
 
-func (c *rebuiltCloud) List(_ context.Context, _ Scope, kind Kind) ([]Thing, error) {
-	return slices.DeleteFunc(slices.Clone(c.things), func(t Thing) bool { return t.Kind != kind }), nil
+func (c *rebuiltCloud) List(_ context.Context, _ Scope, kind Kind) ([]Resource, error) {
+	return slices.DeleteFunc(slices.Clone(c.resources), func(t Resource) bool { return t.Kind != kind }), nil
 }
 
-func (c *rebuiltCloud) Delete(context.Context, Thing) error {
+func (c *rebuiltCloud) Delete(context.Context, Resource) error {
 	c.deleted++
 	return nil
 }
 
 func TestSweepStopsWhenTheNameIsTakenAgain(t *testing.T) {
-	cloud := &rebuiltCloud{things: litterOf("demo", "eu-west-1")}
+	cloud := &rebuiltCloud{resources: litterOf("demo", "eu-west-1")}
 	outcome, err := Sweep(t.Context(), cloud, Job{Scope: scopeOf("demo")})
 	if !errors.Is(err, ErrClusterExists) || cloud.deleted != 1 || len(outcome.Deleted) != 1 {
 		t.Fatal(outcome, err)

@@ -125,5 +125,5 @@ func unlessAllowed(name string, allowed []string, format string, args ...any) []
 
 func setOf(items []string) []string { return slices.Compact(slices.Sorted(slices.Values(items))) }
 
-// SameSet ignores order and repeats.
+// SameSet tells whether two lists have the same items, ignoring order and repeats.
 func SameSet(a, b []string) bool { return slices.Equal(setOf(a), setOf(b)) }

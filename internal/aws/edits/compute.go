@@ -38,7 +38,8 @@ type Compute struct {
 	SystemNamespaces []string
 }
 
-// ComputeChange refuses what would take pods' places away before they have others.
+// ComputeChange refuses an edit that would remove a Fargate profile or a node group before its pods have another place
+// to run.
 func ComputeChange(running, wanted Compute, allowed []string) (refusals []string) {
 	c := change{running: running, wanted: wanted}
 	for _, name := range slices.Sorted(maps.Keys(running.Groups)) {

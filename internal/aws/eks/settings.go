@@ -18,7 +18,7 @@ type AutoMode struct {
 	NodeRoleARN string   `tfsdk:"node_role_arn"`
 }
 
-// Equal takes nil for off.
+// Equal compares two configurations. Nil means that Auto Mode is off.
 func (m *AutoMode) Equal(other *AutoMode) bool {
 	if m == nil || other == nil {
 		return m == other
@@ -39,7 +39,7 @@ func (a *AWS) client(ctx context.Context, cluster Cluster) (*eks.Client, error) 
 	return eks.NewFromConfig(cfg), err
 }
 
-// ReadSwitches gives all as off for a cluster that does not exist.
+// ReadSwitches returns a cluster's settings. All are off for a cluster that does not exist.
 func (a *AWS) ReadSwitches(ctx context.Context, cluster Cluster) (switches Switches, err error) {
 	client, err := a.client(ctx, cluster)
 	if err != nil {
@@ -59,12 +59,12 @@ func (a *AWS) ReadSwitches(ctx context.Context, cluster Cluster) (switches Switc
 	return switches, nil
 }
 
-// SetDeletionProtection returns when the update has ended.
+// SetDeletionProtection switches deletion protection, and waits for the update to end.
 func (a *AWS) SetDeletionProtection(ctx context.Context, cluster Cluster, on bool) error {
 	return a.update(ctx, cluster, &eks.UpdateClusterConfigInput{DeletionProtection: &on})
 }
 
-// SetZonalShift returns when the update has ended.
+// SetZonalShift switches zonal shift, and waits for the update to end.
 func (a *AWS) SetZonalShift(ctx context.Context, cluster Cluster, on bool) error {
 	return a.update(ctx, cluster, &eks.UpdateClusterConfigInput{ZonalShiftConfig: &types.ZonalShiftConfigRequest{Enabled: &on}})
 }

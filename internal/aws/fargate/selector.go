@@ -13,7 +13,7 @@ type Selector struct {
 	Labels    map[string]string `tfsdk:"labels"`
 }
 
-// Equal takes no labels for empty ones.
+// Equal compares two selectors. Nil labels and empty labels are equal.
 func (s Selector) Equal(other Selector) bool {
 	return s.Namespace == other.Namespace && maps.Equal(s.Labels, other.Labels)
 }
@@ -44,7 +44,8 @@ func hasLabel(labels map[string]string, keyPattern, valuePattern string) bool {
 
 var wildcards = strings.NewReplacer(`\*`, ".*", `\?`, ".")
 
-// matches is not path.Match, whose * stops at the slash of a label's key.
+// matches tells whether a text fits a pattern with * and ?. path.Match will not do, since its * stops at the slash of a
+// label's key.
 func matches(pattern, text string) bool {
 	return regexp.MustCompile("^" + wildcards.Replace(regexp.QuoteMeta(pattern)) + "$").MatchString(text)
 }

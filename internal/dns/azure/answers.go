@@ -38,7 +38,7 @@ func statusOf(err error) int {
 	return status
 }
 
-// brief puts the cause on the first line, where the SDK has the request.
+// brief rewords an SDK error so that its first line has the cause, and not the request.
 func brief(err error) error {
 	if status, said := answerIn(err); status != 0 {
 		return fmt.Errorf("azure answered %d %s: %s", status, said.Code, said.Message)
@@ -52,13 +52,15 @@ func isOtherKind(err error) bool {
 	return statusOf(err) == http.StatusForbidden || statusOf(err) == http.StatusBadRequest
 }
 
-// isAbsent is false for the 404 of a subscription that the login no longer sees, in which the set may well exist.
+// isAbsent tells whether an error means that the record set does not exist. The 404 of a subscription that the login no
+// longer sees does not.
 func isAbsent(err error) bool {
 	status, said := answerIn(err)
 	return status == http.StatusNotFound && slices.Contains([]string{"NotFound", "ResourceNotFound", "ParentResourceNotFound", "ResourceGroupNotFound"}, said.Code)
 }
 
-// isPassing is the SDK's own rule for a retry, and a zone that is busy with another operation.
+// isPassing tells whether a request is worth repeating: by the SDK's own rule, or because the zone is busy with another
+// operation.
 func isPassing(response *http.Response, err error) bool {
 	if err != nil {
 		return true

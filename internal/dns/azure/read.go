@@ -76,7 +76,7 @@ func (d *Driver) Get(ctx context.Context, zone dns.Zone, key dns.Key) (dns.Set, 
 	return fromAPI(key, stored.recordSet)
 }
 
-// find gives no answer if the set must be asked for alone.
+// find looks a record set up in the zone's listing. isAnswered is false if the set must be requested by itself.
 func (l *listing) find(ctx context.Context, api service, at address) (set storedSet, isAnswered bool, err error) {
 	asked := time.Now()
 	l.mu.Lock()

@@ -33,7 +33,7 @@ func parent(name string) string {
 	return rest
 }
 
-// Zones asks for SOA records from name upwards.
+// Zones finds the zones that contain a name, by asking for SOA records from that name upwards.
 func (d *Driver) Zones(ctx context.Context, name string) ([]dns.Zone, error) {
 	var zones []dns.Zone
 	for ; name != ""; name = parent(name) {

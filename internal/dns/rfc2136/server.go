@@ -122,7 +122,8 @@ func (s *server) exchangeOn(ctx context.Context, conn net.Conn, message *miekg.M
 	return reply, err
 }
 
-// exchange tries an idle connection only for a query, which is safe to repeat if the server has closed that.
+// exchange sends a message and returns the reply. Only a query reuses an idle connection, since it is safe to repeat if
+// the server has closed that.
 func (s *server) exchange(ctx context.Context, message *miekg.Msg) (*miekg.Msg, error) {
 	if message.Opcode == miekg.OpcodeQuery {
 		select {

@@ -43,7 +43,7 @@ type snapshot struct {
 	complete bool
 }
 
-// lock also starts afresh if what the cache holds is too old.
+// lock locks the cache, and empties it if its content is too old.
 func (c *cache) lock() (unlock func()) {
 	c.mu.Lock()
 	if time.Since(c.started) > cacheLife {

@@ -125,7 +125,8 @@ func isWorkload(ref kube.Ref) bool {
 	return ref.APIVersion == helmAPI || ref.APIVersion == kustomizeAPI
 }
 
-// requestReconcile is needed since a changed Secret makes no new generation, and a stalled release has used up its retries.
+// requestReconcile asks Flux to reconcile an object now. A changed Secret makes no new generation, and a stalled release
+// has used up its retries, so Flux would not do so by itself.
 func (d Delivery) requestReconcile(ctx context.Context, ref kube.Ref) error {
 	workload, err := d.Cluster.Get(ctx, ref)
 	if workload == nil {

@@ -37,7 +37,8 @@ func (f sourceFacts) wantOCIRepository() bool {
 	return f.isNew && loginFits || canStay
 }
 
-// NextForm returns the form for an apply. isNew is false if the resource has been applied before.
+// NextForm chooses the kind of source that an apply gives the add-on. isNew is false if the resource has been applied
+// before.
 func (d Delivery) NextForm(ctx context.Context, isNew bool) (Form, error) {
 	form := Form{Timed: true, OwnNamespaceSet: true}
 	if d.Chart == nil || !strings.HasPrefix(d.Chart.Repository, "oci://") {

@@ -19,7 +19,7 @@ func Remove(ctx context.Context, cluster *kube.Cluster, intent objects.Intent) (
 	return objects.Apply(ctx, cluster, inOrder(cluster, intent))
 }
 
-// inOrder has Flux keep the source and the values while it uninstalls.
+// inOrder orders an intent's deletions so that Flux still has the source and the values while it uninstalls.
 func inOrder(cluster *kube.Cluster, intent objects.Intent) objects.Intent {
 	intent.Removal.Prepare = func(ctx context.Context, live *kube.Object) (kube.Fields, error) {
 		switch ref := kube.RefOf(live); ref.APIVersion {

@@ -60,7 +60,7 @@ func (s Spec) Render(variables vars.Set) ([]*kube.Object, error) {
 	return s.renderKustomization(variables), nil
 }
 
-// setIf leaves out what is empty, which Flux's schemas refuse.
+// setIf sets a field unless its value is empty, which Flux's schemas refuse.
 func setIf(fields kube.Fields, key, value string) kube.Fields {
 	if value != "" {
 		fields[key] = value

@@ -84,5 +84,6 @@ func (s Spec) resourceSetRefs(names setNames) []kube.Ref {
 	}
 }
 
-// needsTargetNamespace is true for a Kustomization, which unlike a HelmRelease cannot create its namespace.
+// needsTargetNamespace tells whether we must create the target namespace. A HelmRelease can do that itself, and a
+// Kustomization cannot.
 func (s Spec) needsTargetNamespace() bool { return s.Kustomization != nil && s.TargetNamespace != "" }

@@ -182,7 +182,8 @@ func (s Spec) ResolveVariables(ctx context.Context, clusters *kube.Pool, own *ku
 	return s.withOwnVariables(variables), nil
 }
 
-// unreadable does not wrap err: trouble with another cluster must not pass for the add-on's own being away.
+// unreadable returns the error for a `variables_from` entry that cannot be read. It does not wrap the cause, since
+// trouble with another cluster must not look as if the add-on's own were unreachable.
 func unreadable(index int, err error) error {
 	return input.Invalid(fmt.Sprintf("variables_from[%d]", index), "%s", strings.TrimSpace(err.Error()))
 }

@@ -127,7 +127,8 @@ func latestRelease(workload *kube.Object) *kube.Object {
 	return append(kube.Items(workload, "status", "history"), new(kube.Object))[0]
 }
 
-// revisionOf leaves out the digest that Flux appends to the version of a chart from an OCIRepository.
+// revisionOf returns the revision that a workload runs, without the digest that Flux appends to the version of a chart
+// from an OCIRepository.
 func revisionOf(workload *kube.Object) string {
 	release := latestRelease(workload)
 	version := kube.Text(release, "chartVersion")

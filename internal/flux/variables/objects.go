@@ -66,7 +66,7 @@ func (t *template) quoteAsIn(sources []string) {
 	}
 }
 
-// quote has the expressions in a tree give text.
+// quote marks the expressions in a tree as quoted, so that they give strings.
 func (t *template) quote(tree any) {
 	t.expandTree(tree, func(e *expression) string {
 		e.unquoted = false

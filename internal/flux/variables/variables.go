@@ -70,7 +70,7 @@ func (v Set) FillValues(files []string, object input.Values) (inline, secret inp
 	return inline, secret, errors.Join(s.faults...)
 }
 
-// CheckSyntax is for values whose variables are not known yet.
+// CheckSyntax checks the expressions in values whose variables are not known yet.
 func CheckSyntax(files []string, object input.Values) error {
 	_, err := parseTemplate(files, object)
 	return err

@@ -55,7 +55,7 @@ func (c Cache) load(source Source) (stored download, err error) {
 	return stored, err
 }
 
-// store ignores errors, since a failed or partial write only costs another download.
+// store saves a download. It ignores errors, since a failed or partial write only costs another download.
 func (c Cache) store(fetched download, source Source) {
 	var encoded bytes.Buffer
 	_ = gob.NewEncoder(&encoded).Encode(fetched)

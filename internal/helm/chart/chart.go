@@ -130,7 +130,7 @@ func treeDigest(content *helmchart.Chart) string {
 	return input.Digest(content.Metadata, content.Values, content.Schema, byName(content.Templates), byName(content.Files), subcharts)
 }
 
-// byName ignores line ends, so that a checkout on Windows is no change.
+// byName returns the content of files by their names, with uniform line ends so that a checkout on Windows is no change.
 func byName(files []*helmchart.File) map[string][]byte {
 	contents := make(map[string][]byte, len(files))
 	for _, file := range files {

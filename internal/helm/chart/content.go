@@ -82,7 +82,7 @@ func (c *Chart) MayReadCapabilities() bool {
 	return c.mayMention("Capabilities") || c.mayMention("tpl")
 }
 
-// mayMention assumes of a packed subchart that it does.
+// mayMention tells whether the chart's files contain a word. A packed subchart is assumed to.
 func (c *Chart) mayMention(word string) bool {
 	return slices.ContainsFunc(c.files, func(file *loader.BufferedFile) bool {
 		return packedSubchart.MatchString(file.Name) || bytes.Contains(file.Data, []byte(word))

@@ -64,7 +64,7 @@ func (c *valueRedactor) walk(key string, value, marked any) any {
 	return value
 }
 
-// spellingsOf includes that of a template, which prints a large number with an exponent.
+// spellingsOf returns the ways in which a scalar can be printed. A template prints a large number with an exponent.
 func spellingsOf(scalar any) []string { return append(leavesOf(scalar), fmt.Sprint(scalar)) }
 
 // shortestEmbedded is the length from which a value counts as secret wherever a Secret contains it. A shorter one

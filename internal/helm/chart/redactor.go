@@ -23,7 +23,8 @@ type Redactor struct {
 	ofCharts func() redact.Vocabulary
 }
 
-// Redactor returns it for a render of merged by one of the charts. public are texts such as the release's name.
+// Redactor returns the redactor for texts that come from rendering the merged values with one of the charts. public has
+// texts that are known to be harmless, such as the release's name.
 func (v Values) Redactor(merged input.Values, inSecrets redact.Secrets, charts []*Chart, public ...string) Redactor {
 	return Redactor{values: v, merged: merged, inSecrets: inSecrets, ofCharts: sync.OnceValue(func() redact.Vocabulary {
 		known := redact.Vocabulary{}
@@ -96,7 +97,7 @@ func (d Redactor) SecretKeys() redact.Secrets {
 	})
 }
 
-// Redact is Values.Redact, and hides the secret keys too.
+// Redact returns the merged values with secret values and secret keys hidden, and the secrets that it has hidden.
 func (d Redactor) Redact() (input.Values, redact.Secrets) {
 	redacted, secrets := d.values.Redact(d.merged, d.inSecrets)
 	keys := d.SecretKeys()
@@ -108,8 +109,8 @@ func RedactKeys(values input.Values, keys redact.Secrets) input.Values {
 	return mapKeys(values, keys, func(string) string { return redact.Hidden })
 }
 
-// InNotes returns what a chart has printed. If the values have secrets, it keeps only the words that the chart or the
-// other values have.
+// InNotes redacts a chart's notes. If the values have secrets, only words that the chart or the other values have are
+// kept.
 func (d Redactor) InNotes(notes string) string {
 	redacted, secrets := d.Redact()
 	notes = append(secrets, d.inSecrets...).Hide(notes)
@@ -159,7 +160,7 @@ func (d Redactor) WithDeclaredDisguised() input.Values {
 	return DisguiseKeys(Disguise(d.merged, leavesOf(mapScalars(declared, func(scalar any) any { return fmt.Sprint(scalar) }))), d.SecretKeys())
 }
 
-// DisguiseKeys is Disguise for keys.
+// DisguiseKeys returns a copy of values in which some keys are replaced by others of the same shape.
 func DisguiseKeys(values input.Values, keys redact.Secrets) input.Values {
 	return mapKeys(values, keys, disguiseText)
 }

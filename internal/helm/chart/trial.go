@@ -39,7 +39,7 @@ type Trial struct {
 	Timeout          time.Duration
 }
 
-// trialOrder is what the child is sent: a render to start, or the answer to its look-up.
+// trialOrder is a message to the child process that renders charts: a render to start, or the answer to its look-up.
 type trialOrder struct {
 	Render *trialRequest
 	Answer lookupAnswer
@@ -59,7 +59,7 @@ type lookupAnswer struct {
 	Failure string
 }
 
-// trialMessage is what the child sends: a look-up, or the outcome of a render.
+// trialMessage is a message from that child process: a look-up, or the outcome of a render.
 type trialMessage struct {
 	Lookup *kube.Ref
 	// Exceeded names the limit that was passed, and Failure is any other fault.
@@ -126,7 +126,8 @@ func (c *Chart) runTrial(ctx context.Context, trial Trial, wantsOutput bool) (ou
 	return outcome, lookedUp, input.Invalid("chart", "rendering it %s; look for a tpl, include or range without end, in its templates or in the values", outcome.Exceeded)
 }
 
-// lookUp finds nothing of a kind that is not served, since its CRD may come before the apply does.
+// lookUp answers a template's `lookup`. A kind that is not served gives nothing and no error, since its CRD may come
+// before the apply does.
 func lookUp(ctx context.Context, cluster *kube.Cluster, ref kube.Ref) (answer lookupAnswer) {
 	var err error
 	switch {

@@ -99,7 +99,8 @@ type parent struct {
 	answers chan lookupAnswer
 }
 
-// send needs no error: a parent that is gone has closed our input too.
+// send writes a message to the parent process. It reports no error, since a parent that is gone has closed our input
+// too.
 func (p *parent) send(message trialMessage) {
 	p.mu.Lock()
 	defer p.mu.Unlock()

@@ -84,7 +84,7 @@ func (v Values) Merge(installed input.Values) (input.Values, error) {
 	return merged, err
 }
 
-// copyOf keeps a setting from writing into the lists of its source.
+// copyOf returns a deep copy of values, so that a setting does not write into the lists of its source.
 func copyOf(values input.Values) input.Values {
 	copied, _ := mapScalars(values, func(scalar any) any { return scalar }).(input.Values)
 	return copied

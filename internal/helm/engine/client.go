@@ -64,7 +64,8 @@ func (c *client) log(format string, args ...any) {
 	tflog.Debug(c.ctx, "helm: "+c.secrets.Hide(strings.TrimSpace(fmt.Sprintf(format, args...))))
 }
 
-// IsReachable needs no request: every operation starts by reading the release's records.
+// IsReachable implements Helm's interface. It makes no request, since every operation starts by reading the release's
+// records.
 func (c *client) IsReachable() error { return c.ctx.Err() }
 
 // Build parses a manifest. Helm passes validate = false for manifests of earlier revisions; objects in those whose
@@ -154,7 +155,7 @@ func objectsOf(list helmkube.ResourceList) []*kube.Object {
 	return all
 }
 
-// Create is called for the objects of an install, and for each hook.
+// Create creates objects for Helm, which calls it for an install and for each hook.
 func (c *client) Create(list helmkube.ResourceList) (*helmkube.Result, error) {
 	if len(list) > 0 && ownership.IsHook(objectsOf(list)[0]) {
 		return &helmkube.Result{}, c.createHooks(list)
@@ -176,7 +177,8 @@ func (c *client) createHooks(list helmkube.ResourceList) error {
 	return nil
 }
 
-// create puts the cause on the first line, where Helm's client has "1 error occurred".
+// create creates objects, and returns an error whose first line has the cause. That of Helm's client says only "1 error
+// occurred".
 func (c *client) create(list helmkube.ResourceList) (*helmkube.Result, error) {
 	result, err := c.Interface.Create(list)
 	if several := new(multierror.Error); errors.As(err, &several) {
@@ -190,7 +192,7 @@ func (c *client) Update(original, target helmkube.ResourceList, force bool) (*he
 	return c.update(original, target, force, c.Interface.Update)
 }
 
-// UpdateThreeWayMerge is called by installs that take ownership.
+// UpdateThreeWayMerge updates objects for Helm, which calls it in an install that takes ownership.
 func (c *client) UpdateThreeWayMerge(original, target helmkube.ResourceList, force bool) (*helmkube.Result, error) {
 	return c.update(original, target, force, c.Interface.(helmkube.InterfaceThreeWayMerge).UpdateThreeWayMerge)
 }
@@ -217,7 +219,7 @@ func (c *client) update(original, target helmkube.ResourceList, force bool, patc
 	return result, c.guard.Prune(refsOf(original), refsOf(target))
 }
 
-// Delete is called for hooks and by cleanup_on_fail.
+// Delete deletes objects for Helm, which calls it for hooks and under cleanup_on_fail.
 func (c *client) Delete(list helmkube.ResourceList) (*helmkube.Result, []error) {
 	left, err := c.guard.DeleteHooks(refsOf(list))
 	c.keptHooks = append(c.keptHooks, left...)
@@ -227,7 +229,7 @@ func (c *client) Delete(list helmkube.ResourceList) (*helmkube.Result, []error) 
 	return &helmkube.Result{Deleted: list}, nil
 }
 
-// DeleteWithPropagationPolicy is called by uninstalls.
+// DeleteWithPropagationPolicy deletes the objects of a release for Helm, which calls it in an uninstall.
 func (c *client) DeleteWithPropagationPolicy(list helmkube.ResourceList, _ metav1.DeletionPropagation) (*helmkube.Result, []error) {
 	// Helm has sorted the list for deletion, and the guard starts at the end.
 	refs := refsOf(list)

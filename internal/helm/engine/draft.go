@@ -103,7 +103,8 @@ func (s *Session) draft(loaded *chart.Chart, trial chart.Trial) (Draft, error) {
 	return Draft{Revision: revision, LookedUp: rendering.LookedUp}, nil
 }
 
-// Sketch is a render with disguised values, for learning what does not depend on them.
+// Sketch describes a render in which the secret values are replaced by others. What comes out the same does not depend
+// on them.
 type Sketch struct {
 	Chart  *chart.Chart
 	Values input.Values
@@ -113,7 +114,8 @@ type Sketch struct {
 	Blind bool
 }
 
-// Sketch returns what it can of the objects: a disguised value may well make a chart fail.
+// Sketch renders with such replaced values, and returns as many objects as it can. A replaced value may well make a
+// chart fail.
 func (s *Session) Sketch(sketch Sketch) (all []*kube.Object) {
 	_, trial, err := s.trial(sketch.Chart, sketch.Values, nil)
 	if err != nil {

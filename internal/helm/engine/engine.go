@@ -77,7 +77,8 @@ type Session struct {
 	started time.Time
 }
 
-// NewSession makes no request. Without a cluster it can only check and draft. secrets are kept out of the log.
+// NewSession returns a session, and makes no request. One without a cluster can only check and render. secrets are kept
+// out of Helm's log.
 func NewSession(ctx context.Context, cluster *kube.Cluster, name ownership.ReleaseName, options Options, guard Guard, secrets redact.Secrets) *Session {
 	c := &client{ctx: ctx, cluster: cluster, namespace: name.Namespace, guard: guard, secrets: secrets}
 	c.Interface = &helmkube.Client{Log: c.log}
@@ -87,7 +88,7 @@ func NewSession(ctx context.Context, cluster *kube.Cluster, name ownership.Relea
 // Secrets returns those that the session was given, and the content of every Secret that it has rendered.
 func (s *Session) Secrets() redact.Secrets { return s.client.secrets }
 
-// Hide adds to them.
+// Hide adds secrets that the session keeps out of messages.
 func (s *Session) Hide(secrets redact.Secrets) {
 	s.client.secrets = append(s.client.secrets, secrets...)
 }
@@ -171,7 +172,8 @@ func (s *Session) render(loaded *chart.Chart, dryRun bool, act renderer) (made *
 	return made, err
 }
 
-// Install also continues the failed install previous, and thus runs the chart's install hooks and not its upgrade hooks.
+// Install installs a chart. If previous is a failed install, it continues that, with the chart's install hooks and not
+// its upgrade hooks.
 func (s *Session) Install(loaded *chart.Chart, values input.Values, previous *Revision) (*Revision, error) {
 	if previous == nil {
 		s.client.installingSince = time.Now()

@@ -18,7 +18,7 @@ type PostRender struct {
 	Files []string `tfsdk:"files" json:"-"`
 }
 
-// DigestFiles covers the files that the program reads. It is "" if there are none, or no program.
+// DigestFiles returns a digest of the files that the program reads, or "" if there are none.
 func (p *PostRender) DigestFiles() (string, error) {
 	if p == nil || len(p.Files) == 0 {
 		return "", nil

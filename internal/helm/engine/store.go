@@ -33,7 +33,7 @@ type Store struct {
 	seen map[string]metav1.ObjectMeta
 }
 
-// OpenStore makes no request.
+// OpenStore returns the store of one release, and makes no request.
 func OpenStore(ctx context.Context, cluster *kube.Cluster, namespace, name string) (*Store, error) {
 	config := cluster.Config(ctx)
 	config.ContentType = runtime.ContentTypeProtobuf
@@ -52,7 +52,7 @@ func (s *Store) History() (History, error) {
 	return s.query(selection{seen: s.seen})
 }
 
-// NotSuperseded spares itself the superseded revisions, of which there may be hundreds.
+// NotSuperseded returns the history without the superseded revisions, of which there may be hundreds.
 func (s *Store) NotSuperseded() (History, error) { return s.query(selection{label: notSuperseded}) }
 
 func (s *Store) key(revision int) string {
@@ -169,7 +169,8 @@ func HistoryIn(record *kube.Object, name string) History {
 	return history
 }
 
-// oneSecret serves Helm's driver, which alone has the decoder.
+// oneSecret is a Secret client with one Secret. It lets Helm's storage driver, which alone has the decoder, read a
+// record that we have already.
 type oneSecret struct {
 	typedcorev1.SecretInterface
 	secret corev1.Secret

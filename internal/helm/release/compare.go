@@ -76,7 +76,8 @@ func (op *operation) differenceOfAdopted(revision *engine.Revision, values input
 	return "", nil
 }
 
-// differenceInRendering sees what a record does not hold: the post-renderer and the subcharts.
+// differenceInRendering compares a revision with a fresh render. That finds what a record does not hold: the
+// post-renderer and the subcharts.
 func (op *operation) differenceInRendering(revision *engine.Revision, values input.Values) (string, error) {
 	loaded, err := op.charts.Load(op.ctx, op.Source)
 	if err != nil {

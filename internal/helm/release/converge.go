@@ -107,7 +107,7 @@ func (op *operation) converge() (State, error) {
 	return state, err
 }
 
-// continueFrom takes over what the last revision, if there is one, has to say about the next.
+// continueFrom takes from the last revision, if there is one, what the next one inherits.
 func (op *operation) continueFrom(last *engine.Revision) {
 	if last != nil {
 		// Write-only and reused values come from the record.
@@ -227,7 +227,8 @@ func (op *operation) repair(revision *engine.Revision) (repaired bool, err error
 	return len(changes.With(objects.Create, objects.Update)) > 0, err
 }
 
-// repairing looks only at Jobs where drift is not corrected, since one of those may be due to run again.
+// repairing returns the intent that repairs a revision's objects. If drift is not corrected, it looks only at Jobs,
+// since a failed one may be due to run again.
 func (op *operation) repairing(written []*kube.Object) objects.Intent {
 	if !op.Drift.Corrects() && !op.Refills {
 		written = slices.DeleteFunc(slices.Clone(written), func(object *kube.Object) bool { return !kube.RefOf(object).IsJob() })

@@ -67,7 +67,8 @@ func (op *operation) lint(loaded *chart.Chart) error {
 	return loaded.Lint(op.ctx, op.Values, op.SkipSchemaValidation)
 }
 
-// chartCRDs also keeps them from being pruned, in case they were templates before.
+// chartCRDs returns the content of the chart's crds/, and notes it so that it is not pruned in case it was among the
+// templates before.
 func (op *operation) chartCRDs(update bool) (roles.CRDs, error) {
 	crds := roles.CRDs{Release: op.Holder.Release, Update: update, Skip: op.SkipCRDs, Timeout: op.Timeout}
 	// With skip_crds, a chart is not fetched for this alone, and a first install has nothing to keep.

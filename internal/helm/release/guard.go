@@ -51,7 +51,7 @@ func objectsOf(ctx context.Context, cluster *kube.Cluster, name ownership.Releas
 	}
 	all = slices.DeleteFunc(all, func(object *kube.Object) bool { return object.GetName() == "" })
 	for _, object := range all {
-		ownership.MarkAsReleases(object, name)
+		ownership.AddHelmMarks(object, name)
 	}
 	return all, cluster.Place(ctx, name.Namespace, all...)
 }
@@ -186,12 +186,13 @@ func (g *guard) dropping(refs []kube.Ref) objects.Intent {
 	return intent
 }
 
-// named leaves out the objects that have only a generateName.
+// named returns the objects that have a name, and not only a generateName.
 func named(refs []kube.Ref) []kube.Ref {
 	return slices.DeleteFunc(slices.Clone(refs), func(ref kube.Ref) bool { return ref.Name == "" })
 }
 
-// Prune comes before Helm's wait. What pods may still use is left to finish, which a rollback does not reach.
+// Prune deletes the objects that a new revision no longer has. Helm calls it before its wait, so what old pods may still
+// use is left until after that, except in a rollback.
 func (g *guard) Prune(earlier, target []kube.Ref) error {
 	if isRollback := g.inputs == ""; g.Wait && !isRollback {
 		earlier = slices.DeleteFunc(slices.Clone(earlier), objects.IsUsedByPods)

@@ -46,7 +46,7 @@ func (m mark) String() string {
 	return fmt.Sprintf("holder %s of %s", m.id, m.origin)
 }
 
-// labels are empty where they are to be removed.
+// labels returns the mark as labels of a release's record. An empty value removes its label.
 func (m mark) labels(revision int) map[string]string {
 	labels := map[string]string{holderLabel: m.id, originLabel: m.origin, fromLabel: m.from, adoptedLabel: "", markedLabel: ""}
 	if m.id != "" {

@@ -18,7 +18,8 @@ type Planned struct {
 	KnowsDrops bool
 }
 
-// Plan works out as much of the planned as it can, and changes nothing. The preview tells of any fault.
+// Plan works out what binds an apply to its plan, as far as it can, and changes nothing. It reports no error: the
+// preview does.
 func (m *Manager) Plan(ctx context.Context, cluster *kube.Cluster, spec Spec, isCreate bool) (planned Planned) {
 	if isCreate && !spec.Source.Floats() {
 		return planned

@@ -18,7 +18,7 @@ import (
 	"github.com/capt-project/terraform-provider-capt/internal/plan/diff"
 )
 
-// Question is what a plan asks about a release, beyond its spec.
+// Question has what a preview needs to know about a release, beyond its spec.
 type Question struct {
 	Mode diff.Mode
 	// Before is the values in state.
@@ -27,7 +27,7 @@ type Question struct {
 	Replaces bool
 }
 
-// previewer is Converge without its writes.
+// previewer goes through the steps of Converge without making its writes.
 type previewer struct {
 	*operation
 	Question
@@ -219,7 +219,7 @@ func (f *previewer) previewRevision(how action) error {
 		return err
 	}
 	intent.Installer = f.installer()
-	// What earlier revisions had is for forecastPruning.
+	// What earlier revisions had is for previewPruning.
 	intent.Drift = f.Drift
 	intent.Stay = kube.Without(intent.Inventory.Refs, kube.RefsOf(written))
 	if err := f.previewObjects(intent, preview.Options{Revises: true, Force: f.Force && how == upgrade, Replaces: f.Replaces, CRDs: f.report.Effects}); err != nil {

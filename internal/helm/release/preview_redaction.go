@@ -38,7 +38,7 @@ func (f *previewer) decideRedaction() error {
 	// What is in a chart's crds/ is not rendered.
 	for _, effect := range f.report.Effects {
 		exists := effect.Before != nil && effect.After != nil
-		if exists && effect.Ref.IsCRD() && !ownership.IsReleases(effect.After) {
+		if exists && effect.Ref.IsCRD() && !ownership.HasHelmMarks(effect.After) {
 			redaction.Public = redaction.Public.With(diff.LeavesOf([]*kube.Object{effect.Before, effect.After}))
 		}
 	}
@@ -50,7 +50,8 @@ func (f *previewer) decideRedaction() error {
 	return f.addShownValues(last, last.Chart(f.loaded))
 }
 
-// findUnstable renders a second time, in another second so that `now` differs too.
+// findUnstable finds the values that differ on every render. It renders again in another second, so that `now` differs
+// too.
 func (f *previewer) findUnstable() error {
 	if len(f.report.Effects) == 0 {
 		return nil
@@ -70,7 +71,7 @@ func (f *previewer) findUnstable() error {
 	return nil
 }
 
-// addShownValues adds what one revision shows and hides.
+// addShownValues adds to the redaction the values of one revision that may be shown, and those that may not.
 func (f *previewer) addShownValues(revision *engine.Revision, rendered *chart.Chart) error {
 	written, err := kube.Decode(revision.Manifest)
 	if err != nil {
@@ -116,7 +117,7 @@ func (f *previewer) secretsAmong(values input.Values, inSecrets redact.Secrets) 
 	return append(secrets, slices.DeleteFunc(chart.Strings(values), func(text string) bool { return slices.Contains(known, text) })...)
 }
 
-// secretKeys are those of the configuration and of the state.
+// secretKeys returns the keys of `values_sensitive` that are secrets themselves, in the configuration and in state.
 func (f *previewer) secretKeys() redact.Secrets {
 	return slices.Concat(f.redactor(f.Values).SecretKeys(), f.redactor(f.Before).SecretKeys())
 }

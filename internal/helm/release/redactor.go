@@ -13,7 +13,7 @@ import (
 	"github.com/capt-project/terraform-provider-capt/internal/redact"
 )
 
-// redactorOf serves the texts about a revision. loaded may be nil, but only it has the subcharts.
+// redactorOf returns the redactor for texts about a revision. loaded may be nil, but only it has the subcharts.
 func redactorOf(name ownership.ReleaseName, values chart.Values, revision *engine.Revision, written []*kube.Object, loaded *chart.Chart) chart.Redactor {
 	public := []string{name.String()}
 	for _, object := range written {
@@ -22,7 +22,7 @@ func redactorOf(name ownership.ReleaseName, values chart.Values, revision *engin
 	return values.Redactor(revision.Values, secretsOf(revision, written), []*chart.Chart{loaded, revision.Chart(nil)}, public...)
 }
 
-// redactor serves the texts about an operation, however far it has got.
+// redactor returns the redactor for texts about an operation, however far that has got.
 func (op *operation) redactor(values chart.Values) chart.Redactor {
 	merged := op.values
 	charts := []*chart.Chart{op.loaded}
@@ -49,7 +49,8 @@ func (op *operation) redactedWarnings() []string {
 	return op.redactor(op.Values).SecretKeys().HideEach(op.warnings)
 }
 
-// maskInLogs covers the paths that decisions name. Logs have no values.
+// maskInLogs hides the keys of `values_sensitive` in the log, whose decisions name the paths of fields. The log has no
+// values.
 func maskInLogs(ctx context.Context, values chart.Values) context.Context {
 	return tflog.MaskLogStrings(ctx, slices.DeleteFunc(values.SensitiveKeys(), redact.IsTooShort)...)
 }

@@ -15,7 +15,8 @@ import (
 
 // This file is the guard's part for what a chart has outside its templates: hooks and crds/.
 
-// placed names objects as they are in the cluster. One that cannot be placed keeps the namespace that it states.
+// placed returns the names of objects with the namespaces that they have in the cluster. An object whose scope cannot be
+// learned keeps the namespace that it states.
 func (g *guard) placed(all []*kube.Object) (refs []kube.Ref) {
 	for _, ref := range named(kube.RefsOf(all)) {
 		name := kube.NewObject(ref, nil)
@@ -33,7 +34,8 @@ func (g *guard) hooksOf(revision *engine.Revision) []kube.Ref {
 	return g.placed(all)
 }
 
-// otherRoles reads the history once. CRDs are large, so it reads those of each version of the chart only once.
+// otherRoles returns what the release's history has had as hooks and in crds/. CRDs are large, so it reads those of each
+// version of the chart only once.
 func (g *guard) otherRoles() roles.OtherRoles {
 	if g.roles != nil {
 		return *g.roles
@@ -122,7 +124,7 @@ func (g *guard) removeCustomHooks(templates []kube.Ref) ([]kube.Ref, error) {
 	return preview.DeletedBy(removable), err
 }
 
-// removeHooks comes last in an uninstall, after the hooks that run for that.
+// removeHooks deletes the objects that hooks have made. It comes last in an uninstall, after the delete hooks have run.
 func (g *guard) removeHooks(templates []kube.Ref) error {
 	hooks, err := g.hooks()
 	if err != nil {

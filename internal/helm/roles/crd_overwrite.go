@@ -40,7 +40,8 @@ func isInVersions(path fieldpath.Path) bool {
 	return strings.HasPrefix(path.String(), ".spec.versions")
 }
 
-// isInDefinition leaves out the conversion webhook, which controllers fill in.
+// isInDefinition tells whether a path is part of a CRD's spec, other than the conversion webhook, which controllers fill
+// in.
 func isInDefinition(path fieldpath.Path) bool {
 	return strings.HasPrefix(path.String(), ".spec.") && !strings.HasPrefix(path.String(), ".spec.conversion")
 }

@@ -84,7 +84,7 @@ func (c CRDs) applyOne(ctx context.Context, cluster *kube.Cluster, crd *kube.Obj
 		return change, nil
 	case err != nil:
 	case change.Action == objects.UpdateMark:
-		_, err = cluster.Amend(ctx, live, kube.AnnotationPatch(nil, c.mark()))
+		_, err = cluster.PatchIfUnchanged(ctx, live, kube.AnnotationPatch(nil, c.mark()))
 	case change.Writes():
 		_, err = c.write(ctx, cluster, crd, live, false)
 	}
@@ -127,7 +127,7 @@ func (c CRDs) write(ctx context.Context, cluster *kube.Cluster, crd, live *kube.
 		drift.KeepControllerFields(target, live, nil)
 		patch, err := drift.MergePatch(live, ownership.WithoutDroppedConversion(target, live))
 		if patch != nil && !dryRun {
-			live, err = cluster.Amend(ctx, live, patch)
+			live, err = cluster.PatchIfUnchanged(ctx, live, patch)
 		}
 		if err != nil {
 			return nil, err

@@ -24,7 +24,7 @@ func wasInCRDs(live *kube.Object) bool { return kube.Annotation(live, ownership.
 
 // onlyChangesRole tells whether an object that is new to a release's templates has been the release's all along.
 func (in Installer) onlyChangesRole(live *kube.Object) bool {
-	if ownership.IsReleases(live) || in.Holder.Rival(live) != "" {
+	if ownership.HasHelmMarks(live) || in.Holder.Rival(live) != "" {
 		return false
 	}
 	release := in.Holder.Release.String()
@@ -46,11 +46,11 @@ func TakeAsTemplates(ctx context.Context, cluster objects.Cluster, in Installer,
 			}
 			objects.LogDecision(ctx, ref.String(), "adopt", "has become one of the chart's templates")
 			marks := kube.NewObject(ref, nil)
-			ownership.MarkAsReleases(marks, in.Holder.Release)
+			ownership.AddHelmMarks(marks, in.Holder.Release)
 			if in.OtherRoles.hadInCRDs(live) {
 				kube.Annotate(marks, map[string]string{ownership.CRDsKey: in.Holder.Release.String()})
 			}
-			_, err = cluster.Amend(ctx, live, input.Merge(marks.Object, kube.AnnotationPatch(ownership.HelmHookKeys, nil)))
+			_, err = cluster.PatchIfUnchanged(ctx, live, input.Merge(marks.Object, kube.AnnotationPatch(ownership.HelmHookKeys, nil)))
 			return err
 		})
 		if err != nil {

@@ -27,13 +27,14 @@ type Hooks struct {
 	Timeout time.Duration
 }
 
-// isMadeByRelease is false for an object that was there before the release's hook first ran.
+// isMadeByRelease tells whether the release's hook has made an object, and no other of that name was there before.
 func (h Hooks) isMadeByRelease(live *kube.Object) bool {
 	hasMark := kube.Annotation(live, ownership.HookKey) == h.Holder.Release.String() || h.Holder.Holds(live)
 	return hasMark && kube.Annotation(live, ownership.SharedHookKey) == ""
 }
 
-// gate counts the release's own objects as dependents too, since the release still wants them.
+// gate returns the gate for hooks' objects. It counts the release's own objects as dependents too, since the release
+// still wants them.
 func (h Hooks) gate() objects.Gate {
 	return objects.NewGate(h.Cluster)
 }
@@ -49,7 +50,8 @@ func (h Hooks) comesFromAnotherRole(live *kube.Object) bool {
 	return wasTemplate || wasInCRDs(live) || h.OtherRoles.hadInCRDs(live)
 }
 
-// Delete is for a hook's delete policy. It refuses an object that somebody holds, and returns those that stay.
+// Delete carries out a hook's delete policy. It refuses an object that somebody else holds, and returns the objects that
+// stay.
 func (h Hooks) Delete(ctx context.Context, refs []kube.Ref) (left objects.ChangeSet, err error) {
 	for _, ref := range refs {
 		var result objects.DeleteResult
@@ -104,7 +106,7 @@ func (h Hooks) Prepare(ctx context.Context, hook *kube.Object) (isWritten bool, 
 		if err != nil {
 			return err
 		}
-		_, err = h.Cluster.Amend(ctx, written, kube.AnnotationPatch([]string{ownership.ReleaseNameKey, ownership.ReleaseNamespaceKey}, nil))
+		_, err = h.Cluster.PatchIfUnchanged(ctx, written, kube.AnnotationPatch([]string{ownership.ReleaseNameKey, ownership.ReleaseNamespaceKey}, nil))
 		return err
 	})
 	return isWritten, err

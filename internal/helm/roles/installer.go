@@ -12,7 +12,7 @@ type Installer struct {
 	OtherRoles OtherRoles
 }
 
-// Intent returns one for the release that wants nothing yet.
+// Intent returns an intent for the release that wants no object yet.
 func (in Installer) Intent() objects.Intent {
 	return objects.Intent{Holder: in.Holder, Installer: in, Namespace: in.Holder.Release.Namespace}
 }
@@ -35,7 +35,7 @@ func (in Installer) Accepts(live *kube.Object) bool {
 	return in.HasMarked(live) || in.onlyChangesRole(live)
 }
 
-// ReasonToKeep follows Helm, which deletes neither what asks to be kept nor anything of crds/.
+// ReasonToKeep says why Helm would never delete an object: it asks to be kept, or has been in crds/.
 func (in Installer) ReasonToKeep(live *kube.Object) string {
 	switch {
 	case ownership.IsKept(live):
@@ -46,7 +46,7 @@ func (in Installer) ReasonToKeep(live *kube.Object) string {
 	return ""
 }
 
-// MayGoWithContainer holds under Helm's keep policy, which asks only that the object itself is not deleted.
+// MayGoWithContainer is true under Helm's keep policy, which asks only that the object itself is not deleted.
 func (Installer) MayGoWithContainer(live *kube.Object) bool { return ownership.IsKept(live) }
 
 // CopyMarks keeps the mark of crds/ through a force_update, which replaces all annotations.

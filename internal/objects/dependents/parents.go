@@ -12,7 +12,7 @@ import (
 
 // Kubernetes removes an object along with its Namespace, and once all of its owners are gone. Those are its parents.
 
-// fate is what an object's parents mean for it.
+// fate says whether an object goes along with its owners or its Namespace.
 type fate struct {
 	goes bool
 	// keeper is a parent that a resource of ours holds, so that the object may yet go with that. It may be nil.

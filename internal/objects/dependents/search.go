@@ -21,7 +21,7 @@ type Cluster interface {
 	ListMetadata(ctx context.Context, kind kube.Ref, options metav1.ListOptions) ([]kube.Object, error)
 }
 
-// Dependent is an object that must not be deleted by the way.
+// Dependent is a wanted object that the deletion of a Namespace or CRD would take along.
 type Dependent struct {
 	Ref kube.Ref
 	// Holder names who wants it. It is "" for an object that has no mark.
@@ -32,7 +32,8 @@ type Dependent struct {
 	GoesWith *Dependent
 }
 
-// Keeper returns the object whose deletion would end the tenancy: the dependent, or else what it goes with.
+// Keeper returns the object that has to go before the Namespace or CRD may: the dependent itself, or the parent that it
+// goes with.
 func (t Dependent) Keeper() Dependent { return *cmp.Or(t.GoesWith, &t) }
 
 func (t Dependent) String() string {
@@ -42,7 +43,7 @@ func (t Dependent) String() string {
 	return fmt.Sprintf("%s (%s)", t.Ref, t.Holder)
 }
 
-// Search looks on behalf of one holder.
+// Search looks for dependents on behalf of one holder.
 type Search struct {
 	Holder ownership.Holder
 	// Inherited are the ids of other holders whose objects are this one's too.

@@ -23,7 +23,8 @@ func (b Baseline) has(path string) bool { return b[shortDigest(path)] != "" }
 // rulePath is the entry which says that the baseline covers a pointer of `drift.ignore`.
 func rulePath(pointer string) string { return "ignore " + pointer }
 
-// Baseline returns that of an object as it is wanted.
+// Baseline records what the configuration has in an object's ignored fields, so that a later edit of them can be told
+// from drift.
 func (p Policy) Baseline(want *kube.Object) Baseline {
 	baseline := Baseline{}
 	pointers, _ := p.Ignored(kube.RefOf(want))

@@ -29,7 +29,8 @@ var conventions = []convention{
 	{matches: isNormalForm},
 }
 
-// isClosedWebhook is a webhook that is installed open, and that its controller closes once it is up, as Istio's does.
+// isClosedWebhook tells whether a controller has changed a webhook's failurePolicy from Ignore to Fail, as Istio's does
+// once it is up.
 func isClosedWebhook(object kube.Ref, field string, wanted any, live string) bool {
 	isFailurePolicy := strings.HasSuffix(object.Kind, "WebhookConfiguration") && field == "failurePolicy"
 	return isFailurePolicy && wanted == "Ignore" && live == "Fail"

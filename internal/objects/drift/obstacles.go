@@ -62,7 +62,8 @@ func clearObstacles(field string, wanted, earlier, live any) {
 	}
 }
 
-// restorePort gives a port whose number was edited ours again. Beside it, ours would repeat its name.
+// restorePort puts our number back in a port whose number was edited. Otherwise the write would add a second port of the
+// same name.
 func restorePort(wanted, live any) {
 	wantedFields, _ := wanted.(kube.Fields)
 	liveFields, _ := live.(kube.Fields)

@@ -18,7 +18,7 @@ func KeepSpelledDefaults(target, live *kube.Object) {
 	}
 }
 
-// keepSpelled has in path the keys that lead to the values.
+// keepSpelled copies spelled-out defaults from live to target. path has the keys that lead to both.
 func keepSpelled(path string, target, live any) {
 	switch target := target.(type) {
 	case kube.Fields:

@@ -43,7 +43,7 @@ func writerOf(manager string) writer {
 // IsController tells whether a field manager is neither a person's tool nor an installer.
 func IsController(manager string) bool { return writerOf(manager) == byController }
 
-// writers are those of one field.
+// writers is the sorts of program that have written one field.
 type writers map[writer]bool
 
 // writersAt returns who owns the field at a JSON pointer into live, a field in it, or a list that holds it whole.

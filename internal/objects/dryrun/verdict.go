@@ -81,7 +81,7 @@ func Ask(ctx context.Context, request Request) Answer {
 	return Answer{Verdict: verdict, Object: object, Cause: err, TimedOut: verdict == Unchecked && time.Since(started) > slow}
 }
 
-// StartedFrom tells whether a dry run met the object as live shows it. Its result keeps the version that it met.
+// StartedFrom tells whether a dry run was made on the same version of an object as live.
 func StartedFrom(result, live *kube.Object) bool {
 	return result.GetResourceVersion() == live.GetResourceVersion()
 }

@@ -26,7 +26,8 @@ type Entry struct {
 	Stored string `json:"stored"`
 }
 
-// DigestOf covers a value of an object. It is salted with the object's UID, since anybody who sees annotations sees it.
+// DigestOf returns a digest of a value in an object. It is salted with the object's UID, since anybody who reads
+// annotations sees it.
 func DigestOf(value any, live *kube.Object) string { return ownership.Digest(live.GetUID(), value) }
 
 // Covers tells whether a digest is that of a value. Ledgers of format 1 have no salt.
@@ -47,7 +48,7 @@ func (e Entry) IsRestored(live *kube.Object) bool {
 // HadValue tells whether the owner is known to want anything there.
 func (e Entry) HadValue() bool { return decode(e.Before) != nil }
 
-// Record takes what an object has at the path for what its owner wants.
+// Record notes an object's value at the entry's path as the one that its owner wants.
 func (e *Entry) Record(owners *kube.Object) {
 	last := e.Path.Last()
 	e.Before = encode(e.Path.ValueIn(owners))

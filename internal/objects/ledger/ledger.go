@@ -45,8 +45,8 @@ func (e Entry) BackupKey() string { return ownership.Digest(e.Path.String()) }
 // roomForValues bounds the former values in one annotation. All of an object's annotations share 256 KiB.
 const roomForValues = 64 << 10
 
-// Annotation leaves out a Secret's values, which tools would show there, and those for which there is no room. It adds
-// them to withheld.
+// Annotation encodes the ledger. A Secret's values, which tools would show in an annotation, and values for which there
+// is no room go to withheld instead.
 func (l Ledger) Annotation(object *kube.Object, withheld Withheld) string {
 	l.Entries = slices.Clone(l.Entries)
 	room := roomForValues

@@ -70,7 +70,8 @@ func (s Step) Matches(item any) bool {
 	return true
 }
 
-// indexesIn returns those of the items that the step leads to. Of a whole item there is one, the exact one if possible.
+// indexesIn returns the indexes of the items that the step leads to. For an item without keys that is one index, of an
+// exact match if possible.
 func (s Step) indexesIn(items []any) (indexes []int) {
 	for i, item := range items {
 		if s.Whole != "" && encode(item) == s.Whole {

@@ -59,7 +59,7 @@ type FieldOwners struct {
 	fellows []string
 }
 
-// FieldOwnersOf returns it from the view of one field manager.
+// FieldOwnersOf returns who owns which fields of an object, from the view of one field manager.
 func FieldOwnersOf(live *kube.Object, manager string) FieldOwners {
 	o := FieldOwners{entries: live.GetManagedFields(), manager: manager}
 	for _, m := range MarksOn(live) {
@@ -152,7 +152,8 @@ func ManagedFieldsPatch(entries []metav1.ManagedFieldsEntry) kube.Fields {
 	return patch.Object
 }
 
-// Managers returns the entries that have any field of which a test holds, but for those of a subresource.
+// Managers returns the managedFields entries that own a field for which concerns is true. Entries of subresources do not
+// count.
 func Managers(live *kube.Object, concerns func(fieldpath.Path) bool) (found []metav1.ManagedFieldsEntry) {
 	for _, entry := range live.GetManagedFields() {
 		has := false

@@ -28,12 +28,12 @@ func ReleaseOf(live *kube.Object) ReleaseName {
 	return ReleaseName{Namespace: kube.Annotation(live, ReleaseNamespaceKey), Name: kube.Annotation(live, ReleaseNameKey)}
 }
 
-// IsReleases tells whether an object has Helm's marks.
-func IsReleases(object *kube.Object) bool { return ReleaseOf(object) != ReleaseName{} }
+// HasHelmMarks tells whether an object has Helm's marks.
+func HasHelmMarks(object *kube.Object) bool { return ReleaseOf(object) != ReleaseName{} }
 
 // OtherInstallation names the release, other than the holder's own, whose marks an object has. It is "" if there is none.
 func (h Holder) OtherInstallation(live *kube.Object) string {
-	if !IsReleases(live) || ReleaseOf(live) == h.Release {
+	if !HasHelmMarks(live) || ReleaseOf(live) == h.Release {
 		return ""
 	}
 	return "Helm release " + ReleaseOf(live).String()
@@ -47,8 +47,8 @@ func InstallationAmong(managers map[string]bool, live *kube.Object) string {
 	return Holder{}.OtherInstallation(live)
 }
 
-// MarkAsReleases gives an object the marks that Helm writes.
-func MarkAsReleases(object *kube.Object, release ReleaseName) {
+// AddHelmMarks gives an object the marks that Helm writes.
+func AddHelmMarks(object *kube.Object, release ReleaseName) {
 	kube.Label(object, map[string]string{ManagedByLabel: "Helm"})
 	kube.Annotate(object, map[string]string{ReleaseNameKey: release.Name, ReleaseNamespaceKey: release.Namespace})
 }

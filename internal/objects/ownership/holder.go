@@ -100,5 +100,5 @@ func (h Holder) shares(live *kube.Object) bool {
 	case h.IsRelease():
 		return ReleaseOf(live) == h.Release
 	}
-	return len(MarksOn(live)) > 0 || IsReleases(live)
+	return len(MarksOn(live)) > 0 || HasHelmMarks(live)
 }

@@ -30,7 +30,8 @@ func childAt(parent any, step fieldpath.PathElement) any {
 	return nil
 }
 
-// hasKeys takes a key that an item leaves out to have been defaulted.
+// hasKeys tells whether a list item has the given keys. A key that the item leaves out counts as defaulted by the
+// server.
 func hasKeys(item any, keys value.FieldList) bool {
 	fields, _ := item.(kube.Fields)
 	for _, key := range keys {

@@ -96,13 +96,15 @@ func (m Mark) Annotations(ref kube.Ref) map[string]string {
 	return map[string]string{OwnerKey: m.ID, HoldKey: Encode(m)}
 }
 
-// digestOfName leaves out the UID, which a restore from a backup changes.
+// digestOfName returns a digest of an object's kind, namespace and name. It leaves out the UID, which a restore from a
+// backup changes.
 func digestOfName(ref kube.Ref) string { return Digest(ref.Kind, ref.Namespace, ref.Name) }
 
-// salted keeps two Secrets from showing that they are alike, and either from being looked up in a table.
+// salted salts a Secret's digest, so that it cannot be looked up in a table and does not show that two Secrets are
+// alike.
 func (m Mark) salted(digest string) string { return Digest(m.ID, digest) }
 
-// Covers tells whether the text that was applied under this mark has a digest.
+// Covers tells whether digest is that of the text which was applied under this mark.
 func (m Mark) Covers(digest string) bool { return m.Digest == digest || m.Digest == m.salted(digest) }
 
 // IsUnclaimed tells whether an object was left behind, and nobody has taken it since.
@@ -151,12 +153,12 @@ type UnfinishedCreate struct {
 	Continues []string `json:"continues,omitempty"`
 }
 
-// UnfinishedCreatesOn returns those that an object tells of, by their holders' ids.
+// UnfinishedCreatesOn returns the unfinished creates that an object's annotations record, by their holders' ids.
 func UnfinishedCreatesOn(live *kube.Object) map[string]UnfinishedCreate {
 	return byHolder[UnfinishedCreate](live, UnfinishedPrefix)
 }
 
-// JournalsOn returns those that an object carries, by their holders' ids.
+// JournalsOn returns the journals that an object carries, by their holders' ids.
 func JournalsOn(live *kube.Object) map[string][]kube.Ref {
 	return byHolder[[]kube.Ref](live, JournalPrefix)
 }

@@ -113,7 +113,7 @@ func send(ctx context.Context, cluster *kube.Cluster, live, next *kube.Object, d
 	if patch == nil {
 		return live, err
 	}
-	return cluster.AmendAs(ctx, live, patch, kube.WriteOptions{Manager: ownership.PatchFieldManager, Strict: true, DryRun: dryRun})
+	return cluster.PatchIfUnchangedAs(ctx, live, patch, kube.WriteOptions{Manager: ownership.PatchFieldManager, Strict: true, DryRun: dryRun})
 }
 
 // sendOrRetreat sends a decision. If the server refuses what that restores, it restores as much as the server takes.
@@ -144,7 +144,8 @@ func (p Patch) sendOrRetreat(ctx context.Context, cluster *kube.Cluster, live *k
 	return d, written, err
 }
 
-// isIrreversible tells a change of ours that the server never takes back from one that the owner has since built on.
+// isIrreversible tells whether the server will never let the patch be undone, as opposed to the owner having since built
+// on it.
 func isIrreversible(refusal error, live *kube.Object, dropped []ledger.Entry) bool {
 	weFrozeIt := slices.ContainsFunc(dropped, func(e ledger.Entry) bool { return e.Path.String() == "/immutable" })
 	if live.Object["immutable"] == true {
@@ -153,7 +154,8 @@ func isIrreversible(refusal error, live *kube.Object, dropped []ledger.Entry) bo
 	return objects.IsAboutImmutability(refusal) || apierrors.HasStatusCause(refusal, metav1.CauseTypeForbidden)
 }
 
-// leastRetreat finds what must be left of the dropped entries for the server to accept the rest.
+// leastRetreat finds the fewest dropped entries that must stay in place for the server to accept the removal of the
+// rest.
 func leastRetreat(dropped []ledger.Entry, accepts func(retreat) bool) (giving retreat, found bool) {
 	if accepts(retreat{removesMade: true}) {
 		return retreat{removesMade: true}, true
@@ -192,11 +194,12 @@ func (p Patch) followUp(ctx context.Context, cluster *kube.Cluster, written *kub
 	if err != nil || len(patch) == 0 {
 		return err
 	}
-	_, err = cluster.AmendAs(ctx, written, patch, kube.WriteOptions{Manager: ownership.PatchFieldManager})
+	_, err = cluster.PatchIfUnchangedAs(ctx, written, patch, kube.WriteOptions{Manager: ownership.PatchFieldManager})
 	return err
 }
 
-// formerOwner is "" for a field that was not restored, or that a patch still has.
+// formerOwner returns the field manager that a restored field goes back to. It is "" for a field that was not restored,
+// or that a patch still has.
 func formerOwner(field fieldpath.Path, dropped []ledger.Entry, remaining map[string]ledger.Ledger) string {
 	meets := func(e ledger.Entry) bool { return e.Path.Meets(field) }
 	for _, one := range remaining {

@@ -39,7 +39,7 @@ type Patch struct {
 	retreat  retreat
 }
 
-// Result is valid after an error too.
+// Result is the outcome of applying a patch. It is valid after an error too.
 type Result struct {
 	Ref    kube.Ref
 	Ledger ledger.Ledger
@@ -49,7 +49,7 @@ type Result struct {
 	Faults, Drifted, Warnings []string
 }
 
-// settings are those that can be told without the cluster.
+// settings returns the fields that the patch sets, as far as that can be told without the cluster.
 func (p Patch) settings() []setting { return p.settingsOf(nil, ledger.Ledger{}) }
 
 // Validate refuses what no patch can or may set.
@@ -102,7 +102,7 @@ func (p Patch) Undoing() Patch {
 	return p
 }
 
-// read returns nil if the object does not exist.
+// read returns the patched object, or nil if it does not exist.
 func (p Patch) read(ctx context.Context, cluster *kube.Cluster) (ref kube.Ref, live *kube.Object, err error) {
 	named := kube.NewObject(kube.RefOf(p.Want), nil)
 	if err := cluster.Place(ctx, "default", named); err != nil {
@@ -112,7 +112,7 @@ func (p Patch) read(ctx context.Context, cluster *kube.Cluster) (ref kube.Ref, l
 	return kube.RefOf(named), live, err
 }
 
-// learn returns the patch with what it takes to decide about an object.
+// learn returns the patch with what it must read from the cluster before it can decide about an object.
 func (p Patch) learn(ctx context.Context, cluster *kube.Cluster, live *kube.Object) (_ Patch, err error) {
 	if hasLists(p.Want.Object) {
 		p.schema, err = cluster.Schema(ctx, kube.RefOf(live))

@@ -13,7 +13,8 @@ import (
 	"github.com/capt-project/terraform-provider-capt/internal/objects/ownership"
 )
 
-// retreat is how a removal gives way once the server has refused it. Its zero value restores everything.
+// retreat says which fields a removal leaves in place after the server has refused to restore them. Its zero value
+// restores everything.
 type retreat struct {
 	// removesMade removes the maps that the patch made even if others have put something in them.
 	removesMade bool
@@ -21,7 +22,7 @@ type retreat struct {
 	leaves []string
 }
 
-// groupOf is the same for the entries that can only be undone together.
+// groupOf returns a key that is the same for entries which can only be undone together.
 func groupOf(e ledger.Entry) string { return e.FirstMade().String() }
 
 // restoreDropped undoes the entries that are no longer wanted, the newest first, and keeps the others in the ledger.
@@ -70,7 +71,8 @@ func (d *decider) isAppliedByOwner(path ledger.Path) bool {
 	})
 }
 
-// isOurs is true of our other resources too. They repeat what is patched, and tell the ledger what they want.
+// isOurs tells whether a field manager is one of this provider's. Our other resources repeat what is patched, and tell
+// the ledger what they want.
 func isOurs(entry metav1.ManagedFieldsEntry) bool {
 	return strings.HasPrefix(entry.Manager, kube.FieldManager) || entry.Manager == ownership.HelmFieldManager
 }
@@ -106,7 +108,8 @@ func (d *decider) removeMade(e ledger.Entry) {
 	}
 }
 
-// mayRemove lets an item go whole, whatever others have put in it: without our part it would not be valid.
+// mayRemove tells whether something that the patch has made can be removed. An item goes whole, whatever others have put
+// in it, since without our part it would not be valid.
 func (d *decider) mayRemove(made ledger.Path) bool {
 	isInside := func(e ledger.Entry) bool { return e.Path.StartsWith(made) || made.Overlaps(e.Path) }
 	hadValueInside := func(e ledger.Entry) bool { return isInside(e) && e.HadValue() }
@@ -121,7 +124,7 @@ func (d *decider) mayRemove(made ledger.Path) bool {
 	return !slices.ContainsFunc(d.dropped, hadValueInside) && d.holderOf(made) == "" && !d.isUsedByOthers(made)
 }
 
-// isAppliedWhole tells an owner who has come to state an item from somebody who only adds to it.
+// isAppliedWhole tells whether the owner has come to state a whole item, as opposed to somebody only adding to it.
 func (d *decider) isAppliedWhole(item ledger.Path) bool {
 	inside := slices.DeleteFunc(slices.Clone(d.own.Entries), func(e ledger.Entry) bool { return !e.Path.StartsWith(item) })
 	return slices.ContainsFunc(inside, func(e ledger.Entry) bool { return d.isAppliedByOwner(e.Path) })

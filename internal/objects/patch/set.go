@@ -55,14 +55,15 @@ func (d *decider) watches(s setting) bool {
 	return d.Drift.Watches(d.Ref) && len(drift.Outside(ignored, []string{s.pointer})) > 0
 }
 
-// isAsWeLeftIt is also true of a value that the server has stored in another form, if the run died before it noted that.
+// isAsWeLeftIt tells whether a field still has the patch's value. That may be in another form, if the server has
+// rewritten it and the run died before noting that.
 func (d *decider) isAsWeLeftIt(e ledger.Entry) bool {
 	_, isList := e.Path.ValueIn(d.live).([]any)
 	isPatches := func(entry metav1.ManagedFieldsEntry) bool { return entry.Manager == ownership.PatchFieldManager }
 	return e.IsIntact(d.live) || !isList && slices.ContainsFunc(ownership.Managers(d.live, e.Path.Contains), isPatches)
 }
 
-// newEntry takes what is there now for what the owner wants.
+// newEntry starts the entry for a field, with its present value as the one that the owner wants.
 func (d *decider) newEntry(s setting, owners *kube.Object) ledger.Entry {
 	e := ledger.Entry{Path: s.path, Ensures: s.ensures, Parents: s.path.ParentsIn(owners)}
 	// A removed item's place counts among those that the removals before it have left.

@@ -41,7 +41,7 @@ type place struct {
 	schema  kube.Schema
 }
 
-// settingsOf leaves out what only names the object.
+// settingsOf returns the fields that the patch sets in a live object, without those that only name the object.
 func (p Patch) settingsOf(live *kube.Object, own ledger.Ledger) []setting {
 	w := &walker{mergesLists: p.MergeLists, live: live, own: own}
 	w.walkMap(place{schema: p.schema}, p.Want.Object)
@@ -185,7 +185,8 @@ func waysTo(list place, item kube.Fields, all []any, removes bool) (ways []ledge
 	return ways
 }
 
-// waysToRemove lets all that a removal gives of an item without keys stand for its keys.
+// waysToRemove returns the step to an item that is to be removed from a list without keys. All fields that the removal
+// gives serve as its keys.
 func waysToRemove(field string, item kube.Fields, removes bool) []ledger.Step {
 	keys := kube.Fields{}
 	for name := range item {
@@ -214,7 +215,8 @@ func sharesUsualKey(field string, item kube.Fields, all []any) bool {
 	return count > 1
 }
 
-// usualKeys are those of the built-in lists of this name, or else the item's name.
+// usualKeys returns an item's keys where the schema is not known: those of the built-in lists of this name, or else its
+// name.
 func usualKeys(field string, item kube.Fields) kube.Fields {
 	keys := kube.Fields{}
 	for _, name := range drift.KeyNames(field, item) {
@@ -253,7 +255,8 @@ func hasLists(value any) bool {
 	return isList || slices.ContainsFunc(slices.Collect(maps.Values(fields)), hasLists)
 }
 
-// checkDirectives refuses those of a strategic merge patch that we would otherwise write into the object.
+// checkDirectives refuses the directives of a strategic merge patch that we do not support, and would otherwise write
+// into the object.
 func checkDirectives(pointer string, value any, isItem bool) error {
 	fields, _ := value.(kube.Fields)
 	if given, has := fields[directive]; has && (!isItem || given != "delete" || len(fields) == 1) {

@@ -47,7 +47,7 @@ func (e Effect) Adopts() bool {
 // Deletes tells whether the object goes, or would once nothing else of this state keeps it.
 func (e Effect) Deletes() bool { return e.Action == objects.Delete || e.MayGo }
 
-// IsCertain is false where the apply may delete an object that the effect keeps.
+// IsCertain tells whether the effect is sure. It is false where the apply may delete an object that the effect keeps.
 func (e Effect) IsCertain() bool { return !e.MayGo && (!e.MayRecreate || e.Unchecked == nil) }
 
 // IsHeldByAnother tells whether a wanted object exists, and is not the resource's own yet.
@@ -102,7 +102,8 @@ func DeletedBy(effects []Effect) (refs []kube.Ref) {
 	return refs
 }
 
-// RefusalOfLosses says why a policy forbids the deletions among effects, or is nil. Other refusals are their faults.
+// RefusalOfLosses returns the error if a deletion policy forbids the deletions among effects. Any other refusal is in an
+// effect's Fault.
 func RefusalOfLosses(effects []Effect, policy objects.Policy) error {
 	var changes objects.ChangeSet
 	for _, effect := range effects {
@@ -113,7 +114,7 @@ func RefusalOfLosses(effects []Effect, policy objects.Policy) error {
 	return changes.Refusal(policy)
 }
 
-// Learn takes in the answer to a dry run of the write.
+// Learn updates the effect with the answer to a dry run of its write.
 func (e *Effect) Learn(answer dryrun.Answer) {
 	switch answer.Verdict {
 	case dryrun.Accepted:
@@ -125,7 +126,8 @@ func (e *Effect) Learn(answer dryrun.Answer) {
 	}
 }
 
-// ForDiff returns what of an object a diff looks at. kubectl's annotation repeats all of it, a Secret's data too.
+// ForDiff returns a copy of an object with only what a diff looks at. It drops kubectl's last-applied annotation, which
+// repeats a Secret's data.
 func ForDiff(object *kube.Object) *kube.Object {
 	object = objects.WithoutMarks(object)
 	unstructured.RemoveNestedField(object.Object, "metadata", "annotations", corev1.LastAppliedConfigAnnotation)

@@ -62,7 +62,8 @@ func (f *previewer) estimateUpdate(effect *Effect, next objects.Draft, live *kub
 	}, nil
 }
 
-// isOneApply is false where server-side apply alone would not clear an obstacle, or remove a field that others own too.
+// isOneApply tells whether one server-side apply makes the whole write. It does not if a field is in the way, or if
+// others also own a field that must go.
 func (f *previewer) isOneApply(next objects.Draft, live *kube.Object) bool {
 	if f.Revises || !reflect.DeepEqual(next.Cleared, live) {
 		return false

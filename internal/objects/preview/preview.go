@@ -18,7 +18,7 @@ import (
 	"github.com/capt-project/terraform-provider-capt/internal/objects/dryrun"
 )
 
-// Options is what a preview needs to know beyond the intent.
+// Options has what a preview needs to know beyond the intent.
 type Options struct {
 	// Revises means that Helm writes every object, for a new revision. With Force it replaces their content.
 	Revises, Force bool
@@ -28,7 +28,8 @@ type Options struct {
 	CRDs []Effect
 }
 
-// Of tells what Apply, or Helm, would do, and has the server try each write. It changes nothing.
+// Of returns what Apply, or the installer, would do to each object. It has the server try each write, and changes
+// nothing.
 func Of(ctx context.Context, cluster *kube.Cluster, in objects.Intent, given Options) ([]Effect, error) {
 	in, err := in.Placed(ctx, cluster)
 	if err != nil {
@@ -73,7 +74,8 @@ type previewer struct {
 	slowKinds sync.Map
 }
 
-// effectOf corrects a decision for what is not ours to decide: Helm's writes, and the destroy that comes first.
+// effectOf turns a decision into an effect. It allows for the installer's own writes, and for the destroy that precedes
+// a replacement.
 func (f *previewer) effectOf(change objects.Change) Effect {
 	live := f.snapshot.Live(change.Ref)
 	effect := Effect{Change: change}

@@ -144,7 +144,8 @@ func (r *Readiness) waitsForAPod(ctx context.Context, claim *kube.Object) (bool,
 	return class != nil && kube.Text(class, "volumeBindingMode") == "WaitForFirstConsumer", err
 }
 
-// hasWrittenStatus is false for a status that is only the default of its schema.
+// hasWrittenStatus tells whether a controller has written an object's status. A status that is only the default of its
+// schema does not count.
 func hasWrittenStatus(live *kube.Object) bool {
 	return slices.ContainsFunc(kube.Items(live, "metadata", "managedFields"), func(entry *kube.Object) bool {
 		fields, _ := entry.Object["fieldsV1"].(kube.Fields)

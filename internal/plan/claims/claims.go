@@ -80,7 +80,7 @@ func NameOf(ref kube.Ref) string {
 	return fmt.Sprintf("%s/%s/%s/%s", identity.APIVersion, identity.Kind, identity.Namespace, identity.Name)
 }
 
-// NamesOf is NameOf for each.
+// NamesOf returns NameOf for each object.
 func NamesOf(refs []kube.Ref) []string {
 	names := make([]string, len(refs))
 	for i, ref := range refs {
@@ -126,7 +126,8 @@ func (r *Run) Claimant(earlier string) string {
 	return r.claimantPrefix + rand.Text()[:12]
 }
 
-// Claim records what a resource's plan wants in a place. If another resource has claimed any of it, it records nothing.
+// Claim records what a resource's plan wants in a cluster. If another resource has claimed any of it, it fails and
+// records nothing.
 func (r *Run) Claim(claimant, address string, wants []Want) error {
 	r.mu.Lock()
 	defer r.mu.Unlock()

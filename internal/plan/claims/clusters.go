@@ -3,7 +3,8 @@ package claims
 // A create has no state that says which cluster it belongs in. Its plan is stopped by the refresh of the other resources,
 // and without a refresh by the checks here, which cost no request unless there is a create.
 
-// CheckBesideCreates runs the check of an unrefreshed resource's cluster if a create is planned in its place, now or later.
+// CheckBesideCreates runs the check of an unrefreshed resource's cluster once a create is planned in the same cluster,
+// now or later.
 func (r *Run) CheckBesideCreates(address string, check func() error) error {
 	r.mu.Lock()
 	hasCreate := r.createdAt[address]

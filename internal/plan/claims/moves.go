@@ -13,14 +13,14 @@ type ClusterKey struct {
 	Address, ClusterID string
 }
 
-// Is tells whether two places are surely one cluster.
+// Is tells whether two keys surely stand for one cluster.
 func (p ClusterKey) Is(other ClusterKey) bool {
 	hasSameAddress := p.Address != Unknown && p.Address == other.Address
 	hasSameID := p.ClusterID != "" && p.ClusterID == other.ClusterID
 	return hasSameAddress || hasSameID
 }
 
-// Giver is a resource whose plan lets go of things.
+// Giver is a resource whose plan deletes things that another might want.
 type Giver struct {
 	Claimant, Type, HolderID string
 	Cluster                  ClusterKey
@@ -132,7 +132,7 @@ func (r *Run) isDeposed(giver *Giver) bool {
 	})
 }
 
-// isDeleted counts a shared Namespace only if this plan ends all holds on it.
+// isDeleted tells whether this plan deletes an object. A shared Namespace goes only if all of its holders let go.
 func (r *Run) isDeleted(giver *Giver, ref kube.Ref) bool {
 	effects := giver.Effects()
 	at := slices.IndexFunc(effects, func(effect preview.Effect) bool { return effect.Ref.Identity() == ref.Identity() })

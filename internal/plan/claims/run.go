@@ -64,7 +64,7 @@ func (r *Run) NoteRefresh() {
 // NoteApply records that a change is being applied.
 func (r *Run) NoteApply() { r.startApply() }
 
-// HasRefreshed is false in an apply, and in a plan with -refresh=false.
+// HasRefreshed tells whether any resource was refreshed. It is false in an apply, and in a plan with -refresh=false.
 func (r *Run) HasRefreshed() bool {
 	r.mu.Lock()
 	defer r.mu.Unlock()

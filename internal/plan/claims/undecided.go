@@ -27,7 +27,8 @@ func (n Name) mayCover(other Name) bool {
 	return slices.EqualFunc(n, other, func(own, theirs string) bool { return own == AnyPart || theirs == AnyPart || own == theirs })
 }
 
-// Undecided is the plan's word to such a destroy. Its JSON is in the plan's private state.
+// Undecided is what the plan tells the destroy of a replacement whose name is not known yet. Its JSON is in the plan's
+// private state.
 type Undecided struct {
 	Name Name `json:"name"`
 	// Creates counts those that fit Name and were planned up to this one.
@@ -56,7 +57,8 @@ type deferredDeletion[T any] struct {
 	instance T
 }
 
-// Guard has PlanCreate name this instance for each later create that could be taken for its successor.
+// Guard registers an instance that has data. PlanCreate then reports each later create that could be mistaken for its
+// successor.
 func (r *Replacements[T]) Guard(name Name, title string) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
@@ -90,7 +92,7 @@ func countCovered(name Name, all []Name) (count int) {
 	return count
 }
 
-// Wait keeps an instance whose destroy has come.
+// Wait puts off an instance's destroy until all creates that could be its successor have started.
 func (r *Replacements[T]) Wait(word Undecided, instance T) {
 	r.mu.Lock()
 	defer r.mu.Unlock()

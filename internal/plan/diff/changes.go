@@ -17,9 +17,9 @@ type Change struct {
 	Fields     []string `json:"fields"`
 }
 
-// Changes returns all that Text shows or cuts, under the same veil.
+// Changes returns every entry of the change set, uncut, and redacted as in Text.
 func (r Report) Changes() []Change {
-	v := newViewer(r.veil())
+	v := newViewer(r.fullRedaction())
 	changes := []Change{}
 	add := func(action string, ref kube.Ref, fields []string) {
 		changes = append(changes, Change{

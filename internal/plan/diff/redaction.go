@@ -111,8 +111,8 @@ type Redaction struct {
 	Secrets, Contents, Suspects redact.Secrets
 }
 
-// OfPublicText returns the veil for objects whose text is no secret. What the cluster has shows only as far as that
-// text put it there.
+// OfPublicText returns the redaction for objects whose text is no secret. A live value is shown only if that text has
+// put it there.
 func OfPublicText(effects []preview.Effect) Redaction {
 	var public []*kube.Object
 	madeOfText := Leaves{}

@@ -45,8 +45,8 @@ type Report struct {
 	Provisional bool
 }
 
-// veil returns the veil with the content of every Secret that the effects touch.
-func (r Report) veil() Redaction {
+// redaction returns the report's redaction, with the content of every Secret that the effects touch added.
+func (r Report) fullRedaction() Redaction {
 	redaction := r.Redaction
 	for _, effect := range r.Effects {
 		states := slices.DeleteFunc([]*kube.Object{effect.Before, effect.After, effect.Wanted()}, func(state *kube.Object) bool { return state == nil })
@@ -68,7 +68,7 @@ func (r Report) AllFaults() (faults []error) {
 	if len(faults) > maxFaults {
 		faults = append(faults[:maxFaults], fmt.Errorf("%d more faults are not shown", len(faults)-maxFaults))
 	}
-	redaction := r.veil()
+	redaction := r.fullRedaction()
 	for i, fault := range faults {
 		faults[i] = slices.Concat(redaction.Secrets, redaction.Contents).HideIn(fault)
 	}
@@ -145,7 +145,7 @@ func (r Report) WholeText() (summary string, lines []string) {
 }
 
 func (r Report) text(limit size) (summary string, lines []string) {
-	v := newViewer(r.veil())
+	v := newViewer(r.fullRedaction())
 	var entries []entry
 	for _, effect := range r.Effects {
 		if e, listed := r.entryOf(effect, v); listed {
@@ -188,7 +188,7 @@ func (r Report) AlteredByAdoption() (altered []string) {
 	if r.AdoptsRelease && r.ChartVersion != "" {
 		altered = append(altered, "the chart or its values differ from those that run")
 	}
-	v := newViewer(r.veil())
+	v := newViewer(r.fullRedaction())
 	for _, effect := range r.Effects {
 		// An adopted release's missing CRDs are added, and harm nothing.
 		concerned := effect.Adopts() || r.AdoptsRelease && !effect.Ref.IsCRD()

@@ -105,7 +105,8 @@ func (f Folder) pathOf(key string) string {
 	return filepath.Join(f.Path, fmt.Sprintf("capt-%s-%.16s", f.commandTag(), input.Digest(key)))
 }
 
-// invalid fails the plan, since a pipeline would take a missing report for a resource without work.
+// invalid turns an error into one about plan_report. That fails the plan, since a pipeline would take a missing report
+// for a resource without work.
 func invalid(err error) error {
 	if err == nil {
 		return nil

@@ -51,7 +51,7 @@ func (p *Printed) Has(key string) bool {
 	return err == nil
 }
 
-// Add ignores errors, which cost only a second print.
+// Add records that a change set was printed. It ignores errors, which cost only a second print.
 func (p *Printed) Add(key string) {
 	if p.Root == "" {
 		return

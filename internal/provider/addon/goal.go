@@ -46,7 +46,8 @@ func (g goal) Consequences() (c lifecycle.Consequences) {
 	return c
 }
 
-// replaceIfReinstalled makes a replacement of what has Flux uninstall, so that protect and prevent_destroy see it.
+// replaceIfReinstalled plans a replacement for each change on which Flux would uninstall, so that protect and
+// prevent_destroy see it.
 func (g goal) replaceIfReinstalled(c *lifecycle.Consequences) {
 	before := g.Prior.Model.installation(g.Decoder)
 	after := g.Model.installation(g.Decoder)
@@ -63,7 +64,8 @@ func (g goal) replaceIfReinstalled(c *lifecycle.Consequences) {
 	}
 }
 
-// priorIsLive is false for an import that has not been found, or was looked for in another cluster.
+// priorIsLive tells whether the prior state describes a live add-on. It does not for an import that was not found, or
+// was looked for in another cluster.
 func (g goal) priorIsLive() bool { return !g.Inventory.Imported || g.Found && g.Model.Cluster.IsNull() }
 
 func (g goal) Promise() {

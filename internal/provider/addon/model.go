@@ -98,7 +98,7 @@ func (m *model) spec(d shared.Decoder) addon.Spec {
 	}
 }
 
-// wants is nil while it is not known which objects the add-on has. Otherwise the apply gives the same as the plan.
+// wants names the add-on's objects, or returns nil while those are not known. A plan and its apply get the same answer.
 func (m *model) wants(d shared.Decoder) []claims.Want {
 	if !shared.IsKnown(d.Ctx, m.Name, m.Namespace, m.ResourceSet) || m.Chart.IsUnknown() || m.Kustomization.IsUnknown() {
 		return nil

@@ -27,7 +27,7 @@ type instance = lifecycle.Instance[model, record]
 
 var _ lifecycle.Importer[model] = resourceType{}
 
-// Validate leaves all to the plan, which knows the variables.
+// Validate checks nothing: the plan does, since only it knows the variables.
 func (resourceType) Validate(shared.Decoder, *model) {}
 
 func (resourceType) Outline(_ shared.Decoder, m *model) lifecycle.Outline {
@@ -48,7 +48,8 @@ func (resourceType) Import(id string, m *model) (err error) {
 	return err
 }
 
-// deliveryOf has no deletion policy: that is about the add-on, and not about a source or Secret that it no longer needs.
+// deliveryOf returns the add-on in a cluster. It has no deletion policy, since that is about the add-on, and not about a
+// source or Secret that it no longer needs.
 func deliveryOf(i *instance, cluster *kube.Cluster) addon.Delivery {
 	delivery := addon.Delivery{Spec: i.Model.spec(i.Decoder), Intent: i.Intent(), Cluster: cluster, Clusters: i.Clusters}
 	delivery.Intent.Policy = objects.PolicyDelete

@@ -84,7 +84,7 @@ func (Cleanup) ModifyPlan(ctx context.Context, req resource.ModifyPlanRequest, r
 	}
 }
 
-// arm records where the VPC is. After an error the resource is inert.
+// arm records the VPC's account and region. After an error the resource will delete nothing.
 func (r Cleanup) arm(ctx context.Context, m *cleanupModel) error {
 	m.Account = types.StringNull()
 	m.CheckedRegion = types.StringNull()
@@ -130,7 +130,7 @@ func (r Cleanup) Update(ctx context.Context, req resource.UpdateRequest, resp *r
 	r.apply(shared.NewDecoder(ctx, &resp.Diagnostics), req.Plan, &resp.State, resp.Private)
 }
 
-// glanceTime bounds a refresh, whose failure only leaves things as they are.
+// glanceTime bounds a refresh, whose failure only leaves resources as they are.
 const glanceTime = 5 * time.Second
 
 // Read notes which log group the living cluster has, so that one that EKS makes after it can be told apart.

@@ -15,7 +15,8 @@ import (
 	"github.com/capt-project/terraform-provider-capt/internal/provider/shared"
 )
 
-// Drain is capt_drain_deadline. To a NodePool's own resource, its removal and the cluster's destroy are the same Delete.
+// Drain is capt_drain_deadline. It is a resource of its own because a NodePool's cannot tell its removal from the
+// cluster's destroy.
 type Drain struct{ *shared.Services }
 
 type drainModel struct {
@@ -62,7 +63,7 @@ func (r Drain) ModifyPlan(ctx context.Context, req resource.ModifyPlanRequest, r
 	p.Save()
 }
 
-// lift also records where the cluster is.
+// lift lifts the deadline of a destroy that was given up, and records where the cluster is.
 func (r Drain) lift(d shared.Decoder, plan tfsdk.Plan, state *tfsdk.State, store shared.PrivateStore) {
 	m := shared.Get[drainModel](d, plan)
 	if pools := shared.Elements[[]string](d, m.Pools); len(pools) > 0 {

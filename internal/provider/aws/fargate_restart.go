@@ -52,7 +52,8 @@ func (FargateRestart) ModifyPlan(ctx context.Context, req resource.ModifyPlanReq
 	p.Save()
 }
 
-// Update only warns of a failure, since the cluster runs on and a runner may have no way to its API server.
+// Update restarts the pods. It only warns of a failure, since the cluster runs on and a runner may have no way to its
+// API server.
 func (r FargateRestart) Update(ctx context.Context, req resource.UpdateRequest, resp *resource.UpdateResponse) {
 	d := shared.NewDecoder(ctx, &resp.Diagnostics)
 	m := shared.Get[restartModel](d, req.Plan)

@@ -119,7 +119,7 @@ func judge[Model any](p *shared.Plan[Model], aws *shared.Services, clusterARN st
 	return refusals
 }
 
-// refusalList is never null, so that a postcondition can count it.
+// refusalList returns refusals as a list that is never null, so that a postcondition can count it.
 func refusalList(refusals []string) types.List {
 	return types.ListValueMust(types.StringType, shared.StringValues(refusals))
 }

@@ -93,7 +93,8 @@ func replaced(p *shared.Plan[replacementGuardModel]) (names []string) {
 	return names
 }
 
-// stillExisting leaves out what has been deleted by hand, and so is only rebuilt. Without its cluster, so is all else.
+// stillExisting returns the names whose resources still exist. One that was deleted by hand is only rebuilt, and so is
+// everything once the cluster is gone.
 func (r ReplacementGuard) stillExisting(p *shared.Plan[replacementGuardModel], names []string) (existing []string) {
 	ctx, cancel := context.WithTimeout(p.Ctx, lookTime)
 	defer cancel()

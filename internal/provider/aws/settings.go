@@ -64,7 +64,7 @@ func (Settings) ModifyPlan(ctx context.Context, req resource.ModifyPlanRequest, 
 	}
 }
 
-// converge leaves a switch alone that neither the model nor the prior one sets.
+// converge updates the cluster's settings. It leaves alone a setting that neither the model nor the prior one has.
 func (r Settings) converge(d shared.Decoder, m, prior *settingsModel) error {
 	if !m.setsAny() && !prior.setsAny() {
 		return nil
@@ -141,7 +141,7 @@ func (r Settings) Read(ctx context.Context, req resource.ReadRequest, resp *reso
 	shared.SetState(d, &resp.State, m)
 }
 
-// observedAutoMode has no role if nodes with that role could not join.
+// observedAutoMode returns the live Auto Mode settings. Their role is left out if nodes with that role could not join.
 func (r Settings) observedAutoMode(d shared.Decoder, m *settingsModel, live *eks.AutoMode) types.Object {
 	mode := shared.Object[eks.AutoMode](d, m.AutoMode)
 	switch {

@@ -82,7 +82,7 @@ func Locate(dataFolder string, getenv func(string) string) (location Location, i
 	return Location{Type: recorded.Backend.Type, Parts: slices.Concat(required, optional)}, isKnown
 }
 
-// parts returns nothing for a type that it does not know.
+// parts returns the settings that locate a state in one type of backend, or nothing for a type that it does not know.
 func (s settings) parts(backendType string, getenv func(string) string) (required, optional []string) {
 	switch backendType {
 	case "s3":
@@ -112,7 +112,7 @@ func (s settings) parts(backendType string, getenv func(string) string) (require
 	return nil, nil
 }
 
-// withoutLogin returns an address that is no URL as it is.
+// withoutLogin removes the user and password from a URL. Any other address is returned as it is.
 func withoutLogin(address string) string {
 	parsed, err := url.Parse(address)
 	if err != nil {
@@ -131,7 +131,8 @@ func databaseIn(connection string) string {
 	return parsed.Host + parsed.Path
 }
 
-// apiServer is "" inside a pod, where every cluster has the same address.
+// apiServer returns the address of the kubernetes backend's server. It is "" inside a pod, where every cluster has the
+// same address.
 func (s settings) apiServer(getenv func(string) string) string {
 	if s.InCluster || getenv("KUBE_IN_CLUSTER_CONFIG") != "" || cmp.Or(s.ContextCluster, getenv("KUBE_CTX_CLUSTER")) != "" {
 		return ""

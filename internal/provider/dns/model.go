@@ -51,7 +51,7 @@ func (m *model) subject() string {
 
 func (m *model) policy() objects.Policy { return objects.Policy(m.DeletionPolicy.ValueString()) }
 
-// parseHandOver leaves out the entries that are not known yet.
+// parseHandOver reads `hand_over`, without the entries that are not known yet.
 func parseHandOver(attribute types.List) (keys []dns.Key, err error) {
 	for _, entry := range attribute.Elements() {
 		if entry.IsUnknown() {
@@ -66,7 +66,7 @@ func parseHandOver(attribute types.List) (keys []dns.Key, err error) {
 	return keys, nil
 }
 
-// request gives what is unknown as empty.
+// request returns the record set that the model describes. Unknown values become empty.
 func (m *model) request(d shared.Decoder) dns.Request {
 	request := dns.Request{
 		FQDN: m.FQDN.ValueString(), Type: m.Type.ValueString(), TTL: uint32(m.TTL.ValueInt64()), ZoneHint: m.ZoneHint.ValueString(),

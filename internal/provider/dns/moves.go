@@ -96,7 +96,8 @@ func (r Resource) drops(d shared.Decoder, in intent) (drops []dns.Drop) {
 	return drops
 }
 
-// checkAgainstOthers comes last in a plan. It also writes the plan's report.
+// checkAgainstOthers refuses conflicts and moves between this resource and the others, and writes the plan's report. It
+// comes last in a plan.
 func (r Resource) checkAgainstOthers(d shared.Decoder, in intent) {
 	wants, exclusive := r.wants(in)
 	shared.Report(d.Diags, "", r.Run.Claim(in.claimant, placeOf(in.request), exclusive))

@@ -63,7 +63,7 @@ func (r Resource) PlanUnchanged(ctx context.Context, config tfsdk.Config, state 
 	return len(in.wanted) > 0 && len(*d.Diags) == 0
 }
 
-// planDestroy serves both resources.
+// planDestroy plans the destroy of either DNS resource.
 func (r Resource) planDestroy(d shared.Decoder, subject string, request dns.Request, store shared.PrivateStore) {
 	if request.Protect {
 		shared.Report(d.Diags, subject, shared.ErrProtected)
@@ -73,7 +73,7 @@ func (r Resource) planDestroy(d shared.Decoder, subject string, request dns.Requ
 	r.checkAgainstOthers(d, intent{claimant: r.StartPlan(d, store), subject: subject, request: request, held: loadRecord(d, store).all(), isDestroy: true})
 }
 
-// planCreate serves both resources.
+// planCreate plans the create of either DNS resource.
 func (r Resource) planCreate(d shared.Decoder, in intent, store shared.PrivateStore) {
 	if !r.DNSUnknown && !r.DNS.HasBackend() {
 		shared.Report(d.Diags, in.subject, dns.ErrNoBackend)
@@ -82,7 +82,8 @@ func (r Resource) planCreate(d shared.Decoder, in intent, store shared.PrivateSt
 	r.saveSuccessor(d, in, store)
 }
 
-// ModifyPlan never replaces: a replacement would delete with the old dry_run, and leave the name unanswered meanwhile.
+// ModifyPlan plans a record set. It never replaces: a replacement would delete under the old dry_run, and leave the name
+// unanswered meanwhile.
 func (r Resource) ModifyPlan(ctx context.Context, req resource.ModifyPlanRequest, resp *resource.ModifyPlanResponse) {
 	p := shared.ReadPlan[model](ctx, req, resp)
 	m := p.Planned
@@ -117,7 +118,7 @@ func (r Resource) ModifyPlan(ctx context.Context, req resource.ModifyPlanRequest
 	p.Save()
 }
 
-// hasWork is for a model that keepSpelling has seen.
+// hasWork tells whether the model differs from the prior one. keepSpelling must have run first.
 func (m *model) hasWork(prior *model) bool {
 	return prior.isPending() || !shared.Same(m.requestModel, prior.requestModel)
 }

@@ -52,7 +52,7 @@ func (r Resource) saveSuccessor(d shared.Decoder, in intent, store shared.Privat
 	d.Add(store.SetKey(d.Ctx, successorKey, encoded))
 }
 
-// successorIn returns nil in a Delete that is no part of a replacement.
+// successorIn returns, in a Delete, the create that replaces the instance, or nil if there is none.
 func successorIn(d shared.Decoder, store shared.PrivateStore) (next *successor) {
 	stored, diags := store.GetKey(d.Ctx, successorKey)
 	d.Add(diags)

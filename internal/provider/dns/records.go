@@ -72,7 +72,7 @@ func (m *recordsModel) absorb(d shared.Decoder, sets map[string]*model, bulk dns
 	return held
 }
 
-// apply keeps the state of every set, whichever fail.
+// apply writes all record sets, and saves the state of each, whichever fail.
 func (r Records) apply(d shared.Decoder, m *recordsModel, store shared.PrivateStore) (holdsAny bool) {
 	sets := m.sets()
 	bulk := r.bulk(d, m, sets, loadRecord(d, store).Sets)
@@ -107,7 +107,7 @@ type driftResult struct {
 	err error
 }
 
-// findDrift leaves out the sets that are pending, or as they should be.
+// findDrift compares the record sets with the zone. It leaves out those that are pending, or as they should be.
 func (r Records) findDrift(d shared.Decoder, sets map[string]*model, held map[string][]dns.Holding) map[string]driftResult {
 	requests := map[string]dns.Request{}
 	for key, set := range sets {
@@ -123,7 +123,7 @@ func (r Records) findDrift(d shared.Decoder, sets map[string]*model, held map[st
 	return found
 }
 
-// ReadUnchanged is Read for sets that are as state has them. It gives up on anything else.
+// ReadUnchanged is the fast path of Read. It returns false unless all sets are as state has them.
 func (r Records) ReadUnchanged(ctx context.Context, state tfsdk.State, store shared.PrivateStore) (unchanged bool) {
 	d := shared.NewDecoder(ctx, new(diag.Diagnostics))
 	m := shared.Get[recordsModel](d, state)

@@ -33,7 +33,7 @@ type recordsModel struct {
 	Results types.Map    `tfsdk:"results"`
 }
 
-// commonModel calls for work on every set when it changes.
+// commonModel has the attributes that all sets share. A change to them calls for work on every set.
 type commonModel struct {
 	ZoneHint   types.String `tfsdk:"zone_hint"`
 	DryRun     types.Bool   `tfsdk:"dry_run"`

@@ -60,7 +60,7 @@ func (m *recordsModel) intent(d shared.Decoder, sets map[string]*model, claimant
 	return in
 }
 
-// PlanUnchanged is ModifyPlan for a configuration that has not changed. It gives up unless there is nothing to do.
+// PlanUnchanged is the fast path of ModifyPlan. It returns false unless there is nothing to do.
 func (r Records) PlanUnchanged(ctx context.Context, config tfsdk.Config, state tfsdk.State, store shared.PrivateStore) (noOp bool) {
 	d := shared.NewDecoder(ctx, new(diag.Diagnostics))
 	m := shared.Get[recordsModel](d, state)
@@ -73,7 +73,7 @@ func (r Records) PlanUnchanged(ctx context.Context, config tfsdk.Config, state t
 	return len(*d.Diags) == 0
 }
 
-// ModifyPlan never replaces, as that of a single set does not.
+// ModifyPlan plans the record sets. As for a single set, it never replaces.
 func (r Records) ModifyPlan(ctx context.Context, req resource.ModifyPlanRequest, resp *resource.ModifyPlanResponse) {
 	p := shared.ReadPlan[recordsModel](ctx, req, resp)
 	if p.IsDestroy {

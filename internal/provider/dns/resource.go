@@ -35,7 +35,7 @@ func (r Resource) apply(d shared.Decoder, m *model, store shared.PrivateStore) (
 	return outcome.Holdings, err
 }
 
-// setFailed calls for another apply: part of the change may have been made.
+// setFailed records a failed write, so that another apply follows: part of the change may have been made.
 func (m *model) setFailed(err error) {
 	m.Status = types.StringValue(dns.Pending)
 	m.Message = types.StringValue(err.Error())
@@ -77,7 +77,7 @@ func (r Resource) Update(ctx context.Context, req resource.UpdateRequest, resp *
 	shared.SetState(d, &resp.State, m)
 }
 
-// ReadUnchanged is Read for a set that is as state has it. It gives up on anything else.
+// ReadUnchanged is the fast path of Read. It returns false unless the set is as state has it.
 func (r Resource) ReadUnchanged(ctx context.Context, state tfsdk.State, store shared.PrivateStore) (unchanged bool) {
 	d := shared.NewDecoder(ctx, new(diag.Diagnostics))
 	m := shared.Get[model](d, state)

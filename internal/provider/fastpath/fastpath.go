@@ -75,7 +75,7 @@ type shape struct {
 	passed sync.Map
 }
 
-// shapeOf returns nil for a resource that has no fast path.
+// shapeOf returns what the fast paths need of a resource type, or nil if it has no fast path.
 func (s *Server) shapeOf(typeName string) *shape {
 	if get := s.shapes[typeName]; get != nil {
 		return get()
@@ -83,7 +83,7 @@ func (s *Server) shapeOf(typeName string) *shape {
 	return nil
 }
 
-// decode returns no attributes for anything but a known object.
+// decode decodes a configuration or state. all is nil for anything but a known object.
 func (s *shape) decode(encoded *tfprotov6.DynamicValue) (whole tftypes.Value, all attributes) {
 	if s == nil || encoded == nil {
 		return whole, nil
@@ -161,7 +161,7 @@ func (s *shape) planUnchanged(ctx context.Context, req *tfprotov6.PlanResourceCh
 // privateState is private state as the framework encodes it.
 type privateState map[string][]byte
 
-// decodePrivate returns nil if it cannot.
+// decodePrivate decodes private state, or returns nil if it cannot.
 func decodePrivate(encoded []byte) (private privateState) {
 	if err := json.Unmarshal(encoded, &private); err != nil {
 		return nil

@@ -40,7 +40,8 @@ func (g goal) Differs() bool {
 	return g.Config.Version.IsUnknown() || g.contentChanged() || !shared.Same(g.Model.settingsModel, g.Prior.Model.settingsModel)
 }
 
-// contentChanged takes a version that is yet to be chosen for the one that runs.
+// contentChanged tells whether the chart or its values differ from state. A version that is yet to be chosen counts as
+// the one that runs.
 func (g goal) contentChanged() bool {
 	source := g.Model.sourceModel
 	prior := g.Prior.Model
@@ -77,10 +78,11 @@ func (g goal) Consequences() (c lifecycle.Consequences) {
 	return c
 }
 
-// isManaged is false while hands_off is on, or not known.
+// isManaged tells whether the resource manages the release, which it does unless hands_off is on or not known.
 func (m *model) isManaged() bool { return m.HandsOff.Equal(types.BoolValue(false)) }
 
-// Promise keeps as much known as is the same when the apply plans again, or else should stop that apply.
+// Promise fills in the planned outputs: those that stay the same when the apply plans again, and those whose change
+// should stop that apply.
 func (g goal) Promise() {
 	m := g.Model
 	m.Manifest = types.StringNull()
@@ -161,7 +163,7 @@ func (g goal) keepingWriteOnly(values chart.Values) chart.Values {
 	return values
 }
 
-// objects leaves the release itself out of the inventory, which has it when it comes from an unfinished create.
+// objects returns the inventory without the release itself, which it lists if it comes from an unfinished create.
 func (g goal) objects() []kube.Ref {
 	return kube.Without(g.Inventory.Refs, []kube.Ref{release.Ref(g.Model.name())})
 }
@@ -213,7 +215,7 @@ func (g goal) knowsChart() bool {
 	return knowsLogins && shared.AllKnown(g.Ctx, g.Config.sourceModel) && shared.AllKnown(g.Ctx, g.Model.accessModel)
 }
 
-// unknown names the input that a preview lacks, or is "". An unknown cluster is the life cycle's to tell of.
+// unknown names the input that is not known yet, or is "". An unknown cluster is reported by the life cycle.
 func (g goal) unknown() string {
 	settings := g.Model.settingsModel
 	settings.Cluster = types.ObjectNull(nil)

@@ -48,7 +48,8 @@ func (g goal) bindFiles() {
 	}
 }
 
-// lookAhead knows nothing where the preview says that the changes are not known yet.
+// lookAhead returns what binds the apply to this plan. It is empty where the preview says that the changes are not known
+// yet.
 func (g goal) lookAhead() release.Planned {
 	if !g.Model.isManaged() || g.unknown() != "" {
 		return release.Planned{}

@@ -67,7 +67,7 @@ type valuesModel struct {
 	SetSensitive    types.List    `tfsdk:"set_sensitive"`
 }
 
-// writeOnlyModel is only ever in the configuration.
+// writeOnlyModel has the write-only attributes, whose values are only ever in the configuration.
 type writeOnlyModel struct {
 	SetWO      types.List   `tfsdk:"set_wo"`
 	ValuesWO   types.String `tfsdk:"values_wo"`
@@ -94,7 +94,7 @@ type settingsModel struct {
 	HandOver            types.List   `tfsdk:"hand_over"`
 }
 
-// accessModel only says how a chart is reached, so rotating it gives no upgrade.
+// accessModel has the attributes that say how a chart is reached. Rotating them gives no upgrade.
 type accessModel struct {
 	Username         types.String `tfsdk:"repository_username"`
 	Password         types.String `tfsdk:"repository_password"`
@@ -108,7 +108,7 @@ type accessModel struct {
 	DependencyUpdate types.Bool   `tfsdk:"dependency_update"`
 }
 
-// flagsModel only says how work is done, and calls for none.
+// flagsModel has the attributes that say how work is done. Changing them calls for no work.
 type flagsModel struct {
 	Atomic                   types.Bool   `tfsdk:"atomic"`
 	CleanupOnFail            types.Bool   `tfsdk:"cleanup_on_fail"`
@@ -145,7 +145,8 @@ func (m *model) name() ownership.ReleaseName {
 	return ownership.ReleaseName{Namespace: m.Namespace.ValueString(), Name: m.Name.ValueString()}
 }
 
-// wants is nil while the name is not known. A release that is left to another tool may be named by others too.
+// wants names the release, or returns nil while its name is not known. A release that is left to another tool may be
+// named by others too.
 func (m *model) wants() []claims.Want {
 	if m.Name.IsUnknown() || m.Namespace.IsUnknown() {
 		return nil
@@ -213,7 +214,7 @@ func (m *model) timeouts(d shared.Decoder) timeouts {
 	return shared.OrZero(shared.Object[timeouts](d, m.Timeouts))
 }
 
-// limitOf gives zero for an entry of `timeouts` that is not set. The schema has checked the others.
+// limitOf returns an entry of `timeouts` as a duration, or zero if it is not set. The schema has checked its form.
 func limitOf(entry string) time.Duration {
 	limit, _ := time.ParseDuration(entry)
 	return limit

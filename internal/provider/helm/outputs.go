@@ -70,7 +70,8 @@ func (m *model) promisedMetadata(version types.String) types.Object {
 	})
 }
 
-// catchUpOnMetadata gives state what the last apply could not.
+// catchUpOnMetadata updates `metadata` in state with what the last apply could not put there, because the plan had fixed
+// it.
 func (m *model) catchUpOnMetadata(d shared.Decoder, r *record) {
 	if r.LateNotes != nil {
 		r.LateMetadata = new(shared.OrZero(m.metadata(d)))

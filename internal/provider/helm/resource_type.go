@@ -93,7 +93,8 @@ func (resourceType) Observe(ctx context.Context, cluster *kube.Cluster, i *insta
 	return lifecycle.Findings{Faults: seen.Faults, Drifted: seen.Drifted, Held: isHeld}, nil
 }
 
-// isSameRelease tells the release that was imported or moved from none, and from a namesake in another cluster.
+// isSameRelease tells whether the live release is the one that was imported or moved, and not a namesake in another
+// cluster.
 func isSameRelease(live release.State, expected *release.Metadata) bool {
 	if live.Status == release.StatusMissing {
 		return false
@@ -101,7 +102,8 @@ func isSameRelease(live release.State, expected *release.Metadata) bool {
 	return expected == nil || expected.FirstDeployed == 0 || expected.FirstDeployed == live.Metadata.FirstDeployed
 }
 
-// observeRelease only lets the inventory grow, so that a destroy finds what a lost record listed.
+// observeRelease records a refresh. The inventory only grows, so that a destroy still finds what a lost record had
+// listed.
 func observeRelease(i *instance, live release.State) {
 	i.Inventory.Refs = kube.Union(i.Inventory.Refs, live.Objects)
 	i.Model.setObserved(i.Decoder, live)

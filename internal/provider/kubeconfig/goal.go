@@ -58,7 +58,7 @@ func serverChanged(configured, before types.String, wasLookedUp bool) bool {
 	return wasLookedUp || !configured.Equal(before)
 }
 
-// renewBefore is nil for the default.
+// renewBefore returns `renew_before`, or nil for the default.
 func (m *model) renewBefore() *time.Duration {
 	margin, err := time.ParseDuration(m.RenewBefore.ValueString())
 	if err != nil {
@@ -73,7 +73,7 @@ func (g goal) Consequences() lifecycle.Consequences {
 
 func (g goal) Promise() { g.Model.ID = g.Model.ClusterName }
 
-// Preview has no change set: all of it would be a secret.
+// Preview prints no change set, since all of it would be a secret.
 func (g goal) Preview() lifecycle.Preview {
 	if secret := g.Model.secret(g.Decoder); secret != nil {
 		g.Warn(secret.Warnings(g.Model.ClusterName.ValueString(), g.Model.request(g.Decoder).Auth)...)

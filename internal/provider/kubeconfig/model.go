@@ -40,7 +40,7 @@ func (m *model) secretParts(d shared.Decoder) secretModel {
 	return shared.OrZero(shared.Object[secretModel](d, m.Secret))
 }
 
-// secret is nil if the kubeconfig has none, or the plan does not know.
+// secret returns the Secret that holds the kubeconfig. It is nil if there is none, or the plan does not know.
 func (m *model) secret(d shared.Decoder) *kubeconfig.Secret {
 	return shared.Object[kubeconfig.Secret](d, m.Secret)
 }

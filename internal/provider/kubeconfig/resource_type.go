@@ -53,7 +53,7 @@ func (resourceType) Outline(d shared.Decoder, m *model) lifecycle.Outline {
 
 func (resourceType) Holdings(i *instance) []kube.Ref { return secretsOf(i) }
 
-// secretsOf also has the Secrets that a failed update may have written.
+// secretsOf names the instance's Secret, and those that a failed update may have written.
 func secretsOf(i *instance) []kube.Ref { return kube.Union(i.Model.refs(i.Decoder), i.Record.Secrets) }
 
 // wantSecret completes an intent with the Secret that holds the instance's kubeconfig.
@@ -111,7 +111,7 @@ func (resourceType) Remove(ctx context.Context, cluster *kube.Cluster, i *instan
 	return removeSecrets(ctx, cluster, i, nil)
 }
 
-// removeSecrets spares those with the given UIDs.
+// removeSecrets deletes the instance's Secrets, but for those whose UIDs are in spare.
 func removeSecrets(ctx context.Context, cluster *kube.Cluster, i *instance, spare []string) error {
 	intent := i.Intent()
 	intent.Inventory.Refs = secretsOf(i)

@@ -36,7 +36,7 @@ func (r *Resource[M, R]) Create(ctx context.Context, req resource.CreateRequest,
 	}
 }
 
-// Update keeps the prior state after a failure, with what has changed all the same.
+// Update applies a change. After a failure it keeps the prior state, with the holder and the objects as they are now.
 func (r *Resource[M, R]) Update(ctx context.Context, req resource.UpdateRequest, resp *resource.UpdateResponse) {
 	d := shared.NewDecoder(ctx, &resp.Diagnostics)
 	prior := r.load(d, shared.Get[M](d, req.State), req.Private)
@@ -90,7 +90,7 @@ func (r *Resource[M, R]) converge(c *Change[M, R], goal Goal) {
 	c.DeferredDeletions.Retry(c.Ctx)
 }
 
-// reach has the goal converge in the resource's cluster, if it has one.
+// reach connects to the resource's cluster, if it has one, and has the goal converge there.
 func (c *Change[M, R]) reach(goal Goal) error {
 	if c.outline.Detached {
 		err := goal.Converge(c.Ctx, nil)

@@ -15,7 +15,8 @@ import (
 	"github.com/capt-project/terraform-provider-capt/internal/provider/shared"
 )
 
-// Connection is one resource in its cluster. It has the rules for a cluster that is unknown, gone, silent or refusing.
+// Connection is one resource's way into its cluster. It has the rules for a cluster that is unknown, gone, silent or
+// refusing.
 type Connection struct {
 	*shared.Services
 	shared.Decoder
@@ -41,7 +42,8 @@ func newConnection(services *shared.Services, d shared.Decoder, outline Outline,
 	}
 }
 
-// OpenConnection is for a resource that works in a cluster and holds nothing there, and so is no ResourceType.
+// OpenConnection returns a connection for a resource that works in a cluster but holds nothing there, and so is no
+// ResourceType.
 func OpenConnection(services *shared.Services, d shared.Decoder, outline Outline, store shared.PrivateStore) *Connection {
 	return newConnection(services, d, outline, shared.LoadPrivate[private](d, store))
 }
@@ -49,7 +51,7 @@ func OpenConnection(services *shared.Services, d shared.Decoder, outline Outline
 // Save writes the private state of a connection that OpenConnection gave.
 func (s *Connection) Save(store shared.PrivateStore) { shared.SavePrivate(s.Decoder, store, s.private) }
 
-// WasApplied is false for an import, and in the Delete of a tainted resource.
+// WasApplied tells whether an apply has succeeded. It is false for an import, and in the Delete of a tainted resource.
 func (s *Connection) WasApplied() bool { return s.private.Applied }
 
 // Work is something to do in a cluster.
@@ -68,7 +70,8 @@ func (s *Connection) WarnOfLeftOut(paths []string) {
 // Report adds an error about the resource, if there is one.
 func (s *Connection) Report(err error) { shared.Report(s.Diags, s.subject, err) }
 
-// Place tells the resource's cluster from others. It is claims.Unknown while a plan cannot.
+// ClusterAddress tells the resource's cluster from others. It is claims.Unknown while the plan does not know the
+// cluster.
 func (s *Connection) ClusterAddress() string {
 	if !s.isKnown() {
 		return claims.Unknown
@@ -177,7 +180,8 @@ func (s *Connection) judgeRefresh(err error) refreshOutcome {
 	return stateStays
 }
 
-// checkCredentials raises in the plan the rejection that a refresh had to pass over, unless they have been replaced.
+// checkCredentials fails the plan if the refresh was skipped for rejected credentials, and the configuration has no
+// better ones.
 func (s *Connection) checkCredentials() error {
 	if !s.private.Rejected || !s.isKnown() {
 		return nil
@@ -266,7 +270,7 @@ func (s *Connection) answersAgain() bool {
 	return !kube.IsUnreachable(s.probe(ctx))
 }
 
-// probe asks the cluster something that is not remembered.
+// probe makes a request that no cache answers, to learn whether the cluster does.
 func (s *Connection) probe(ctx context.Context) error {
 	cluster, err := s.Connect(ctx)
 	if err != nil {

@@ -36,7 +36,8 @@ type foundCluster struct {
 	isNew bool
 }
 
-// recordedCluster is nil for a create, and for state that is older than cluster_id.
+// recordedCluster returns the cluster that state belongs to. It is nil for a create, and for state that is older than
+// cluster_id.
 func (s *Connection) recordedCluster() *kube.Identity {
 	if s.private.Cluster != nil || s.recordedID == "" {
 		return s.private.Cluster
@@ -66,7 +67,7 @@ func (s *Connection) identify(ctx context.Context) error {
 	return nil
 }
 
-// expectedLocation is where EKS must have the cluster. There is no such rule for one that the user has accepted.
+// expectedLocation returns where EKS must have the cluster, or nil if the user has accepted another one.
 func (s *Connection) expectedLocation(ctx context.Context, seenAt *eks.Location) *eks.Location {
 	if seenAt == nil || len(s.AcceptedClusters) == 0 {
 		return seenAt
@@ -94,7 +95,8 @@ func (s *Connection) recordCluster() {
 	}
 }
 
-// recordRefreshedCluster is recordCluster for a refresh. Older state learns only a cluster that has its objects.
+// recordRefreshedCluster puts the cluster in state during a refresh. State that names none yet learns only a cluster
+// that has its objects.
 func (s *Connection) recordRefreshedCluster(holdsAny bool) {
 	if s.seen == nil || s.recordedCluster() == nil && !holdsAny {
 		return
@@ -107,7 +109,8 @@ func (s *Connection) recordRefreshedCluster(holdsAny bool) {
 	s.common.ClusterID = types.StringValue(s.seen.ID())
 }
 
-// checkCluster is identify for a plan, which needs no cluster and so passes over one that does not answer.
+// checkCluster refuses, in a plan, a cluster that the state does not belong to. A plan needs no cluster, so one that
+// does not answer is no error.
 func (s *Connection) checkCluster() error {
 	if !s.isKnown() {
 		return nil

@@ -169,7 +169,7 @@ func (r *Resource[M, R]) newChange(d shared.Decoder, config, next *M, prior *Ins
 	return c
 }
 
-// Intent adds what the change may take over.
+// Intent returns the instance's intent, with what the change may take over.
 func (c *Change[M, R]) Intent() objects.Intent {
 	intent := c.Instance.Intent()
 	intent.Take = c.Take

@@ -62,7 +62,8 @@ func (m *memory[M, R]) keepCreateWithJobs(holder string, converge func(shared.De
 	m.withJobs[holder] = converge
 }
 
-// createWithJobs returns nil for any other holder.
+// createWithJobs returns the function that applies a holder's create once more, or nil unless that create has succeeded
+// and holds a Job.
 func (m *memory[M, R]) createWithJobs(holder string) func(shared.Decoder) {
 	m.mu.Lock()
 	defer m.mu.Unlock()

@@ -12,7 +12,8 @@ import (
 
 // This file tells the run what a plan deletes and wants, so that it can refuse a move that nobody has announced.
 
-// refuseMoves comes last in a plan. Either argument may be nil.
+// refuseMoves fails the plan if one resource deletes what another wants. It comes last in a plan. Either argument may be
+// nil.
 func (s *Connection) refuseMoves(giver *claims.Giver, receiver *claims.Receiver) {
 	if !s.OK() {
 		return
@@ -26,7 +27,7 @@ func (i *Instance[M, R]) knowsHandOver() bool {
 	return i.outline.HandOver == nil || shared.IsKnown(i.Ctx, *i.outline.HandOver)
 }
 
-// newGiver returns nil for an instance that deletes nothing.
+// newGiver describes an instance as one that may delete things. It is nil for an instance that deletes nothing.
 func (r *Resource[M, R]) newGiver(i *Instance[M, R], claimant string, departure claims.Departure) *claims.Giver {
 	if i.outline.OnlyPatches || i.outline.Detached {
 		return nil
@@ -37,7 +38,7 @@ func (r *Resource[M, R]) newGiver(i *Instance[M, R], claimant string, departure 
 	}
 }
 
-// leaving returns the giver that an instance is when it is destroyed, or nil.
+// leaving describes what the destroy of an instance deletes. It is nil if that is nothing.
 func (r *Resource[M, R]) leaving(i *Instance[M, R], claimant string, departure claims.Departure) *claims.Giver {
 	giver := r.newGiver(i, claimant, departure)
 	if giver == nil || i.common.Policy() == objects.PolicyAbandon {
@@ -49,7 +50,7 @@ func (r *Resource[M, R]) leaving(i *Instance[M, R], claimant string, departure c
 	return giver
 }
 
-// giver returns what an update drops, or nil.
+// giver describes what an update deletes. It is nil if the update can delete nothing.
 func (p *plan[M, R]) giver(consequences Consequences) *claims.Giver {
 	giver := p.resource.newGiver(p.Prior, p.claimant, claims.Stays)
 	// The policy of a release or an add-on is about its destroy, and not about the objects that it drops.

@@ -62,12 +62,13 @@ func (r *Resource[M, R]) planDestroy(prior *Instance[M, R], claimant string) {
 		return
 	}
 	if prior.PlanReport.Path != "" {
-		prior.file(prior.Holder.ID, prior.subject, r.previewRemoval(prior), true)
+		prior.writeReport(prior.Holder.ID, prior.subject, r.previewRemoval(prior), true)
 	}
 	prior.refuseMoves(r.leaving(prior, claimant, claims.Destroyed), nil)
 }
 
-// planCreate knows a replacement by the private state of its predecessor. That of a tainted resource gets none.
+// planCreate plans a create. followsDestroy is true for the second half of a replacement, which gets its predecessor's
+// private state, unless that was tainted.
 func (r *Resource[M, R]) planCreate(asked *shared.Plan[M], claimant string, followsDestroy bool) {
 	p := r.newPlan(r.newChange(asked.Decoder, asked.Config, asked.Planned, nil), claimant)
 	p.FollowsDestroy = followsDestroy
@@ -91,7 +92,8 @@ func (r *Resource[M, R]) planCreate(asked *shared.Plan[M], claimant string, foll
 	asked.Save()
 }
 
-// countCreate returns the word for the destroy of a replacement whose name is not known yet, or nil for any other create.
+// countCreate records the plan of a create. If it replaces an instance only because its name is not known yet, it
+// returns what that instance's destroy must be told.
 func (p *plan[M, R]) countCreate(before predecessor[M, R]) *claims.Undecided {
 	replacements := &p.resource.memory().replacements
 	word, endangered := replacements.PlanCreate(p.name(), before.isUndecided)
@@ -144,7 +146,8 @@ func (r *Resource[M, R]) planUpdate(asked *shared.Plan[M], prior *Instance[M, R]
 	asked.Save()
 }
 
-// startUpdate also serves a -replace, which Terraform first plans as an update.
+// startUpdate notes that the instance is planned as an update. A -replace is first planned as one too, and its create
+// then needs the prior instance.
 func (p *plan[M, R]) startUpdate() {
 	p.resource.notePlanned(p.Prior)
 	if p.PlanReport.Path != "" {

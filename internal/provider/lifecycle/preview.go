@@ -66,7 +66,7 @@ func (p *plan[M, R]) show() {
 	}
 	ctx, cancel := context.WithTimeout(p.Ctx, previewTime)
 	defer cancel()
-	report, err := p.report(ctx, planned)
+	report, err := p.previewReport(ctx, planned)
 	if p.Ctx.Err() != nil {
 		return
 	}
@@ -79,7 +79,7 @@ func (p *plan[M, R]) show() {
 	}
 	title := cmp.Or(planned.Title, p.subject)
 	report = p.withReplaced(report)
-	p.file(p.reportKey(key), title, report, err == nil)
+	p.writeReport(p.reportKey(key), title, report, err == nil)
 	if !isPrinted {
 		p.printPreview(title, key, planned, report, err)
 	}
@@ -91,7 +91,8 @@ func (p *plan[M, R]) show() {
 	}
 }
 
-// key stands for the instance, in the plan and in the apply of one command. A create has no id yet.
+// key returns a key for the instance that is the same in the plan and in the apply of one command. A create has no id
+// yet, so it goes by what it wants.
 func (p *plan[M, R]) key() string {
 	switch wants := claims.Names(p.goal.Wants()); {
 	case !p.IsCreate && !p.Inventory.Imported:
@@ -103,7 +104,8 @@ func (p *plan[M, R]) key() string {
 	}
 }
 
-// reportKey lets the report of a -replace take the place of that of the update which Terraform plans first.
+// reportKey returns the key of the plan's report. That of a -replace overwrites the report of the update which Terraform
+// plans first.
 func (p *plan[M, R]) reportKey(key string) string {
 	if p.replaced != nil {
 		return p.replaced.Holder.ID
@@ -139,7 +141,7 @@ func (p *plan[M, R]) printPreview(title, key string, planned Preview, report dif
 	p.Warn(report.Warnings...)
 }
 
-// showReplacement is show for the create of a replacement, after what goes with the instance that it replaces.
+// showReplacement prints what goes with the replaced instance, and then the change set of the create.
 func (p *plan[M, R]) showReplacement(title string, isUndecided bool) {
 	report := p.resource.previewRemoval(p.replaced)
 	report.Headline = "replaced"
@@ -154,8 +156,8 @@ func (p *plan[M, R]) showReplacement(title string, isUndecided bool) {
 	p.show()
 }
 
-// report gives the preview's report, or with an error what can be told without the cluster.
-func (s *Connection) report(ctx context.Context, planned Preview) (diff.Report, error) {
+// previewReport returns the preview's report. With an error, it returns what can be told without the cluster.
+func (s *Connection) previewReport(ctx context.Context, planned Preview) (diff.Report, error) {
 	report, err := s.reportInCluster(ctx, planned)
 	switch {
 	case err == nil:
@@ -180,7 +182,8 @@ func (s *Connection) reportInCluster(ctx context.Context, planned Preview) (diff
 	return planned.InCluster(ctx, cluster)
 }
 
-// print adds a few characters of a digest to the summary, since Terraform folds warnings that have the same into one.
+// print adds a change set as a warning. Its summary gets a few characters of a digest, since Terraform folds warnings
+// with the same summary into one.
 func (s *Connection) print(title, digest, summary string, lines []string) {
 	if s.PlanDiff == diff.Off {
 		return
@@ -205,7 +208,7 @@ func (s *Connection) warnOrFail(fault error, inDoubt bool) {
 	}
 }
 
-// PreviewIntent returns the report, still without a veil, of a goal that applies an intent.
+// PreviewIntent returns the report, not yet redacted, of a goal that applies an intent.
 func PreviewIntent(ctx context.Context, cluster *kube.Cluster, intent objects.Intent, followsDestroy bool) (report diff.Report, err error) {
 	report.Effects, err = preview.Of(ctx, cluster, intent, preview.Options{Replaces: followsDestroy})
 	if err != nil {
@@ -223,10 +226,23 @@ func PreviewIntent(ctx context.Context, cluster *kube.Cluster, intent objects.In
 	}
 	for _, effect := range report.Effects {
 		if effect.Imported != nil {
+			effect.Imported = withoutCRDDefaults(ctx, cluster, effect.Imported)
 			noteUnnamed(&report, effect, intent.Drift)
 		}
 	}
 	return report, nil
+}
+
+// withoutCRDDefaults leaves out what a CRD has filled in. managedFields has that as the fields of whoever made the object.
+func withoutCRDDefaults(ctx context.Context, cluster *kube.Cluster, live *kube.Object) *kube.Object {
+	if !kube.RefOf(live).IsCustom() {
+		return live
+	}
+	// Without the schema, defaults are named like any other field.
+	defined, _ := cluster.Schema(ctx, kube.RefOf(live))
+	live = live.DeepCopy()
+	defined.RemoveDefaults(live.Object)
+	return live
 }
 
 // noteUnnamed tells of the fields that stay in an imported or moved object. Terraform's own diff shows them as removed.
@@ -253,7 +269,7 @@ func StrictAdoptionAttribute() schema.Attribute {
 	return shared.OptionalBool("Refuses to take over what runs if that would change it: in the plan where it can be known, and otherwise before the first write. Later changes are not affected.")
 }
 
-// CheckAdoption is what strict_adoption makes of a preview.
+// CheckAdoption returns the error of strict_adoption if a report shows that an adoption would change anything.
 func CheckAdoption(report diff.Report, err error) error {
 	const shown = 5
 	altered := report.AlteredByAdoption()

@@ -36,7 +36,8 @@ type private struct {
 	LateObjects []kube.Ref `json:"late_objects,omitzero"`
 }
 
-// isVerified is false for an import or a move that has not been found in any cluster yet.
+// isVerified tells whether the resource is known to be in a cluster. It is false for an import or a move that has not
+// been found yet.
 func (p *private) isVerified() bool { return p.Applied || p.Seen }
 
 // take says what a flag such as take_ownership allows. It takes once: only switching it on takes back what was lost.

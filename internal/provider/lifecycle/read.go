@@ -15,7 +15,8 @@ import (
 	"github.com/capt-project/terraform-provider-capt/internal/provider/shared"
 )
 
-// Read writes what is wrong to `out_of_sync`, and the plan empties that. This makes the diff, and says why.
+// Read refreshes a resource. It writes what is wrong to `out_of_sync`, which the plan then empties. That makes the diff,
+// and says why.
 func (r *Resource[M, R]) Read(ctx context.Context, req resource.ReadRequest, resp *resource.ReadResponse) {
 	done, isDone := ctx.Value(readingKey{}).(*reading[M, R])
 	if !isDone {
@@ -82,7 +83,7 @@ func (r *reading[M, R]) keepPrivate(store shared.PrivateStore) {
 	}
 }
 
-// refresh changes the instance only if all of it could be observed.
+// refresh observes the instance in its cluster. It changes the instance only if all of it could be observed.
 func (r *Resource[M, R]) refresh(i *Instance[M, R]) (outcome refreshOutcome) {
 	model := *i.Model
 	record := *i.Record

@@ -14,8 +14,8 @@ import (
 
 // This file writes plan_report.
 
-// file writes the report of the instance that key stands for.
-func (s *Connection) file(key, subject string, report diff.Report, isKnown bool) {
+// writeReport writes the plan_report of the instance that key stands for.
+func (s *Connection) writeReport(key, subject string, report diff.Report, isKnown bool) {
 	if s.PlanReport.Path == "" {
 		return
 	}
@@ -33,7 +33,8 @@ func (s *Connection) file(key, subject string, report diff.Report, isKnown bool)
 	s.Report(s.PlanReport.Write(key, filed, redact.HiderIn(s.Ctx)))
 }
 
-// forecastRemoval tells what the destroy of an instance does. Without the cluster, that is to delete all that it holds.
+// previewRemoval tells what the destroy of an instance does. Without the cluster, it assumes that all holdings are
+// deleted.
 func (r *Resource[M, R]) previewRemoval(i *Instance[M, R]) diff.Report {
 	if i.common.Policy() == objects.PolicyAbandon || i.outline.Detached || i.outline.OnlyPatches {
 		return diff.Report{}
@@ -65,7 +66,7 @@ func (r *Resource[M, R]) previewRemovalInCluster(ctx context.Context, i *Instanc
 // Terraform refreshes a tainted instance, and then plans only the create that replaces it. So each plan of a create
 // reports the destroy of every instance that was refreshed and not planned, and a plan that does come takes that back.
 
-// unplanned is such an instance.
+// unplanned is an instance that was refreshed, and has not been planned so far.
 type unplanned[M, R any] struct {
 	*Instance[M, R]
 	// removal is nil until its destroy has been reported.
@@ -114,7 +115,7 @@ func (r *Resource[M, R]) reportTainted(create *plan[M, R]) {
 			one.removal = new(r.previewRemoval(old))
 		}
 		isContinued := old.Holder.Unfinished && slices.ContainsFunc(claims.NamesOf(r.resourceType.Holdings(old)), func(name string) bool { return m.created[name] })
-		old.file(holder, old.subject, beforeCreates(*one.removal, m.created, isContinued), true)
+		old.writeReport(holder, old.subject, beforeCreates(*one.removal, m.created, isContinued), true)
 	}
 }
 

@@ -46,7 +46,7 @@ func (r *Resource[M, R]) Schema(_ context.Context, _ resource.SchemaRequest, res
 	resp.Schema.Attributes = WithCommon(description.AboutID, description.Attributes...)
 }
 
-// ValidateConfig asks the resource type.
+// ValidateConfig has the resource type check a configuration.
 func (r *Resource[M, R]) ValidateConfig(ctx context.Context, req resource.ValidateConfigRequest, resp *resource.ValidateConfigResponse) {
 	d := shared.NewDecoder(ctx, &resp.Diagnostics)
 	config := shared.Get[M](d, req.Config)

@@ -101,7 +101,7 @@ type Goal interface {
 	Converge(ctx context.Context, cluster *kube.Cluster) error
 }
 
-// Consequences is what an update means for that which the resource has.
+// Consequences says what an update replaces or deletes.
 type Consequences struct {
 	// Replacing names the attributes whose change replaces the resource.
 	Replacing []string
@@ -132,7 +132,7 @@ type Findings struct {
 	Held bool
 }
 
-// FileReader is a Goal that rests on files too.
+// FileReader is a Goal that also depends on files.
 type FileReader interface {
 	// FilesDiffer tells whether they are not those of the last apply.
 	FilesDiffer() bool
@@ -145,7 +145,8 @@ type InputBinder interface {
 	PlannedInputs() json.RawMessage
 }
 
-// InputChecker is the ResourceType of an InputBinder.
+// InputChecker is a ResourceType that can check, in the destroy of a replacement, that its successor's inputs are still
+// those of the plan.
 type InputChecker[M, R any] interface {
 	// CheckInputs fails unless what the plan of the instance's successor has read is still the same.
 	CheckInputs(i *Instance[M, R], planned json.RawMessage) error

@@ -38,7 +38,7 @@ func (r *Resource[M, R]) leaveUnfinished(i *Instance[M, R], successor *shared.Su
 	i.Run.HandOver(claims.Unfinished{Type: r.typeName, Holder: i.Holder.ID, ClusterAddress: i.ClusterAddress(), Holdings: holdings, For: successor.Wants})
 }
 
-// leaveUndecided deletes nothing until it is known whether the name has changed.
+// leaveUndecided puts off the destroy of a replacement until it is known whether the name has changed.
 func (r *Resource[M, R]) leaveUndecided(i *Instance[M, R], word claims.Undecided) {
 	// This is the last moment at which a refusal keeps the state.
 	i.Report(i.checkCluster())

@@ -79,7 +79,8 @@ func (g goal) FilesDiffer() bool {
 	return g.Model.isOnDisk() && (g.documents() == nil || input.Digest(g.documents()) != g.Record.FilesDigest)
 }
 
-// filesDigest is salted with all that a plan and its apply are sure to share: a create has nothing random yet.
+// filesDigest returns a digest of the files. It is salted with all that a plan and its apply are sure to share, since a
+// create has nothing random yet.
 func (g goal) filesDigest() string {
 	if !g.Model.isOnDisk() || g.documents() == nil {
 		return ""
@@ -87,7 +88,7 @@ func (g goal) filesDigest() string {
 	return input.Digest("files_digest", g.Model.source(g.Decoder), g.documents())
 }
 
-// Consequences counts all objects as dropped while the documents are not known.
+// Consequences says which objects an update drops. While the documents are not known, that may be all of them.
 func (g goal) Consequences() lifecycle.Consequences {
 	return lifecycle.Consequences{
 		Replacing: g.ReplacedByCluster(), ReplacedTitle: titleOf(g.Inventory.Refs),
@@ -136,7 +137,7 @@ func (g goal) promisedObjects() types.List {
 	return shared.RefListWithout(refs, unplaced)
 }
 
-// titleOf tells one resource from another, since a provider does not know its address.
+// titleOf returns a heading that tells this resource from others, since a provider does not know a resource's address.
 func titleOf(refs []kube.Ref) string {
 	switch len(refs) {
 	case 0:

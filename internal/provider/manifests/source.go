@@ -14,7 +14,7 @@ import (
 	"github.com/capt-project/terraform-provider-capt/internal/provider/shared"
 )
 
-// Validate reads no files: an earlier resource may write them.
+// Validate checks the configuration. It reads no files, since an earlier resource may write them.
 func (resourceType) Validate(d shared.Decoder, m *model) {
 	given := kube.Chosen(map[string]bool{"yaml": !m.YAML.IsNull(), "files": !m.Files.IsNull(), "kustomization": !m.Kustomization.IsNull()})
 	anyUnknown := m.YAML.IsUnknown() || m.Files.IsUnknown() || m.Kustomization.IsUnknown()
@@ -41,7 +41,7 @@ func (m *model) knowsSource(ctx context.Context) bool {
 
 func (m *model) hasVariables() bool { return !m.Variables.IsNull() || !m.SensitiveVariables.IsNull() }
 
-// variables is nil if they are off.
+// variables returns the variables to substitute, or nil if substitution is off.
 func (m *model) variables(d shared.Decoder) variables.Set {
 	if !m.hasVariables() {
 		return nil

@@ -38,7 +38,8 @@ func (m *model) setName(ref kube.Ref) {
 	m.nameModel = nameOf(ref)
 }
 
-// Move takes no content along, which the old resource may have hidden and the plan would print.
+// Move takes only the object's name from the old state. Its content may have been sensitive there, and the plan would
+// print it.
 func (resourceType) Move(d shared.Decoder, sourceType string, state json.RawMessage, blank tfsdk.State) (*model, error) {
 	if err := manifests.CheckWhole(sourceType); err != nil {
 		return nil, err

@@ -27,7 +27,7 @@ func nameOf(ref kube.Ref) nameModel {
 	}
 }
 
-// texts leaves out the entries that are null.
+// texts returns a map of strings without its null entries.
 func texts(attribute types.Map) map[string]string {
 	all := map[string]string{}
 	for key, value := range attribute.Elements() {
@@ -86,7 +86,8 @@ func (m *model) checkAPIVersion() error {
 	return input.Invalid("api_version", "%s is no API version; write it as v1 or apps/v1", m.APIVersion)
 }
 
-// checkName is no validator of the schema, since those send each instance of a count through the framework.
+// checkName refuses a name that Kubernetes would. It is not a schema validator, since those send each instance of a
+// count through the framework, which is slow.
 func (m *model) checkName() error {
 	if m.Name.Equal(types.StringValue("")) {
 		return input.Invalid("name", "this is empty; give the object a name")

@@ -39,7 +39,7 @@ func (g goal) Wants() []claims.Want {
 	return claims.WithMetadata(wants, []*kube.Object{g.Model.document(g.Decoder, nil)}, g.IsCreate || g.Differs())
 }
 
-// writeOnlyKeys is unknown while they are.
+// writeOnlyKeys returns the keys of the write-only data, or an unknown list while those are not known.
 func (g goal) writeOnlyKeys() types.List {
 	if g.Config.SecretDataWO.IsUnknown() || g.Config.SecretBase64WO.IsUnknown() {
 		return types.ListUnknown(types.StringType)
@@ -65,7 +65,8 @@ func (g goal) dropped() []kube.Ref {
 	return objects.Dropped(g.Inventory.Refs, []*kube.Object{kube.NewObject(g.Model.ref(), nil)})
 }
 
-// Consequences never deletes an import that the configuration does not name.
+// Consequences says whether an update replaces or drops the object. An import that the configuration does not name is
+// never deleted.
 func (g goal) Consequences() lifecycle.Consequences {
 	c := lifecycle.Consequences{Replacing: g.ReplacedByCluster(), Drops: g.dropped()}
 	if len(c.Drops) == 0 || g.Inventory.Imported {
@@ -171,7 +172,7 @@ func (g goal) Converge(ctx context.Context, cluster *kube.Cluster) error {
 	return g.setOutputs(ctx, cluster, result)
 }
 
-// setOutputs leaves what the plan has promised, which the next refresh corrects if need be.
+// setOutputs fills in the outputs that the plan has left unknown. The next refresh corrects the others if need be.
 func (g goal) setOutputs(ctx context.Context, cluster *kube.Cluster, applied objects.Result) (err error) {
 	m := g.Model
 	ref := applied.Changes[0].Ref

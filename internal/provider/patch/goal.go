@@ -60,7 +60,7 @@ func (g goal) steps() []fieldpatch.Patch {
 	return []fieldpatch.Patch{undoing, patch}
 }
 
-// isSameObject asks both ways, since either may leave out a namespace that the other has.
+// isSameObject tells whether two patches are for one object. Either may leave out a namespace that the other has.
 func isSameObject(a, b *kube.Object) bool {
 	names := func(a, b *kube.Object) bool {
 		return len(objects.Dropped([]kube.Ref{kube.RefOf(a)}, []*kube.Object{b})) == 0

@@ -40,7 +40,7 @@ func (resourceType) Outline(_ shared.Decoder, m *model) lifecycle.Outline {
 
 func (resourceType) Holdings(i *instance) []kube.Ref { return patchOf(i).Fields() }
 
-// patchOf wants nothing of no object while the YAML is not known, or is refused.
+// patchOf returns the instance's patch. It is empty while the YAML is not known, or is refused.
 func patchOf(i *instance) fieldpatch.Patch {
 	m := i.Model
 	patch := fieldpatch.Patch{

@@ -17,7 +17,7 @@ import (
 	"github.com/capt-project/terraform-provider-capt/internal/provider/shared"
 )
 
-// Handling is the attributes that say how work is done, and call for none.
+// Handling has the attributes that say how work is done. Changing them calls for no work.
 type Handling struct {
 	Wait               types.Bool  `tfsdk:"wait"`
 	Timeout            types.Int64 `tfsdk:"timeout"`
@@ -28,7 +28,7 @@ type Handling struct {
 	ForgetsTerminating types.Bool  `tfsdk:"forget_if_terminating"`
 }
 
-// Attributes are those of Handling, and `cluster` and `drift`.
+// Attributes returns the schema of Handling, and of `cluster` and `drift`.
 func Attributes() shared.Attributes {
 	return shared.Attributes{
 		"cluster":         shared.ClusterAttribute(shared.OwnCluster),

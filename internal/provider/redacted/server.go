@@ -12,7 +12,7 @@ import (
 	"github.com/capt-project/terraform-provider-capt/internal/redact"
 )
 
-// Server stands before the provider. It does nothing in a call that has nothing to say.
+// Server wraps the provider and redacts its diagnostics. It does nothing in a call that has none.
 type Server struct {
 	tfprotov6.ProviderServer
 	schemas func() *tfprotov6.GetProviderSchemaResponse
@@ -20,7 +20,7 @@ type Server struct {
 	providerConfig atomic.Pointer[tfprotov6.DynamicValue]
 }
 
-// New veils a provider.
+// New wraps a provider.
 func New(provider tfprotov6.ProviderServer) *Server {
 	return &Server{ProviderServer: provider, schemas: sync.OnceValue(func() *tfprotov6.GetProviderSchemaResponse {
 		schemas, _ := provider.GetProviderSchema(context.Background(), new(tfprotov6.GetProviderSchemaRequest)) // It tells faults as diagnostics.
@@ -28,7 +28,7 @@ func New(provider tfprotov6.ProviderServer) *Server {
 	})}
 }
 
-// hide veils what was said in a call about a type, given the call's values of that type.
+// hide redacts the diagnostics of a call about one type, given the call's values of that type.
 func (s *Server) hide(said []*tfprotov6.Diagnostic, typeName string, values ...*tfprotov6.DynamicValue) {
 	if len(said) == 0 {
 		return

@@ -45,7 +45,7 @@ func WithDefaults[Model any](d Decoder, state tfsdk.State) *Model {
 	return Get[Model](d, state)
 }
 
-// Defaults returns those of a schema's top-level attributes.
+// Defaults returns the defaults of a schema's top-level attributes.
 func Defaults(ctx context.Context, of schema.Schema) map[string]tftypes.Value {
 	all := map[string]tftypes.Value{}
 	for name, attribute := range of.Attributes {

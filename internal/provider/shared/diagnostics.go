@@ -8,7 +8,7 @@ import (
 	"github.com/capt-project/terraform-provider-capt/internal/redact"
 )
 
-// split makes a message's first line the summary, which is all that a Workspace shows.
+// split divides a message into a summary, which is its first line and all that a Workspace shows, and the detail.
 func split(subject, message string) (summary, detail string) {
 	summary, detail, _ = strings.Cut(strings.TrimSpace(redact.Scrub(message)), "\n")
 	// A line that ends in a colon has its cause on the next.

@@ -82,7 +82,7 @@ func (p *Plan[Model]) ForgetOutputs() {
 	}
 }
 
-// Save answers with Planned.
+// Save returns the planned model to Terraform.
 func (p *Plan[Model]) Save() {
 	if p.OK() {
 		set(p.Decoder, (*tfsdk.State)(&p.resp.Plan), p.Planned)

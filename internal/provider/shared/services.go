@@ -47,7 +47,8 @@ func (s *Services) CanConnect(access *kube.Access) bool {
 	return access.EKS == nil || !s.AWSUnknown
 }
 
-// RefuseMove reports that one resource deletes what another wants. A giver that is unsure refuses nothing.
+// RefuseMove reports that one resource deletes what another wants. If that deletion is not sure, it does not fail the
+// plan.
 func (s *Services) RefuseMove(d Decoder, explanation string, isUnsure bool) {
 	switch {
 	case s.IsSet(claims.AllowRecreate):

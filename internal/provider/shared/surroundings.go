@@ -31,7 +31,8 @@ func OfThisProcess() Surroundings {
 	return Surroundings{Folder: folder, CacheFolder: cache, Command: parentProcess(), Getenv: os.Getenv}
 }
 
-// parentProcess adds, on Linux, the time at which the parent started: in a container each may have the same id.
+// parentProcess identifies the Terraform process. On Linux it includes the start time, since in a container each run may
+// have the same process id.
 func parentProcess() string {
 	const startTime = 19
 	parent := strconv.Itoa(os.Getppid())

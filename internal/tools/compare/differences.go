@@ -10,7 +10,7 @@ import (
 )
 
 // manualPage has the table of intended differences, which is the only list of them.
-const manualPage = "templates/guides/switching-from-helm-release.md.tmpl"
+const manualPage = "templates/resources/helm_release_safe.md.tmpl"
 
 // The words of that table for what our cluster has.
 const (

@@ -53,7 +53,8 @@ func (s *side) observe(ctx context.Context) error {
 	s.snapshot = snapshot{}
 	for _, live := range all {
 		isRecord := live.GetLabels()["owner"] == "helm"
-		if isRecord || metav1.GetControllerOf(&live) != nil {
+		isAPIServer := live.GetLabels()["component"] == "apiserver"
+		if isRecord || isAPIServer || metav1.GetControllerOf(&live) != nil {
 			continue
 		}
 		name := kube.RefOf(&live).String()

@@ -75,5 +75,5 @@ func registryDocs(env *testenv.Env, target string) error {
 	if err := generate.Run(); err != nil {
 		return fmt.Errorf("tfplugindocs: %w\n%s", err, &output)
 	}
-	return nil
+	return tidyReference(filepath.Join(target, "docs"))
 }

@@ -7,7 +7,7 @@ import (
 	"time"
 )
 
-// Kind is a kind of thing in AWS. The kinds are in the order of their deletion.
+// Kind is a kind of resource in AWS. The kinds are in the order of their deletion.
 type Kind int
 
 // The kinds.
@@ -34,13 +34,13 @@ func (k Kind) String() string {
 	}[k]
 }
 
-// hasVPC tells whether things of the kind belong to a VPC.
+// hasVPC tells whether resources of the kind belong to a VPC.
 func (k Kind) hasVPC() bool { return k <= SecurityGroup }
 
 func (k Kind) balancesLoad() bool { return k == ClassicLoadBalancer || k == LoadBalancer }
 
-// Thing is what AWS says of one resource.
-type Thing struct {
+// Resource is what AWS says of one resource.
+type Resource struct {
 	Kind Kind
 	// ID is what deletes it, and what Uses names. Name is a load balancer's as its interfaces' descriptions have it.
 	ID, Name, VPC string
@@ -63,17 +63,17 @@ type Thing struct {
 	Protected, Going bool
 }
 
-func (t Thing) String() string {
+func (t Resource) String() string {
 	if t.Name == "" || strings.Contains(t.ID, t.Name) {
 		return t.Kind.String() + " " + t.ID
 	}
 	return t.Kind.String() + " " + t.ID + " (" + t.Name + ")"
 }
 
-// key tells things apart. A classic load balancer's id is a name, which another kind may have too.
+// key tells resources apart. A classic load balancer's id is a name, which another kind may have too.
 type key struct {
 	kind Kind
 	id   string
 }
 
-func (t Thing) key() key { return key{t.Kind, t.ID} }
+func (t Resource) key() key { return key{t.Kind, t.ID} }
