@@ -119,7 +119,7 @@ func TestFailedCreateIsContinuedOnAnotherRunner(t *testing.T) {
 		f.provider += "\nstrict_plan = true"
 		f.blocks(k.block("this", "hello", k.shortTimeout))
 		// A plain object is created by one write.
-		failing := map[bool]int{true: 1, false: 2}[k.name == "object"]
+		failing := map[bool]int64{true: 1, false: 2}[k.name == "object"]
 		f.faultWrite("apply", failing, http.StatusInternalServerError)
 		f.pipeline("", "!belongs to")
 		f.shows(k, "hello")
