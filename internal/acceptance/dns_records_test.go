@@ -8,16 +8,6 @@ import (
 	"github.com/capt-project/terraform-provider-capt/internal/testenv"
 )
 
-// records configures count sets of addresses, and then more entries of the map.
-func (f *fixture) records(count int, more string, attributes ...string) {
-	f.Helper()
-	f.config(`resource "capt_dns_records" "this" {
-		records = merge({ for i in range(%d) : "r${i}" => { fqdn = "r${i}.NS.example.test", type = "A", rdata = ["192.0.2.1"] } }, { %s })
-		%s
-	}
-	output "status" { value = capt_dns_records.this.status }`, count, more, strings.Join(attributes, "\n"))
-}
-
 func entry(key, label, recordType, value string) string {
 	return fmt.Sprintf(`%s = { fqdn = "%s.NS.example.test", type = %q, rdata = [%s] }`, key, label, recordType, value)
 }

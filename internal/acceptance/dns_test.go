@@ -9,43 +9,9 @@ import (
 	"github.com/capt-project/terraform-provider-capt/internal/testenv/azurefake"
 )
 
-func (f *fixture) bind() *testenv.BIND {
-	bind, err := env.BIND()
-	f.check(err)
-	return bind
-}
-
-func (f *fixture) rfc2136(server string) string {
-	return fmt.Sprintf("rfc2136 = { server = %q, key_name = %q, key_secret = %q }", server, f.bind().KeyName, f.bind().KeySecret)
-}
-
 func azureBackend() string {
 	return fmt.Sprintf("azure = { subscription_id = %q, tenant_id = %q, client_id = %q, client_secret = %q, resource_manager_endpoint = %[5]q, authority_host = %[5]q }",
 		azurefake.Subscription, azurefake.Tenant, azurefake.ClientID, azurefake.ClientSecret, env.AzureURL)
-}
-
-func (f *fixture) useDNS(backends ...string) {
-	f.provider = "dns = { " + strings.Join(backends, ", ") + " }"
-}
-
-// record configures one record set and outputs what it says of itself.
-func (f *fixture) record(fqdn, recordType string, attributes ...string) {
-	f.Helper()
-	f.config(`resource "capt_dns_record_set" "this" {
-		fqdn = %q
-		type = %q
-		%s
-	}
-	output "status" { value = capt_dns_record_set.this.status }
-	output "zone" { value = capt_dns_record_set.this.zone }
-	output "changes" { value = join("; ", capt_dns_record_set.this.changes) }`, fqdn, recordType, strings.Join(attributes, "\n"))
-}
-
-func (f *fixture) resolves(name, recordType, want string) {
-	f.Helper()
-	answers, err := f.bind().Lookup(f.expand(name), recordType)
-	f.check(err)
-	f.equal(strings.Join(answers, ", "), want)
 }
 
 func TestDNSLifecycle(t *testing.T) {

@@ -3,8 +3,6 @@ package acceptance
 import (
 	"cmp"
 	"fmt"
-	"os"
-	"path/filepath"
 	"strings"
 	"testing"
 
@@ -14,12 +12,6 @@ import (
 const shapeCRD = `{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, metadata: {name: shapes.NS.example.test, annotations: {ANNOTATIONS}},
   spec: {group: NS.example.test, scope: Namespaced, names: {kind: Shape, plural: shapes},
   versions: [{name: v1, served: true, storage: true, schema: {openAPIV3Schema: {type: object}}}]}}`
-
-// reshape gives the chart these files and no others, beside one template.
-func (f *fixture) reshape(files ...string) {
-	f.check(os.RemoveAll(filepath.Join(f.project.Dir, "chart")))
-	f.writeChart("chart", onlyTemplate(greetingConfigMap).With(files...))
-}
 
 // inRole returns the files of a chart that has an object in one role.
 func inRole(role, object string) []string {

@@ -10,28 +10,8 @@ import (
 	"github.com/capt-project/terraform-provider-capt/internal/testenv"
 )
 
-// release configures the release "app" of the chart in ./chart.
-func (f *fixture) release(attributes ...string) {
-	f.Helper()
-	f.config("resource \"capt_helm_release_safe\" \"app\" {\nname = \"app\"\nnamespace = \"NS\"\nchart = \"./chart\"\n%s\n}\n", strings.Join(attributes, "\n"))
-}
-
-// install applies the app chart, with more files given as pairs of path and content.
-func (f *fixture) install(files []string, attributes ...string) {
-	f.Helper()
-	f.writeChart("chart", env.AppChart().With(files...))
-	f.release(attributes...)
-	f.succeeds("apply", "!Warning:")
-}
-
 func onlyTemplate(content string) testenv.Chart {
 	return testenv.Chart{"Chart.yaml": "apiVersion: v2\nname: app\nversion: 1.0.0\n", "templates/only.yaml": content}
-}
-
-func (f *fixture) releaseIsGone() {
-	f.Helper()
-	f.exists("!configmap/app", "!secret/app", "!service/app", "!deployment/app", "!clusterrole/NS-app", "!secrets -l owner=helm,name=app")
-	f.equal(f.succeeds("state list"), "")
 }
 
 const (

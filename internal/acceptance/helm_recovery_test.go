@@ -8,12 +8,6 @@ import (
 	"github.com/capt-project/terraform-provider-capt/internal/testenv"
 )
 
-// revisions returns the history of "app" as "1:superseded 2:deployed".
-func (f *fixture) revisions() string {
-	f.Helper()
-	return f.kubectl("get secrets -l owner=helm,name=app", `-o=jsonpath={range .items[*]}{.metadata.labels.version}:{.metadata.labels.status} {end}`)
-}
-
 func TestHelmContinuesFailedInstall(t *testing.T) {
 	f := newFixture(t)
 	resume := f.cluster.StandIn.Hold(f.ns)

@@ -12,19 +12,6 @@ import (
 	"github.com/capt-project/terraform-provider-capt/internal/testenv/awsfake"
 )
 
-func (f *fixture) publish(server *testenv.ChartServer, versions ...string) {
-	for _, version := range versions {
-		f.check(server.Publish(env.AppChart().With("Chart.yaml", "apiVersion: v2\nname: app\nappVersion: one\nversion: "+version)))
-	}
-}
-
-// remote configures the release "app" with the chart that attributes name, and outputs its version.
-func (f *fixture) remote(format string, args ...any) {
-	f.Helper()
-	f.config("resource \"capt_helm_release_safe\" \"app\" {\nname = \"app\"\nnamespace = \"NS\"\n%s\n}\n"+
-		"output \"version\" { value = capt_helm_release_safe.app.metadata.version }", fmt.Sprintf(format, args...))
-}
-
 func TestHelmRemoteCharts(t *testing.T) {
 	t.Parallel()
 	for _, kind := range []string{"http", "oci"} {

@@ -15,19 +15,6 @@ var (
 	formatTwo  = sync.OnceValues(func() (string, error) { return env.BuildCommit("0c36974") })
 )
 
-func (f *fixture) useProvider(built func() (string, error)) {
-	f.Helper()
-	if f.servedHere {
-		f.Fatal("another build of the provider needs a real CLI")
-	}
-	folder, err := built()
-	f.check(err)
-	f.check(f.project.UseProvider(folder))
-	if f.initialised {
-		f.init()
-	}
-}
-
 // everything has each resource type under one label. The drift setting calls for an update that changes no content.
 func (f *fixture) everything(label string, attributes ...string) {
 	f.Helper()

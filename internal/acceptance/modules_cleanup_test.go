@@ -1,7 +1,6 @@
 package acceptance
 
 import (
-	"fmt"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -29,11 +28,6 @@ func cleanupBlock(attributes ...string) string {
 	return "resource \"capt_cluster_cleanup\" \"this\" {\ncluster_name = \"NS\"\n" + strings.Join(attributes, "\n") + "\n}"
 }
 
-func (f *fixture) cleanup(site *awsfake.Site, attributes ...string) {
-	f.Helper()
-	f.blocks(cleanupBlock(append(attributes, fmt.Sprintf("vpc_id = %q", site.VPC))...))
-}
-
 // newLitterFixture has a clean-up, and a VPC with what the controllers of cluster NS have left.
 func newLitterFixture(t *testing.T, attributes ...string) (f *fixture, site *awsfake.Site, litter []string) {
 	f = newFixtureWith(t, testenv.Terraform15)
@@ -49,23 +43,6 @@ func (f *fixture) litter(site *awsfake.Site) []string {
 	f.check(site.Err)
 	f.remain(site, litter, litter...)
 	return litter
-}
-
-func (f *fixture) remain(site *awsfake.Site, among []string, names ...string) {
-	f.Helper()
-	f.equal(fmt.Sprint(site.Existing(among)), fmt.Sprint(names))
-}
-
-// failAWS fails the requests of this project alone.
-func (f *fixture) failAWS(fault awsfake.Fault) {
-	f.setenv("AWS_ACCESS_KEY_ID=AKIA" + f.ns)
-	var fired atomic.Bool
-	env.AWS.Fail("AKIA"+f.ns, func(action string) string {
-		code := fault(action)
-		fired.CompareAndSwap(false, code != "")
-		return code
-	})
-	f.Cleanup(func() { f.equal(fmt.Sprint("the fault fired: ", fired.Load()), "the fault fired: true") })
 }
 
 func TestLitterBlocksADestroyUntilItIsCleanedUp(t *testing.T) {

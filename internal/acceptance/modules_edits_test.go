@@ -7,8 +7,6 @@ import (
 	"path"
 	"path/filepath"
 	"regexp"
-	"slices"
-	"strings"
 	"testing"
 
 	"github.com/capt-project/terraform-provider-capt/internal/testenv"
@@ -23,23 +21,6 @@ resource "aws_subnet" "spare" {
 	cidr_block        = "10.0.${each.value}.0/24"
 }
 output "key" { value = module.eks.kms_key_arn }`
-
-// editEKS lays inputs over those of the module.
-func (f *fixture) editEKS(inputs ...string) {
-	f.write("edit_override.tf", "module \"eks\" {\n"+strings.Join(inputs, "\n")+"\n}")
-}
-
-func (f *fixture) updatedInOrder(paths ...string) {
-	f.Helper()
-	updated := env.AWS.Updated(f.ns)
-	var order []int
-	for _, path := range paths {
-		order = append(order, slices.Index(updated, path))
-	}
-	if order[0] < 0 || !slices.IsSorted(order) {
-		f.Fatalf("updated in the order %q", updated)
-	}
-}
 
 func TestEditsOfARunningCluster(t *testing.T) {
 	f, registry := newEKSFixture(t, testenv.Terraform15, testenv.AWSProvider5)

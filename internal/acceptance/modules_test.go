@@ -70,33 +70,6 @@ func newEKSFixture(t *testing.T, cli testenv.Tool, others ...testenv.Provider) (
 	return f, server.OCI
 }
 
-func (f *fixture) controlPlane(registry string, inputs ...string) {
-	f.Helper()
-	f.config(`module "vpc" {
-		source       = "../modules/vpc"
-		name         = "NS"
-		cluster_name = "NS"
-	}
-	module "eks" {
-		source          = "../modules/eks-control-plane"
-		region          = %q
-		cluster_name    = "NS"
-		vpc_id          = module.vpc.vpc_id
-		private_subnets = module.vpc.private_subnets
-		karpenter_chart = { repository = %q }
-		%s
-	}
-	output "outputs" { value = jsonencode({ for name in ["cluster_name", "cluster_endpoint"] : name => module.eks[name] }) }
-	output "karpenter" { value = jsonencode(module.eks.karpenter) }`, testenv.Region, registry, strings.Join(inputs, "\n"))
-}
-
-// karpenterUIDs identifies what a hand-over or a migration must not recreate.
-func (f *fixture) karpenterUIDs() string {
-	f.Helper()
-	return f.get("--namespace=karpenter deployment/karpenter nodepool/default ec2nodeclass/default", ".items[*].metadata.uid") +
-		f.get("--namespace=karpenter secrets -l owner=helm", ".items[*].metadata.uid")
-}
-
 func (f *fixture) fluxInput() string {
 	manifests, err := f.cluster.FluxManifests()
 	f.check(errors.Join(err, testenv.WriteFiles(f.project.Dir, map[string]string{"flux.yaml": manifests})))

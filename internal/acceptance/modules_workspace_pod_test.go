@@ -2,10 +2,8 @@ package acceptance
 
 import (
 	"encoding/json"
-	"errors"
 	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -23,20 +21,6 @@ type pod struct {
 	*fixture
 	kubeconfig string
 	env        []string
-}
-
-func (f *fixture) newPod(token string) *pod {
-	root := f.TempDir()
-	for _, name := range []string{"git", "basename", "sed", "uname"} {
-		program, err := exec.LookPath(name)
-		f.check(errors.Join(err, os.Symlink(program, filepath.Join(root, name))))
-	}
-	f.check(testenv.WriteFiles(root, map[string]string{"kubeconfig": f.cluster.KubeconfigFor(f.cluster.URL, token)}))
-	kept := slices.DeleteFunc(slices.Clone(f.project.Env), func(entry string) bool {
-		name, _, _ := strings.Cut(entry, "=")
-		return slices.Contains([]string{"HOME", "PATH", "AWS_REGION", "AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY"}, name)
-	})
-	return &pod{fixture: f, kubeconfig: filepath.Join(root, "kubeconfig"), env: append(kept, "PATH="+root)}
 }
 
 type keyRef struct{ Namespace, Name, Key string }
@@ -157,30 +141,6 @@ func (p *pod) fromTemplate(template, name string, variables ...string) *workspac
 		spec = strings.ReplaceAll(spec, "${"+pair[0]+"}", p.expand(pair[1]))
 	}
 	return p.workspace(p.expand(name), spec)
-}
-
-// setting edits a file of eks-settings.
-func (f *fixture) setting(key, from, to string) {
-	const settings = "--namespace=default configmap/eks-settings"
-	text := strings.Replace(f.get(settings, ".data."+key+`\.tfvars`), from, to, 1)
-	f.patch(settings, fmt.Sprintf(`{"data": {"%s.tfvars": %q}}`, key, text))
-}
-
-// applyWorkspaceExamples applies examples/workspaces, and has git find the modules in the checkout.
-func (f *fixture) applyWorkspaceExamples(registry string) {
-	repository, err := env.TaggedRepository()
-	f.check(err)
-	f.setenv("GIT_CONFIG_COUNT=1", "GIT_CONFIG_KEY_0=url.file://"+repository+".insteadOf", "GIT_CONFIG_VALUE_0=https://github.com/capt-project/terraform-provider-capt.git")
-	f.kubectl("create namespace upbound-system")
-	f.kubectl("create namespace crossplane-system")
-	f.kubectl("create --namespace=crossplane-system serviceaccount provider-terraform")
-	f.kubectl("create --namespace=crossplane-system secret generic aws-creds",
-		"--from-literal=credentials=[default]\naws_access_key_id = "+awsfake.AccessKey+"\naws_secret_access_key = "+awsfake.SecretKey)
-	for _, name := range []string{"vpc", "control-plane", "kubeconfig", "spot-role-check", "spot-role-create", "provider-configs", "settings", "rbac"} {
-		_, err := f.cluster.Run(testenv.Kubectl, "", "apply", "--validate=strict", "-f", filepath.Join(env.Root, "examples/workspaces", name+".yaml"))
-		f.check(err)
-	}
-	f.setting("control-plane", "defaults = {", fmt.Sprintf("defaults = {\nkarpenter_chart = { repository = %q }", registry))
 }
 
 func TestWorkspaceTemplates(t *testing.T) {

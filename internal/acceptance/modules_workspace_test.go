@@ -81,21 +81,6 @@ func TestNamespacedWorkspaceModule(t *testing.T) {
 	f.plans("differs at /spec/forProvider/vars", "!/spec/forProvider/env")
 }
 
-func (f *fixture) namespacedWorkspace(more string) {
-	f.kubectl("create configmap settings", `--from-literal=vars=greeting = "hello"`)
-	f.config(`module "workspace" {
-		source            = "../modules/workspace"
-		name              = "app"
-		namespace         = "NS"
-		service_account   = { namespace = "crossplane-system", name = "provider-terraform" }
-		state_namespace   = "NS"
-		module            = { inline = "variable \"greeting\" {}\noutput \"echo\" { value = var.greeting }" }
-		var_files         = [{ kind = "ConfigMap", name = "settings", key = "vars" }]
-		connection_secret = { name = "connection" }
-	}
-	%s`, more)
-}
-
 func TestWorkspaceMigrationIsAccepted(t *testing.T) {
 	f := newFixtureWith(t, testenv.Terraform15)
 	f.installCRDs(testenv.Workspaces, testenv.ProviderConfigs)

@@ -11,12 +11,6 @@ func importBlock(address, id string) string {
 	return fmt.Sprintf("import {\nto = %s\nid = %q\n}\n", address, id)
 }
 
-func (f *fixture) installByHand(flags string) {
-	f.Helper()
-	f.writeChart("chart", env.AppChart())
-	f.helm("install app " + f.project.Dir + "/chart " + flags)
-}
-
 func TestAdoptionShowsHowItDiffersFromWhatRuns(t *testing.T) {
 	f := newFixtureWith(t, testenv.Terraform)
 	f.installByHand("--set replicas=3 --set password=by-hand --set greeting=perhaps-secret")

@@ -12,11 +12,6 @@ import (
 	"github.com/capt-project/terraform-provider-capt/internal/testenv"
 )
 
-func (f *fixture) fromDisk(attributes ...string) {
-	f.Helper()
-	f.config("resource \"capt_manifests\" \"this\" {\nnamespace = \"NS\"\n%s\n}", strings.Join(attributes, "\n"))
-}
-
 func bareConfigMap(name, value string) string {
 	return fmt.Sprintf("apiVersion: v1\nkind: ConfigMap\nmetadata: {name: %s}\ndata: {key: %s}\n", name, value)
 }

@@ -8,12 +8,6 @@ import (
 	"github.com/capt-project/terraform-provider-capt/internal/testenv"
 )
 
-func (f *fixture) manifests(documents []string, attributes ...string) {
-	f.Helper()
-	f.write("objects.yaml", strings.Join(documents, "\n---\n"))
-	f.config("resource \"capt_manifests\" \"this\" {\nyaml = file(\"objects.yaml\")\n%s\n}", strings.Join(attributes, "\n"))
-}
-
 func configMapNamed(name string) string {
 	return "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: " + name + ", namespace: NS}\ndata: {key: value}\n"
 }

@@ -16,17 +16,6 @@ func dataPatch(label, data string, attributes ...string) string {
 	return patchBlock(label, "{apiVersion: v1, kind: ConfigMap, metadata: {name: app, namespace: NS}, data: {"+data+"}}", attributes...)
 }
 
-func (f *fixture) hasData(data string) {
-	f.Helper()
-	f.equal(f.get("configmap/app", ".data"), data)
-}
-
-func (f *fixture) isUnpatched() {
-	f.Helper()
-	f.hasData(`{"a":"theirs","b":"theirs"}`)
-	f.has(f.get("configmap/app", ".metadata.annotations"), "!capt.terraform")
-}
-
 func newPatchFixture(t *testing.T, cli testenv.Tool) *fixture {
 	f := newFixtureWith(t, cli)
 	f.kubectl("create configmap app --from-literal=a=theirs --from-literal=b=theirs")

@@ -11,15 +11,6 @@ import (
 	"github.com/capt-project/terraform-provider-capt/internal/testenv/awsfake"
 )
 
-func (f *fixture) costsAtMost(limit int64, requests *atomic.Int64, work func()) {
-	f.Helper()
-	before := requests.Load()
-	work()
-	if requests.Load()-before > limit {
-		f.Fatalf("that took %d requests, of %d allowed", requests.Load()-before, limit)
-	}
-}
-
 func TestManyReleasesAreReadByKind(t *testing.T) {
 	f := newFixture(t)
 	f.useOwnCluster()

@@ -134,26 +134,6 @@ func TestAdoptionAppliesWhatARecordDoesNotShow(t *testing.T) {
 	adopt("RAW", "1:deployed")
 }
 
-// adoptedObjects were written by a client that is no longer used, and that still co-owns their fields.
-func (f *fixture) adoptedObjects() (before, after []string) {
-	const configMap = "{apiVersion: v1, kind: ConfigMap, metadata: {name: adopted, namespace: NS}, data: {a: '1'%s}}"
-	const pool = `{apiVersion: karpenter.sh/v1, kind: NodePool, metadata: {name: NS}, spec: {%s
-  template: {spec: {requirements: [], nodeClassRef: {group: karpenter.k8s.aws, kind: EC2NodeClass, name: default}}}}}`
-	withSidecar := strings.Replace(deployment, "containers: [", "containers: [{name: sidecar, image: registry.invalid/sidecar}, ", 1)
-	f.installCRDs(testenv.NodePools)
-	before = []string{fmt.Sprintf(configMap, ", b: '2'"), fmt.Sprintf(pool, "limits: {cpu: 1000},"), withSidecar}
-	theirs := []string{fmt.Sprintf(configMap, ", b: '2', never: named"), before[1], withSidecar}
-	f.run(testenv.Kubectl, "---\n"+strings.Join(theirs, "\n---\n"), "apply --field-manager=HashiCorp -f -")
-	return before, []string{fmt.Sprintf(configMap, ""), fmt.Sprintf(pool, ""), deployment}
-}
-
-func (f *fixture) adoptedFieldsAreGone() {
-	f.Helper()
-	f.equal(f.get("configmap/adopted", ".data"), `{"a":"1","never":"named"}`)
-	f.equal(f.get("nodepool/NS", ".spec.limits"), "")
-	f.equal(f.get("deployment/app", ".spec.template.spec.containers[*].name"), "app")
-}
-
 func TestAdoptedFieldsLeaveWithTheYAML(t *testing.T) {
 	f := newFixture(t)
 	before, after := f.adoptedObjects()

@@ -1,7 +1,6 @@
 package acceptance
 
 import (
-	"encoding/json"
 	"fmt"
 	"os"
 	"os/exec"
@@ -10,31 +9,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/capt-project/terraform-provider-capt/internal/plan/planreport"
 	"github.com/capt-project/terraform-provider-capt/internal/testenv"
 )
-
-func (f *fixture) useReports() {
-	f.provider += fmt.Sprintf("\nplan_report = %q", filepath.Join(f.project.Dir, "reports"))
-}
-
-// reports returns a line for each file in the folder `reports`.
-func (f *fixture) reports() string {
-	files, _ := filepath.Glob(filepath.Join(f.project.Dir, "reports", "*.json"))
-	var lines []string
-	for _, file := range files {
-		text := f.read("reports/" + filepath.Base(file))
-		f.hasNoCanary(text)
-		var report planreport.Report
-		f.check(json.Unmarshal([]byte(text), &report))
-		line := fmt.Sprint(report.FormatVersion, " ", report.Known)
-		for _, change := range report.Changes {
-			line += fmt.Sprintf(", %s %s %d", change.Action, change.Name, len(change.Fields))
-		}
-		lines = append(lines, line)
-	}
-	return strings.Join(slices.Sorted(slices.Values(lines)), "; ")
-}
 
 func TestPlanReportIsOfThisPlanAlone(t *testing.T) {
 	f := newKindsFixture(t, inProcess)

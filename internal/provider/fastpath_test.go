@@ -233,14 +233,14 @@ func TestFastPathAnswersForTheOtherTypesInAClusterAsTheFrameworkDoes(t *testing.
 		},
 		"capt_flux_addon": {
 			`"name": "a", "chart": {"repository": "https://charts.invalid", "name": "a"}`,
-			waits + `, "namespace": "flux-system", "interval": "10m", "suspend": false, "forget_if_terminating": false, "objects": []`, `"name": "b"`,
+			waits + `, "namespace": "flux-system", "interval": "10m", "suspend": false, "objects": []`, `"name": "b"`,
 		},
 		"capt_kubeconfig": {
 			`"cluster_name": "a", "endpoint": "https://a.invalid", "auth": {"token": "first"}`, `"kubeconfig": "text"`, `"cluster_name": "b"`,
 		},
 	} {
 		t.Run(typeName, func(t *testing.T) {
-			base := variant{config: "{" + c.config + "}", state: "{" + common + ", " + c.state + "}", private: `{"applied": true}`}
+			base := variant{config: "{" + c.config + "}", state: "{" + common + ", " + c.state + "}", private: `{"applied": true, "ca_looked_up": true}`}
 			for v, isFast := range map[variant]bool{
 				{"{}", "{}", "{}"}:                           true,
 				{"{}", `{"out_of_sync": ["drifted"]}`, "{}"}: false,
