@@ -47,9 +47,10 @@ func (m *module) convertProvider(block located) (providerSettings, *Left) {
 		default:
 			settings.cluster[one.name] = w.single([]item{one}, w.plainObject)
 		}
-		if one.name == "exec" {
+		switch one.name {
+		case "exec":
 			exec = &one
-		} else if one.name == "token" {
+		case "token":
 			token = &one
 		}
 	}

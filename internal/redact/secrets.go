@@ -95,7 +95,7 @@ func formsOf(secret string) []string {
 	inJSON, _ := json.Marshal(secret) // A string always encodes.
 	return []string{
 		secret, quoted[1 : len(quoted)-1], string(inJSON[1 : len(inJSON)-1]), url.QueryEscape(secret), url.PathEscape(secret),
-		hex.EncodeToString([]byte(secret)), strings.Trim(fmt.Sprint([]byte(secret)), "[]"),
+		hex.EncodeToString([]byte(secret)), strings.Trim(fmt.Sprintf("%d", []byte(secret)), "[]"),
 	}
 }
 

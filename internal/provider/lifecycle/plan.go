@@ -99,7 +99,7 @@ func (p *plan[M, R]) countCreate(before predecessor[M, R]) *claims.Undecided {
 	word, endangered := replacements.PlanCreate(p.name(), before.isUndecided)
 	if endangered != "" && !p.IsSet(claims.AllowRecreate) {
 		p.Report(fmt.Errorf("it cannot be created in one apply with %s, whose name is not known yet; apply first with -target on what that name comes from\n"+
-			"The apply could take this resource for the other's successor, and delete what the other has. To accept that, set %s=true.", endangered, claims.AllowRecreate))
+			"The apply could take this resource for the other's successor, and delete what the other has. To accept that, set %s=true", endangered, claims.AllowRecreate))
 	}
 	if !before.isUndecided {
 		return nil
