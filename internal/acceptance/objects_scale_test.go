@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"net/http"
 	"strings"
-	"sync/atomic"
 	"testing"
 
 	"github.com/capt-project/terraform-provider-capt/internal/testenv"
@@ -126,22 +125,7 @@ func TestBundleCanDoWithoutItsList(t *testing.T) {
 	f.exists("!configmap/c4", "!configmap/c5")
 }
 
-func TestInstallsShareTheirReads(t *testing.T) {
-	f := newFixture(t)
-	proxy := f.useProxy()
-	var singleReads atomic.Int64
-	proxy.Watch(func(r *http.Request) {
-		if r.Method == http.MethodGet && strings.Contains(r.URL.Path, "/configmaps/") {
-			singleReads.Add(1)
-		}
-	})
-	f.writeChart("chart", env.AppChart().With("templates/all.yaml", manyConfigMaps(0, 40, "first")))
-	f.release()
-	f.costsAtMost(0, &singleReads, func() { f.succeeds("apply") })
-	f.exists("configmap/c39")
-}
-
-// The second release starts after the first has listed the ConfigMaps, and names one that the first has made since.
+// The plan has found none of the ConfigMaps. The second release names one that the first has made since.
 func TestInstallSeesWhatWasMadeBeforeItStarted(t *testing.T) {
 	f := newFixture(t)
 	f.writeChart("first", env.AppChart().With("templates/all.yaml", manyConfigMaps(0, 10, "first")))

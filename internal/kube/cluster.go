@@ -33,7 +33,6 @@ type Cluster struct {
 	client      *rest.RESTClient
 	discovery   discoveryCache
 	listCache   listCache
-	nameCaches  nameCaches
 	schemas     memo.Map[schema.GroupVersionKind, Schema]
 	// hasWritten is the pool's, since two connections may lead to one cluster.
 	hasWritten *atomic.Bool

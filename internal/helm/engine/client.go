@@ -7,7 +7,6 @@ import (
 	"io"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/hashicorp/go-multierror"
 	"github.com/hashicorp/terraform-plugin-log/tflog"
@@ -33,8 +32,6 @@ type client struct {
 	guard     Guard
 	// failedInstall is the manifest of an install that is being continued.
 	failedInstall string
-	// installingSince is when a first install began. It is zero from the Build of its manifest on.
-	installingSince time.Time
 
 	// secrets has what must stay out of messages: the values' secrets, and the content of every Secret that was rendered.
 	secrets redact.Secrets
@@ -86,7 +83,6 @@ func (c *client) Build(reader io.Reader, validate bool) (helmkube.ResourceList, 
 	if err := c.cluster.Place(c.ctx, c.namespace, objects...); err != nil {
 		return nil, err
 	}
-	absent := c.absentAmong(objects)
 	var list helmkube.ResourceList
 	for _, object := range objects {
 		kube.FoldStringData(object)
@@ -99,7 +95,7 @@ func (c *client) Build(reader io.Reader, validate bool) (helmkube.ResourceList, 
 		case err != nil:
 			return nil, err
 		}
-		restClient, err := c.restClient(mapping.GroupVersionKind.GroupVersion(), slices.Contains(absent, kube.RefOf(object)))
+		restClient, err := c.restClient(mapping.GroupVersionKind.GroupVersion())
 		if err != nil {
 			return nil, err
 		}
@@ -108,22 +104,8 @@ func (c *client) Build(reader io.Reader, validate bool) (helmkube.ResourceList, 
 	return list, nil
 }
 
-// absentAmong spares a first install the reads of its objects, as far as lists can. They are no older than the
-// install, so they have all that the resources before it have made.
-func (c *client) absentAmong(objects []*kube.Object) []kube.Ref {
-	since := c.installingSince
-	c.installingSince = time.Time{}
-	if since.IsZero() || c.ctx.Err() != nil {
-		return nil
-	}
-	return c.cluster.Absent(c.ctx, kube.RefsOf(objects), since)
-}
-
-func (c *client) restClient(groupVersion schema.GroupVersion, isAbsent bool) (*rest.RESTClient, error) {
+func (c *client) restClient(groupVersion schema.GroupVersion) (*rest.RESTClient, error) {
 	config := c.cluster.Config(c.ctx)
-	if isAbsent {
-		config.Transport = &knownAbsent{next: config.Transport}
-	}
 	config.ContentConfig = resource.UnstructuredPlusDefaultContentConfig()
 	config.GroupVersion = &groupVersion
 	config.APIPath = "/apis"

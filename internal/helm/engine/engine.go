@@ -175,9 +175,7 @@ func (s *Session) render(loaded *chart.Chart, dryRun bool, act renderer) (made *
 // Install installs a chart. If previous is a failed install, it continues that, with the chart's install hooks and not
 // its upgrade hooks.
 func (s *Session) Install(loaded *chart.Chart, values input.Values, previous *Revision) (*Revision, error) {
-	if previous == nil {
-		s.client.installingSince = time.Now()
-	} else {
+	if previous != nil {
 		s.client.failedInstall = previous.Manifest
 	}
 	if err := s.try(loaded, values, nil); err != nil {
