@@ -8,6 +8,9 @@ import (
 // loopVariables returns the uses of each instance, if a for expression or a block's for_each goes over a whole resource.
 func (f *file) loopVariables(block *hclsyntax.Block, whole reference) (uses []reference, isLoop bool) {
 	isTheResource := func(expr hcl.Expression) bool {
+		if call, isCall := expr.(*hclsyntax.FunctionCallExpr); isCall && call.Name == "values" && len(call.Args) == 1 {
+			expr = call.Args[0]
+		}
 		return expr.Range().Start == whole.root.Start && expr.Range().End == whole.root.End
 	}
 	if forEach := block.Body.Attributes["for_each"]; forEach != nil && isTheResource(forEach.Expr) {

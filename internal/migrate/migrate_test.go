@@ -84,6 +84,9 @@ func TestConvert(t *testing.T) {
 		"a for over instances": {namespaces + `output "o" { value = { for k, v in kubernetes_namespace.all : k => v.metadata[0].uid } }`, []string{
 			"for k, v in capt_object.all : k => v.uid",
 		}},
+		"values of instances": {namespaces + "locals {\na = values(kubernetes_namespace.all)[*].id\nb = [for v in values(kubernetes_namespace.all) : v.id]\n}", []string{
+			"a = values(capt_object.all)[*].name", "b = [for v in values(capt_object.all) : v.name]",
+		}},
 		"for_each over instances": {namespaces + "resource \"other\" \"o\" {\nfor_each = kubernetes_namespace.all\nname = each.value.metadata[0].name\n}", []string{
 			"for_each = capt_object.all name = each.value.name",
 		}},

@@ -71,6 +71,9 @@ func (f *file) referencesIn(block *hclsyntax.Block, byAddress map[string]*resour
 		if use.resource.hasInstances() && !use.isAlias {
 			next, use.isSplat = f.skipInstance(next)
 		}
+		if next == i+3 && f.isSplatOfValues(i) {
+			next, use.isSplat = f.skipInstance(next + 1)
+		}
 		use.instanceEnd = f.tokens[next-1].Range.End.Byte
 		use.path, use.ends = f.readPath(next)
 		use.context = f.contextOf(block, i)
@@ -81,6 +84,13 @@ func (f *file) referencesIn(block *hclsyntax.Block, byAddress map[string]*resour
 		found = append(found, use)
 	}
 	return found
+}
+
+// isSplatOfValues tells whether the address at a token stands in `values(…)[*]`.
+func (f *file) isSplatOfValues(at int) bool {
+	start := f.tokens[at].Range.Start.Byte
+	end := f.tokens[at+2].Range.End.Byte
+	return strings.HasSuffix(f.text[:start], "values(") && strings.HasPrefix(f.text[end:], ")[*]")
 }
 
 // skipInstance returns the token after an index or a splat.

@@ -48,7 +48,16 @@ func Observe(ctx context.Context, cluster *kube.Cluster, refs []kube.Ref) (Statu
 			sources = append(sources, source)
 		}
 	}
-	return judge(workload, sources), nil
+	status := judge(workload, sources)
+	status.Message = withoutValues(workload, status.Message)
+	return status, nil
+}
+
+// withoutValues hides the workload's values and variables in a message of Flux, which repeats what Helm and the server say.
+func withoutValues(workload *kube.Object, message string) string {
+	spec, _ := workload.Object["spec"].(kube.Fields)
+	given := kube.NewObject(kube.RefOf(workload), kube.Fields{"values": spec["values"], "postBuild": spec["postBuild"]})
+	return kube.WithoutValuesOf(given, message)
 }
 
 func observeSets(ctx context.Context, cluster *kube.Cluster, sets []kube.Ref) (status Status, err error) {

@@ -46,3 +46,13 @@ func TestJudge(t *testing.T) {
 		}
 	}
 }
+
+func TestMessageOfFluxRepeatsNoValue(t *testing.T) {
+	release := kube.NewObject(kube.Ref{Kind: "HelmRelease", Name: "podinfo"}, kube.Fields{"spec": kube.Fields{
+		"values": kube.Fields{"dsn": "correct-horse"}, "chart": "shop-chart",
+	}})
+	got := withoutValues(release, `shop-chart: Invalid value: "correct-horse"`)
+	if got != `shop-chart: Invalid value: "(sensitive value)"` {
+		t.Fatal(got)
+	}
+}
