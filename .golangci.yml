@@ -37,6 +37,7 @@ linters:
           files: ["**/internal/objects/**", "**/internal/plan/claims/**", "**/internal/helm/chart/**"]
           allow:
             - github.com/capt-project/terraform-provider-capt/internal/input
+            - github.com/capt-project/terraform-provider-capt/internal/installers
             - github.com/capt-project/terraform-provider-capt/internal/kube
             - github.com/capt-project/terraform-provider-capt/internal/memo
             - github.com/capt-project/terraform-provider-capt/internal/objects

@@ -9,6 +9,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/types"
 
+	"github.com/capt-project/terraform-provider-capt/internal/installers"
 	"github.com/capt-project/terraform-provider-capt/internal/kube"
 	"github.com/capt-project/terraform-provider-capt/internal/objects/drift"
 	"github.com/capt-project/terraform-provider-capt/internal/objects/ownership"
@@ -38,7 +39,7 @@ func unfinished(id, origin string, staleIn time.Duration) annotations {
 }
 
 func helms(name string) annotations {
-	return annotations{ownership.ReleaseNameKey: name, ownership.ReleaseNamespaceKey: "shared"}
+	return annotations{installers.ReleaseNameKey: name, installers.ReleaseNamespaceKey: "shared"}
 }
 
 // fixedPeers answers yes for the ids that it has.

@@ -21,6 +21,8 @@ type Installer interface {
 	HasMarked(live *kube.Object) bool
 	// Accepts tells whether the tool would write to an existing object that is new to the installation.
 	Accepts(live *kube.Object) bool
+	// Name is what messages call the tool.
+	Name() string
 	// ReasonToKeep says why the tool never deletes an object, or returns "".
 	ReasonToKeep(live *kube.Object) string
 	// MayGoWithContainer tells whether such an object may still go along with its Namespace or CRD.

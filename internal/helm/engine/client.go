@@ -16,8 +16,8 @@ import (
 	"k8s.io/cli-runtime/pkg/resource"
 	"k8s.io/client-go/rest"
 
+	"github.com/capt-project/terraform-provider-capt/internal/installers"
 	"github.com/capt-project/terraform-provider-capt/internal/kube"
-	"github.com/capt-project/terraform-provider-capt/internal/objects/ownership"
 	"github.com/capt-project/terraform-provider-capt/internal/redact"
 )
 
@@ -139,7 +139,7 @@ func objectsOf(list helmkube.ResourceList) []*kube.Object {
 
 // Create creates objects for Helm, which calls it for an install and for each hook.
 func (c *client) Create(list helmkube.ResourceList) (*helmkube.Result, error) {
-	if len(list) > 0 && ownership.IsHook(objectsOf(list)[0]) {
+	if len(list) > 0 && installers.IsHook(objectsOf(list)[0]) {
 		return &helmkube.Result{}, c.createHooks(list)
 	}
 	return c.create(list)

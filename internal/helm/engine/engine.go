@@ -21,13 +21,13 @@ import (
 
 	"github.com/capt-project/terraform-provider-capt/internal/helm/chart"
 	"github.com/capt-project/terraform-provider-capt/internal/input"
+	"github.com/capt-project/terraform-provider-capt/internal/installers"
 	"github.com/capt-project/terraform-provider-capt/internal/kube"
 	"github.com/capt-project/terraform-provider-capt/internal/manifests"
-	"github.com/capt-project/terraform-provider-capt/internal/objects/ownership"
 	"github.com/capt-project/terraform-provider-capt/internal/redact"
 )
 
-func init() { helmkube.ManagedFieldsManager = ownership.HelmFieldManager }
+func init() { helmkube.ManagedFieldsManager = installers.FieldManager }
 
 // Guard makes the decisions that Helm would otherwise make itself.
 type Guard interface {
@@ -72,14 +72,14 @@ type Session struct {
 	// IdlePatches are the indexes of the patches that changed nothing in the last render.
 	IdlePatches []int
 
-	name    ownership.ReleaseName
+	name    installers.Installation
 	client  *client
 	started time.Time
 }
 
 // NewSession returns a session, and makes no request. One without a cluster can only check and render. secrets are kept
 // out of Helm's log.
-func NewSession(ctx context.Context, cluster *kube.Cluster, name ownership.ReleaseName, options Options, guard Guard, secrets redact.Secrets) *Session {
+func NewSession(ctx context.Context, cluster *kube.Cluster, name installers.Installation, options Options, guard Guard, secrets redact.Secrets) *Session {
 	c := &client{ctx: ctx, cluster: cluster, namespace: name.Namespace, guard: guard, secrets: secrets}
 	c.Interface = &helmkube.Client{Log: c.log}
 	return &Session{Options: options, name: name, client: c, started: time.Now()}

@@ -32,7 +32,7 @@ type operation struct {
 }
 
 func newOperation(ctx context.Context, cluster *kube.Cluster, charts *chart.Loader, spec Spec) (*operation, error) {
-	name := spec.Holder.Release
+	name := spec.Holder.Installation
 	ctx = maskInLogs(ctx, spec.Values)
 	spec.Wait = spec.Wait || spec.Atomic
 	op := &operation{guard: &guard{Spec: spec, ctx: ctx, cluster: cluster, sharedHooks: map[kube.Ref]bool{}}, charts: charts}
@@ -43,7 +43,7 @@ func newOperation(ctx context.Context, cluster *kube.Cluster, charts *chart.Load
 }
 
 func (op *operation) log(next action, reason string) {
-	objects.LogDecision(op.ctx, Ref(op.Holder.Release).String(), string(next), reason)
+	objects.LogDecision(op.ctx, Ref(op.Holder.Installation).String(), string(next), reason)
 }
 
 // Outcome is the result of Converge. After an error only Objects, HooksMade, Touched and Warnings are valid.
@@ -58,7 +58,7 @@ type Outcome struct {
 // Converge brings the release to spec from whatever situation it is in. It serves both create and update,
 // and makes no revision when the release is already as wanted.
 func (m *Manager) Converge(ctx context.Context, cluster *kube.Cluster, spec Spec) (Outcome, error) {
-	unlock, err := m.takeTurn(ctx, cluster, spec.Holder.Release)
+	unlock, err := m.takeTurn(ctx, cluster, spec.Holder.Installation)
 	if err != nil {
 		return Outcome{}, err
 	}

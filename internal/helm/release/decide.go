@@ -84,10 +84,11 @@ func markFor(history engine.History, spec Spec, stale bool) (ours mark, allowed 
 	latest := history.Last()
 	ours = mark{id: holder.ID, origin: holder.Origin, adopted: theirs.adopted}
 	neverRan := history.LastGood() == nil
+	isFailedAndUnmarked := theirs.id == "" && latest.Status == engine.Failed
 	switch sameOrigin := objects.IsOfSameState(holder, spec.Peers, theirs.id, theirs.origin); {
 	case holder.Is(theirs.id):
 		ours.from = theirs.from
-	case spec.Peers.Keeps(theirs.id, Ref(holder.Release)):
+	case spec.Peers.Keeps(theirs.id, Ref(holder.Installation)):
 		return ours, false
 	case holder.Unfinished && sameOrigin:
 		ours.from = theirs.id
@@ -96,7 +97,7 @@ func markFor(history engine.History, spec Spec, stale bool) (ours mark, allowed 
 	case holder.Unfinished && theirs.id == LegacyID:
 		ours.from = LegacyID
 		ours.adopted = !neverRan
-	case spec.Adopt, spec.Replace && holder.Unfinished && theirs.id == "" && latest.Status == engine.Failed:
+	case spec.Adopt, spec.Replace && holder.Unfinished && isFailedAndUnmarked:
 		ours.adopted = true
 	default:
 		// An install that is under way is waited for, and decided on when it has ended or gone stale.
@@ -109,7 +110,7 @@ func markFor(history engine.History, spec Spec, stale bool) (ours mark, allowed 
 
 func refusal(theirs mark, spec Spec) string {
 	const takeBack = "; remove this resource, or to take the release, switch upgrade_install on (if it is on, off first)"
-	name := spec.Holder.Release
+	name := spec.Holder.Installation
 	switch {
 	case spec.Peers.Keeps(theirs.id, Ref(name)):
 		return fmt.Sprintf("it is also named by another resource of this configuration (%s); name it in only one", theirs)
@@ -138,8 +139,9 @@ func decideRemoval(history engine.History, spec Spec) decision {
 	isOurFailedCreate := sameOrigin && history.LastGood() == nil && !spec.Peers.IsApplying(theirs.id)
 	inherited := holder.Unfinished && isOurFailedCreate
 	imported := spec.Inventory.Imported && theirs.id == ""
+	isOurs := holder.Is(theirs.id) || inherited || imported
 	switch {
-	case len(history) > 0 && !holder.Is(theirs.id) && !inherited && !imported:
+	case len(history) > 0 && !isOurs:
 		return decision{action: leave, reason: "nothing was deleted: " + takenOver(theirs), warn: !sameOrigin && history.Last().Status != engine.Uninstalled}
 	case holder.Unfinished && theirs.adopted:
 		return decision{action: unmark, reason: "left running, since the create that adopted it never finished", mark: theirs, warn: true}

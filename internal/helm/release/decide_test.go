@@ -49,7 +49,7 @@ func specOf(t *testing.T, flags string) Spec {
 	if has("protect") {
 		spec.Policy = objects.PolicyProtect
 	}
-	wants := []claims.Want{{Name: claims.NameOf(Ref(spec.Holder.Release))}}
+	wants := []claims.Want{{Name: claims.NameOf(Ref(spec.Holder.Installation))}}
 	if has("sibling-runs") {
 		run.StartApplying("sibling", wants)
 	}

@@ -29,7 +29,7 @@ func (op *operation) deploy(how action) (made *engine.Revision, err error) {
 		return nil, err
 	}
 	if how == install && op.CreateNamespace {
-		if err := op.cluster.EnsureNamespace(op.ctx, op.Holder.Release.Namespace, op.Timeout); err != nil {
+		if err := op.cluster.EnsureNamespace(op.ctx, op.Holder.Installation.Namespace, op.Timeout); err != nil {
 			return nil, err
 		}
 	}
@@ -70,7 +70,7 @@ func (op *operation) lint(loaded *chart.Chart) error {
 // chartCRDs returns the content of the chart's crds/, and notes it so that it is not pruned in case it was among the
 // templates before.
 func (op *operation) chartCRDs(update bool) (roles.CRDs, error) {
-	crds := roles.CRDs{Release: op.Holder.Release, Update: update, Skip: op.SkipCRDs, Timeout: op.Timeout}
+	crds := roles.CRDs{Release: op.Holder.Installation, Update: update, Skip: op.SkipCRDs, Timeout: op.Timeout}
 	// With skip_crds, a chart is not fetched for this alone, and a first install has nothing to keep.
 	if op.SkipCRDs && (op.loaded == nil || len(op.history) == 0) {
 		return crds, nil

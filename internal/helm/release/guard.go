@@ -8,6 +8,7 @@ import (
 
 	"github.com/capt-project/terraform-provider-capt/internal/helm/engine"
 	"github.com/capt-project/terraform-provider-capt/internal/helm/roles"
+	"github.com/capt-project/terraform-provider-capt/internal/installers"
 	"github.com/capt-project/terraform-provider-capt/internal/kube"
 	"github.com/capt-project/terraform-provider-capt/internal/objects"
 	"github.com/capt-project/terraform-provider-capt/internal/objects/drift"
@@ -44,20 +45,20 @@ type guard struct {
 }
 
 // objectsOf returns a revision's objects as Helm wrote them.
-func objectsOf(ctx context.Context, cluster *kube.Cluster, name ownership.ReleaseName, revision *engine.Revision) ([]*kube.Object, error) {
+func objectsOf(ctx context.Context, cluster *kube.Cluster, name installers.Installation, revision *engine.Revision) ([]*kube.Object, error) {
 	all, err := kube.Decode(revision.Manifest)
 	if err != nil {
 		return nil, fmt.Errorf("the manifest of revision %d: %w", revision.Number, err)
 	}
 	all = slices.DeleteFunc(all, func(object *kube.Object) bool { return object.GetName() == "" })
 	for _, object := range all {
-		ownership.AddHelmMarks(object, name)
+		name.Mark(object)
 	}
 	return all, cluster.Place(ctx, name.Namespace, all...)
 }
 
 func (g *guard) objectsOf(revision *engine.Revision) ([]*kube.Object, error) {
-	return objectsOf(g.ctx, g.cluster, g.Holder.Release, revision)
+	return objectsOf(g.ctx, g.cluster, g.Holder.Installation, revision)
 }
 
 // mayExist names every object of the inventory, of the last deployed revision and of those since, but for those that
@@ -70,7 +71,7 @@ func (g *guard) mayExist() (refs []kube.Ref, err error) {
 			return nil, err
 		}
 		refs = kube.Union(refs, kube.RefsOf(all))
-		kept = append(kept, kube.RefsOf(slices.DeleteFunc(all, func(object *kube.Object) bool { return !ownership.IsKept(object) }))...)
+		kept = append(kept, kube.RefsOf(slices.DeleteFunc(all, func(object *kube.Object) bool { return !installers.IsKept(object) }))...)
 		if revision.Status == engine.Deployed {
 			break
 		}
@@ -167,7 +168,7 @@ func (g *guard) Clear(target []*kube.Object) (left []kube.Ref, err error) {
 
 // pruning returns the intent to remove what next has in no role.
 func (g *guard) pruning(earlier, target []kube.Ref, next *engine.Revision) objects.Intent {
-	name := g.Holder.Release
+	name := g.Holder.Installation
 	// The release's records go with its namespace.
 	record := kube.SecretRef(name.Namespace, "sh.helm.release.v1."+name.Name)
 	intent := g.dropping(earlier)

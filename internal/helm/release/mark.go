@@ -8,12 +8,12 @@ import (
 
 	"github.com/capt-project/terraform-provider-capt/internal/helm/engine"
 	"github.com/capt-project/terraform-provider-capt/internal/input"
-	"github.com/capt-project/terraform-provider-capt/internal/objects/ownership"
+	"github.com/capt-project/terraform-provider-capt/internal/installers"
 )
 
 // The labels on a release's records. They are part of the state format.
 const (
-	fingerprintLabel = ownership.FingerprintLabel
+	fingerprintLabel = installers.FingerprintLabel
 	holderLabel      = "capt.terraform/holder"
 	originLabel      = "capt.terraform/origin"
 	fromLabel        = "capt.terraform/from"

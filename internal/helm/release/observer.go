@@ -7,6 +7,7 @@ import (
 	"github.com/capt-project/terraform-provider-capt/internal/helm/chart"
 	"github.com/capt-project/terraform-provider-capt/internal/helm/engine"
 	"github.com/capt-project/terraform-provider-capt/internal/input"
+	"github.com/capt-project/terraform-provider-capt/internal/installers"
 	"github.com/capt-project/terraform-provider-capt/internal/kube"
 	"github.com/capt-project/terraform-provider-capt/internal/objects"
 	"github.com/capt-project/terraform-provider-capt/internal/objects/drift"
@@ -57,15 +58,15 @@ func (m *Manager) Observe(ctx context.Context, cluster *kube.Cluster, expected E
 	case theirs.id != LegacyID:
 		seen.HolderID = theirs.id
 	}
-	written, err := objectsOf(ctx, cluster, expected.Holder.Release, latest)
+	written, err := objectsOf(ctx, cluster, expected.Holder.Installation, latest)
 	if err != nil {
 		return seen, err
 	}
-	seen.State = stateOf(expected.Holder.Release, latest, written)
+	seen.State = stateOf(expected.Holder.Installation, latest, written)
 	seen.Values = latest.Values
 	seen.InSecrets = secretsOf(latest, written)
 	if len(expected.Values.SensitiveFiles) > 0 {
-		seen.SecretKeys = redactorOf(expected.Holder.Release, expected.Values, latest, written, nil).SecretKeys()
+		seen.SecretKeys = redactorOf(expected.Holder.Installation, expected.Values, latest, written, nil).SecretKeys()
 	}
 	if latest.Status != engine.Deployed {
 		seen.Faults = []string{fmt.Sprintf("revision %d is %s", latest.Number, latest.Status)}
@@ -85,7 +86,7 @@ func (m *Manager) Observe(ctx context.Context, cluster *kube.Cluster, expected E
 
 // recent returns as much of the history as it takes to tell the last revision and its holder.
 func recent(ctx context.Context, cluster *kube.Cluster, expected Expected) (engine.History, error) {
-	name := expected.Holder.Release
+	name := expected.Holder.Installation
 	suffices := func(history engine.History) bool {
 		latest := history.Last()
 		return latest != nil && (wasMarked(latest) || idOf(latest) == expected.Revision)
@@ -105,7 +106,7 @@ func recent(ctx context.Context, cluster *kube.Cluster, expected Expected) (engi
 
 // listedRevision returns the release's one current revision from lists that all releases share, or nil. The first has
 // the labels of every release's records, and the second the content of only this state's.
-func listedRevision(ctx context.Context, cluster *kube.Cluster, name ownership.ReleaseName) engine.History {
+func listedRevision(ctx context.Context, cluster *kube.Cluster, name installers.Installation) engine.History {
 	ref := kube.SecretRef(name.Namespace, name.Name)
 	current := cluster.Find(ctx, []kube.Ref{ref}, kube.Search{Selector: engine.CurrentRecords, ByLabel: "name", Callers: 2, Spare: 500}, false)[ref.Identity()]
 	if len(current) != 1 {

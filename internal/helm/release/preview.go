@@ -69,7 +69,7 @@ func (f *previewer) isSurelyNew() bool {
 	if f.Adopt || len(f.Inventory.Refs) > 0 {
 		return false
 	}
-	ref := kube.SecretRef(f.Holder.Release.Namespace, f.Holder.Release.Name)
+	ref := kube.SecretRef(f.Holder.Installation.Namespace, f.Holder.Installation.Name)
 	search := kube.Search{Selector: engine.AllRecords, ByLabel: "name", Callers: 2, Spare: 50}
 	records, isKnown := f.cluster.Find(f.ctx, []kube.Ref{ref}, search, false)[ref.Identity()]
 	return isKnown && len(records) == 0
@@ -78,7 +78,7 @@ func (f *previewer) isSurelyNew() bool {
 // CheckChart tells what an apply would fail on in any cluster. withValues is false while they are not known.
 func (m *Manager) CheckChart(ctx context.Context, spec Spec, withValues bool) diff.Report {
 	f := &previewer{operation: &operation{guard: &guard{Spec: spec, ctx: ctx}, charts: m.Charts}}
-	f.session = engine.NewSession(ctx, nil, spec.Holder.Release, spec.Options, f.guard, spec.Values.Secrets())
+	f.session = engine.NewSession(ctx, nil, spec.Holder.Installation, spec.Options, f.guard, spec.Values.Secrets())
 	loaded, err := m.Charts.Load(ctx, spec.Source)
 	if err == nil && withValues {
 		err = f.render()
@@ -222,7 +222,7 @@ func (f *previewer) previewRevision(how action) error {
 	// What earlier revisions had is for previewPruning.
 	intent.Drift = f.Drift
 	intent.Stay = kube.Without(intent.Inventory.Refs, kube.RefsOf(written))
-	if err := f.previewObjects(intent, preview.Options{Revises: true, Force: f.Force && how == upgrade, Replaces: f.Replaces, CRDs: f.report.Effects}); err != nil {
+	if err := f.previewObjects(intent, preview.Options{InstallerWritesAll: true, Force: f.Force && how == upgrade, Replaces: f.Replaces, CRDs: f.report.Effects}); err != nil {
 		return err
 	}
 	if err := errors.Join(f.previewPruning(f.draft.Revision, written), f.previewHooks(how)); err != nil {
@@ -305,7 +305,7 @@ func (f *previewer) previewHooks(how action) error {
 		if !shown.Runs && !shown.IsNew && !shown.IsChanged {
 			continue
 		}
-		if err := f.cluster.Place(f.ctx, f.Holder.Release.Namespace, hook.Object); err != nil {
+		if err := f.cluster.Place(f.ctx, f.Holder.Installation.Namespace, hook.Object); err != nil {
 			return err
 		}
 		shown.Ref = kube.RefOf(hook.Object)

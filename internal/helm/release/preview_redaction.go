@@ -8,9 +8,9 @@ import (
 	"github.com/capt-project/terraform-provider-capt/internal/helm/chart"
 	"github.com/capt-project/terraform-provider-capt/internal/helm/engine"
 	"github.com/capt-project/terraform-provider-capt/internal/input"
+	"github.com/capt-project/terraform-provider-capt/internal/installers"
 	"github.com/capt-project/terraform-provider-capt/internal/kube"
 	"github.com/capt-project/terraform-provider-capt/internal/objects"
-	"github.com/capt-project/terraform-provider-capt/internal/objects/ownership"
 	"github.com/capt-project/terraform-provider-capt/internal/objects/preview"
 	"github.com/capt-project/terraform-provider-capt/internal/plan/diff"
 	"github.com/capt-project/terraform-provider-capt/internal/redact"
@@ -38,7 +38,7 @@ func (f *previewer) decideRedaction() error {
 	// What is in a chart's crds/ is not rendered.
 	for _, effect := range f.report.Effects {
 		exists := effect.Before != nil && effect.After != nil
-		if exists && effect.Ref.IsCRD() && !ownership.HasHelmMarks(effect.After) {
+		if exists && effect.Ref.IsCRD() && !installers.IsMarked(effect.After) {
 			redaction.Public = redaction.Public.With(diff.LeavesOf([]*kube.Object{effect.Before, effect.After}))
 		}
 	}

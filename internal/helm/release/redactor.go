@@ -8,13 +8,13 @@ import (
 
 	"github.com/capt-project/terraform-provider-capt/internal/helm/chart"
 	"github.com/capt-project/terraform-provider-capt/internal/helm/engine"
+	"github.com/capt-project/terraform-provider-capt/internal/installers"
 	"github.com/capt-project/terraform-provider-capt/internal/kube"
-	"github.com/capt-project/terraform-provider-capt/internal/objects/ownership"
 	"github.com/capt-project/terraform-provider-capt/internal/redact"
 )
 
 // redactorOf returns the redactor for texts about a revision. loaded may be nil, but only it has the subcharts.
-func redactorOf(name ownership.ReleaseName, values chart.Values, revision *engine.Revision, written []*kube.Object, loaded *chart.Chart) chart.Redactor {
+func redactorOf(name installers.Installation, values chart.Values, revision *engine.Revision, written []*kube.Object, loaded *chart.Chart) chart.Redactor {
 	public := []string{name.String()}
 	for _, object := range written {
 		public = append(public, object.GetKind())
@@ -32,7 +32,7 @@ func (op *operation) redactor(values chart.Values) chart.Redactor {
 	if last := op.history.Last(); last != nil {
 		charts = append(charts, last.Chart(nil))
 	}
-	return values.Redactor(merged, op.session.Secrets(), charts, op.Holder.Release.String())
+	return values.Redactor(merged, op.session.Secrets(), charts, op.Holder.Installation.String())
 }
 
 func (op *operation) redacted(err error) error {

@@ -19,7 +19,7 @@ const SkipDeleteHooks = "CAPT_SKIP_DELETE_HOOKS"
 // Remove uninstalls the release, if it is the holder's, and waits until its objects are gone. It succeeds from any
 // situation in which the cluster answers, and needs no chart. It returns warnings for the user.
 func (m *Manager) Remove(ctx context.Context, cluster *kube.Cluster, spec Spec) (warnings []string, err error) {
-	unlock, err := m.takeTurn(ctx, cluster, spec.Holder.Release)
+	unlock, err := m.takeTurn(ctx, cluster, spec.Holder.Installation)
 	if err != nil {
 		return nil, err
 	}
@@ -39,7 +39,7 @@ func (m *Manager) Remove(ctx context.Context, cluster *kube.Cluster, spec Spec) 
 	}
 	switch next.action {
 	case refuse:
-		err = objects.ProtectedError([]kube.Ref{Ref(spec.Holder.Release)})
+		err = objects.ProtectedError([]kube.Ref{Ref(spec.Holder.Installation)})
 	case uninstall:
 		err = op.uninstall()
 	case unmark:
@@ -65,7 +65,7 @@ func (m *Manager) PreviewRemoval(ctx context.Context, cluster *kube.Cluster, spe
 	intent := op.removing(recorded)
 	intent.Removal.Along = preview.DeletedBy(ofHooks)
 	ofTemplates, templatesErr := preview.Of(ctx, cluster, intent, preview.Options{})
-	report.Effects = slices.Concat(preview.Deleting([]kube.Ref{Ref(spec.Holder.Release)}), ofTemplates, ofHooks)
+	report.Effects = slices.Concat(preview.Deleting([]kube.Ref{Ref(spec.Holder.Installation)}), ofTemplates, ofHooks)
 	if last := op.history.Last(); last != nil && !op.DisableHooks {
 		for _, hook := range last.Hooks() {
 			for _, ref := range op.placed([]*kube.Object{hook.Object}) {
@@ -137,7 +137,7 @@ func (op *operation) uninstallWithHooks(latest *engine.Revision) error {
 		return err
 	}
 	// What is left is a failed hook, or a failed read that the sweep would meet as well.
-	name := op.Holder.Release
+	name := op.Holder.Installation
 	namespace, lookupErr := op.cluster.Get(op.ctx, kube.NamespaceRef(name.Namespace))
 	switch {
 	case lookupErr == nil && (namespace == nil || namespace.GetDeletionTimestamp() != nil):

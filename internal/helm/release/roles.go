@@ -20,7 +20,7 @@ import (
 func (g *guard) placed(all []*kube.Object) (refs []kube.Ref) {
 	for _, ref := range named(kube.RefsOf(all)) {
 		name := kube.NewObject(ref, nil)
-		_ = g.cluster.Place(g.ctx, g.Holder.Release.Namespace, name) // The next request meets the same fault.
+		_ = g.cluster.Place(g.ctx, g.Holder.Installation.Namespace, name) // The next request meets the same fault.
 		refs = append(refs, kube.RefOf(name))
 	}
 	return refs

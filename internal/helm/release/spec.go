@@ -7,6 +7,7 @@ import (
 	"github.com/capt-project/terraform-provider-capt/internal/helm/chart"
 	"github.com/capt-project/terraform-provider-capt/internal/helm/engine"
 	"github.com/capt-project/terraform-provider-capt/internal/input"
+	"github.com/capt-project/terraform-provider-capt/internal/installers"
 	"github.com/capt-project/terraform-provider-capt/internal/kube"
 	"github.com/capt-project/terraform-provider-capt/internal/memo"
 	"github.com/capt-project/terraform-provider-capt/internal/objects"
@@ -19,7 +20,7 @@ import (
 // Spec is a release as its user wants it.
 type Spec struct {
 	engine.Options
-	// Holder.Release names the release.
+	// Holder.Installation names the release.
 	Holder            ownership.Holder
 	Peers             objects.Peers
 	DeferredDeletions *objects.DeferredDeletions
@@ -51,7 +52,7 @@ type Spec struct {
 }
 
 // Ref names a release as if it were an object, for telling which resources want it.
-func Ref(name ownership.ReleaseName) kube.Ref {
+func Ref(name installers.Installation) kube.Ref {
 	return kube.Ref{APIVersion: "helm.sh/v3", Kind: diff.ReleaseKind, Namespace: name.Namespace, Name: name.Name}
 }
 
@@ -71,6 +72,6 @@ type Manager struct {
 	turns memo.Locks[string]
 }
 
-func (m *Manager) takeTurn(ctx context.Context, cluster *kube.Cluster, name ownership.ReleaseName) (unlock func(), err error) {
+func (m *Manager) takeTurn(ctx context.Context, cluster *kube.Cluster, name installers.Installation) (unlock func(), err error) {
 	return m.turns.Lock(ctx, cluster.Host()+" "+name.String())
 }

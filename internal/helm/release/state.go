@@ -5,8 +5,8 @@ import (
 
 	"github.com/capt-project/terraform-provider-capt/internal/helm/engine"
 	"github.com/capt-project/terraform-provider-capt/internal/input"
+	"github.com/capt-project/terraform-provider-capt/internal/installers"
 	"github.com/capt-project/terraform-provider-capt/internal/kube"
-	"github.com/capt-project/terraform-provider-capt/internal/objects/ownership"
 	"github.com/capt-project/terraform-provider-capt/internal/redact"
 )
 
@@ -52,7 +52,7 @@ type State struct {
 	ChartDigest, FilesDigest string
 }
 
-func stateOf(name ownership.ReleaseName, revision *engine.Revision, written []*kube.Object) State {
+func stateOf(name installers.Installation, revision *engine.Revision, written []*kube.Object) State {
 	return State{
 		Status: string(revision.Status), Revision: idOf(revision), Objects: kube.Union(kube.RefsOf(written)),
 		Metadata: Metadata{
@@ -64,8 +64,8 @@ func stateOf(name ownership.ReleaseName, revision *engine.Revision, written []*k
 }
 
 func (op *operation) appliedState(revision *engine.Revision, written []*kube.Object) (State, error) {
-	state := stateOf(op.Holder.Release, revision, written)
-	redactor := redactorOf(op.Holder.Release, op.Values, revision, written, op.loaded)
+	state := stateOf(op.Holder.Installation, revision, written)
+	redactor := redactorOf(op.Holder.Installation, op.Values, revision, written, op.loaded)
 	state.Metadata.Notes = redactor.InNotes(revision.Notes)
 	if op.Values.HasWriteOnly() {
 		return state, nil

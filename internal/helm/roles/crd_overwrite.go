@@ -9,17 +9,18 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/structured-merge-diff/v6/fieldpath"
 
+	"github.com/capt-project/terraform-provider-capt/internal/installers"
 	"github.com/capt-project/terraform-provider-capt/internal/kube"
 	"github.com/capt-project/terraform-provider-capt/internal/objects/ownership"
 )
 
 // reasonNotToOverwrite says why a chart's crds/ must leave a live CRD as it is, or returns "". Helm never updates such
 // a CRD, so others rely on upgrading it themselves.
-func reasonNotToOverwrite(release ownership.ReleaseName, want, live *kube.Object) string {
-	if rival := (ownership.Holder{Release: release}).Rival(live); rival != "" {
+func reasonNotToOverwrite(release installers.Installation, want, live *kube.Object) string {
+	if rival := (ownership.Holder{Installation: release}).Rival(live); rival != "" {
 		return "it belongs to " + rival
 	}
-	isMarkedOurs := kube.Annotation(live, ownership.CRDsKey) == release.String() || ownership.ReleaseOf(live) == release
+	isMarkedOurs := kube.Annotation(live, crdsKey) == release.String() || installers.Of(live) == release
 	if isMarkedOurs && otherThanHelm(ownership.Managers(live, isInVersions)) == "" {
 		return ""
 	}
@@ -49,7 +50,7 @@ func isInDefinition(path fieldpath.Path) bool {
 // otherThanHelm returns the first field manager that is neither Helm nor this provider, or "".
 func otherThanHelm(entries []metav1.ManagedFieldsEntry) string {
 	for _, entry := range entries {
-		if !ownership.IsHelmManager(entry.Manager) && entry.Manager != kube.FieldManager {
+		if !installers.IsFieldManager(entry.Manager) && entry.Manager != kube.FieldManager {
 			return entry.Manager
 		}
 	}

@@ -5,8 +5,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/capt-project/terraform-provider-capt/internal/installers"
 	"github.com/capt-project/terraform-provider-capt/internal/kube"
-	"github.com/capt-project/terraform-provider-capt/internal/objects/ownership"
 )
 
 func crdWith(t *testing.T, metadata, version, fields string) *kube.Object {
@@ -43,7 +43,7 @@ func TestWhenAChartOverwritesACRD(t *testing.T) {
 		"another release's template": {"annotations: {meta.helm.sh/release-name: crds}, " + by("helm"), small, "v1", large, "belongs to"},
 		"Flux's":                     {"labels: {kustomize.toolkit.fluxcd.io/name: crds}, " + by("helm"), small, "v1", large, "belongs to"},
 	} {
-		release := ownership.ReleaseName{Namespace: "shop", Name: "app"}
+		release := installers.Installation{Namespace: "shop", Name: "app"}
 		got := reasonNotToOverwrite(release, crdWith(t, "", c.version, c.wanted), crdWith(t, c.metadata, "v1", c.live))
 		if (got == "") != (c.reason == "") || !strings.Contains(got, c.reason) {
 			t.Errorf("%s: got %q", name, got)

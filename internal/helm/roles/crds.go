@@ -7,6 +7,7 @@ import (
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
+	"github.com/capt-project/terraform-provider-capt/internal/installers"
 	"github.com/capt-project/terraform-provider-capt/internal/kube"
 	"github.com/capt-project/terraform-provider-capt/internal/objects"
 	"github.com/capt-project/terraform-provider-capt/internal/objects/drift"
@@ -17,7 +18,7 @@ import (
 
 // CRDs is the content of a chart's crds/. Those objects have no holder, and a mark that keeps any release from deleting them.
 type CRDs struct {
-	Release ownership.ReleaseName
+	Release installers.Installation
 	Objects []*kube.Object
 	// Update also writes those that exist.
 	Update bool
@@ -34,7 +35,7 @@ func (c CRDs) decide(crd, live *kube.Object) objects.Change {
 		return change.Is(objects.Keep, "is skipped")
 	case live == nil:
 		return change.Is(objects.Create, "does not exist")
-	case leavesExisting && ownership.ReleaseOf(live) == c.Release && !wasInCRDs(live):
+	case leavesExisting && installers.Of(live) == c.Release && !wasInCRDs(live):
 		return change.Is(objects.UpdateMark, "has moved from the chart's templates to its crds/")
 	case leavesExisting:
 		return change.Is(objects.Keep, "exists")
@@ -44,7 +45,7 @@ func (c CRDs) decide(crd, live *kube.Object) objects.Change {
 		return change.Is(objects.Update, "is in the chart's crds/")
 	}
 	isAlike := len(drift.Unmet("", drift.Stated(crd).Object["spec"], live.Object["spec"])) == 0 && firstLoss(crd, live) == ""
-	if isAlike && (ownership.Holder{Release: c.Release}).Rival(live) == "" {
+	if isAlike && (ownership.Holder{Installation: c.Release}).Rival(live) == "" {
 		return change.Is(objects.Keep, "is as the chart has it")
 	}
 	return change.Is(objects.Leave, "of the chart's crds/ is left as it is, since %s", reason).WithWarning()
@@ -92,7 +93,7 @@ func (c CRDs) applyOne(ctx context.Context, cluster *kube.Cluster, crd *kube.Obj
 }
 
 func (c CRDs) mark() map[string]string {
-	return map[string]string{ownership.CRDsKey: c.Release.String()}
+	return map[string]string{crdsKey: c.Release.String()}
 }
 
 // Preview tells what Apply would do.

@@ -7,6 +7,7 @@ import (
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
+	"github.com/capt-project/terraform-provider-capt/internal/installers"
 	"github.com/capt-project/terraform-provider-capt/internal/kube"
 	"github.com/capt-project/terraform-provider-capt/internal/objects"
 	"github.com/capt-project/terraform-provider-capt/internal/objects/drift"
@@ -29,8 +30,8 @@ type Hooks struct {
 
 // isMadeByRelease tells whether the release's hook has made an object, and no other of that name was there before.
 func (h Hooks) isMadeByRelease(live *kube.Object) bool {
-	hasMark := kube.Annotation(live, ownership.HookKey) == h.Holder.Release.String() || h.Holder.Holds(live)
-	return hasMark && kube.Annotation(live, ownership.SharedHookKey) == ""
+	hasMark := kube.Annotation(live, hookKey) == h.Holder.Installation.String() || h.Holder.Holds(live)
+	return hasMark && kube.Annotation(live, sharedHookKey) == ""
 }
 
 // gate returns the gate for hooks' objects. It counts the release's own objects as dependents too, since the release
@@ -83,10 +84,10 @@ func (h Hooks) Delete(ctx context.Context, refs []kube.Ref) (left objects.Change
 
 // Prepare marks a hook's object before Helm creates it. One that comes from another role it writes itself.
 func (h Hooks) Prepare(ctx context.Context, hook *kube.Object) (isWritten bool, err error) {
-	kube.Annotate(hook, map[string]string{ownership.HookKey: h.Holder.Release.String()})
+	kube.Annotate(hook, map[string]string{hookKey: h.Holder.Installation.String()})
 	ref := kube.RefOf(hook)
 	if h.Shared[ref.Identity()] {
-		kube.Annotate(hook, map[string]string{ownership.SharedHookKey: "true"})
+		kube.Annotate(hook, map[string]string{sharedHookKey: "true"})
 	}
 	if ref.Name == "" || ref.IsJob() {
 		return false, nil
@@ -99,14 +100,14 @@ func (h Hooks) Prepare(ctx context.Context, hook *kube.Object) (isWritten bool, 
 		}
 		target := drift.Stated(hook)
 		if h.OtherRoles.hadInCRDs(live) {
-			kube.Annotate(target, map[string]string{ownership.CRDsKey: h.Holder.Release.String()})
+			kube.Annotate(target, map[string]string{crdsKey: h.Holder.Installation.String()})
 		}
 		kube.OnlyIfUnchanged(target, live)
 		written, err := h.Cluster.Write(ctx, target, h.Holder.WriteOptionsOn(live))
 		if err != nil {
 			return err
 		}
-		_, err = h.Cluster.PatchIfUnchanged(ctx, written, kube.AnnotationPatch([]string{ownership.ReleaseNameKey, ownership.ReleaseNamespaceKey}, nil))
+		_, err = h.Cluster.PatchIfUnchanged(ctx, written, kube.AnnotationPatch([]string{installers.ReleaseNameKey, installers.ReleaseNamespaceKey}, nil))
 		return err
 	})
 	return isWritten, err
@@ -118,12 +119,12 @@ func (h Hooks) reasonToStay(live *kube.Object) string {
 	switch rival := h.Holder.Rival(live); {
 	case rival != "":
 		return "it belongs to " + rival
-	case kube.Annotation(live, ownership.SharedHookKey) != "":
+	case kube.Annotation(live, sharedHookKey) != "":
 		return "it was there before this release's hook ran"
 	case !h.isMadeByRelease(live):
 		return "there is no record that this release made it"
-	case ownership.IsKept(live):
-		return "it has " + ownership.ResourcePolicyKey + ": keep"
+	case installers.IsKept(live):
+		return "it has " + installers.ResourcePolicyKey + ": keep"
 	case objects.HoldsData(ref), wasInCRDs(live), ref.APIVersion == "v1" && (ref.Kind == "Secret" || ref.Kind == "ConfigMap"):
 		return "it may hold data"
 	}
@@ -165,7 +166,7 @@ func (h Hooks) Remove(ctx context.Context, refs []kube.Ref) (left []string, err 
 func PreviewHook(ctx context.Context, cluster objects.Cluster, hook *kube.Object) (fault error) {
 	effect := preview.Effect{Change: objects.Change{Ref: kube.RefOf(hook)}}
 	effect.Learn(dryrun.Ask(ctx, func(ctx context.Context) (*kube.Object, error) {
-		return cluster.Insert(ctx, hook, kube.WriteOptions{Manager: ownership.HelmFieldManager, DryRun: true})
+		return cluster.Insert(ctx, hook, kube.WriteOptions{Manager: installers.FieldManager, DryRun: true})
 	}))
 	return effect.Fault
 }

@@ -1,6 +1,7 @@
 package roles
 
 import (
+	"github.com/capt-project/terraform-provider-capt/internal/installers"
 	"github.com/capt-project/terraform-provider-capt/internal/kube"
 	"github.com/capt-project/terraform-provider-capt/internal/objects"
 	"github.com/capt-project/terraform-provider-capt/internal/objects/ownership"
@@ -14,20 +15,23 @@ type Installer struct {
 
 // Intent returns an intent for the release that wants no object yet.
 func (in Installer) Intent() objects.Intent {
-	return objects.Intent{Holder: in.Holder, Installer: in, Namespace: in.Holder.Release.Namespace}
+	return objects.Intent{Holder: in.Holder, Installer: in, Namespace: in.Holder.Installation.Namespace}
 }
 
+// Name is what messages call the installer.
+func (Installer) Name() string { return "Helm" }
+
 // Selector matches the objects of all releases.
-func (Installer) Selector() string { return ownership.ManagedByLabel + "=Helm" }
+func (Installer) Selector() string { return installers.ManagedByLabel + "=Helm" }
 
 // MarkKeys returns the annotations in which Helm names a release.
 func (Installer) MarkKeys() []string {
-	return []string{ownership.ReleaseNameKey, ownership.ReleaseNamespaceKey}
+	return []string{installers.ReleaseNameKey, installers.ReleaseNamespaceKey}
 }
 
 // HasMarked tells whether those annotations name this release.
 func (in Installer) HasMarked(live *kube.Object) bool {
-	return ownership.ReleaseOf(live) == in.Holder.Release
+	return installers.Of(live) == in.Holder.Installation
 }
 
 // Accepts is Helm's check of an existing object. One that only changes its role is given the marks before that check.
@@ -38,8 +42,8 @@ func (in Installer) Accepts(live *kube.Object) bool {
 // ReasonToKeep says why Helm would never delete an object: it asks to be kept, or has been in crds/.
 func (in Installer) ReasonToKeep(live *kube.Object) string {
 	switch {
-	case ownership.IsKept(live):
-		return "has " + ownership.ResourcePolicyKey + ": keep"
+	case installers.IsKept(live):
+		return "has " + installers.ResourcePolicyKey + ": keep"
 	case wasInCRDs(live), in.OtherRoles.hadInCRDs(live):
 		return "has been in the chart's crds/"
 	}
@@ -47,11 +51,11 @@ func (in Installer) ReasonToKeep(live *kube.Object) string {
 }
 
 // MayGoWithContainer is true under Helm's keep policy, which asks only that the object itself is not deleted.
-func (Installer) MayGoWithContainer(live *kube.Object) bool { return ownership.IsKept(live) }
+func (Installer) MayGoWithContainer(live *kube.Object) bool { return installers.IsKept(live) }
 
 // CopyMarks keeps the mark of crds/ through a force_update, which replaces all annotations.
 func (Installer) CopyMarks(want, live *kube.Object) {
 	if wasInCRDs(live) {
-		kube.Annotate(want, map[string]string{ownership.CRDsKey: kube.Annotation(live, ownership.CRDsKey)})
+		kube.Annotate(want, map[string]string{crdsKey: kube.Annotation(live, crdsKey)})
 	}
 }

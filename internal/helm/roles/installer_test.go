@@ -4,12 +4,13 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/capt-project/terraform-provider-capt/internal/installers"
 	"github.com/capt-project/terraform-provider-capt/internal/kube"
 	"github.com/capt-project/terraform-provider-capt/internal/objects"
 	"github.com/capt-project/terraform-provider-capt/internal/objects/ownership"
 )
 
-var release = ownership.Holder{ID: "us", Origin: "here", Release: ownership.ReleaseName{Namespace: "shop", Name: "app"}}
+var release = ownership.Holder{ID: "us", Origin: "here", Installation: installers.Installation{Namespace: "shop", Name: "app"}}
 
 // Annotations, as YAML.
 const (

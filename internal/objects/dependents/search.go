@@ -10,6 +10,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/capt-project/terraform-provider-capt/internal/installers"
 	"github.com/capt-project/terraform-provider-capt/internal/kube"
 	"github.com/capt-project/terraform-provider-capt/internal/objects/ownership"
 )
@@ -55,15 +56,15 @@ type Search struct {
 // finder is one search, with what it has read.
 type finder struct {
 	Search
-	cluster  Cluster
-	leaving  map[kube.Ref]bool
-	parents  map[parent]fate
-	releases map[ownership.ReleaseName]heldRelease
+	cluster       Cluster
+	leaving       map[kube.Ref]bool
+	parents       map[parent]fate
+	installations map[installers.Installation]heldInstallation
 }
 
 // Find returns a dependent of a Namespace or CRD, or nil.
 func (s Search) Find(ctx context.Context, cluster Cluster, container *kube.Object) (*Dependent, error) {
-	f := &finder{Search: s, cluster: cluster, leaving: map[kube.Ref]bool{}, parents: map[parent]fate{}, releases: map[ownership.ReleaseName]heldRelease{}}
+	f := &finder{Search: s, cluster: cluster, leaving: map[kube.Ref]bool{}, parents: map[parent]fate{}, installations: map[installers.Installation]heldInstallation{}}
 	for _, ref := range s.Leaving {
 		f.leaving[ref.Identity()] = true
 	}
@@ -133,8 +134,8 @@ func (f *finder) identify(ctx context.Context, object *kube.Object) (found Depen
 	case holderInfo.holder != "":
 		found.Holder = holderInfo.holder
 		found.Origin = holderInfo.origin
-	case holderInfo.release != ownership.ReleaseName{}:
-		found.Holder, err = f.holderOfRelease(ctx, holderInfo.release, object)
+	case !holderInfo.installation.IsZero():
+		found.Holder, err = f.holderOfInstalled(ctx, holderInfo.installation, object)
 	}
 	return found, err
 }

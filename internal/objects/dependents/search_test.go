@@ -9,6 +9,7 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/capt-project/terraform-provider-capt/internal/installers"
 	"github.com/capt-project/terraform-provider-capt/internal/kube"
 	"github.com/capt-project/terraform-provider-capt/internal/objects/ownership"
 )
@@ -51,8 +52,8 @@ const (
 
 func TestWhoIsADependent(t *testing.T) {
 	us := Search{Holder: ownership.Holder{ID: "us"}}
-	app := Search{Holder: ownership.Holder{Release: ownership.ReleaseName{Namespace: "far", Name: "app"}}}
-	const ours = ownership.FingerprintLabel + ": a"
+	app := Search{Holder: ownership.Holder{Installation: installers.Installation{Namespace: "far", Name: "app"}}}
+	const ours = installers.FingerprintLabel + ": a"
 	for name, c := range map[string]struct {
 		search                    Search
 		container, metadata, more string

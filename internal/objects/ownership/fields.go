@@ -9,16 +9,9 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/structured-merge-diff/v6/fieldpath"
 
+	"github.com/capt-project/terraform-provider-capt/internal/installers"
 	"github.com/capt-project/terraform-provider-capt/internal/kube"
 )
-
-// HelmFieldManager is the Helm CLI's, so that Helm 4, which applies server-side, meets no conflict in our objects.
-const HelmFieldManager = "helm"
-
-// IsHelmManager tells whether a field manager is the Helm CLI or hashicorp/helm, which goes by the name of its binary.
-func IsHelmManager(manager string) bool {
-	return strings.EqualFold(manager, HelmFieldManager) || strings.HasPrefix(manager, "terraform-provider-helm")
-}
 
 // WriteOptionsOn says how the holder writes an object that exists.
 func (h Holder) WriteOptionsOn(live *kube.Object) kube.WriteOptions {
@@ -29,8 +22,8 @@ func (h Holder) WriteOptionsOn(live *kube.Object) kube.WriteOptions {
 // WriteOptions says how the holder writes an object under a mark.
 func (h Holder) WriteOptions(ref kube.Ref, own Mark) kube.WriteOptions {
 	switch {
-	case h.IsRelease():
-		return kube.WriteOptions{Manager: HelmFieldManager, Lenient: true}
+	case h.IsInstallation():
+		return kube.WriteOptions{Manager: installers.FieldManager, Lenient: true}
 	case ref.IsNamespace() && !own.IsLegacy():
 		// Under one name, each holder's apply would remove the labels and the hold of the others.
 		return kube.WriteOptions{Manager: kube.FieldManager + "-" + h.ID}
@@ -40,13 +33,12 @@ func (h Holder) WriteOptions(ref kube.Ref, own Mark) kube.WriteOptions {
 
 // SharesFields tells whether somebody else has written to the object, other than to its status or scale.
 func (h Holder) SharesFields(live *kube.Object) bool {
-	ours := []string{kube.FieldManager}
-	if h.IsRelease() {
-		ours = []string{HelmFieldManager, "terraform-provider-helm"}
+	isOurs := func(manager string) bool { return strings.HasPrefix(manager, kube.FieldManager) }
+	if h.IsInstallation() {
+		isOurs = installers.IsAnyFieldManager
 	}
 	return slices.ContainsFunc(kube.Items(live, "metadata", "managedFields"), func(entry *kube.Object) bool {
-		isOurs := slices.ContainsFunc(ours, func(prefix string) bool { return strings.HasPrefix(kube.Text(entry, "manager"), prefix) })
-		return !isOurs && kube.Text(entry, "subresource") == ""
+		return !isOurs(kube.Text(entry, "manager")) && kube.Text(entry, "subresource") == ""
 	})
 }
 

@@ -8,6 +8,7 @@ import (
 	"fmt"
 
 	"github.com/capt-project/terraform-provider-capt/internal/input"
+	"github.com/capt-project/terraform-provider-capt/internal/installers"
 	"github.com/capt-project/terraform-provider-capt/internal/kube"
 )
 
@@ -23,8 +24,8 @@ type Holder struct {
 	Legacy string
 	// Unfinished is true from the start of a create until that has succeeded.
 	Unfinished bool
-	// Release is set if the objects are a Helm release's, and so carry Helm's marks in place of ours.
-	Release ReleaseName
+	// Installation is set if an installer writes the objects, which then carry its marks in place of ours.
+	Installation installers.Installation
 }
 
 const idLength = 16
@@ -57,8 +58,8 @@ func (h Holder) SharesOrigin(origin string) bool {
 // IsNamedByFolder tells whether the holder's state gets another name in each working folder.
 func (h Holder) IsNamedByFolder() bool { return h.Origin == h.FolderOrigin }
 
-// IsRelease tells whether the holder is a Helm release.
-func (h Holder) IsRelease() bool { return h.Release != ReleaseName{} }
+// IsInstallation tells whether an installer writes the holder's objects.
+func (h Holder) IsInstallation() bool { return !h.Installation.IsZero() }
 
 // MarkOn returns the holder's own mark on an object.
 func (h Holder) MarkOn(live *kube.Object) (own Mark, held bool) {
@@ -70,10 +71,10 @@ func (h Holder) MarkOn(live *kube.Object) (own Mark, held bool) {
 	return Mark{}, false
 }
 
-// Holds tells whether the object carries the holder's mark. Our own marks override Helm's.
+// Holds tells whether the object carries the holder's mark. Our own marks override an installer's.
 func (h Holder) Holds(live *kube.Object) bool {
-	if h.IsRelease() {
-		return ReleaseOf(live) == h.Release && h.Rival(live) == ""
+	if h.IsInstallation() {
+		return installers.Of(live) == h.Installation && h.Rival(live) == ""
 	}
 	_, held := h.MarkOn(live)
 	return held
@@ -89,7 +90,7 @@ func (h Holder) Rival(live *kube.Object) string {
 	case len(marks) > 0:
 		return fmt.Sprintf("another resource (%s)", marks[0])
 	}
-	return managerOf(live, h.Release)
+	return installers.Claimant(live, h.Installation)
 }
 
 // shares tells whether an object is a Namespace that the holder may hold along with others.
@@ -97,8 +98,24 @@ func (h Holder) shares(live *kube.Object) bool {
 	switch {
 	case !kube.RefOf(live).IsNamespace():
 		return false
-	case h.IsRelease():
-		return ReleaseOf(live) == h.Release
+	case h.IsInstallation():
+		return installers.Of(live) == h.Installation
 	}
-	return len(MarksOn(live)) > 0 || HasHelmMarks(live)
+	return len(MarksOn(live)) > 0 || installers.IsMarked(live)
+}
+
+// OtherInstallation names the installation, other than the holder's own, whose marks an object has, or returns "".
+func (h Holder) OtherInstallation(live *kube.Object) string {
+	if !installers.IsMarked(live) || installers.Of(live) == h.Installation {
+		return ""
+	}
+	return installers.Of(live).Title()
+}
+
+// InstallationAmong names an object's installation if its installer is among some field managers, or returns "".
+func InstallationAmong(managers map[string]bool, live *kube.Object) string {
+	if !managers[installers.FieldManager] {
+		return ""
+	}
+	return Holder{}.OtherInstallation(live)
 }

@@ -7,6 +7,7 @@ import (
 	"sigs.k8s.io/structured-merge-diff/v6/fieldpath"
 	"sigs.k8s.io/structured-merge-diff/v6/value"
 
+	"github.com/capt-project/terraform-provider-capt/internal/installers"
 	"github.com/capt-project/terraform-provider-capt/internal/kube"
 )
 
@@ -103,7 +104,7 @@ func WithoutDroppedConversion(target, live *kube.Object) *kube.Object {
 		return live
 	}
 	isInstaller := func(entry metav1.ManagedFieldsEntry) bool {
-		return entry.Manager == kube.FieldManager || IsHelmManager(entry.Manager)
+		return entry.Manager == kube.FieldManager || installers.IsFieldManager(entry.Manager)
 	}
 	if strategy == "" && !slices.ContainsFunc(Managers(live, fieldpath.MakePathOrDie("spec", "conversion", "strategy").Equals), isInstaller) {
 		return live

@@ -27,14 +27,8 @@ const (
 	JournalPrefix = "capt.terraform/journal-"
 	// LedgerPrefix has the fields that a patch has set.
 	LedgerPrefix = "capt.terraform/patch-"
-	// AdoptedKey is on an object that a release's install took over and did not create.
+	// AdoptedKey is on an object that an installer's first run took over and did not create.
 	AdoptedKey = "capt.terraform/adopted"
-
-	// HookKey names the release whose hook has created an object, and CRDsKey the last one that had it in crds/.
-	HookKey = "capt.terraform/hook"
-	CRDsKey = "capt.terraform/crds"
-	// SharedHookKey is on a hook's object that has taken the place of somebody else's.
-	SharedHookKey = "capt.terraform/hook-shared"
 	// FailedKey has the UID of a Job whose failure has failed an apply.
 	FailedKey = "capt.terraform/failed"
 

@@ -5,6 +5,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/capt-project/terraform-provider-capt/internal/installers"
 	"github.com/capt-project/terraform-provider-capt/internal/kube"
 )
 
@@ -27,7 +28,7 @@ func markedBy(object *kube.Object, ids ...string) *kube.Object {
 func TestWhoHoldsAnObject(t *testing.T) {
 	const helms = "annotations: {meta.helm.sh/release-name: app, meta.helm.sh/release-namespace: shop}"
 	us := Holder{ID: "us", Origin: "here"}
-	release := Holder{ID: "us", Release: ReleaseName{Namespace: "shop", Name: "app"}}
+	release := Holder{ID: "us", Installation: installers.Installation{Namespace: "shop", Name: "app"}}
 	copied := markedBy(decoded(t, "ConfigMap", "", ""), "us")
 	copied.SetName("copy")
 	for name, c := range map[string]struct {

@@ -7,6 +7,7 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/capt-project/terraform-provider-capt/internal/installers"
 	"github.com/capt-project/terraform-provider-capt/internal/kube"
 	"github.com/capt-project/terraform-provider-capt/internal/objects"
 	"github.com/capt-project/terraform-provider-capt/internal/objects/ledger"
@@ -74,7 +75,7 @@ func (d *decider) isAppliedByOwner(path ledger.Path) bool {
 // isOurs tells whether a field manager is one of this provider's. Our other resources repeat what is patched, and tell
 // the ledger what they want.
 func isOurs(entry metav1.ManagedFieldsEntry) bool {
-	return strings.HasPrefix(entry.Manager, kube.FieldManager) || entry.Manager == ownership.HelmFieldManager
+	return strings.HasPrefix(entry.Manager, kube.FieldManager) || entry.Manager == installers.FieldManager
 }
 
 // madeFor returns the maps and items that the patch has made for an entry, the deepest first.

@@ -259,7 +259,9 @@ func hasLists(value any) bool {
 // into the object.
 func checkDirectives(pointer string, value any, isItem bool) error {
 	fields, _ := value.(kube.Fields)
-	if given, has := fields[directive]; has && (!isItem || given != "delete" || len(fields) == 1) {
+	given, hasDirective := fields[directive]
+	deletesItem := isItem && given == "delete" && len(fields) > 1
+	if hasDirective && !deletesItem {
 		return fmt.Errorf(`%s: "$patch" can only be "delete", beside the keys of a list's item; to remove a field, set it to null`, pointer)
 	}
 	for _, name := range slices.Sorted(maps.Keys(fields)) {

@@ -19,10 +19,10 @@ func (f *previewer) estimate(ctx context.Context, effect *Effect) (*kube.Object,
 	if effect.Action == objects.Create {
 		live = nil
 	}
-	// Helm overwrites what is ignored too, unless it patches a custom resource.
-	patchesEdits := f.Revises && effect.Ref.IsCustom() && !f.Force
+	// An installer overwrites what is ignored too, unless it patches a custom resource.
+	patchesEdits := f.InstallerWritesAll && effect.Ref.IsCustom() && !f.Force
 	ignoring := f.ignoring
-	if f.Revises && !patchesEdits {
+	if f.InstallerWritesAll && !patchesEdits {
 		ignoring = drift.Policy{}
 	}
 	next, err := f.DraftOf(ctx, f.cluster, effect.Change, live, ignoring)
@@ -45,8 +45,8 @@ func (f *previewer) estimateUpdate(effect *Effect, next objects.Draft, live *kub
 	earlier := drift.Stated(cmp.Or(f.Earlier(effect.Ref), effect.Wanted()))
 	estimate, err := drift.Merged(earlier, next.Target, next.Cleared, onlyEdits)
 	switch {
-	case err != nil && f.Revises:
-		effect.Fault = fmt.Errorf("Helm cannot patch %s: %w", effect.Ref, err) //nolint:staticcheck // Helm is a name.
+	case err != nil && f.InstallerWritesAll:
+		effect.Fault = fmt.Errorf("%s cannot patch %s: %w", f.Installer.Name(), effect.Ref, err)
 		return live, nil, nil
 	case err != nil, f.isOneApply(next, live):
 		return cmp.Or(estimate, live), f.applying(next), nil
@@ -65,7 +65,7 @@ func (f *previewer) estimateUpdate(effect *Effect, next objects.Draft, live *kub
 // isOneApply tells whether one server-side apply makes the whole write. It does not if a field is in the way, or if
 // others also own a field that must go.
 func (f *previewer) isOneApply(next objects.Draft, live *kube.Object) bool {
-	if f.Revises || !reflect.DeepEqual(next.Cleared, live) {
+	if f.InstallerWritesAll || !reflect.DeepEqual(next.Cleared, live) {
 		return false
 	}
 	return f.Before == nil || !ownership.FieldOwnersOf(live, next.Options.Manager).IsShared()

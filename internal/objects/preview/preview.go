@@ -18,25 +18,31 @@ import (
 	"github.com/capt-project/terraform-provider-capt/internal/objects/dryrun"
 )
 
+// Cluster is the requests that a preview makes.
+type Cluster interface {
+	objects.Cluster
+	Patch(ctx context.Context, ref kube.Ref, patch kube.Fields, options kube.WriteOptions) (*kube.Object, error)
+}
+
 // Options has what a preview needs to know beyond the intent.
 type Options struct {
-	// Revises means that Helm writes every object, for a new revision. With Force it replaces their content.
-	Revises, Force bool
+	// InstallerWritesAll is for a new revision, in which the installer writes every object. With Force it replaces their content.
+	InstallerWritesAll, Force bool
 	// Replaces means that the destroy of the resource's predecessor comes first.
 	Replaces bool
-	// CRDs are the effects on a chart's crds/, which come before the objects.
+	// CRDs are the effects on CRDs that are written before the objects.
 	CRDs []Effect
 }
 
 // Of returns what Apply, or the installer, would do to each object. It has the server try each write, and changes
 // nothing.
-func Of(ctx context.Context, cluster *kube.Cluster, in objects.Intent, given Options) ([]Effect, error) {
+func Of(ctx context.Context, cluster Cluster, in objects.Intent, given Options) ([]Effect, error) {
 	in, err := in.Placed(ctx, cluster)
 	if err != nil {
 		return nil, err
 	}
 	f := &previewer{Options: given, cluster: cluster, ignoring: in.Drift}
-	if given.Revises {
+	if given.InstallerWritesAll {
 		in.Drift = drift.Policy{Mode: drift.Off}
 	}
 	snapshot, err := objects.ObserveForPlan(ctx, cluster, in)
@@ -55,7 +61,7 @@ func Of(ctx context.Context, cluster *kube.Cluster, in objects.Intent, given Opt
 		}
 		effects = append(effects, f.effectOf(result.Change))
 	}
-	// The server would Judge an object by the CRD that is about to change, so those are tried first.
+	// The server would judge an object by the CRD that is about to change, so those are tried first.
 	if err := f.tryAll(ctx, effects, true); err != nil {
 		return nil, err
 	}
@@ -66,7 +72,7 @@ func Of(ctx context.Context, cluster *kube.Cluster, in objects.Intent, given Opt
 type previewer struct {
 	*objects.Decider
 	Options
-	cluster  *kube.Cluster
+	cluster  Cluster
 	snapshot objects.Snapshot
 	// ignoring is the resource's drift policy, which the decisions about a new revision do not heed.
 	ignoring drift.Policy
@@ -87,17 +93,17 @@ func (f *previewer) effectOf(change objects.Change) Effect {
 	case !change.IsWanted(), change.Action == objects.Defer:
 	case change.Action == objects.Foreign:
 		effect.Fault = objects.Held("%s", change)
-	case live == nil && f.Revises:
+	case live == nil && f.InstallerWritesAll:
 		effect.Action = objects.Create
 	case live == nil:
 	case change.Action == objects.Create, f.Replaces && f.GoesWithPredecessor(live):
 		effect.Action = objects.Create
 		effect.Recreated = true
 		effect.RecreatedInPlace = change.IsRerun()
-	case f.Revises && f.installerRefuses(live):
+	case f.InstallerWritesAll && f.installerRefuses(live):
 		effect.Action = objects.Foreign
 		effect.Fault = objects.Held("%s exists and cannot be imported into the release; remove it, or set take_ownership = true", change.Ref)
-	case f.Revises && change.Action != objects.Leave:
+	case f.InstallerWritesAll && change.Action != objects.Leave:
 		effect.Action = objects.Update
 	}
 	if f.Inventory.Imported && effect.Action == objects.Update {
