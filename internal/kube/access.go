@@ -81,7 +81,10 @@ func AccessFromEnvironment(getenv func(string) string) *Access {
 
 // HoldsCredentials tells whether the credentials are part of the attribute, so that those in state can be outdated.
 func (a *Access) HoldsCredentials() bool {
-	return a != nil && a.EKS == nil && a.Secret == nil && !a.InCluster
+	if a == nil {
+		return false
+	}
+	return a.EKS == nil && a.Secret == nil && !a.InCluster
 }
 
 // Validate checks, without I/O, that the attribute at path describes exactly one way in.

@@ -59,12 +59,14 @@ func mayNeedConversion(object *Object) bool {
 		return hasScalar("", object.Object, func(_ string, scalar any) bool {
 			text, isText := scalar.(string)
 			_, err := strconv.ParseFloat(text, 64)
-			return !isText || err == nil || text == "true" || text == "false"
+			isBoolean := text == "true" || text == "false"
+			return !isText || err == nil || isBoolean
 		})
 	}
 	isQuotedNumber := func(field string, scalar any) bool {
 		text, isText := scalar.(string)
-		return isText && slices.Contains(intOrStringFields, field) && (text == "" || wholeNumber.MatchString(text))
+		isNumberOrEmpty := text == "" || wholeNumber.MatchString(text)
+		return isText && slices.Contains(intOrStringFields, field) && isNumberOrEmpty
 	}
 	return hasScalar("", object.Object, isQuotedNumber) || runtime.DefaultUnstructuredConverter.FromUnstructured(object.Object, typed) != nil
 }
@@ -115,11 +117,12 @@ func (s Schema) convertScalar(scalar any) any {
 	isIntOrString, _ := s.node.Extensions.GetBool("x-kubernetes-int-or-string")
 	isIntOrString = isIntOrString && s.node.Pattern == "" || s.node.Format == "int-or-string"
 	is := s.node.Type.Contains
+	takesNumber := isIntOrString || is("integer") || is("number")
 	switch {
-	case text == "" && (isIntOrString || is("integer") || is("number") || is("boolean")):
+	case text == "" && (takesNumber || is("boolean")):
 		// That is how HCL modules say that such a field is not set.
 		return nil
-	case (isIntOrString || is("integer") || is("number")) && wholeNumber.MatchString(text):
+	case takesNumber && wholeNumber.MatchString(text):
 		whole, _ := strconv.ParseInt(text, 10, 64) // It has at most 18 digits.
 		return whole
 	case is("number"):

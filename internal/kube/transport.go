@@ -30,7 +30,7 @@ type session struct {
 func (t *renewingTransport) session(ctx context.Context, rejected *session) (*session, error) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	if s := t.current; s != nil && s != rejected && (s.renewAt.IsZero() || time.Now().Before(s.renewAt)) {
+	if s := t.current; s != nil && s != rejected && !isDue(s.renewAt) {
 		return s, nil
 	}
 	fresh, err := t.login(ctx)
@@ -155,3 +155,6 @@ func (b releasingBody) Close() error {
 	defer b.release()
 	return b.ReadCloser.Close()
 }
+
+// isDue tells whether a time has come. The zero time never does.
+func isDue(at time.Time) bool { return !at.IsZero() && !time.Now().Before(at) }

@@ -139,16 +139,22 @@ func (c *checkedFiles) checkText(text string, isKustomization bool) error {
 	}
 	documents, _ := input.Documents(text) // The syntax is for kustomize to judge.
 	for _, document := range documents {
-		var header struct {
-			APIVersion string `yaml:"apiVersion"`
-		}
-		if isKustomization || document.Decode(&header) != nil || header.APIVersion == konfig.BuiltinPluginApiVersion || header.APIVersion == "" {
+		if isKustomization || mayConfigureKustomize(document) {
 			if err := c.checkNode("", document); err != nil {
 				return err
 			}
 		}
 	}
 	return nil
+}
+
+// mayConfigureKustomize tells whether a document may be the settings of one of kustomize's plugins, and so name files.
+func mayConfigureKustomize(document *yaml.Node) bool {
+	var header struct {
+		APIVersion string `yaml:"apiVersion"`
+	}
+	err := document.Decode(&header)
+	return err != nil || header.APIVersion == konfig.BuiltinPluginApiVersion || header.APIVersion == ""
 }
 
 var (
@@ -158,6 +164,7 @@ var (
 )
 
 func (c *checkedFiles) checkNode(field string, node *yaml.Node) error {
+	isLiteral := node.Kind == yaml.ScalarNode && field == "literals" && node.Tag != "!!null"
 	switch {
 	case node.Kind == yaml.AliasNode:
 		return c.checkNode(field, node.Alias)
@@ -166,7 +173,7 @@ func (c *checkedFiles) checkNode(field string, node *yaml.Node) error {
 		if !c.remoteBases {
 			return fmt.Errorf("line %d names a remote base or file; copy it here, or set remote_bases = true to fetch it in every plan", node.Line)
 		}
-	case node.Kind == yaml.ScalarNode && field == "literals" && node.Tag != "!!null" && strings.Index(node.Value, "=") < 1:
+	case isLiteral && strings.Index(node.Value, "=") < 1:
 		// kustomize would quote all literals.
 		return fmt.Errorf("line %d has a literal that is not of the form key=value; write it so", node.Line)
 	case node.Kind == yaml.ScalarNode && pathFields.MatchString(field):

@@ -85,7 +85,7 @@ func isSpelledDefault(key string, value any) bool {
 	case "operator":
 		return value == "Equal"
 	}
-	return value == nil || value == "" || value == false || value == int64(0)
+	return slices.Contains([]any{nil, "", false, int64(0)}, value)
 }
 
 func isUsualRollingUpdate(value any) bool {

@@ -97,7 +97,8 @@ func (computedManifest) arguments(w *writer, r *resource) string {
 }
 
 func (computedManifest) reference(_ *resource, path []step) *rewording {
-	isName := len(path) > 2 && path[1].name == "metadata" && (path[2].name == "name" || path[2].name == "namespace")
+	isInMetadata := len(path) > 2 && path[1].name == "metadata"
+	isName := isInMetadata && (path[2].name == "name" || path[2].name == "namespace")
 	if path[0].name == "manifest" || path[0].name == "object" && isName {
 		return &rewording{used: 1, path: ".yaml", format: "yamldecode(%s)"}
 	}
@@ -169,8 +170,9 @@ func (w *writer) fieldExpectations(fields *hclsyntax.Attribute) (all []string) {
 	for _, entry := range entries {
 		pattern, _ := constantText(entry)
 		path := quote(traversalOf(dottedPath(entry.Name)))
+		isPlainPath := !strings.Contains(entry.Name, `"`) && dottedPath(entry.Name) != nil
 		switch value := plainValue.FindStringSubmatch(pattern); {
-		case strings.Contains(entry.Name, `"`) || dottedPath(entry.Name) == nil || pattern != "*" && value == nil:
+		case !isPlainPath, pattern != "*" && value == nil:
 			w.refuse(entry.SrcRange, "wait_for takes a plain path and a value, and no regular expression")
 		case pattern == "*":
 			all = append(all, "{ path = "+path+" }")

@@ -56,8 +56,9 @@ func (m *module) convertProvider(block located) (providerSettings, *Left) {
 	}
 	hasFile := settings.cluster["config_path"]+settings.cluster["config_paths"] != ""
 	hasHost := settings.cluster["host"] != ""
+	hasLogin := exec != nil || token != nil
 	switch {
-	case hasFile && (hasHost || exec != nil || token != nil), exec != nil && token != nil:
+	case hasFile && (hasHost || hasLogin), exec != nil && token != nil:
 		w.refuse(block.DefRange(), "it mixes several ways into a cluster; keep one")
 	case !hasFile && !hasHost && block.Labels[0] == "kubectl":
 		settings.cluster["config_path"] = `"~/.kube/config"`

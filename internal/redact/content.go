@@ -118,5 +118,6 @@ func (c Content) Redact(message string) string {
 }
 
 func (c Content) isHarmless(quoted string) bool {
-	return c.harmless[quoted] || IsTooShort(quoted) || HasHarmlessShape(quoted) || fieldPath.MatchString(quoted)
+	looksHarmless := IsTooShort(quoted) || HasHarmlessShape(quoted) || fieldPath.MatchString(quoted)
+	return c.harmless[quoted] || looksHarmless
 }

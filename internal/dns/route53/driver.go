@@ -123,12 +123,16 @@ func keyOf(set types.ResourceRecordSet) dns.Key {
 	return dns.Key{Name: plainName(set.Name), Type: string(set.Type)}
 }
 
+func hasRoutingPolicy(set *types.ResourceRecordSet) bool {
+	return set.SetIdentifier != nil || set.TrafficPolicyInstanceId != nil
+}
+
 // fromAPI converts a set. stored is nil if there is none.
 func fromAPI(key dns.Key, stored *types.ResourceRecordSet) (dns.Set, error) {
 	set := dns.Set{Key: key}
 	switch {
 	case stored == nil:
-	case stored.SetIdentifier != nil || stored.TrafficPolicyInstanceId != nil || stored.AliasTarget != nil && key.Type == "TXT":
+	case hasRoutingPolicy(stored), stored.AliasTarget != nil && key.Type == "TXT":
 		return set, fmt.Errorf("%s has a routing policy or an alias that this resource cannot represent; manage it with aws_route53_record", key)
 	case stored.AliasTarget != nil:
 		target := stored.AliasTarget

@@ -123,8 +123,9 @@ func isBehind(workload *kube.Object, fetched string, status Status) bool {
 		judged = kube.Text(workload, "status", "lastAttemptedRevision")
 		digest = kube.Text(workload, "status", "lastAttemptedRevisionDigest")
 	}
+	hasVerdict := status.Ready || status.Stalled
 	switch {
-	case fetched == "" || judged == "" || !status.Ready && !status.Stalled:
+	case fetched == "" || judged == "" || !hasVerdict:
 		return false
 	case workload.GetKind() == "HelmRelease" && strings.Contains(fetched, "sha256:"):
 		return digest != "" && !strings.HasSuffix(fetched, digest)

@@ -53,6 +53,7 @@ func cutItems(index []byte, name string) (items [][]byte, plain bool) {
 		text := bytes.TrimSpace(line)
 		indent := len(line) - len(bytes.TrimLeft(line, " "))
 		isItem := bytes.HasPrefix(text, []byte("- ")) || string(text) == "-"
+		startsVersion := isItem && (itemIndent < 0 || indent == itemIndent)
 		switch {
 		case len(text) == 0 || text[0] == '#':
 			continue
@@ -70,7 +71,7 @@ func cutItems(index []byte, name string) (items [][]byte, plain bool) {
 			chartIndent = indent
 			plain = true
 			inChart = string(bytes.Trim(key, `"'`)) == name
-		case inChart && isItem && (itemIndent < 0 || indent == itemIndent):
+		case inChart && startsVersion:
 			itemIndent = indent
 			itemStart = start
 			items = append(items, line)

@@ -86,7 +86,8 @@ func (s Setting) isAltered() bool {
 		return !wholeList.MatchString(s.Value) || json.Valid([]byte(s.Value))
 	}
 	number, err := strconv.ParseInt(s.Value, 10, 64)
-	losesSign := err == nil && s.Type != "string" && s.Value[0] != '0' && strconv.FormatInt(number, 10) != s.Value
+	isReadAsNumber := err == nil && s.Type != "string" && s.Value[0] != '0'
+	losesSign := isReadAsNumber && strconv.FormatInt(number, 10) != s.Value
 	return losesSign || !wholeScalar.MatchString(s.Value)
 }
 

@@ -137,8 +137,11 @@ func (s Source) choose(versions []string) int {
 		if version == s.Version && version != "" {
 			return i
 		}
-		if parsed, err := semver.NewVersion(version); err == nil && s.Allows(version) &&
-			(best < 0 || parsed.GreaterThan(semver.MustParse(versions[best]))) {
+		parsed, err := semver.NewVersion(version)
+		if err != nil || !s.Allows(version) {
+			continue
+		}
+		if best < 0 || parsed.GreaterThan(semver.MustParse(versions[best])) {
 			best = i
 		}
 	}

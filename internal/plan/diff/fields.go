@@ -91,13 +91,21 @@ func (c *comparer) compare(at place, before, after any) {
 	afterFields, isMap := after.(kube.Fields)
 	beforeItems, wasList := before.([]any)
 	afterItems, isList := after.([]any)
+	// A value that is absent compares as an empty one of the other's shape.
+	wasMapOrAbsent := wasMap || before == nil
+	isMapOrAbsent := isMap || after == nil
+	wasListOrAbsent := wasList || before == nil
+	isListOrAbsent := isList || after == nil
+	wasScalar := !wasMap && !wasList
+	isScalar := !isMap && !isList
+	changesShape := !wasScalar || !isScalar
 	switch {
 	case reflect.DeepEqual(before, after):
-	case (wasMap || before == nil) && (isMap || after == nil) && len(beforeFields)+len(afterFields) > 0:
+	case wasMapOrAbsent && isMapOrAbsent && len(beforeFields)+len(afterFields) > 0:
 		c.compareMaps(at, beforeFields, afterFields)
-	case (wasList || before == nil) && (isList || after == nil):
+	case wasListOrAbsent && isListOrAbsent:
 		c.compareLists(at, beforeItems, afterItems)
-	case before != nil && after != nil && (wasMap || isMap || wasList || isList):
+	case before != nil && after != nil && changesShape:
 		c.compare(at, before, nil)
 		c.compare(at, nil, after)
 	default:

@@ -28,7 +28,9 @@ var fearedFields = []string{"replicas", "minReplicas", "maxReplicas", "serviceAc
 
 func rankOf(ref kube.Ref, at place) rank {
 	switch {
-	case len(at.keys) == 0 || at.keys[0] != "spec" && !grantsOrIntercepts(ref) || at.keys[0] == "metadata":
+	case len(at.keys) == 0, at.keys[0] == "metadata":
+		return ordinary
+	case at.keys[0] != "spec" && !grantsOrIntercepts(ref):
 		return ordinary
 	case at.field == "image":
 		return image

@@ -23,7 +23,10 @@ func mayBeAlike(d shared.Decoder, a, b *model) bool {
 	}
 	first, firstErr := a.request(d).Parse()
 	second, secondErr := b.request(d).Parse()
-	return firstErr != nil || secondErr != nil || first.Equal(second) && a.TTL.Equal(b.TTL)
+	if firstErr != nil || secondErr != nil {
+		return true
+	}
+	return first.Equal(second) && a.TTL.Equal(b.TTL)
 }
 
 func (Records) ValidateConfig(ctx context.Context, req resource.ValidateConfigRequest, resp *resource.ValidateConfigResponse) {
@@ -143,7 +146,8 @@ func (r Records) planSets(p *shared.Plan[recordsModel], sets map[string]*model) 
 	}
 	keysChange := p.Planned.Records.IsUnknown() || len(prior) != len(p.Planned.Records.Elements()) || len(prior) != len(sets)
 	allAreDue := p.IsCreate || !shared.Same(p.Planned.commonModel, p.State.commonModel)
-	return hasWork || keysChange || allAreDue || p.State.Status.ValueString() == dns.Pending
+	isEdited := keysChange || allAreDue
+	return hasWork || isEdited || p.State.Status.ValueString() == dns.Pending
 }
 
 func (r Records) planSet(d shared.Decoder, set, before *model) {

@@ -12,10 +12,10 @@ import (
 	"github.com/capt-project/terraform-provider-capt/internal/helm/chart"
 	"github.com/capt-project/terraform-provider-capt/internal/helm/engine"
 	"github.com/capt-project/terraform-provider-capt/internal/helm/release"
+	"github.com/capt-project/terraform-provider-capt/internal/installers"
 	"github.com/capt-project/terraform-provider-capt/internal/kube"
 	"github.com/capt-project/terraform-provider-capt/internal/manifests"
 	"github.com/capt-project/terraform-provider-capt/internal/objects"
-	"github.com/capt-project/terraform-provider-capt/internal/objects/ownership"
 	"github.com/capt-project/terraform-provider-capt/internal/plan/claims"
 	"github.com/capt-project/terraform-provider-capt/internal/provider/lifecycle"
 	"github.com/capt-project/terraform-provider-capt/internal/provider/shared"
@@ -141,8 +141,8 @@ type outputsModel struct {
 	Resources     types.Map    `tfsdk:"resources"`
 }
 
-func (m *model) name() ownership.ReleaseName {
-	return ownership.ReleaseName{Namespace: m.Namespace.ValueString(), Name: m.Name.ValueString()}
+func (m *model) name() installers.Installation {
+	return installers.Installation{Namespace: m.Namespace.ValueString(), Name: m.Name.ValueString()}
 }
 
 // wants names the release, or returns nil while its name is not known. A release that is left to another tool may be
@@ -183,7 +183,7 @@ func (m *model) postRender(d shared.Decoder) *engine.PostRender {
 
 // spec returns the release that the model describes. intent says who holds it, and what that has.
 func (m *model) spec(d shared.Decoder, intent objects.Intent) release.Spec {
-	intent.Holder.Release = m.name()
+	intent.Holder.Installation = m.name()
 	return release.Spec{
 		Holder: intent.Holder, Peers: intent.Peers, DeferredDeletions: intent.DeferredDeletions, Inventory: intent.Inventory, Policy: intent.Policy,
 		HandOver: intent.HandOver, Refills: intent.Refills,

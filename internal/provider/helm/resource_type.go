@@ -68,7 +68,7 @@ func (resourceType) Observe(ctx context.Context, cluster *kube.Cluster, i *insta
 		return lifecycle.Findings{}, nil
 	}
 	expected := release.Expected{Holder: i.Holder, Drift: shared.DriftPolicy(i.Decoder, m.Drift), Revision: i.Record.Revision, Imported: i.Inventory.Imported}
-	expected.Holder.Release = m.name()
+	expected.Holder.Installation = m.name()
 	if !m.ValuesSensitive.IsNull() {
 		expected.Values = m.values(i.Decoder)
 	}

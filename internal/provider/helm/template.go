@@ -14,8 +14,8 @@ import (
 	"github.com/capt-project/terraform-provider-capt/internal/helm/chart"
 	"github.com/capt-project/terraform-provider-capt/internal/helm/engine"
 	"github.com/capt-project/terraform-provider-capt/internal/helm/release"
+	"github.com/capt-project/terraform-provider-capt/internal/installers"
 	"github.com/capt-project/terraform-provider-capt/internal/kube"
-	"github.com/capt-project/terraform-provider-capt/internal/objects/ownership"
 	"github.com/capt-project/terraform-provider-capt/internal/provider/shared"
 	"github.com/capt-project/terraform-provider-capt/internal/redact"
 )
@@ -157,7 +157,7 @@ func (s Template) render(d shared.Decoder, m *templateModel, cluster *kube.Clust
 	if err != nil {
 		return err
 	}
-	session := engine.NewSession(d.Ctx, cluster, ownership.ReleaseName{Namespace: m.Namespace.ValueString(), Name: m.Name.ValueString()}, engine.Options{
+	session := engine.NewSession(d.Ctx, cluster, installers.Installation{Namespace: m.Namespace.ValueString(), Name: m.Name.ValueString()}, engine.Options{
 		DisableHooks: m.DisableWebhooks.ValueBool(), SubchartNotes: m.RenderSubchartNotes.ValueBool(),
 		PostRender: shared.Object[engine.PostRender](d, m.PostRender), Timeout: shared.Seconds(m.Timeout),
 		SkipSchemaValidation: m.SkipSchemaValidation.ValueBool(),

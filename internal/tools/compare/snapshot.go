@@ -134,7 +134,8 @@ func (s snapshot) imagesSince(before snapshot) (images []string) {
 	for name, now := range s {
 		for path, image := range now.fields {
 			earlier := before[name].fields[path]
-			if containerImage.MatchString(path) && earlier != "" && earlier != image && !now.isHook {
+			isChanged := earlier != "" && earlier != image
+			if containerImage.MatchString(path) && isChanged && !now.isHook {
 				images = append(images, image)
 			}
 		}
