@@ -13,6 +13,7 @@ import (
 
 	"github.com/capt-project/terraform-provider-capt/internal/kube"
 	"github.com/capt-project/terraform-provider-capt/internal/objects/ownership"
+	"github.com/capt-project/terraform-provider-capt/internal/testenv/kubetest"
 )
 
 // instance is what Terraform's state has of a resource.
@@ -25,7 +26,7 @@ type instance struct {
 // player plays Terraform's part for one resource in a state of its own.
 type player struct {
 	t       *testing.T
-	cluster *fakeCluster
+	cluster *kubetest.Cluster
 	origin  string
 	state   *instance
 	// deposed are replaced instances that are still to be destroyed.
@@ -45,7 +46,7 @@ func documents(text string, names ...string) []*kube.Object {
 // run applies want to an instance, and returns what state has of it afterwards.
 func (r *player) run(in instance, want []*kube.Object) (*instance, error) {
 	// Each run has a shorter timeout than those before, so none waits for an earlier one's create to go stale.
-	timeout := time.Hour * time.Duration(1_000_000-r.cluster.version)
+	timeout := time.Hour * time.Duration(1_000_000-r.cluster.Version)
 	intent := Intent{Holder: in.holder, Inventory: in.inventory, Want: want, Before: in.applied, Timeout: timeout}
 	result, err := Apply(r.t.Context(), r.cluster, intent)
 	in.inventory = result.Inventory
@@ -108,7 +109,7 @@ func (r *player) fault(kind string, nth int) {
 	writes := 0
 	struck := false
 	r.killed = false
-	r.cluster.beforeWrite = func() error {
+	r.cluster.BeforeWrite = func() error {
 		mu.Lock()
 		defer mu.Unlock()
 		writes++
@@ -117,7 +118,7 @@ func (r *player) fault(kind string, nth int) {
 		}
 		return nil
 	}
-	r.cluster.afterWrite = func() error {
+	r.cluster.AfterWrite = func() error {
 		mu.Lock()
 		defer mu.Unlock()
 		if writes >= nth && !struck && (kind == "lose" || kind == "kill") {
@@ -130,9 +131,9 @@ func (r *player) fault(kind string, nth int) {
 }
 
 // heldBy returns the UIDs of the objects that have a mark of an origin.
-func (c *fakeCluster) heldBy(origin string) map[kube.Ref]string {
+func heldBy(c *kubetest.Cluster, origin string) map[kube.Ref]string {
 	held := map[kube.Ref]string{}
-	for ref, live := range c.objects {
+	for ref, live := range c.Objects {
 		if slices.ContainsFunc(ownership.MarksOn(live), func(m ownership.Mark) bool { return m.Origin == origin }) {
 			held[ref] = string(live.GetUID())
 		}
@@ -154,8 +155,8 @@ func (r *player) step(random *rand.Rand, other *player) (done string) {
 	}
 	want := documents(fmt.Sprint(random.IntN(2)), names...)
 	done = fmt.Sprintf("%s: %s %s, %s at write %d", r.origin, command, names, kind, nth)
-	theirs := r.cluster.heldBy(other.origin)
-	ours := r.cluster.heldBy(r.origin)
+	theirs := heldBy(r.cluster, other.origin)
+	ours := heldBy(r.cluster, r.origin)
 	r.fault(kind, nth)
 	var err error
 	if command == "destroy" {
@@ -164,12 +165,12 @@ func (r *player) step(random *rand.Rand, other *player) (done string) {
 	} else {
 		err = r.apply(want, command == "replace")
 	}
-	if !maps.Equal(theirs, r.cluster.heldBy(other.origin)) {
+	if !maps.Equal(theirs, heldBy(r.cluster, other.origin)) {
 		r.t.Errorf("%s changed what the other state holds", done)
 	}
 	for _, object := range want {
 		ref := kube.RefOf(object)
-		live := r.cluster.objects[ref]
+		live := r.cluster.Objects[ref]
 		if ours[ref] != "" && (live == nil || string(live.GetUID()) != ours[ref]) {
 			r.t.Errorf("%s deleted %s", done, ref)
 		}
@@ -196,7 +197,7 @@ func (r *player) catchUp(want []*kube.Object, err error) string {
 	}
 	stateless := false
 	finished := false
-	for _, live := range r.cluster.objects {
+	for _, live := range r.cluster.Objects {
 		for _, m := range ownership.MarksOn(live) {
 			if m.Origin == r.origin && !r.knows(m.ID) {
 				stateless = true
@@ -216,7 +217,7 @@ func (r *player) catchUp(want []*kube.Object, err error) string {
 }
 
 func (r *player) isUnfinished(id string) bool {
-	for holder, create := range ownership.UnfinishedCreatesOn(r.cluster.objects[namespace]) {
+	for holder, create := range ownership.UnfinishedCreatesOn(r.cluster.Objects[namespace]) {
 		if holder == id || slices.Contains(create.Continues, id) {
 			return true
 		}
@@ -231,7 +232,7 @@ func (r *player) knows(id string) bool {
 func TestNothingWantedIsDeletedAndNothingIsLeft(t *testing.T) {
 	for seed := range uint64(600) {
 		random := rand.New(rand.NewPCG(seed, 0))
-		cluster := newFakeCluster()
+		cluster := kubetest.NewCluster()
 		both := []*player{{t: t, cluster: cluster, origin: "a"}, {t: t, cluster: cluster, origin: "b"}}
 		var steps []string
 		for range 2 + random.IntN(10) {
@@ -244,7 +245,7 @@ func TestNothingWantedIsDeletedAndNothingIsLeft(t *testing.T) {
 				t.Error(err)
 			}
 		}
-		for ref, live := range cluster.objects {
+		for ref, live := range cluster.Objects {
 			t.Errorf("%s is left, with %v", ref, live.GetAnnotations())
 		}
 		if t.Failed() {
@@ -255,12 +256,12 @@ func TestNothingWantedIsDeletedAndNothingIsLeft(t *testing.T) {
 
 func TestOfTwoRacersOneLoses(t *testing.T) {
 	for nth := 1; nth <= 4; nth++ {
-		cluster := newFakeCluster()
+		cluster := kubetest.NewCluster()
 		a := &player{t: t, cluster: cluster, origin: "a"}
 		b := &player{t: t, cluster: cluster, origin: "b"}
 		writes := 0
 		errB := error(nil)
-		cluster.beforeWrite = func() error {
+		cluster.BeforeWrite = func() error {
 			writes++
 			if writes == nth {
 				errB = b.apply(documents("b", "x"), false)
@@ -275,18 +276,18 @@ func TestOfTwoRacersOneLoses(t *testing.T) {
 }
 
 func TestDeletionLosesToATakeOver(t *testing.T) {
-	cluster := newFakeCluster()
+	cluster := kubetest.NewCluster()
 	a := &player{t: t, cluster: cluster, origin: "a"}
 	if err := a.apply(documents("a", "x"), false); err != nil {
 		t.Fatal(err)
 	}
-	cluster.beforeWrite = func() error {
-		cluster.beforeWrite = nil
+	cluster.BeforeWrite = func() error {
+		cluster.BeforeWrite = nil
 		_, err := Apply(t.Context(), cluster, Intent{Holder: ownership.Holder{ID: "b", Origin: "b"}, Want: documents("b", "x")[1:], Take: TakeOnce})
 		return err
 	}
-	if err := a.destroy(); err != nil || len(cluster.heldBy("b")) != 1 {
-		t.Fatal(err, cluster.objects)
+	if err := a.destroy(); err != nil || len(heldBy(cluster, "b")) != 1 {
+		t.Fatal(err, cluster.Objects)
 	}
 }
 
@@ -295,16 +296,16 @@ func TestJournalComesInBatches(t *testing.T) {
 	for i := range 1500 {
 		names = append(names, fmt.Sprint(strings.Repeat("n", 240), i))
 	}
-	r := &player{t: t, cluster: newFakeCluster(), origin: "a"}
+	r := &player{t: t, cluster: kubetest.NewCluster(), origin: "a"}
 	if err := r.apply(documents("")[:1], false); err != nil {
 		t.Fatal(err)
 	}
 	r.fault("kill", len(names))
-	if err := r.apply(documents("", names...), false); !errors.Is(err, errFault) || len(r.cluster.objects) < 1400 {
-		t.Fatal(err, len(r.cluster.objects))
+	if err := r.apply(documents("", names...), false); !errors.Is(err, errFault) || len(r.cluster.Objects) < 1400 {
+		t.Fatal(err, len(r.cluster.Objects))
 	}
 	r.fault("none", 0)
-	if err := r.apply(documents("")[:1], false); err != nil || len(r.cluster.objects) != 1 {
-		t.Fatal(err, len(r.cluster.objects))
+	if err := r.apply(documents("")[:1], false); err != nil || len(r.cluster.Objects) != 1 {
+		t.Fatal(err, len(r.cluster.Objects))
 	}
 }

@@ -18,9 +18,15 @@ const versionKey = "kubernetes-version"
 // manager is not that of releases and manifests, whose next write would take the annotation away and roll the pods again.
 const manager = "capt-restart"
 
+// Cluster is the requests that a restart makes.
+type Cluster interface {
+	List(ctx context.Context, kind kube.Ref, options metav1.ListOptions) ([]kube.Object, error)
+	Patch(ctx context.Context, ref kube.Ref, patch kube.Fields, options kube.WriteOptions) (*kube.Object, error)
+}
+
 // Restart rolls the workloads that selectors take, since a pod on Fargate keeps its kubelet for life. Those that were
 // rolled for this version are left alone, so it can be run again.
-func Restart(ctx context.Context, cluster *kube.Cluster, selectors []Selector, version string) error {
+func Restart(ctx context.Context, cluster Cluster, selectors []Selector, version string) error {
 	annotate := kube.Fields{"spec": kube.Fields{"template": kube.Fields{"metadata": kube.Fields{"annotations": kube.Fields{versionKey: version}}}}}
 	for _, kind := range []string{"Deployment", "StatefulSet"} {
 		workloads, err := cluster.List(ctx, kube.Ref{APIVersion: "apps/v1", Kind: kind}, metav1.ListOptions{})

@@ -1,10 +1,17 @@
 package fargate
 
 import (
+	"context"
+	"errors"
 	"fmt"
 	"testing"
 
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
 	"github.com/capt-project/terraform-provider-capt/internal/kube"
+	"github.com/capt-project/terraform-provider-capt/internal/testenv/kubetest"
 )
 
 func TestOnlyWhatRunsOnFargateIsRestartedAndOnlyOnce(t *testing.T) {
@@ -29,4 +36,29 @@ func TestOnlyWhatRunsOnFargateIsRestartedAndOnlyOnce(t *testing.T) {
 			t.Errorf("%+v", c)
 		}
 	}
+}
+
+// twoWorkloads has a Deployment and a StatefulSet, and gives one answer to every patch.
+type twoWorkloads struct {
+	answer  error
+	patched []string
+}
+
+func (*twoWorkloads) List(_ context.Context, kind kube.Ref, _ metav1.ListOptions) ([]kube.Object, error) {
+	kind.Name = "a"
+	return []kube.Object{*kube.NewObject(kind, nil)}, nil
+}
+
+func (c *twoWorkloads) Patch(_ context.Context, ref kube.Ref, _ kube.Fields, _ kube.WriteOptions) (*kube.Object, error) {
+	c.patched = append(c.patched, ref.Kind)
+	return nil, c.answer
+}
+
+func TestRestartGoesOnPastAWorkloadThatHasGone(t *testing.T) {
+	cluster := &twoWorkloads{answer: apierrors.NewNotFound(schema.GroupResource{}, "a")}
+	if err := Restart(t.Context(), cluster, []Selector{{Namespace: "*"}}, "1.36"); err != nil || len(cluster.patched) != 2 {
+		t.Fatal(cluster.patched, err)
+	}
+	cluster.answer = errors.New("refused")
+	kubetest.WantError(t, "any other answer", Restart(t.Context(), cluster, []Selector{{Namespace: "*"}}, "1.36"), "restarting Deployment a")
 }

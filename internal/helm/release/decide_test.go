@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/capt-project/terraform-provider-capt/internal/helm/engine"
+	"github.com/capt-project/terraform-provider-capt/internal/input"
 	"github.com/capt-project/terraform-provider-capt/internal/objects"
 	"github.com/capt-project/terraform-provider-capt/internal/objects/ownership"
 	"github.com/capt-project/terraform-provider-capt/internal/plan/claims"
@@ -132,6 +133,25 @@ func TestDecideRemoval(t *testing.T) {
 	} {
 		if got := decideRemoval(historyOf(c.history, time.Time{}), specOf(t, c.flags)); got.action != c.want || got.reason == "" {
 			t.Errorf("%+v gave %+v", c, got)
+		}
+	}
+}
+
+func TestWriteOnlyValuesAreKeptFromTheLastApply(t *testing.T) {
+	for _, c := range []struct {
+		history       string
+		applied, want int
+	}{
+		{"superseded deployed", 2, 2},
+		{"superseded superseded deployed", 2, 2},
+		{"deployed failed", 9, 1},
+	} {
+		history := historyOf(c.history, time.Time{})
+		for _, revision := range history {
+			revision.Values = input.Values{"of": revision.Number}
+		}
+		if got := keptValues(history, idOf(&engine.Revision{Number: c.applied})); got["of"] != c.want {
+			t.Errorf("%+v gave %v", c, got)
 		}
 	}
 }

@@ -1,6 +1,7 @@
 package roles
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 
@@ -87,6 +88,16 @@ func TestWhichHookObjectsOutliveTheRelease(t *testing.T) {
 		got := Hooks{Holder: release}.reasonToStay(annotated(t, c.kind, c.annotations))
 		if !strings.Contains(got, c.reason) || (got == "") != (c.reason == "") {
 			t.Errorf("%+v: got %q", c, got)
+		}
+	}
+}
+
+func TestOnlyTheMarkOfCRDsOutlastsAForcedUpdate(t *testing.T) {
+	for annotations, want := range map[string]string{ofCRDs + ofHook: "map[capt.terraform/crds:shop/app]", ofHook: "map[]"} {
+		next := annotated(t, "Service", "")
+		Installer{}.CopyMarks(next, annotated(t, "Service", annotations))
+		if got := fmt.Sprint(next.GetAnnotations()); got != want {
+			t.Errorf("%s: got %s", annotations, got)
 		}
 	}
 }

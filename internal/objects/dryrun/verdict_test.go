@@ -8,6 +8,8 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/capt-project/terraform-provider-capt/internal/kube"
 )
 
 func TestJudge(t *testing.T) {
@@ -25,5 +27,18 @@ func TestJudge(t *testing.T) {
 				t.Errorf("%v: got verdict %d, want %d", answer, got, want)
 			}
 		}
+	}
+}
+
+func TestAskSetsADeadlineAndKeepsTheCause(t *testing.T) {
+	cause := errors.New("connection refused")
+	answer := Ask(t.Context(), func(ctx context.Context) (*kube.Object, error) {
+		if _, hasDeadline := ctx.Deadline(); !hasDeadline {
+			t.Error("a dry run could hang a plan")
+		}
+		return nil, cause
+	})
+	if answer.Verdict != Unchecked || !errors.Is(answer.Cause, cause) {
+		t.Fatalf("%+v", answer)
 	}
 }

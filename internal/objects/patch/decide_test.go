@@ -15,6 +15,7 @@ import (
 	"github.com/capt-project/terraform-provider-capt/internal/objects/ledger"
 	"github.com/capt-project/terraform-provider-capt/internal/objects/ownership"
 	"github.com/capt-project/terraform-provider-capt/internal/objects/patch/patchtest"
+	"github.com/capt-project/terraform-provider-capt/internal/testenv/kubetest"
 )
 
 // TestAnySeriesOfPatchesIsUndone has no copy in state, as after runs that all died.
@@ -24,7 +25,7 @@ func TestAnySeriesOfPatchesIsUndone(t *testing.T) {
 		"{size: 2}", "{size: null, name: b}", "{env: [{name: A, value: x}]}", "{env: [{name: B, value: x}, {name: C}]}", "{env: null}", "{env: [{name: B, more: {a: 1}}]}",
 		"{args: [b, c]}", "{args: []}", "{deep: {a: {b: 1, c: 2}}}", "{deep: {a: {d: 3}}}", "{deep: 1}", "{limits: null}", "{limits: {cpu: 2, memory: 1}}",
 	}
-	original := objectFrom(t, fmt.Sprintf(named, "{size: 1, args: [a], env: [{name: A, value: a}], limits: {cpu: 1}}"))
+	original := kubetest.Object(t, fmt.Sprintf(named, "{size: 1, args: [a], env: [{name: A, value: a}], limits: {cpu: 1}}"))
 	for seed := range uint64(500) {
 		random := rand.New(rand.NewPCG(seed, 0))
 		live := original
@@ -32,7 +33,7 @@ func TestAnySeriesOfPatchesIsUndone(t *testing.T) {
 		var series []string
 		for range 1 + random.IntN(4) {
 			series = append(series, specs[random.IntN(len(specs))])
-			patch.Want = objectFrom(t, fmt.Sprintf("{apiVersion: a/v1, kind: A, metadata: {name: a}, spec: %s}", series[len(series)-1]))
+			patch.Want = kubetest.Object(t, fmt.Sprintf("{apiVersion: a/v1, kind: A, metadata: {name: a}, spec: %s}", series[len(series)-1]))
 			live = patch.decide(live).next
 			if patch.decide(live).Action != objects.Keep {
 				t.Fatalf("%q does not settle: %s", series, patch.decide(live).Change)
@@ -50,28 +51,19 @@ func TestAnySeriesOfPatchesIsUndone(t *testing.T) {
 
 func TestLedgerOnACopyCountsForNothing(t *testing.T) {
 	const text = "{apiVersion: v1, kind: ConfigMap, metadata: {name: a}, data: {a: %s}}"
-	patch := Patch{Holder: ownership.Holder{ID: "id"}, Want: objectFrom(t, fmt.Sprintf(text, "ours"))}
-	copied := patch.decide(objectFrom(t, fmt.Sprintf(text, "theirs"))).next
+	patch := Patch{Holder: ownership.Holder{ID: "id"}, Want: kubetest.Object(t, fmt.Sprintf(text, "ours"))}
+	copied := patch.decide(kubetest.Object(t, fmt.Sprintf(text, "theirs"))).next
 	copied.SetUID("other")
 	if undone := patch.Undoing().decide(copied); kube.Text(undone.next, "data", "a") != "ours" {
 		t.Fatal(undone.next)
 	}
 }
 
-func objectFrom(t *testing.T, text string) *kube.Object {
-	t.Helper()
-	objects, err := kube.Decode(text)
-	if err != nil {
-		t.Fatal(err)
-	}
-	return objects[0]
-}
-
 func TestLedgerIsSaltedAndOneOfFormatOneIsStillRead(t *testing.T) {
 	const secret = "{apiVersion: v1, kind: Secret, metadata: {name: a, uid: %s}, data: {%s}}"
-	patch := Patch{Holder: ownership.Holder{ID: "id"}, Want: objectFrom(t, "{apiVersion: v1, kind: Secret, metadata: {name: a}, data: {a: b3Vycw==}}")}
-	one := patch.decide(objectFrom(t, fmt.Sprintf(secret, "one", "")))
-	other := patch.decide(objectFrom(t, fmt.Sprintf(secret, "other", "")))
+	patch := Patch{Holder: ownership.Holder{ID: "id"}, Want: kubetest.Object(t, "{apiVersion: v1, kind: Secret, metadata: {name: a}, data: {a: b3Vycw==}}")}
+	one := patch.decide(kubetest.Object(t, fmt.Sprintf(secret, "one", "")))
+	other := patch.decide(kubetest.Object(t, fmt.Sprintf(secret, "other", "")))
 	salted := one.ledger.Entries[0].Wanted
 	unsalted := ownership.Digest("b3Vycw==")
 	if salted == unsalted || salted == other.ledger.Entries[0].Wanted {
@@ -114,7 +106,7 @@ func (m *inMemory) Patch(spec kube.Fields) {
 
 func TestLaws(t *testing.T) {
 	for seed := range uint64(3000) {
-		live := objectFrom(t, "{apiVersion: a/v1, kind: A, metadata: {name: a, uid: u}}")
+		live := kubetest.Object(t, "{apiVersion: a/v1, kind: A, metadata: {name: a, uid: u}}")
 		patchtest.Check(t, seed, &inMemory{T: t, live: live, patch: Patch{Holder: ownership.Holder{ID: "id"}, MergeLists: true}})
 		if t.Failed() {
 			t.Fatal("seed", seed)
@@ -134,7 +126,7 @@ func TestListItems(t *testing.T) {
 		t.Fatal(err)
 	}
 	withSpec := func(spec string) *kube.Object {
-		return objectFrom(t, "{apiVersion: a/v1, kind: A, metadata: {name: a}, spec: {"+spec+"}}")
+		return kubetest.Object(t, "{apiVersion: a/v1, kind: A, metadata: {name: a}, spec: {"+spec+"}}")
 	}
 	for _, c := range []struct{ live, patch, patched string }{
 		{"rules: [{id: 1, zone: a}, {id: 1, zone: b}]", "rules: [{id: 1, size: 2}]", "rules: [{id: 1, zone: a, size: 2}, {id: 1, zone: b}]"},

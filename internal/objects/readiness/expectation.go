@@ -196,19 +196,28 @@ func (all Expectations) Await(ctx context.Context, cluster *kube.Cluster, refs [
 	}
 	return kube.PollEach(ctx, waiting, timeout, func(ctx context.Context, ref kube.Ref) (string, error) {
 		live, vanished, err := followers[ref].Read(ctx)
-		switch {
-		case err != nil, vanished && ref.IsJob() && live == nil:
-			// Such a Job has cleaned itself up, after an earlier wait saw to its outcome.
+		if err != nil {
 			return "", err
-		case live == nil:
-			return "wait_for: " + ref.String() + " does not exist", nil
-		case all.UnmetBy(live) == "":
-			return "", nil
-		case kube.HasFailed(live):
-			return "", cluster.Failure(ctx, live)
-		case vanished:
-			return "", fmt.Errorf("wait_for: %s, and was deleted", all.UnmetBy(live))
 		}
-		return "wait_for: " + all.UnmetBy(live), nil
+		if live != nil && kube.HasFailed(live) && all.UnmetBy(live) != "" {
+			return "", cluster.Failure(ctx, live)
+		}
+		return all.pending(sighting{ref: ref, live: live, vanished: vanished})
 	})
+}
+
+// pending says what is still waited for, or returns "". An error means that waiting cannot help.
+func (all Expectations) pending(seen sighting) (string, error) {
+	switch {
+	case seen.live == nil && seen.vanished && seen.ref.IsJob():
+		// Such a Job has cleaned itself up, after an earlier wait saw to its outcome.
+		return "", nil
+	case seen.live == nil:
+		return "wait_for: " + seen.ref.String() + " does not exist", nil
+	case all.UnmetBy(seen.live) == "":
+		return "", nil
+	case seen.vanished:
+		return "", fmt.Errorf("wait_for: %s, and was deleted", all.UnmetBy(seen.live))
+	}
+	return "wait_for: " + all.UnmetBy(seen.live), nil
 }

@@ -5,19 +5,12 @@ import (
 	"testing"
 
 	"github.com/capt-project/terraform-provider-capt/internal/kube"
+	"github.com/capt-project/terraform-provider-capt/internal/redact"
+	"github.com/capt-project/terraform-provider-capt/internal/testenv/kubetest"
 )
 
-func objectFrom(t *testing.T, text string) *kube.Object {
-	t.Helper()
-	objects, err := kube.Decode(text)
-	if err != nil {
-		t.Fatal(err)
-	}
-	return objects[0]
-}
-
 func TestExpectations(t *testing.T) {
-	live := objectFrom(t, `{apiVersion: a/v1, kind: A, metadata: {name: a, generation: 2, labels: {a.b/c: d}}, spec: {count: 0, none: [], ports: [{port: 1}, {port: 2}]},
+	live := kubetest.Object(t, `{apiVersion: a/v1, kind: A, metadata: {name: a, generation: 2, labels: {a.b/c: d}}, spec: {count: 0, none: [], ports: [{port: 1}, {port: 2}]},
 		status: {observedGeneration: 1, conditions: [{type: Ready, status: "True", observedGeneration: 2}, {type: Stale, status: "True"}, {type: Synced, status: "False", reason: Slow}]}}`)
 	for _, c := range []struct {
 		Expectation
@@ -42,6 +35,39 @@ func TestExpectations(t *testing.T) {
 	for _, bad := range []Expectation{{}, {Condition: "a", Path: "a"}, {Condition: "a", Value: new("a")}, {Path: "{}"}, {Path: "{.a}{.b}"}, {Path: "a b"}, {Path: "{.a"}, {Path: "a[x"}} {
 		if bad.Validate("a") == nil {
 			t.Errorf("%+v passed", bad)
+		}
+	}
+}
+
+func TestWhenAWaitEnds(t *testing.T) {
+	all := Expectations{{Condition: "Complete"}}
+	running := job(t, "")
+	for name, c := range map[string]struct {
+		seen           sighting
+		pending, fails string
+	}{
+		"met":                 {seen: sighting{live: job(t, complete)}},
+		"not yet":             {seen: sighting{live: running}, pending: "wait_for: Job a has no condition Complete"},
+		"not there yet":       {seen: sighting{}, pending: "wait_for: Job a does not exist"},
+		"cleaned itself up":   {seen: sighting{vanished: true}},
+		"deleted, unfinished": {seen: sighting{live: running, vanished: true}, fails: "was deleted"},
+	} {
+		c.seen.ref = kube.RefOf(running)
+		pending, err := all.pending(c.seen)
+		kubetest.WantError(t, name, err, c.fails)
+		if pending != c.pending {
+			t.Errorf("%s: got %q", name, pending)
+		}
+	}
+	kubetest.WantError(t, "no such object", Expectations{{Kind: "Pod"}}.CheckAgainst([]kube.Ref{kube.RefOf(running)}), "wait_for[0]")
+	kubetest.WantError(t, "any letter case", Expectations{{Kind: "job"}}.CheckAgainst([]kube.Ref{kube.RefOf(running)}), "")
+}
+
+func TestTimeOutShowsOnlyHarmlessValues(t *testing.T) {
+	live := kubetest.Object(t, "{apiVersion: a/v1, kind: A, metadata: {name: a}, spec: {dsn: correct-horse, password: '12', count: 12}, status: {phase: Pending}}")
+	for path, want := range map[string]string{".spec.dsn": redact.Hidden, ".spec.password": redact.Hidden, ".spec.count": `"12"`, ".status.phase": `"Pending"`} {
+		if got := (Expectation{Path: path, Value: new("other")}).unmetBy(live); got != "has "+want+" at "+path {
+			t.Errorf("%s: got %s", path, got)
 		}
 	}
 }

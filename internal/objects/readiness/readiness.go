@@ -110,31 +110,43 @@ func (r *Readiness) outcome(ctx context.Context, ref kube.Ref) (live *kube.Objec
 		return nil, false, err
 	}
 	live, vanished, err := follower.Read(ctx)
-	switch {
-	case err != nil:
+	if err != nil {
 		return nil, false, err
-	case live == nil && follower.Since == "":
-		// It is of an earlier apply, which has seen to its outcome.
-		return nil, true, nil
-	case live == nil:
-		return nil, false, fmt.Errorf("%s has vanished, and its outcome could not be learned; allow list and watch on it, or raise its ttlSecondsAfterFinished", ref)
 	}
-	switch {
-	case kube.HasFailed(live):
+	if live != nil && kube.HasFailed(live) {
 		return nil, false, r.cluster.Failure(ctx, live)
-	case kube.Text(live, "status", "phase") == "Succeeded" || kube.ConditionOf(live, "Complete").Holds():
-		return live, true, nil
-	case vanished:
-		return nil, false, fmt.Errorf("%s was deleted before it had finished", ref)
 	}
-	return live, false, nil
+	succeeded, err = sighting{ref: ref, live: live, vanished: vanished}.hasSucceeded(follower.Since != "")
+	return live, succeeded, err
+}
+
+// sighting is what a wait has last seen of an object. If that has vanished, live is its last state, where that is known.
+type sighting struct {
+	ref      kube.Ref
+	live     *kube.Object
+	vanished bool
+}
+
+// hasSucceeded judges a Job or Pod that has not failed. isNew means that this apply has written it.
+func (s sighting) hasSucceeded(isNew bool) (bool, error) {
+	switch {
+	case s.live == nil && !isNew:
+		// It is of an earlier apply, which has seen to its outcome.
+		return true, nil
+	case s.live == nil:
+		return false, fmt.Errorf("%s has vanished, and its outcome could not be learned; allow list and watch on it, or raise its ttlSecondsAfterFinished", s.ref)
+	case kube.Text(s.live, "status", "phase") == "Succeeded" || kube.ConditionOf(s.live, "Complete").Holds():
+		return true, nil
+	case s.vanished:
+		return false, fmt.Errorf("%s was deleted before it had finished", s.ref)
+	}
+	return false, nil
 }
 
 // waitsForAPod tells whether a claim's class binds it only once a pod needs it, and none does yet.
 func (r *Readiness) waitsForAPod(ctx context.Context, claim *kube.Object) (bool, error) {
 	name := kube.Text(claim, "spec", "storageClassName")
-	isBeingBound := kube.Text(claim, "spec", "volumeName") != "" || kube.Annotation(claim, "volume.kubernetes.io/selected-node") != ""
-	if name == "" || kube.Text(claim, "status", "phase") != "Pending" || isBeingBound {
+	if name == "" || !isUnused(claim) {
 		return false, nil
 	}
 	class, err := r.cluster.Get(ctx, kube.Ref{APIVersion: "storage.k8s.io/v1", Kind: "StorageClass", Name: name})
@@ -142,6 +154,12 @@ func (r *Readiness) waitsForAPod(ctx context.Context, claim *kube.Object) (bool,
 		return false, nil
 	}
 	return class != nil && kube.Text(class, "volumeBindingMode") == "WaitForFirstConsumer", err
+}
+
+// isUnused tells whether a claim is pending, and nothing has begun to bind it.
+func isUnused(claim *kube.Object) bool {
+	isBeingBound := kube.Text(claim, "spec", "volumeName") != "" || kube.Annotation(claim, "volume.kubernetes.io/selected-node") != ""
+	return kube.Text(claim, "status", "phase") == "Pending" && !isBeingBound
 }
 
 // hasWrittenStatus tells whether a controller has written an object's status. A status that is only the default of its
@@ -171,8 +189,13 @@ func (r *Readiness) declaresConditions(ctx context.Context, ref kube.Ref) (bool,
 	if err != nil && !apierrors.IsForbidden(err) {
 		return false, err
 	}
-	return crd != nil && slices.ContainsFunc(kube.Items(crd, "spec", "versions"), func(version *kube.Object) bool {
+	return crd != nil && hasConditions(crd, mapping.Resource.Version), nil
+}
+
+// hasConditions tells whether one version of a CRD has status.conditions.
+func hasConditions(crd *kube.Object, versionName string) bool {
+	return slices.ContainsFunc(kube.Items(crd, "spec", "versions"), func(version *kube.Object) bool {
 		_, declared, _ := unstructured.NestedFieldNoCopy(version.Object, "schema", "openAPIV3Schema", "properties", "status", "properties", "conditions")
-		return declared && kube.Text(version, "name") == mapping.Resource.Version
-	}), nil
+		return declared && kube.Text(version, "name") == versionName
+	})
 }
