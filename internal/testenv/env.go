@@ -16,6 +16,7 @@ import (
 	"path/filepath"
 	"runtime"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -203,17 +204,27 @@ func (e *Env) BuildEcho() (string, error) {
 	return build(filepath.Join(e.Root, "internal", "testenv", "harness", "echo"), filepath.Join(e.Dir, "echo"))
 }
 
-// BuildCommit builds the provider as it was at a commit of the checkout, and returns the folder of its binary.
+// BuildCommit builds the provider as it was at a commit of the checkout, and returns the folder of its binary. That is
+// kept with the tools, since the tests of several packages need it.
 func (e *Env) BuildCommit(commit string) (string, error) {
-	source := filepath.Join(e.Dir, "source-"+commit)
-	archive := source + ".tar"
-	if err := run(exec.Command("git", "-C", e.Root, "archive", "--output="+archive, commit)); err != nil {
+	output, err := exec.Command("git", "-C", e.Root, "rev-parse", "--verify", commit+"^{commit}").Output()
+	if err != nil {
 		return "", fmt.Errorf("the checkout needs its history back to %s; run `git fetch --unshallow`: %w", commit, err)
 	}
-	if err := errors.Join(os.MkdirAll(source, 0o755), run(exec.Command("tar", "-xf", archive, "-C", source))); err != nil {
-		return "", err
-	}
-	return build(source, filepath.Join(e.Dir, "provider-"+commit))
+	hash := strings.TrimSpace(string(output))
+	return cached("provider-"+hash, func(folder string) error {
+		source := filepath.Join(e.Dir, "source-"+hash)
+		archive := source + ".tar"
+		err := errors.Join(
+			run(exec.Command("git", "-C", e.Root, "archive", "--output="+archive, hash)),
+			os.MkdirAll(source, 0o755),
+			run(exec.Command("tar", "-xf", archive, "-C", source)),
+		)
+		if err == nil {
+			_, err = build(source, folder)
+		}
+		return err
+	})
 }
 
 func build(source, folder string) (string, error) {

@@ -9,6 +9,7 @@ import (
 	"regexp"
 	"strings"
 	"sync"
+	"syscall"
 
 	"github.com/Masterminds/semver/v3"
 )
@@ -60,7 +61,6 @@ var (
 )
 
 var (
-	installing    sync.Mutex
 	found         sync.Map
 	versionNumber = regexp.MustCompile(`\d+\.\d+\.\d+`)
 )
@@ -110,8 +110,6 @@ func (p Provider) folder() (string, error) {
 
 // cached returns a folder of the tool cache, after running install on it unless that has succeeded before.
 func cached(name string, install func(folder string) error) (string, error) {
-	installing.Lock()
-	defer installing.Unlock()
 	root := os.Getenv("CAPT_TOOLS")
 	if root == "" {
 		userCache, err := os.UserCacheDir()
@@ -122,17 +120,45 @@ func cached(name string, install func(folder string) error) (string, error) {
 	}
 	folder := filepath.Join(root, name)
 	done := filepath.Join(folder, ".installed")
-	if _, err := os.Stat(done); err == nil {
+	if exists(done) {
+		return folder, nil
+	}
+	unlock, err := lockFolder(root)
+	if err != nil {
+		return "", err
+	}
+	defer unlock()
+	if exists(done) {
 		return folder, nil
 	}
 	fmt.Fprintf(os.Stderr, "installing %s into %s\n", name, root)
-	if err := errors.Join(os.RemoveAll(folder), os.MkdirAll(root, 0o755)); err != nil {
+	if err := os.RemoveAll(folder); err != nil {
 		return "", err
 	}
 	if err := install(folder); err != nil {
 		return "", err
 	}
 	return folder, os.WriteFile(done, nil, 0o644)
+}
+
+func exists(path string) bool {
+	_, err := os.Stat(path)
+	return err == nil
+}
+
+// lockFolder makes a folder, and waits for its turn there. The tests of several packages run at once.
+func lockFolder(path string) (unlock func(), err error) {
+	if err := os.MkdirAll(path, 0o755); err != nil {
+		return nil, err
+	}
+	folder, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	if err := syscall.Flock(int(folder.Fd()), syscall.LOCK_EX); err != nil {
+		return nil, errors.Join(err, folder.Close())
+	}
+	return func() { _ = folder.Close() }, nil
 }
 
 func condaInstall(packages ...string) (string, error) {
