@@ -56,7 +56,7 @@ linters:
           deny:
             - { pkg: github.com/capt-project/terraform-provider-capt/internal, desc: imports run from the features to kube and eks }
         no-test-servers-in-the-product:
-          files: ["!$test", "!**/internal/testenv/**", "!**/internal/tools/**"]
+          files: ["!$test", "!**/internal/acceptance/**", "!**/internal/testenv/**", "!**/internal/tools/**"]
           deny:
             - { pkg: github.com/capt-project/terraform-provider-capt/internal/testenv, desc: testenv is for tests }
   exclusions:

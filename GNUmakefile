@@ -38,15 +38,15 @@ race:
 
 # Tests wait much, so more run at once than there are cores. `make lint` runs vet.
 test:
-	TF_ACC=1 go test -p 2 -parallel 8 -count 1 -vet=off -timeout 60m $(TESTARGS) ./...
+	TF_ACC=1 go test -p 3 -parallel 3 -count 1 -vet=off -timeout 60m $(TESTARGS) ./...
 
 SEEDS ?= 100
 model:
-	go test -run '^TestModel$$' -parallel 8 -count 1 -vet=off -timeout 0 ./internal/acceptance -seeds $(SEEDS) $(TESTARGS)
+	go test -run '^TestModel$$' -parallel 8 -count 1 -vet=off -timeout 0 ./internal/acceptance/lifecycle -seeds $(SEEDS) $(TESTARGS)
 
 # Against the real controllers in the folder that CAPT_CONTROLLERS names. It needs Linux.
 e2e:
-	go test -tags e2e -run '^TestE2E' -parallel 3 -count 1 -timeout 75m $(TESTARGS) ./internal/acceptance
+	go test -tags e2e -run '^TestE2E' -parallel 3 -count 1 -timeout 75m $(TESTARGS) ./internal/acceptance/e2e
 
 # On the AWS account of your credentials, at your cost.
 trial: install
