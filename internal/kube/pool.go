@@ -155,7 +155,7 @@ func (p *Pool) kubeconfigFromSecret(ctx context.Context, a *Access) (login, erro
 		return login{}, err
 	}
 	if data == nil {
-		return login{}, fmt.Errorf("%w: %s, which holds its kubeconfig, does not exist", errNoWayIn, ref)
+		return login{}, fmt.Errorf("%w: %s, which holds its kubeconfig, does not exist", ErrUnreachable, ref)
 	}
 	key := cmp.Or(a.Secret.Key, "value")
 	text, ok := data[key]

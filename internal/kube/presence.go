@@ -17,7 +17,8 @@ import (
 var (
 	// ErrClusterGone means that EKS no longer has the cluster in the account and region where it was last seen.
 	ErrClusterGone = errors.New("the cluster no longer exists")
-	errNoWayIn     = errors.New("the cluster cannot be reached")
+	// ErrUnreachable means that there is no way to ask the cluster. IsUnreachable also finds one that was asked and is silent.
+	ErrUnreachable = errors.New("the cluster cannot be reached")
 )
 
 // noAnswerError marks a request to an API server that got no HTTP response.
@@ -43,7 +44,7 @@ func markNoAnswer(err error) error {
 // IsUnreachable tells whether the cluster gave no answer at all. A refusal or a 5xx is an answer.
 func IsUnreachable(err error) bool {
 	var noAnswer *noAnswerError
-	return errors.As(err, &noAnswer) || errors.Is(err, errNoWayIn)
+	return errors.As(err, &noAnswer) || errors.Is(err, ErrUnreachable)
 }
 
 // IsUnauthorized tells whether the cluster rejected the credentials.

@@ -21,7 +21,7 @@ type Controller struct {
 func ControllerFiles(name string) (program string, crds []string, err error) {
 	folder := os.Getenv("CAPT_CONTROLLERS")
 	if folder == "" {
-		return "", nil, errors.New("CAPT_CONTROLLERS is not set; name the folder of the controllers, as docs/guides/design.md describes")
+		return "", nil, errors.New("CAPT_CONTROLLERS is not set; name the folder of the controllers, as CONTRIBUTING.md describes")
 	}
 	program = filepath.Join(folder, name)
 	if _, err := exec.LookPath(program); err != nil {

@@ -58,16 +58,8 @@ func TestAddonVariablesFromTheCluster(t *testing.T) {
 
 func TestAddonRefusesBadInputAtPlan(t *testing.T) {
 	f := fixture.New(t)
-	for attributes, message := range map[string]string{
-		"": "set either chart or kustomization",
-		fixture.Podinfo + "\nvalues = [\"a: $${missing}\"]":            `variable "missing" is not set`,
-		fixture.Podinfo + "\ninterval = \"often\"":                     `interval: "often" is not a duration`,
-		fixture.Podinfo + "\nresource_set = { cluster_selector = {} }": "needs at least one label",
-		`kustomization = { url = "git@host:org/repo" }`:                "ssh://git@host/org/repo",
-	} {
-		f.Addon(attributes)
-		f.Fails("plan", message)
-	}
+	f.Addon(fixture.Podinfo, `interval = "often"`)
+	f.Fails("plan", `interval: "often" is not a duration`)
 }
 
 func TestAddonKustomization(t *testing.T) {

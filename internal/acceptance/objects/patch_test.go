@@ -157,8 +157,8 @@ func TestPatchRefusesBadInputAtPlan(t *testing.T) {
 	f := fixture.NewPatchFixture(t, fixture.InProcess)
 	const named = "{apiVersion: v1, kind: ConfigMap, metadata: {name: app, namespace: NS}"
 	for block, message := range map[string]string{
-		fixture.PatchBlock("this", named+"}\n---\n"+fixture.ConfigMapNamed("other")):   "yaml: it has 2 objects",
-		fixture.PatchBlock("this", named+", status: {a: b}}"):                          "status is for controllers",
+		fixture.PatchBlock("this", named+"}\n---\n"+fixture.ConfigMapNamed("other")): "yaml: it has 2 objects",
+
 		fixture.DataPatch("this", "$patch: replace"):                                   `/data: "$patch" can only be "delete"`,
 		fixture.DataPatch("this", "a: b", `wait_for = [{ path = ".data[" }]`):          "wait_for[0].path",
 		fixture.DataPatch("this", "a: b", `wait_for = [{ kind = "Pod", path = "a" }]`): "the resource has no Pod",

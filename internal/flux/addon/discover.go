@@ -9,6 +9,7 @@ import (
 	"github.com/capt-project/terraform-provider-capt/internal/input"
 	"github.com/capt-project/terraform-provider-capt/internal/kube"
 	"github.com/capt-project/terraform-provider-capt/internal/manifests"
+	"github.com/capt-project/terraform-provider-capt/internal/objects"
 	"github.com/capt-project/terraform-provider-capt/internal/objects/ownership"
 )
 
@@ -24,7 +25,7 @@ type Found struct {
 }
 
 // Discover describes the add-on that a live HelmRelease or Kustomization stands for, for an import.
-func Discover(ctx context.Context, cluster *kube.Cluster, namespace, name string) (Found, error) {
+func Discover(ctx context.Context, cluster objects.Cluster, namespace, name string) (Found, error) {
 	spec := Spec{Namespace: namespace, Name: name}
 	workload, err := cluster.Get(ctx, spec.ref(helmAPI, "HelmRelease"))
 	if workload == nil && err == nil {

@@ -90,7 +90,7 @@ func notePruned(ctx context.Context, cluster *kube.Cluster, kustomization *kube.
 	return err
 }
 
-func waitForPruned(ctx context.Context, cluster *kube.Cluster, source *kube.Object, timeout time.Duration) error {
+func waitForPruned(ctx context.Context, cluster objects.Cluster, source *kube.Object, timeout time.Duration) error {
 	var waiting []kube.Ref
 	for id := range strings.FieldsSeq(kube.Annotation(source, prunedKey)) {
 		if parsed, err := object.ParseObjMetadata(id); err == nil {

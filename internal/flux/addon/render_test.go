@@ -10,6 +10,8 @@ import (
 	vars "github.com/capt-project/terraform-provider-capt/internal/flux/variables"
 	"github.com/capt-project/terraform-provider-capt/internal/kube"
 	"github.com/capt-project/terraform-provider-capt/internal/objects/drift"
+	"github.com/capt-project/terraform-provider-capt/internal/objects/preview"
+	"github.com/capt-project/terraform-provider-capt/internal/plan/diff"
 	"github.com/capt-project/terraform-provider-capt/internal/testenv/kubetest"
 )
 
@@ -87,12 +89,10 @@ func TestImportDescribesWhatWasRendered(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		found := Spec{Name: spec.Name, Namespace: spec.Namespace, TargetNamespace: spec.TargetNamespace, Interval: spec.Interval, Form: spec.Form}
-		if err := found.describeSource(rendered[1], rendered[0]); err != nil || !reflect.DeepEqual(found, spec) {
+		found, err := Discover(t.Context(), kubetest.NewCluster(rendered...), spec.Namespace, spec.Name)
+		found.Spec.Form = spec.Form
+		if err != nil || !reflect.DeepEqual(found.Spec, spec) || !slices.Equal(found.Refs, kube.RefsOf(rendered)) {
 			t.Errorf("got %+v, want %+v, %v", found, spec, err)
-		}
-		if sources := sourcesOf(rendered[1]); !slices.Equal(sources, kube.RefsOf(rendered[:1])) {
-			t.Errorf("%v would not be observed: %v", kube.RefOf(rendered[0]), sources)
 		}
 	}
 }
@@ -106,6 +106,16 @@ func TestResourceSetMustFitInASecret(t *testing.T) {
 		kubetest.WantError(t, fmt.Sprint(size), err, want)
 		if certain, _ := spec.Refs(false); err == nil && !slices.Equal(certain, kube.RefsOf(wrapped)) {
 			t.Errorf("a plan names %v, and an apply writes %v", certain, kube.RefsOf(wrapped))
+		}
+	}
+}
+
+func TestDiffHidesValuesUnlessItIsFull(t *testing.T) {
+	release := kubetest.Object(t, "{apiVersion: v1, kind: HelmRelease, metadata: {name: a}, spec: {interval: 1m, values: {a: b}}}")
+	effects := []preview.Effect{preview.Edit(release, release)}
+	for mode, want := range map[diff.Mode]bool{diff.Safe: true, diff.Full: false} {
+		if private := Redaction(effects, nil, mode).Private; (len(private) > 0) != want {
+			t.Errorf("%v: got %v", mode, private)
 		}
 	}
 }

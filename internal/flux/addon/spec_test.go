@@ -2,6 +2,7 @@ package addon
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 
@@ -63,6 +64,25 @@ func TestWhichSourceAChartInARegistryGets(t *testing.T) {
 	} {
 		if facts.wantOCIRepository() != want {
 			t.Errorf("%+v: want %t", facts, want)
+		}
+	}
+}
+
+func TestSensitiveVariableOverridesAPlainOne(t *testing.T) {
+	spec := Spec{Variables: map[string]string{"a": "open", "b": "open"}, SensitiveVariables: map[string]string{"b": "hush"}}
+	variables, err := spec.ResolveVariables(t.Context(), nil, nil)
+	if secrets := variables.Secrets(); err != nil || !slices.Equal(secrets, []string{"hush"}) {
+		t.Fatal(secrets, err)
+	}
+}
+
+func TestFleetKeepsTheSourceThatItHas(t *testing.T) {
+	fleet := Delivery{Spec: chartAddon()}
+	fleet.ResourceSet = new(ResourceSet)
+	fleet.Chart.Repository = "oci://registry.example.test/charts"
+	for _, isNew := range []bool{true, false} {
+		if form, err := fleet.NextForm(t.Context(), isNew); err != nil || form.OCIRepository != isNew {
+			t.Errorf("new is %t: got %+v, %v", isNew, form, err)
 		}
 	}
 }

@@ -10,6 +10,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
 	"github.com/capt-project/terraform-provider-capt/internal/kube"
+	"github.com/capt-project/terraform-provider-capt/internal/objects"
 )
 
 const (
@@ -26,7 +27,7 @@ type Status struct {
 }
 
 // Observe reads the status of the add-on whose objects are refs.
-func Observe(ctx context.Context, cluster *kube.Cluster, refs []kube.Ref) (Status, error) {
+func Observe(ctx context.Context, cluster objects.Cluster, refs []kube.Ref) (Status, error) {
 	if sets := slices.DeleteFunc(slices.Clone(refs), func(ref kube.Ref) bool { return ref.Kind != resourceSetKind }); len(sets) > 0 {
 		return observeSets(ctx, cluster, sets)
 	}
@@ -60,7 +61,7 @@ func withoutValues(workload *kube.Object, message string) string {
 	return kube.WithoutValuesOf(given, message)
 }
 
-func observeSets(ctx context.Context, cluster *kube.Cluster, sets []kube.Ref) (status Status, err error) {
+func observeSets(ctx context.Context, cluster objects.Cluster, sets []kube.Ref) (status Status, err error) {
 	for _, ref := range sets {
 		live, err := cluster.Get(ctx, ref)
 		if live == nil {

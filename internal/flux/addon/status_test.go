@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"github.com/capt-project/terraform-provider-capt/internal/kube"
+	"github.com/capt-project/terraform-provider-capt/internal/testenv/kubetest"
 )
 
 func TestJudge(t *testing.T) {
@@ -54,5 +55,35 @@ func TestMessageOfFluxRepeatsNoValue(t *testing.T) {
 	got := withoutValues(release, `shop-chart: Invalid value: "correct-horse"`)
 	if got != `shop-chart: Invalid value: "(sensitive value)"` {
 		t.Fatal(got)
+	}
+}
+
+func TestObserveFollowsAWorkloadToItsSource(t *testing.T) {
+	const (
+		workload = `{apiVersion: kustomize.toolkit.fluxcd.io/v1, kind: Kustomization, metadata: {name: a, namespace: shop},
+			spec: {sourceRef: {kind: GitRepository, name: b}}, status: {conditions: [{type: Ready, status: "True", message: applied}]}}`
+		source = `{apiVersion: source.toolkit.fluxcd.io/v1, kind: GitRepository, metadata: {name: b, namespace: shop},
+			status: {conditions: [{type: Ready, status: "False", message: no such branch}]}}`
+		set = `{apiVersion: addons.cluster.x-k8s.io/v1beta2, kind: ClusterResourceSet, metadata: {name: a, namespace: shop},
+			status: {conditions: [{type: ResourcesApplied, status: "True", message: delivered}]}}`
+	)
+	for _, c := range []struct {
+		asked string
+		live  []string
+		want  Status
+	}{
+		{workload, []string{workload}, Status{Ready: true, Message: "applied"}},
+		{workload, []string{workload, source}, Status{Message: "GitRepository shop/b: no such branch"}},
+		{workload, nil, Status{Message: "Kustomization shop/a does not exist"}},
+		{set, []string{set}, Status{Ready: true, Message: "delivered"}},
+	} {
+		var live []*kube.Object
+		for _, text := range c.live {
+			live = append(live, kubetest.Object(t, text))
+		}
+		got, err := Observe(t.Context(), kubetest.NewCluster(live...), []kube.Ref{kube.RefOf(kubetest.Object(t, c.asked))})
+		if err != nil || got != c.want {
+			t.Errorf("got %+v, want %+v, %v", got, c.want, err)
+		}
 	}
 }

@@ -122,7 +122,7 @@ func (c CRDs) Preview(ctx context.Context, cluster *kube.Cluster) (effects []pre
 	return effects, nil
 }
 
-func (c CRDs) write(ctx context.Context, cluster *kube.Cluster, crd, live *kube.Object, dryRun bool) (*kube.Object, error) {
+func (c CRDs) write(ctx context.Context, cluster objects.Cluster, crd, live *kube.Object, dryRun bool) (*kube.Object, error) {
 	target := drift.Stated(crd)
 	if live != nil {
 		drift.KeepControllerFields(target, live, nil)

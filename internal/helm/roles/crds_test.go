@@ -45,3 +45,12 @@ func TestCRDIsServedOnceEstablished(t *testing.T) {
 		}
 	}
 }
+
+func TestWrittenCRDsAreMarkedForTheirRelease(t *testing.T) {
+	crds := CRDs{Release: release.Installation}
+	crd := crdWith(t, "", "v1", "{}")
+	written, err := crds.write(t.Context(), kubetest.NewCluster(), crd, nil, false)
+	if err != nil || (Installer{Holder: release}).ReasonToKeep(written) == "" {
+		t.Fatalf("a later revision could delete %v, %v", written, err)
+	}
+}
