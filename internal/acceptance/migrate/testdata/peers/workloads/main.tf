@@ -1,3 +1,5 @@
+# tflint-ignore-file: terraform_deprecated_index # capt-migrate must read the old spelling too.
+
 terraform {
   required_version = ">= 1.8"
 
