@@ -11,7 +11,7 @@ import (
 
 func TestAddonLifecycle(t *testing.T) {
 	fixture.OneCLI(t, testenv.OpenTofu, func(t *testing.T, cli testenv.Tool) {
-		f := fixture.NewFluxFixture(t, cli)
+		f := fixture.NewWith(t, cli)
 		f.Addon(fixture.Podinfo, `values = ["greeting: $${message}"]`, `variables = { message = "hello: \"you\"\nadmin: true" }`, `requires = ["base", "other/dns"]`)
 		f.Settles(`status = "true 6.0.0"`)
 		f.Equal(f.Get("helmrelease/app", ".spec.values"), `{"greeting":"hello: \"you\"\nadmin: true"}`)
@@ -31,7 +31,7 @@ func TestAddonLifecycle(t *testing.T) {
 }
 
 func TestAddonVariablesFromTheCluster(t *testing.T) {
-	f := fixture.NewFluxFixture(t, fixture.InProcess)
+	f := fixture.New(t)
 	attributes := []string{
 		fixture.Podinfo, `sensitive_variables = { token = "battery-staple" }`,
 		`values = ["db: {host: $${host}, port: $${port:=5432}, password: $${password}}\nargs: [--token=$${token}]"]`,
@@ -63,7 +63,7 @@ func TestAddonRefusesBadInputAtPlan(t *testing.T) {
 }
 
 func TestAddonKustomization(t *testing.T) {
-	f := fixture.NewFluxFixture(t, fixture.InProcess)
+	f := fixture.New(t)
 	f.Addon(fixture.Podinfo)
 	f.Succeeds("apply")
 	f.Addon(`kustomization = { url = "ssh://git@git.invalid/app", ref = "v1.2.3", path = "./deploy", secret_ref = "key" }`, `target_namespace = "NS-app"`,
@@ -79,7 +79,7 @@ func TestAddonKustomization(t *testing.T) {
 }
 
 func TestAddonWaitsForTheCurrentGeneration(t *testing.T) {
-	f := fixture.NewFluxFixture(t, fixture.InProcess)
+	f := fixture.New(t)
 	f.Addon(fixture.Podinfo)
 	f.Succeeds("apply")
 	resume := f.Cluster.StandIn.Hold(f.NS)
@@ -105,7 +105,7 @@ func TestAddonWaitsForTheCurrentGeneration(t *testing.T) {
 
 // Flux takes Ready back for as long as each reconciliation lasts, whether or not it has anything to do.
 func TestAddonKeepsItsVerdictWhileFluxReconciles(t *testing.T) {
-	f := fixture.NewFluxFixture(t, fixture.InProcess)
+	f := fixture.New(t)
 	f.Addon(`kustomization = { url = "oci://registry.invalid/app", ref = "v1.0.0" }`)
 	f.Settles(`status = "true `)
 	defer f.Cluster.StandIn.Hold(f.NS)()
@@ -126,7 +126,7 @@ func TestAddonKeepsItsVerdictWhileFluxReconciles(t *testing.T) {
 }
 
 func TestAddonImport(t *testing.T) {
-	f := fixture.NewFluxFixture(t, fixture.InProcess)
+	f := fixture.New(t)
 	f.KubeApply(`{apiVersion: source.toolkit.fluxcd.io/v1, kind: HelmRepository, metadata: {name: app}, spec: {type: oci, url: "oci://registry.invalid/charts"}}
 ---
 {apiVersion: helm.toolkit.fluxcd.io/v2, kind: HelmRelease, metadata: {name: app},
@@ -142,7 +142,7 @@ func TestAddonImport(t *testing.T) {
 }
 
 func TestAddonByResourceSet(t *testing.T) {
-	f := fixture.NewFluxFixture(t, testenv.Terraform)
+	f := fixture.NewWith(t, testenv.Terraform)
 	f.InstallCRDs(testenv.ResourceSets)
 	f.Addon(fixture.Podinfo, `resource_set = { namespace = "NS", cluster_selector = { "fluxcd.io/enabled" = "true" } }`,
 		`values = ["token: $${token}"]`, `sensitive_variables = { token = "battery-staple" }`)

@@ -14,7 +14,7 @@ func fromGit(ref string) string {
 }
 
 func TestAddonIsNotReadyOnTheOldRevision(t *testing.T) {
-	f := fixture.NewFluxFixture(t, fixture.InProcess)
+	f := fixture.New(t)
 	for _, source := range []func(version string) string{fromGit, func(version string) string { return strings.Replace(fixture.Podinfo, "6.0.0", version, 1) }} {
 		f.Addon(source("1.0.0"))
 		f.Settles(`status = "true 1.0.0`)
@@ -27,7 +27,7 @@ func TestAddonIsNotReadyOnTheOldRevision(t *testing.T) {
 }
 
 func TestKustomizationIsDestroyedOnlyWithItsObjects(t *testing.T) {
-	f := fixture.NewFluxFixture(t, fixture.InProcess)
+	f := fixture.New(t)
 	f.Addon(fromGit("main"))
 	f.Succeeds("apply")
 	f.Addon(fromGit("main"), "timeout = 2", "wait = false")
@@ -43,7 +43,7 @@ func TestKustomizationIsDestroyedOnlyWithItsObjects(t *testing.T) {
 }
 
 func TestAddonPassesTimeoutAndDriftOn(t *testing.T) {
-	f := fixture.NewFluxFixture(t, fixture.InProcess)
+	f := fixture.New(t)
 	drift := `drift = { mode = "correct", ignore = [{ kind = "Deployment", paths = ["/spec/replicas"] }, { name = "a.b" }] }`
 	f.Addon(fixture.Podinfo, "timeout = 600", drift)
 	f.Settles()
@@ -57,7 +57,7 @@ func TestAddonPassesTimeoutAndDriftOn(t *testing.T) {
 }
 
 func TestOCIChartGetsTheSourceThatTakesItsLogin(t *testing.T) {
-	f := fixture.NewFluxFixture(t, fixture.InProcess)
+	f := fixture.New(t)
 	f.Kubectl("create secret docker-registry docker --docker-server=registry.invalid --docker-username=u --docker-password=p")
 	f.Kubectl("create secret generic basic --from-literal=username=u --from-literal=password=p")
 	withLogin := func(name string) string {
@@ -74,7 +74,7 @@ func TestOCIChartGetsTheSourceThatTakesItsLogin(t *testing.T) {
 }
 
 func TestAddonOfFormatZeroGetsNewFieldsWithItsNextChange(t *testing.T) {
-	f := fixture.NewFluxFixture(t, testenv.Terraform15)
+	f := fixture.NewWith(t, testenv.Terraform15)
 	f.InstallCRDs(testenv.ResourceSets)
 	config := func(more string) {
 		block := func(name, source string) string {
@@ -100,7 +100,7 @@ func TestAddonOfFormatZeroGetsNewFieldsWithItsNextChange(t *testing.T) {
 }
 
 func TestImportLeavesASharedSource(t *testing.T) {
-	f := fixture.NewFluxFixture(t, testenv.Terraform)
+	f := fixture.NewWith(t, testenv.Terraform)
 	f.KubeApply(`{apiVersion: source.toolkit.fluxcd.io/v1, kind: HelmRepository, metadata: {name: shared}, spec: {url: "https://charts.invalid"}}
 ---
 {apiVersion: helm.toolkit.fluxcd.io/v2, kind: HelmRelease, metadata: {name: app},

@@ -38,8 +38,8 @@ func TestAbsentTextsCouldAppear(t *testing.T) {
 			}
 			text, err := fs.ReadFile(root, path)
 			for line := range strings.Lines(string(text)) {
-				// exists asks the cluster, and reads no message.
-				if strings.HasPrefix(path, "internal/acceptance/") && !strings.Contains(line, ".exists(") {
+				// Exists asks the cluster, and reads no message.
+				if strings.HasPrefix(path, "internal/acceptance/") && !strings.Contains(line, ".Exists(") {
 					for _, match := range absentText.FindAllStringSubmatch(line, -1) {
 						absent = append(absent, match[1])
 					}

@@ -26,7 +26,7 @@ func TestAdoptionShowsHowItDiffersFromWhatRuns(t *testing.T) {
 
 func TestGeneratedConfigurationIsValid(t *testing.T) {
 	fixture.EveryCLI(t, func(t *testing.T, cli testenv.Tool) {
-		f := fixture.NewFluxFixture(t, cli)
+		f := fixture.NewWith(t, cli)
 		f.Provider += fmt.Sprintf("\ndns = { %s }", f.RFC2136(f.BIND().Address))
 		f.Blocks(fixture.AddonKind.Block("this", "hello"), `resource "capt_dns_record_set" "this" {`,
 			`fqdn = "NS.`+testenv.Zone+`"`, `type = "TXT"`, `rdata = ["text"]`, "}")

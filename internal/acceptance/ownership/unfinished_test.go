@@ -59,7 +59,7 @@ func TestProtectedCreateIsContinuedUnderCreateBeforeDestroy(t *testing.T) {
 }
 
 func TestFailedAddonIsContinuedWithVariablesKnownOnlyAtApply(t *testing.T) {
-	f := fixture.NewFluxFixture(t, fixture.InProcess)
+	f := fixture.New(t)
 	defer f.Cluster.StandIn.Hold(f.NS)()
 	with := func(generation int, more string) {
 		f.Write("late.tf", fmt.Sprintf("resource \"terraform_data\" \"late\" {\ninput = { token = \"hush\" }\ntriggers_replace = %d\n}", generation))

@@ -92,7 +92,7 @@ func TestProtectRefusesAnUpgradeThatLosesData(t *testing.T) {
 }
 
 func TestAddonChangeThatUninstallsIsAReplacement(t *testing.T) {
-	f := fixture.NewFluxFixture(t, testenv.Terraform)
+	f := fixture.NewWith(t, testenv.Terraform)
 	f.Addon(fixture.Podinfo, fixture.Protect)
 	f.Succeeds("apply")
 	for _, change := range []string{
