@@ -66,9 +66,16 @@ func must[T any](value T, err error) T {
 	return value
 }
 
+// alone gives a provider a cache folder of its own. It would not print a change set that another has printed.
+func alone(t *testing.T) shared.Surroundings {
+	surroundings := shared.OfThisProcess()
+	surroundings.CacheFolder = t.TempDir()
+	return surroundings
+}
+
 func newPair(t *testing.T, typeName string) *pair {
-	plain, _ := newFramework("test", shared.OfThisProcess())
-	framework, services := newFramework("test", shared.OfThisProcess())
+	plain, _ := newFramework("test", alone(t))
+	framework, services := newFramework("test", alone(t))
 	p := &pair{T: t, plain: plain, behindFast: &counted{ProviderServer: framework}, typeName: typeName}
 	p.fast = withFastPaths(p.behindFast, services)
 	for _, server := range []tfprotov6.ProviderServer{p.plain, p.fast} {
