@@ -114,16 +114,6 @@ func (e *Env) ServeTLS(handler http.Handler) *httptest.Server {
 	return server
 }
 
-// FreeAddress returns a loopback address on which nothing listens.
-func FreeAddress() string {
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	if err != nil {
-		panic(err)
-	}
-	defer listener.Close()
-	return listener.Addr().String()
-}
-
 func portOf(address string) string {
 	_, port, _ := net.SplitHostPort(address)
 	return port
