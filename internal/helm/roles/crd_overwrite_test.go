@@ -7,16 +7,13 @@ import (
 
 	"github.com/capt-project/terraform-provider-capt/internal/installers"
 	"github.com/capt-project/terraform-provider-capt/internal/kube"
+	"github.com/capt-project/terraform-provider-capt/internal/testenv/kubetest"
 )
 
 func crdWith(t *testing.T, metadata, version, fields string) *kube.Object {
 	t.Helper()
-	all, err := kube.Decode(fmt.Sprintf(`{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, metadata: {name: a, %s},
+	return kubetest.Object(t, fmt.Sprintf(`{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, metadata: {name: a, %s},
 spec: {versions: [{name: %s, served: true, schema: {openAPIV3Schema: {properties: {spec: %s}}}}]}}`, metadata, version, fields))
-	if err != nil {
-		t.Fatal(err)
-	}
-	return all[0]
 }
 
 func TestWhenAChartOverwritesACRD(t *testing.T) {

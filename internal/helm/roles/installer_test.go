@@ -9,6 +9,7 @@ import (
 	"github.com/capt-project/terraform-provider-capt/internal/kube"
 	"github.com/capt-project/terraform-provider-capt/internal/objects"
 	"github.com/capt-project/terraform-provider-capt/internal/objects/ownership"
+	"github.com/capt-project/terraform-provider-capt/internal/testenv/kubetest"
 )
 
 var release = ownership.Holder{ID: "us", Origin: "here", Installation: installers.Installation{Namespace: "shop", Name: "app"}}
@@ -25,11 +26,7 @@ const (
 
 func annotated(t *testing.T, kind, annotations string) *kube.Object {
 	t.Helper()
-	all, err := kube.Decode("{apiVersion: v1, kind: " + kind + ", metadata: {name: a, annotations: {" + annotations + "}}}")
-	if err != nil {
-		t.Fatal(err)
-	}
-	return all[0]
+	return kubetest.Object(t, "{apiVersion: v1, kind: "+kind+", metadata: {name: a, annotations: {"+annotations+"}}}")
 }
 
 func TestDecisionsAboutAReleasesObjects(t *testing.T) {

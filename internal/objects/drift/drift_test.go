@@ -7,15 +7,12 @@ import (
 	"testing"
 
 	"github.com/capt-project/terraform-provider-capt/internal/kube"
+	"github.com/capt-project/terraform-provider-capt/internal/testenv/kubetest"
 )
 
 func withSpec(t *testing.T, spec string) *kube.Object {
 	t.Helper()
-	all, err := kube.Decode("{apiVersion: apps/v1, kind: Deployment, metadata: {name: a}, spec: " + spec + "}")
-	if err != nil {
-		t.Fatal(err)
-	}
-	return all[0]
+	return kubetest.Object(t, "{apiVersion: apps/v1, kind: Deployment, metadata: {name: a}, spec: "+spec+"}")
 }
 
 func TestUnmet(t *testing.T) {

@@ -5,15 +5,12 @@ import (
 	"testing"
 
 	"github.com/capt-project/terraform-provider-capt/internal/kube"
+	"github.com/capt-project/terraform-provider-capt/internal/testenv/kubetest"
 )
 
 func objectOf(t *testing.T, apiVersion, spec string) *kube.Object {
 	t.Helper()
-	all, err := kube.Decode("{apiVersion: " + apiVersion + ", kind: Pod, metadata: {name: a}, spec: " + spec + "}")
-	if err != nil {
-		t.Fatal(err)
-	}
-	return all[0]
+	return kubetest.Object(t, "{apiVersion: "+apiVersion+", kind: Pod, metadata: {name: a}, spec: "+spec+"}")
 }
 
 func wantSpec(t *testing.T, name string, got *kube.Object, want string) {

@@ -8,15 +8,12 @@ import (
 
 	"github.com/capt-project/terraform-provider-capt/internal/kube"
 	"github.com/capt-project/terraform-provider-capt/internal/objects/ownership"
+	"github.com/capt-project/terraform-provider-capt/internal/testenv/kubetest"
 )
 
 func object(t *testing.T, kind, fields string) *kube.Object {
 	t.Helper()
-	all, err := kube.Decode("{apiVersion: v1, kind: " + kind + ", metadata: {name: a, uid: u}, " + fields + "}")
-	if err != nil {
-		t.Fatal(err)
-	}
-	return all[0]
+	return kubetest.Object(t, "{apiVersion: v1, kind: "+kind+", metadata: {name: a, uid: u}, "+fields+"}")
 }
 
 func containerNamed(name string) Path {

@@ -7,15 +7,12 @@ import (
 
 	"github.com/capt-project/terraform-provider-capt/internal/installers"
 	"github.com/capt-project/terraform-provider-capt/internal/kube"
+	"github.com/capt-project/terraform-provider-capt/internal/testenv/kubetest"
 )
 
 func decoded(t *testing.T, kind, metadata, fields string) *kube.Object {
 	t.Helper()
-	all, err := kube.Decode(fmt.Sprintf("apiVersion: v1\nkind: %s\nmetadata: {name: a, %s}\n%s", kind, metadata, fields))
-	if err != nil {
-		t.Fatal(err)
-	}
-	return all[0]
+	return kubetest.Object(t, fmt.Sprintf("apiVersion: v1\nkind: %s\nmetadata: {name: a, %s}\n%s", kind, metadata, fields))
 }
 
 func markedBy(object *kube.Object, ids ...string) *kube.Object {
