@@ -19,14 +19,17 @@ const (
 // in their objects.
 const FieldManager = "helm"
 
-// IsFieldManager tells whether a field manager is the Helm CLI or hashicorp/helm, which goes by the name of its binary.
+// peerFieldManager starts that of hashicorp/helm, which goes by the name of its binary.
+const peerFieldManager = "terraform-provider-helm"
+
+// IsFieldManager tells whether a field manager is the Helm CLI or hashicorp/helm.
 func IsFieldManager(manager string) bool {
-	return strings.EqualFold(manager, FieldManager) || strings.HasPrefix(manager, "terraform-provider-helm")
+	return strings.EqualFold(manager, FieldManager) || strings.HasPrefix(manager, peerFieldManager)
 }
 
-// IsAnyFieldManager is IsFieldManager, and is also true of Flux's helm-controller.
+// IsAnyFieldManager tells whether a field manager is the Helm CLI, hashicorp/helm or the helm-controller of Flux.
 func IsAnyFieldManager(manager string) bool {
-	return strings.HasPrefix(manager, FieldManager) || IsFieldManager(manager)
+	return strings.HasPrefix(manager, FieldManager) || strings.HasPrefix(manager, peerFieldManager)
 }
 
 // Installation names a Helm release. Its zero value names none.
